@@ -1,0 +1,12 @@
+# Fails if a file below `folder` includes project headers from any folder but its own and those in ARGN.
+function(tensorprep_may_include folder)
+  list(JOIN ARGN "|" others)
+  file(GLOB_RECURSE files "${PROJECT_SOURCE_DIR}/${folder}/*.[ch]pp" "${PROJECT_SOURCE_DIR}/${folder}/*.cu*")
+  foreach(file IN LISTS files)
+    file(STRINGS "${file}" includes REGEX "^#include \"")
+    list(FILTER includes EXCLUDE REGEX "\"(${folder}|${others})[/.]")
+    if(includes)
+      message(FATAL_ERROR "${file} may not have ${includes}: see docs/architecture.md")
+    endif()
+  endforeach()
+endfunction()

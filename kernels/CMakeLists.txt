@@ -1,0 +1,25 @@
+add_library(tensorprep_kernels STATIC
+  image/render_cpu.cpp
+  mask/bit_rows.cpp
+  mask/masks_cpu.cpp
+  mask/rasterizer.cpp
+  mask/shapes.cpp
+  voxel/group_cpu.cpp
+  voxel/write_cpu.cpp)
+target_include_directories(tensorprep_kernels PUBLIC include "${PROJECT_SOURCE_DIR}")
+target_link_libraries(tensorprep_kernels PUBLIC fmt::fmt hwy::hwy)
+tensorprep_may_include(kernels tensorprep/dtype tensorprep/error tensorprep/stream tensorprep/views)
+
+if(TENSORPREP_HAS_CUDA)
+  target_sources(tensorprep_kernels PRIVATE
+    image/render_cuda.cu
+    mask/paint_cuda.cu
+    mask/targets_cuda.cu
+    runtime/device.cpp
+    runtime/workspace.cpp
+    voxel/group_cuda.cu
+    voxel/write_cuda.cu)
+  target_link_libraries(tensorprep_kernels PUBLIC CUDA::cudart_static)
+else()
+  target_sources(tensorprep_kernels PRIVATE runtime/without_cuda.cpp)
+endif()

@@ -1,0 +1,22 @@
+#pragma once
+
+// Marks arithmetic that both back ends compile, so that they cannot drift apart.
+#ifdef __CUDACC__
+#define TENSORPREP_HOST_DEVICE __host__ __device__
+#else
+#define TENSORPREP_HOST_DEVICE
+#endif
+
+namespace tensorprep {
+
+template <class T>
+TENSORPREP_HOST_DEVICE constexpr T ceil_div(T value, T divisor) {
+  return (value + divisor - 1) / divisor;
+}
+
+template <class T>
+TENSORPREP_HOST_DEVICE constexpr T round_up(T value, T multiple) {
+  return ceil_div(value, multiple) * multiple;
+}
+
+}  // namespace tensorprep

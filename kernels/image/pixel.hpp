@@ -1,0 +1,143 @@
+#pragma once
+
+// One output pixel at a time: the definition of each method. The tuned paths must equal it.
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/image/plan.hpp"
+
+namespace tensorprep {
+
+TENSORPREP_HOST_DEVICE inline int source_level(const PixelRows& source, int x, int y, int channel) {
+  return source.data[source.offset(x, y) + source.sample_of_channel[channel]];
+}
+
+/// OpenCV's vertical step, whose shifts drop bits in this order.
+TENSORPREP_HOST_DEVICE inline int mix_linear_rows(int upper, int lower, int upper_weight, int lower_weight) {
+  return (((upper_weight * (upper >> 4)) >> 16) + ((lower_weight * (lower >> 4)) >> 16) + 2) >> 2;
+}
+
+TENSORPREP_HOST_DEVICE inline int round_convolved(int sum) {
+  return std::clamp((sum + (1 << (kConvolveBits - 1))) >> kConvolveBits, 0, 255);
+}
+
+TENSORPREP_HOST_DEVICE inline int round_to_level(float value) {
+  return std::clamp(static_cast<int>(rintf(value)), 0, 255);
+}
+
+/// OpenCV rounds 2x2 blocks half up, and all others half to even.
+TENSORPREP_HOST_DEVICE inline int round_box(std::uint32_t sum, int width, int height) {
+  if (width == 2 && height == 2) return static_cast<int>((sum + 2) >> 2);
+  return round_to_level(static_cast<float>(sum) * (1.0F / static_cast<float>(width * height)));
+}
+
+TENSORPREP_HOST_DEVICE inline float mix_affine(float from, float to, float share) {
+  return from + (to - from) * share;
+}
+
+/// The weighted sum of one source row's window, for integer weights.
+TENSORPREP_HOST_DEVICE inline int sum_across(const ImageTask& task, int x, int source_y, int channel) {
+  int sum = 0;
+  for (int tap = 0; tap < task.across.taps; ++tap) {
+    sum += task.across.weights(tap)[x] * source_level(task.source, task.across.first()[x] + tap, source_y, channel);
+  }
+  return sum;
+}
+
+TENSORPREP_HOST_DEVICE inline int linear_level(const ImageTask& task, int x, int y, int channel) {
+  const auto row = [&](int source_y) {
+    return source_level(task.source, task.across.first()[x], source_y, channel) * task.across.weights(0)[x] +
+           source_level(task.source, task.across.second()[x], source_y, channel) * task.across.weights(1)[x];
+  };
+  return mix_linear_rows(row(task.down.first()[y]), row(task.down.second()[y]), task.down.weights(0)[y],
+                         task.down.weights(1)[y]);
+}
+
+TENSORPREP_HOST_DEVICE inline int convolved_level(const ImageTask& task, int x, int y, int channel) {
+  int sum = 0;
+  for (int tap = 0; tap < task.down.taps; ++tap) {
+    sum += task.down.weights(tap)[y] * round_convolved(sum_across(task, x, task.down.first()[y] + tap, channel));
+  }
+  return round_convolved(sum);
+}
+
+TENSORPREP_HOST_DEVICE inline int box_level(const ImageTask& task, int x, int y, int channel) {
+  std::uint32_t sum = 0;
+  for (int tap = 0; tap < task.down.taps; ++tap) sum += sum_across(task, x, task.down.first()[y] + tap, channel);
+  return round_box(sum, task.across.taps, task.down.taps);
+}
+
+TENSORPREP_HOST_DEVICE inline int area_level(const ImageTask& task, int x, int y, int channel) {
+  float sum = 0;
+  for (int row = 0; row < task.down.taps; ++row) {
+    float row_sum = 0;
+    for (int tap = 0; tap < task.across.taps; ++tap) {
+      const int level = source_level(task.source, task.across.first()[x] + tap, task.down.first()[y] + row, channel);
+      row_sum += static_cast<float>(level) * task.across.real_weight(tap, x);
+    }
+    sum += row_sum * task.down.real_weight(row, y);
+  }
+  return round_to_level(sum);
+}
+
+TENSORPREP_HOST_DEVICE inline int luma_level(const ImageTask& task, int x, int y) {
+  int sum = 1 << 15;
+  for (int channel = 0; channel < 3; ++channel) {
+    sum += task.luma_weights[channel] * source_level(task.source, x, y, channel);
+  }
+  return sum >> 16;
+}
+
+TENSORPREP_HOST_DEVICE inline float affine_sample(const ImageTask& task, int x, int y, int channel) {
+  const auto row = [&](int source_y) {
+    return mix_affine(static_cast<float>(source_level(task.source, task.across.first()[x], source_y, channel)),
+                      static_cast<float>(source_level(task.source, task.across.second()[x], source_y, channel)),
+                      task.across.real_weight(1, x));
+  };
+  return mix_affine(row(task.down.first()[y]), row(task.down.second()[y]), task.down.real_weight(1, y));
+}
+
+TENSORPREP_HOST_DEVICE inline float float_sample(const PixelRows& source, int x, int y, int channel) {
+  return reinterpret_cast<const float*>(source.data + source.offset(x, y))[source.sample_of_channel[channel]];
+}
+
+/// The stored bits at (x, y) of the picture.
+TENSORPREP_HOST_DEVICE inline std::uint32_t picture_bits(const ImageTask& task, const Encoding& encoding, int x,
+                                                         int y, int channel) {
+  const auto& levels = encoding.levels[channel];
+  switch (task.method) {
+    case Method::copy: return levels[source_level(task.source, x, y, channel)];
+    case Method::linear: return levels[linear_level(task, x, y, channel)];
+    case Method::convolve: return levels[convolved_level(task, x, y, channel)];
+    case Method::box: return levels[box_level(task, x, y, channel)];
+    case Method::area: return levels[area_level(task, x, y, channel)];
+    case Method::luma: return levels[luma_level(task, x, y)];
+    case Method::affine: return encode(encoding.conversion(affine_sample(task, x, y, channel), channel), encoding.dtype);
+    case Method::copy_float: break;
+  }
+  return encode(encoding.conversion(float_sample(task.source, x, y, channel), channel), encoding.dtype);
+}
+
+TENSORPREP_HOST_DEVICE inline std::size_t element_index(Size canvas, Layout layout, int channels, int x, int y,
+                                                        int channel) {
+  const std::size_t pixel = static_cast<std::size_t>(y) * canvas.width + x;
+  if (layout == Layout::nhwc) return pixel * channels + channel;
+  return static_cast<std::size_t>(channel) * canvas.width * canvas.height + pixel;
+}
+
+/// Writes every channel at (x, y) of the canvas.
+template <class Element>
+TENSORPREP_HOST_DEVICE void render_pixel(const ImageTask& task, const Encoding& encoding, int x, int y) {
+  const int picture_x = x - task.picture.left;
+  const int picture_y = y - task.picture.top;
+  const bool inside =
+      picture_x >= 0 && picture_x < task.picture.width && picture_y >= 0 && picture_y < task.picture.height;
+  for (int channel = 0; channel < encoding.channels; ++channel) {
+    static_cast<Element*>(task.out)[element_index(task.canvas, encoding.layout, encoding.channels, x, y, channel)] =
+        static_cast<Element>(inside ? picture_bits(task, encoding, picture_x, picture_y, channel)
+                                    : encoding.pad[channel]);
+  }
+}
+
+}  // namespace tensorprep

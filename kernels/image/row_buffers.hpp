@@ -1,0 +1,68 @@
+#pragma once
+
+// The CPU back end's working memory: a few rows, so that it stays in cache.
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "kernels/image/plan.hpp"
+
+namespace tensorprep {
+
+using Planes = std::array<std::int32_t*, 3>;
+
+/// Three planes of one row, one after another, each a whole number of vectors long.
+class PlaneRow {
+ public:
+  explicit PlaneRow(int width)
+      : stride_(round_up(width, kTableColumnMultiple)), values_(std::size_t{3} * stride_) {}
+
+  [[nodiscard]] int size() const { return static_cast<int>(values_.size()); }
+  Planes planes() { return {values_.data(), &values_[stride_], &values_[2 * stride_]}; }
+
+ private:
+  std::size_t stride_;
+  std::vector<std::int32_t> values_;
+};
+
+/// Holds any `capacity` consecutive source rows at once.
+class RowCache {
+ public:
+  RowCache(int width, int capacity) : rows_(capacity, PlaneRow(width)), held_(capacity, -1) {}
+
+  /// The row's place, and whether it is there already. If not, the caller fills it.
+  std::pair<Planes, bool> find(int source_y) {
+    const std::size_t slot = static_cast<unsigned>(source_y) % static_cast<unsigned>(rows_.size());
+    return {rows_[slot].planes(), std::exchange(held_[slot], source_y) == source_y};
+  }
+
+ private:
+  std::vector<PlaneRow> rows_;
+  std::vector<int> held_;
+};
+
+/// Source rows that a vector may read a little past. Only the last ones need a copy for that.
+class PaddedRows {
+ public:
+  explicit PaddedRows(const ImageTask& task) : source_(task.source) {
+    const int used = task.across.taps == 0 ? task.picture.width
+                                           : task.across.first()[task.picture.width - 1] + task.across.taps;
+    reach_ = source_.offset(used + kTableColumnMultiple, 0);
+  }
+
+  const std::uint8_t* row(int y) {
+    const std::size_t start = source_.offset(0, y);
+    if (start + reach_ <= source_.bytes) return source_.data + start;
+    copy_.resize(reach_);
+    std::copy(source_.data + start, source_.data + source_.bytes, copy_.begin());
+    return copy_.data();
+  }
+
+ private:
+  PixelRows source_;
+  std::size_t reach_ = 0;
+  std::vector<std::uint8_t> copy_;
+};
+
+}  // namespace tensorprep

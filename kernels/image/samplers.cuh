@@ -1,0 +1,200 @@
+#pragma once
+
+// The tuned ways for a thread to fetch a patch of kRows by kPixels picture pixels, each packed as
+// channels in bytes 0 to 2. A patch may overhang the picture; those pixels are then arbitrary.
+// They read whole aligned words, so `fits` says whether all of them lie within the source.
+
+#include "kernels/image/pixel.hpp"
+
+namespace tensorprep {
+
+/// A byte permutation that puts a pixel's samples in channel order.
+__device__ inline unsigned channel_selector(const PixelRows& source) {
+  return source.sample_of_channel[0] | source.sample_of_channel[1] << 4 | source.sample_of_channel[2] << 8;
+}
+
+__device__ inline unsigned byte_of(unsigned word, int index) { return __byte_perm(word, 0, 0x4440 + index); }
+
+__device__ inline int clamp_index(int index, int count) { return min(max(index, 0), count - 1); }
+
+/// Whether the aligned words around `begin` and up to `end`, both offsets, are the source's own.
+__device__ inline bool words_fit(const PixelRows& source, std::ptrdiff_t begin, std::size_t end) {
+  const auto misalignment = static_cast<std::ptrdiff_t>(-reinterpret_cast<std::uintptr_t>(source.data) & 3);
+  return begin >= misalignment && end <= source.bytes;
+}
+
+/// Reads consecutive words from any byte address. It stays one aligned word ahead.
+class WordReader {
+ public:
+  WordReader() = default;
+  __device__ explicit WordReader(const std::uint8_t* address)
+      : next_(reinterpret_cast<const unsigned*>(reinterpret_cast<std::uintptr_t>(address) & ~std::uintptr_t{3})),
+        shift_(8 * (reinterpret_cast<std::uintptr_t>(address) & 3)),
+        held_(__ldg(next_++)) {}
+
+  __device__ unsigned read() {
+    const unsigned low = held_;
+    held_ = __ldg(next_++);
+    return __funnelshift_r(low, held_, shift_);
+  }
+
+ private:
+  const unsigned* next_;
+  unsigned shift_;
+  unsigned held_;
+};
+
+/// Calls `visit` with the source's bytes per pixel as a constant.
+template <class Visit>
+__device__ void with_pixel_bytes(int pixel_bytes, const Visit& visit) {
+  if (pixel_bytes == 3) return visit(std::integral_constant<int, 3>{});
+  if (pixel_bytes == 4) return visit(std::integral_constant<int, 4>{});
+  return visit(std::integral_constant<int, 1>{});
+}
+
+template <int Rows>
+struct CopySampler {
+  static constexpr int kPixels = 4;
+  static constexpr int kRows = Rows;
+
+  __device__ static std::ptrdiff_t offset(const ImageTask& task, int x, int y) {
+    return clamp_index(y, task.picture.height) * static_cast<std::ptrdiff_t>(task.source.pitch) +
+           static_cast<std::ptrdiff_t>(x) * task.source.pixel_bytes;
+  }
+
+  __device__ static bool fits(const ImageTask& task, int x, int y) {
+    return words_fit(task.source, offset(task, x, y), offset(task, x + kPixels, y + kRows - 1) + 4);
+  }
+
+  __device__ static void sample(const ImageTask& task, int x, int y, unsigned (&patch)[kRows][kPixels]) {
+    const unsigned selector = channel_selector(task.source);
+    with_pixel_bytes(task.source.pixel_bytes, [&](auto pixel_bytes) {
+      constexpr int kBytes = decltype(pixel_bytes)::value;
+#pragma unroll
+      for (int row = 0; row < kRows; ++row) {
+        WordReader reader(task.source.data + offset(task, x, y + row));
+        unsigned words[kBytes + 1] = {};
+#pragma unroll
+        for (int word = 0; word < kBytes; ++word) words[word] = reader.read();
+#pragma unroll
+        for (int pixel = 0; pixel < kPixels; ++pixel) {
+          const int at = pixel * kBytes;
+          patch[row][pixel] = __byte_perm(words[at / 4], words[at / 4 + 1], selector + 0x111 * (at % 4));
+        }
+      }
+    });
+  }
+};
+
+template <int Pixels, int Rows>
+struct LinearSampler {
+  static constexpr int kPixels = Pixels;
+  static constexpr int kRows = Rows;
+
+  __device__ static bool fits(const ImageTask& task, int x, int y) {
+    const auto column = [&](int at) { return __ldg(task.across.first() + clamp_index(at, task.picture.width)); };
+    const int top = __ldg(task.down.first() + clamp_index(y, task.picture.height));
+    const int bottom = __ldg(task.down.second() + clamp_index(y + kRows - 1, task.picture.height));
+    return words_fit(task.source, task.source.offset(column(x), top),
+                     task.source.offset(column(x + kPixels - 1), bottom) + 12);
+  }
+
+  __device__ static void sample(const ImageTask& task, int x, int y, unsigned (&patch)[kRows][kPixels]) {
+    // A row whose weight is zero everywhere is never read: a third of the bytes at 1080p.
+    if (task.down.taps == 1) return sample_rows<false>(task, x, y, patch);
+    sample_rows<true>(task, x, y, patch);
+  }
+
+ private:
+  /// Each channel's weighted sum of the pixel at `address` and the next one.
+  __device__ static int3 sum_pair(const std::uint8_t* address, uint2 selectors, unsigned weights) {
+    WordReader reader(address);
+    const unsigned low = reader.read();
+    const unsigned high = reader.read();
+    const unsigned first_two = __byte_perm(low, high, selectors.x);
+    const unsigned third = __byte_perm(low, high, selectors.y);
+    return make_int3(__dp2a_lo(weights, first_two, 0U), __dp2a_hi(weights, first_two, 0U),
+                     __dp2a_lo(weights, third, 0U));
+  }
+
+  template <bool kTwoRows>
+  __device__ static void sample_rows(const ImageTask& task, int x, int y, unsigned (&patch)[kRows][kPixels]) {
+    const PixelRows& source = task.source;
+    const auto pair = [&](int channel) { return source.sample_of_channel[channel] * 0x11U + (source.pixel_bytes << 4); };
+    const uint2 selectors = make_uint2(pair(0) | pair(1) << 8, pair(2));
+    const std::uint8_t* columns[kPixels];
+    unsigned weights[kPixels];
+#pragma unroll
+    for (int pixel = 0; pixel < kPixels; ++pixel) {
+      const int at = clamp_index(x + pixel, task.picture.width);
+      columns[pixel] = source.data + source.offset(__ldg(task.across.first() + at), 0);
+      weights[pixel] = __ldg(task.across.weights(0) + at) | __ldg(task.across.weights(1) + at) << 16;
+    }
+#pragma unroll
+    for (int row = 0; row < kRows; ++row) {
+      const int at = clamp_index(y + row, task.picture.height);
+      const std::size_t upper_offset = source.offset(0, __ldg(task.down.first() + at));
+      const int upper_weight = __ldg(task.down.weights(0) + at);
+      const std::size_t lower_offset = kTwoRows ? source.offset(0, __ldg(task.down.second() + at)) : 0;
+      const int lower_weight = kTwoRows ? __ldg(task.down.weights(1) + at) : 0;
+#pragma unroll
+      for (int pixel = 0; pixel < kPixels; ++pixel) {
+        const int3 upper = sum_pair(columns[pixel] + upper_offset, selectors, weights[pixel]);
+        const int3 lower = kTwoRows ? sum_pair(columns[pixel] + lower_offset, selectors, weights[pixel]) : int3{};
+        patch[row][pixel] = mix_linear_rows(upper.x, lower.x, upper_weight, lower_weight) |
+                            mix_linear_rows(upper.y, lower.y, upper_weight, lower_weight) << 8 |
+                            mix_linear_rows(upper.z, lower.z, upper_weight, lower_weight) << 16;
+      }
+    }
+  }
+};
+
+__device__ inline unsigned pack_convolved(const int (&sums)[3]) {
+  return round_convolved(sums[0]) | round_convolved(sums[1]) << 8 | round_convolved(sums[2]) << 16;
+}
+
+/// The second half of a convolution. Its source is the first half's output: one word a pixel,
+/// beginning with the first row that the table names.
+struct ConvolveDownSampler {
+  static constexpr int kPixels = 2;
+  static constexpr int kRows = 2;
+
+  __device__ static bool fits(const ImageTask&, int, int) { return true; }
+
+  __device__ static void sample(const ImageTask& task, int x, int y, unsigned (&patch)[kRows][kPixels]) {
+    const unsigned* windows[kRows];
+    const std::int32_t* weights[kRows];
+#pragma unroll
+    for (int row = 0; row < kRows; ++row) {
+      const int at = clamp_index(y + row, task.picture.height);
+      const int first = __ldg(task.down.first() + at) - __ldg(task.down.first());
+      windows[row] = reinterpret_cast<const unsigned*>(task.source.data + task.source.offset(0, first));
+      weights[row] = task.down.weights(0) + at;
+    }
+    int sums[kRows][kPixels][3] = {};
+#pragma unroll 4
+    for (int tap = 0; tap < task.down.taps; ++tap) {
+#pragma unroll
+      for (int row = 0; row < kRows; ++row) {
+        const int weight = __ldg(weights[row]);
+#pragma unroll
+        for (int pixel = 0; pixel < kPixels; ++pixel) {
+          const unsigned packed = __ldg(windows[row] + clamp_index(x + pixel, task.picture.width));
+#pragma unroll
+          for (int channel = 0; channel < 3; ++channel) {
+            sums[row][pixel][channel] += weight * static_cast<int>(byte_of(packed, channel));
+          }
+        }
+        windows[row] += task.picture.width;
+        weights[row] += task.down.stride;
+      }
+    }
+#pragma unroll
+    for (int row = 0; row < kRows; ++row) {
+#pragma unroll
+      for (int pixel = 0; pixel < kPixels; ++pixel) patch[row][pixel] = pack_convolved(sums[row][pixel]);
+    }
+  }
+};
+
+}  // namespace tensorprep

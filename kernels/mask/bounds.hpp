@@ -1,0 +1,41 @@
+#pragma once
+
+#include <climits>
+
+#include "kernels/mask/edge.hpp"
+
+namespace tensorprep {
+
+/// Pixels [left, right) by [top, bottom), outside which an object has none.
+struct Bounds {
+  int left = 0;
+  int top = 0;
+  int right = 0;
+  int bottom = 0;
+
+  [[nodiscard]] TENSORPREP_HOST_DEVICE bool empty() const { return left >= right || top >= bottom; }
+};
+
+/// The extent of some fine points.
+struct FineExtent {
+  FinePoint low{INT_MAX - 2, INT_MAX - 2};
+  FinePoint high{0, 0};
+
+  TENSORPREP_HOST_DEVICE void add(FinePoint point) {
+    low = {std::min(low.x, point.x), std::min(low.y, point.y)};
+    high = {std::max(high.x, point.x), std::max(high.y, point.y)};
+  }
+
+  [[nodiscard]] TENSORPREP_HOST_DEVICE Bounds bounds(Size size) const {
+    return {pixel_after(low.x, size.width), pixel_after(low.y, size.height), pixel_after(high.x, size.width),
+            pixel_after(high.y, size.height)};
+  }
+};
+
+/// `toggles` is not empty, and has an end for each start.
+TENSORPREP_HOST_DEVICE inline Bounds run_bounds(std::span<const std::uint32_t> toggles, Size size) {
+  const auto height = static_cast<std::uint32_t>(size.height);
+  return {static_cast<int>(toggles.front() / height), 0, static_cast<int>((toggles.back() - 1) / height) + 1, size.height};
+}
+
+}  // namespace tensorprep

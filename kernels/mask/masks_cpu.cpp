@@ -1,0 +1,126 @@
+// Objects become row spans, which give their areas, and are then painted from the top layer down.
+
+#include <bit>
+
+#include "kernels/mask/box_frame.hpp"
+#include "kernels/mask/masks.hpp"
+#include "kernels/mask/rasterizer.hpp"
+
+namespace tensorprep {
+namespace {
+
+/// A bit for each pixel of a scene.
+class Coverage {
+ public:
+  explicit Coverage(Size size) : stride_(ceil_div<std::size_t>(size.width, 64)), words_(stride_ * size.height) {}
+
+  /// Covers a span. Calls `visit(begin, end)` for each stretch of it whose bits were `kWasCovered`.
+  template <bool kWasCovered, class Visit>
+  void cover(const RowSpan& span, const Visit& visit) {
+    int begin = -1;
+    const int last_word = (span.end - 1) / 64;
+    for (int word = span.begin / 64; word <= last_word; ++word) {
+      std::uint64_t bits = ~std::uint64_t{0};
+      if (word == span.begin / 64) bits <<= span.begin % 64;
+      if (word == last_word) bits &= ~std::uint64_t{0} >> (63 - (span.end - 1) % 64);
+      std::uint64_t& covered = words_[span.y * stride_ + word];
+      const std::uint64_t wanted = bits & (kWasCovered ? covered : ~covered);
+      covered |= bits;
+      for (std::uint64_t changes = wanted ^ (wanted << 1 | (begin < 0 ? 0 : 1)); changes != 0; changes &= changes - 1) {
+        const int x = word * 64 + std::countr_zero(changes);
+        if (begin >= 0) visit(begin, x);
+        begin = begin < 0 ? x : -1;
+      }
+    }
+    if (begin >= 0) visit(begin, span.end);
+  }
+
+ private:
+  std::size_t stride_;
+  std::vector<std::uint64_t> words_;
+};
+
+struct DrawnLayer {
+  std::uint32_t index;
+  std::uint64_t depth;
+  std::size_t first_span;
+  std::size_t span_count;
+};
+
+template <class Pixel>
+void paint(const ShapesView& shapes, std::span<const Layer> layers, const Scene& scene, const PaintPlan& plan,
+           std::span<LayerResult> results) {
+  Rasterizer rasterizer(scene.size);
+  std::vector<RowSpan> spans;
+  std::vector<DrawnLayer> drawn;
+  for (std::uint32_t index = scene.layers.begin; index < scene.layers.end; ++index) {
+    const std::size_t first_span = spans.size();
+    rasterizer.draw_rings(shapes, layers[index].object, ImageFrame{});
+    rasterizer.draw_runs(shapes.toggles_of(layers[index].object));
+    rasterizer.take_spans(spans);
+    std::uint32_t area = 0;
+    for (const RowSpan& span : std::span(spans).subspan(first_span)) area += span.end - span.begin;
+    results[index] = {area, 0};
+    drawn.push_back({index, depth_key(plan, layers[index], area, index), first_span, spans.size() - first_span});
+  }
+  std::sort(drawn.begin(), drawn.end(), [](const DrawnLayer& a, const DrawnLayer& b) { return a.depth < b.depth; });
+
+  auto* const canvas = static_cast<Pixel*>(scene.out);
+  std::fill_n(canvas, static_cast<std::size_t>(scene.size.width) * scene.size.height, Pixel{});
+  Coverage painted(scene.size);
+  const auto paint_free = [&](const RowSpan& span, std::uint16_t value) {
+    bool any = false;
+    Pixel* row = canvas + static_cast<std::size_t>(span.y) * scene.size.width;
+    painted.cover<false>(span, [&](int begin, int end) {
+      std::fill(row + begin, row + end, static_cast<Pixel>(value));
+      any = true;
+    });
+    return any;
+  };
+  const auto spans_of = [&](const DrawnLayer& layer) { return std::span(spans).subspan(layer.first_span, layer.span_count); };
+
+  if (plan.stacking == Stacking::contested) {
+    Coverage claimed(scene.size);
+    for (const DrawnLayer& layer : drawn) {
+      if (layers[layer.index].underlay) continue;
+      for (const RowSpan& span : spans_of(layer)) {
+        claimed.cover<true>(span, [&](int begin, int end) { paint_free({span.y, begin, end}, plan.contested_value); });
+      }
+    }
+  }
+  for (const DrawnLayer& layer : drawn) {
+    for (const RowSpan& span : spans_of(layer)) {
+      if (paint_free(span, layers[layer.index].value)) results[layer.index].visible = 1;
+    }
+  }
+}
+
+}  // namespace
+
+void paint_scene_cpu(const ShapesView& shapes, std::span<const Layer> layers, const Scene& scene,
+                     const PaintPlan& plan, std::span<LayerResult> results) {
+  (plan.pixel_bytes == 1 ? paint<std::uint8_t> : paint<std::uint16_t>)(shapes, layers, scene, plan, results);
+}
+
+void draw_targets_cpu(const ShapesView& shapes, const BoxesView& boxes, IndexRange range, const TargetPlan& plan,
+                      float* out) {
+  Rasterizer rasterizer({plan.size, plan.size});
+  for (std::size_t box = range.begin; box < range.end; ++box) {
+    const std::uint32_t object = boxes.objects.empty() ? box : boxes.objects[box];
+    const BoxFrame frame(&boxes.corners[4 * box], plan);
+    float* target = out + box * plan.size * plan.size;
+    const auto toggles = shapes.toggles_of(object);
+    if (toggles.empty()) {
+      rasterizer.draw_rings(shapes, object, frame);
+      rasterizer.take_floats(target);
+      continue;
+    }
+    for (int row = 0; row < plan.size; ++row) {
+      for (int column = 0; column < plan.size; ++column) {
+        *target++ = frame.covers(toggles, shapes.image_sizes[object], column, row) ? 1 : 0;
+      }
+    }
+  }
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,182 @@
+// Four steps: each layer's bounds, its area, its depth in its scene, then the pixels from the top
+// layer down. Objects are drawn again where needed instead of being stored.
+
+#include "kernels/mask/bounds.hpp"
+#include "kernels/mask/masks.hpp"
+#include "kernels/mask/tile.cuh"
+#include "kernels/runtime/cuda_check.hpp"
+
+namespace tensorprep {
+namespace {
+
+struct DeviceScene {
+  Scene scene;
+  std::size_t first_tile;
+};
+
+struct Batch {
+  ShapesView shapes;
+  std::span<const Layer> layers;
+  std::span<const DeviceScene> scenes;
+  std::size_t tiles;
+  PaintPlan plan;
+  Bounds* bounds;
+  std::uint32_t* top_down;  ///< Each scene's layers, sorted by depth.
+  LayerResult* results;
+
+  /// The last scene that `starts_by` accepts. It accepts the first, and none after one that it does not.
+  template <class Predicate>
+  __device__ const DeviceScene& last_scene(const Predicate& starts_by) const {
+    std::size_t low = 0;
+    for (std::size_t high = scenes.size(); high - low > 1;) {
+      const std::size_t middle = (low + high) / 2;
+      (starts_by(scenes[middle]) ? low : high) = middle;
+    }
+    return scenes[low];
+  }
+
+  __device__ const Scene& scene_of_layer(std::size_t layer) const {
+    return last_scene([&](const DeviceScene& entry) { return entry.scene.layers.begin <= layer; }).scene;
+  }
+
+  __device__ const DeviceScene& scene_of_tile(std::size_t tile) const {
+    return last_scene([&](const DeviceScene& entry) { return entry.first_tile <= tile; });
+  }
+
+  /// Calls `visit(layer, bits)` for each layer that reaches the tile, in the order given or in their own.
+  template <class Visit>
+  __device__ void for_each_layer(const Tile& tile, IndexRange range, const std::uint32_t* order, const Visit& visit) const {
+    for (std::uint32_t first = range.begin; first < range.end; first += kTileSide) {
+      std::uint32_t own = first + lane_index();
+      bool reaches = own < range.end;
+      if (reaches) {
+        if (order != nullptr) own = order[own];
+        const Bounds box = bounds[own];
+        reaches = box.left < tile.left + kTileSide && box.right > tile.left && box.top < tile.top + kTileSide &&
+                  box.bottom > tile.top;
+      }
+      for (unsigned pending = __ballot_sync(kAllLanes, reaches); pending != 0; pending &= pending - 1) {
+        const std::uint32_t layer = __shfl_sync(kAllLanes, own, __ffs(pending) - 1);
+        const std::uint32_t object = layers[layer].object;
+        const auto toggles = shapes.toggles_of(object);
+        visit(layer, toggles.empty() ? polygon_bits(tile, shapes, object, ImageFrame{}) : run_bits(tile, toggles));
+      }
+    }
+  }
+};
+
+template <class Combine>
+__device__ int across_lanes(int value, const Combine& combine) {
+  for (int distance = kTileSide / 2; distance > 0; distance /= 2) {
+    value = combine(value, __shfl_xor_sync(kAllLanes, value, distance));
+  }
+  return value;
+}
+
+/// A warp a layer.
+__global__ void find_bounds(Batch batch) {
+  const std::size_t layer = warp_index();
+  if (layer >= batch.layers.size()) return;
+  const std::uint32_t object = batch.layers[layer].object;
+  FineExtent extent;
+  const IndexRange rings = batch.shapes.rings(object);
+  for (std::uint32_t ring = rings.begin; ring < rings.end; ++ring) {
+    const IndexRange vertices = batch.shapes.vertices(ring);
+    for (std::size_t vertex = vertices.begin + lane_index(); vertex < vertices.end; vertex += kTileSide) {
+      extent.add(ImageFrame{}(&batch.shapes.polygons.coordinates[2 * vertex]));
+    }
+  }
+  const auto least = [](int value) { return across_lanes(value, [](int a, int b) { return min(a, b); }); };
+  extent = {{least(extent.low.x), least(extent.low.y)}, {-least(-extent.high.x), -least(-extent.high.y)}};
+  if (lane_index() != 0) return;
+  const Size size = batch.scene_of_layer(layer).size;
+  const auto toggles = batch.shapes.toggles_of(object);
+  batch.bounds[layer] = toggles.empty() ? extent.bounds(size) : run_bounds(toggles, size);
+  batch.results[layer] = {};
+}
+
+/// A warp a tile.
+__global__ void __launch_bounds__(kTileThreads) measure_areas(Batch batch) {
+  if (warp_index() >= batch.tiles) return;
+  const DeviceScene& entry = batch.scene_of_tile(warp_index());
+  const Tile tile(entry.scene.size, warp_index() - entry.first_tile);
+  batch.for_each_layer(tile, entry.scene.layers, nullptr, [&](std::uint32_t layer, unsigned bits) {
+    const int area = across_lanes(__popc(bits), [](int a, int b) { return a + b; });
+    if (lane_index() == 0 && area != 0) atomicAdd(&batch.results[layer].area, area);
+  });
+}
+
+/// A warp a layer, which counts the layers above it.
+__global__ void sort_layers(Batch batch) {
+  const std::size_t layer = warp_index();
+  if (layer >= batch.layers.size()) return;
+  const auto depth = [&](std::uint32_t index) {
+    return depth_key(batch.plan, batch.layers[index], batch.results[index].area, index);
+  };
+  const IndexRange range = batch.scene_of_layer(layer).layers;
+  const std::uint64_t own = depth(layer);
+  int above = 0;
+  for (std::uint32_t other = range.begin + lane_index(); other < range.end; other += kTileSide) {
+    above += depth(other) < own ? 1 : 0;
+  }
+  above = across_lanes(above, [](int a, int b) { return a + b; });
+  if (lane_index() == 0) batch.top_down[range.begin + above] = layer;
+}
+
+/// A warp a tile. Each pixel is written once.
+template <class Pixel>
+__global__ void __launch_bounds__(kTileThreads) paint_tiles(Batch batch) {
+  if (warp_index() >= batch.tiles) return;
+  const DeviceScene& entry = batch.scene_of_tile(warp_index());
+  const Scene scene = entry.scene;
+  const Tile tile(scene.size, warp_index() - entry.first_tile);
+  unsigned unpainted = tile.pixels();
+  const auto paint = [&](unsigned bits, std::uint16_t value) {
+    bits &= unpainted;
+    unpainted &= ~bits;
+    const bool any = __any_sync(kAllLanes, bits != 0);
+    if (any) tile.store(static_cast<Pixel*>(scene.out), bits, [&](int) { return static_cast<Pixel>(value); });
+    return any;
+  };
+  if (batch.plan.stacking == Stacking::contested) {
+    unsigned once = 0;
+    unsigned twice = 0;
+    batch.for_each_layer(tile, scene.layers, nullptr, [&](std::uint32_t layer, unsigned bits) {
+      if (batch.layers[layer].underlay) return;
+      twice |= once & bits;
+      once |= bits;
+    });
+    paint(twice, batch.plan.contested_value);
+  }
+  batch.for_each_layer(tile, scene.layers, batch.top_down, [&](std::uint32_t layer, unsigned bits) {
+    if (paint(bits, batch.layers[layer].value) && lane_index() == 0) atomicOr(&batch.results[layer].visible, 1);
+  });
+  paint(kAllLanes, 0);
+}
+
+}  // namespace
+
+void paint_scenes_cuda(const ShapesView& shapes, std::span<const Layer> layers, std::span<const Scene> scenes,
+                       const PaintPlan& plan, LayerResult* results, Workspace& workspace) {
+  std::vector<DeviceScene> entries;
+  std::size_t tiles = 0;
+  for (const Scene& scene : scenes) {
+    entries.push_back({scene, tiles});
+    tiles += tile_count(scene.size);
+  }
+  if (tiles == 0) return;
+  const Batch batch{shapes, workspace.upload(layers), workspace.upload(entries), tiles, plan,
+                    workspace.allocate<Bounds>(layers.size()), workspace.allocate<std::uint32_t>(layers.size()), results};
+  const auto launch = [&](void (*kernel)(Batch), std::size_t warps) {
+    kernel<<<ceil_div<std::size_t>(warps, kTileWarps), kTileThreads, 0, workspace.stream()>>>(batch);
+  };
+  if (!layers.empty()) {
+    launch(find_bounds, layers.size());
+    launch(measure_areas, tiles);
+    launch(sort_layers, layers.size());
+  }
+  launch(plan.pixel_bytes == 1 ? paint_tiles<std::uint8_t> : paint_tiles<std::uint16_t>, tiles);
+  check_launch("painting masks");
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,85 @@
+#include "kernels/mask/rasterizer.hpp"
+
+#include <bit>
+#include <utility>
+
+namespace tensorprep {
+
+Rasterizer::Rasterizer(Size size)
+    : size_(size),
+      stride_(ceil_div<std::size_t>(size.width, 64)),
+      flips_(stride_ * (size.height + 1)),
+      pixels_(flips_.size()),
+      running_(stride_) {}
+
+void Rasterizer::draw_ring() {
+  FineExtent extent;
+  for (const FinePoint point : ring_) extent.add(point);
+  const Bounds bounds = extent.bounds(size_);
+  if (bounds.empty()) return;
+  FinePoint from = ring_.back();
+  for (const FinePoint to : ring_) {
+    const Edge edge = make_edge(std::exchange(from, to), to, 0, size_.width);
+    for (int column = edge.first_column; column < edge.end_column; ++column) {
+      flip(column, edge.crossing_row(column, size_.height));
+    }
+  }
+  fill(bounds);
+}
+
+void Rasterizer::draw_runs(std::span<const std::uint32_t> toggles) {
+  if (toggles.empty()) return;
+  const auto height = static_cast<std::uint32_t>(size_.height);
+  Bounds bounds = run_bounds(toggles, size_);
+  std::swap(bounds.top, bounds.bottom);
+  for (std::size_t run = 0; run < toggles.size(); run += 2) {
+    for (std::uint32_t start = toggles[run]; start < toggles[run + 1];) {
+      const std::uint32_t length = std::min(toggles[run + 1] - start, height - start % height);
+      const auto column = static_cast<int>(start / height);
+      const auto top = static_cast<int>(start % height);
+      const int bottom = top + static_cast<int>(length);
+      flip(column, top);
+      flip(column, bottom);
+      bounds.top = std::min(bounds.top, top);
+      bounds.bottom = std::max(bounds.bottom, bottom);
+      start += length;
+    }
+  }
+  fill(bounds);
+}
+
+void Rasterizer::fill(const Bounds& bounds) {
+  // Every column is flipped an even number of times, so one more row leaves `running_` zero again.
+  const std::size_t first_word = bounds.left / 64;
+  const std::size_t first = bounds.top * stride_ + first_word;
+  fill_down(&flips_[first], &pixels_[first], running_.data(), stride_, ceil_div(bounds.right, 64) - first_word,
+            bounds.bottom - bounds.top + 1);
+  drawn_ = drawn_.empty() ? bounds
+                          : Bounds{std::min(drawn_.left, bounds.left), std::min(drawn_.top, bounds.top),
+                                   std::max(drawn_.right, bounds.right), std::max(drawn_.bottom, bounds.bottom)};
+}
+
+void Rasterizer::take_spans(std::vector<RowSpan>& spans) {
+  const Bounds drawn = std::exchange(drawn_, {});
+  const int end_word = ceil_div(drawn.right, 64);
+  for (int y = drawn.top; y < drawn.bottom; ++y) {
+    int begin = -1;
+    for (int word = drawn.left / 64; word < end_word; ++word) {
+      const std::uint64_t bits = std::exchange(pixels_[y * stride_ + word], 0);
+      for (std::uint64_t changes = bits ^ (bits << 1 | (begin < 0 ? 0 : 1)); changes != 0; changes &= changes - 1) {
+        const int x = word * 64 + std::countr_zero(changes);
+        if (begin >= 0) spans.push_back({y, begin, x});
+        begin = begin < 0 ? x : -1;
+      }
+    }
+    if (begin >= 0) spans.push_back({y, begin, end_word * 64});
+  }
+}
+
+void Rasterizer::take_floats(float* out) {
+  bits_to_floats(pixels_.data(), stride_, size_.width, size_.height, out);
+  std::fill(pixels_.begin(), pixels_.end(), 0);
+  drawn_ = {};
+}
+
+}  // namespace tensorprep

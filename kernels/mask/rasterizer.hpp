@@ -1,0 +1,56 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/mask/bit_rows.hpp"
+#include "kernels/mask/bounds.hpp"
+
+namespace tensorprep {
+
+/// Pixels [begin, end) of row y.
+struct RowSpan {
+  int y;
+  int begin;
+  int end;
+};
+
+/// Draws one object at a time into a reused bitmap. Work is limited to the object's bounds.
+class Rasterizer {
+ public:
+  explicit Rasterizer(Size size);
+
+  /// Adds the union of an object's rings, with `frame` placing their vertices.
+  template <class Frame>
+  void draw_rings(const ShapesView& shapes, std::uint32_t object, const Frame& frame) {
+    const IndexRange rings = shapes.rings(object);
+    for (std::uint32_t ring = rings.begin; ring < rings.end; ++ring) {
+      const IndexRange vertices = shapes.vertices(ring);
+      ring_.clear();
+      for (std::size_t vertex = vertices.begin; vertex < vertices.end; ++vertex) {
+        ring_.push_back(frame(&shapes.polygons.coordinates[2 * vertex]));
+      }
+      draw_ring();
+    }
+  }
+
+  void draw_runs(std::span<const std::uint32_t> toggles);
+
+  /// Each of these two hands over what was drawn, and leaves the bitmap empty.
+  void take_spans(std::vector<RowSpan>& spans);
+  void take_floats(float* out);
+
+ private:
+  void draw_ring();
+  void fill(const Bounds& bounds);
+  void flip(int column, int row) { flips_[row * stride_ + column / 64] ^= std::uint64_t{1} << column % 64; }
+
+  Size size_;
+  std::size_t stride_;
+  Bounds drawn_;
+  std::vector<FinePoint> ring_;
+  std::vector<std::uint64_t> flips_;  // Has a row below the image, for crossings that flip nothing.
+  std::vector<std::uint64_t> pixels_;
+  std::vector<std::uint64_t> running_;
+};
+
+}  // namespace tensorprep

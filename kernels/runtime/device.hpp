@@ -1,0 +1,41 @@
+#pragma once
+
+// What a program needs of CUDA besides kernels, without CUDA's headers.
+
+#include <cstddef>
+#include <string>
+
+#include "tensorprep/stream.hpp"
+
+namespace tensorprep {
+
+/// The toolkit this program was built with, such as "CUDA 13.0", or "CPU only".
+std::string cuda_build();
+
+/// Makes GPU `index` current on this thread, starting its context if need be.
+/// @throws SystemError with the cause if it cannot be used.
+void use_device(int index);
+
+std::string device_name(int index);
+
+/// A stream of the current GPU.
+class OwnedStream {
+ public:
+  OwnedStream();
+  ~OwnedStream();
+  OwnedStream(const OwnedStream&) = delete;
+  OwnedStream& operator=(const OwnedStream&) = delete;
+
+  [[nodiscard]] Stream get() const { return stream_; }
+
+ private:
+  Stream stream_ = nullptr;
+};
+
+/// Enqueues a copy. `host` holds the bytes after the next `synchronize`.
+void copy_to_host(void* host, const void* device, std::size_t bytes, Stream stream);
+
+/// Waits for everything on `stream`. @throws SystemError if any of it failed.
+void synchronize(Stream stream);
+
+}  // namespace tensorprep

@@ -1,0 +1,46 @@
+// Takes the place of every CUDA file in a CPU-only build. No `Scratch` or stream can be made, so
+// only the constructors and `use_device` are ever reached.
+
+#include "kernels/image/render.hpp"
+#include "kernels/mask/masks.hpp"
+#include "kernels/runtime/device.hpp"
+#include "kernels/voxel/voxelize.hpp"
+#include "tensorprep/error.hpp"
+
+namespace tensorprep {
+namespace {
+
+[[noreturn]] void refuse() { throw SystemError("no usable GPU: this tensorprep was built without CUDA"); }
+
+}  // namespace
+
+// NOLINTBEGIN(readability-named-parameter,readability-convert-member-functions-to-static)
+struct Scratch::Pools {};
+Scratch::Scratch() { refuse(); }
+Scratch::~Scratch() = default;
+Scratch::Scratch(Scratch&&) noexcept = default;
+Scratch& Scratch::operator=(Scratch&&) noexcept = default;
+
+Workspace::~Workspace() = default;
+void* Workspace::allocate_bytes(std::size_t) { refuse(); }
+void Workspace::zero(void*, std::size_t) { refuse(); }
+void Workspace::copy_to_device(void*, const void*, std::size_t) { refuse(); }
+
+std::string cuda_build() { return "CPU only"; }
+void use_device(int) { refuse(); }
+std::string device_name(int) { refuse(); }
+OwnedStream::OwnedStream() { refuse(); }
+OwnedStream::~OwnedStream() = default;
+void copy_to_host(void*, const void*, std::size_t, Stream) { refuse(); }
+void synchronize(Stream) { refuse(); }
+
+void render_images_cuda(std::span<const ImageWork>, const Encoding&, Workspace&) { refuse(); }
+void voxelize_cuda(std::span<const CloudWork>, const VoxelPlan&, const VoxelBuffers&, Workspace&) { refuse(); }
+void paint_scenes_cuda(const ShapesView&, std::span<const Layer>, std::span<const Scene>, const PaintPlan&,
+                       LayerResult*, Workspace&) {
+  refuse();
+}
+void draw_targets_cuda(const ShapesView&, const BoxesView&, const TargetPlan&, float*, Workspace&) { refuse(); }
+// NOLINTEND(readability-named-parameter,readability-convert-member-functions-to-static)
+
+}  // namespace tensorprep

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "tensorprep/stream.hpp"
+#include "tensorprep/views.hpp"
+
+namespace tensorprep {
+
+/// One call's use of a `Scratch`. Device memory from it lasts until the work enqueued before its
+/// destruction has run. Nothing here waits for the GPU, unless uploads run 256 MiB ahead of it.
+class Workspace {
+ public:
+  Workspace(Scratch& scratch, Stream stream) : scratch_(scratch), stream_(stream) {}
+  ~Workspace();
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+
+  [[nodiscard]] Stream stream() const { return stream_; }
+
+  template <class T>
+  T* allocate(std::size_t count) {
+    return static_cast<T*>(allocate_bytes(count * sizeof(T)));
+  }
+
+  template <class T>
+  T* allocate_zeroed(std::size_t count) {
+    T* memory = allocate<T>(count);
+    zero(memory, count * sizeof(T));
+    return memory;
+  }
+
+  /// Copies host values to the device. They may change as soon as this returns.
+  template <class T>
+  std::span<const T> upload(std::span<const T> values) {
+    T* memory = allocate<T>(values.size());
+    copy_to_device(memory, values.data(), values.size_bytes());
+    return {memory, values.size()};
+  }
+
+  template <class T>
+  std::span<const T> upload(const std::vector<T>& values) {
+    return upload(std::span<const T>(values));
+  }
+
+  template <class T>
+  std::span<const T> on_device(std::span<const T> values, Memory memory) {
+    return memory == Memory::device ? values : upload(values);
+  }
+
+  void zero(void* device, std::size_t bytes);
+  void copy_to_device(void* device, const void* host, std::size_t bytes);
+
+ private:
+  void* allocate_bytes(std::size_t bytes);
+
+  Scratch& scratch_;
+  Stream stream_;
+  std::vector<void*> allocations_;
+};
+
+}  // namespace tensorprep

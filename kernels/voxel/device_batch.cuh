@@ -1,0 +1,40 @@
+#pragma once
+
+// What the two halves of the GPU voxelizer, grouping and writing, hand each other.
+
+#include "kernels/voxel/voxelize.hpp"
+
+namespace tensorprep {
+
+constexpr int kVoxelThreads = 256;
+
+/// Points are numbered through the whole batch; `first_point` is this cloud's first number.
+struct DeviceCloud {
+  CloudWork work;
+  std::uint32_t first_point;
+
+  __device__ std::uint32_t count() const {
+    if (work.device_count == nullptr) return work.capacity;
+    return min(static_cast<std::uint32_t>(max(*work.device_count, 0)), work.capacity);
+  }
+};
+
+/// Where the points of one output row are.
+struct alignas(8) RowSource {
+  std::uint32_t start;  ///< In `DeviceGroups::order`.
+  std::uint32_t cloud;
+};
+
+struct DeviceGroups {
+  const DeviceCloud* clouds;
+  const std::uint32_t* order;  ///< Points, numbered within their cloud; each voxel's are together.
+  const RowSource* sources;
+  const std::uint32_t* row_count;
+  std::size_t most_rows;
+};
+
+/// Fills `out.counts` and, except under `dynamic`, `out.coords` and `out.num_points`.
+DeviceGroups group_points_cuda(std::span<const CloudWork> clouds, const VoxelPlan& plan, const VoxelBuffers& out,
+                               Workspace& workspace);
+
+}  // namespace tensorprep

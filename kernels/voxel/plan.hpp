@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "kernels/common/host_device.hpp"
+#include "tensorprep/views.hpp"
+
+namespace tensorprep {
+
+constexpr std::int32_t kMostCellsPerAxis = 1 << 24;  // Past this, f32 cannot tell cells apart.
+constexpr int kCellKeyBits = 48;                     // The rest of a sort key names the cloud.
+constexpr std::size_t kMostCloudsPerCall = 65535;
+
+/// Per axis, in the order x, y, z.
+struct VoxelGrid {
+  std::array<float, 3> min{};
+  std::array<float, 3> size{};
+  std::array<std::int32_t, 3> cells{};
+
+  [[nodiscard]] TENSORPREP_HOST_DEVICE std::uint64_t cell_count() const {
+    return static_cast<std::uint64_t>(cells[0]) * cells[1] * cells[2];
+  }
+};
+
+/// What a batch of clouds has in common. Under `dynamic`, both caps are the largest `int32_t`.
+struct VoxelPlan {
+  int point_values = 4;
+  std::int32_t max_points = 1;
+  std::int32_t max_voxels = 1;
+  VoxelFeatures features = VoxelFeatures::raw;
+  DType dtype = DType::f32;
+  VoxelRows rows = VoxelRows::packed;
+
+  [[nodiscard]] TENSORPREP_HOST_DEVICE bool is_pillar() const {
+    return features == VoxelFeatures::pillar || features == VoxelFeatures::pillar_legacy;
+  }
+  /// Rows of `columns()` values that each voxel, or each point under `dynamic`, takes.
+  [[nodiscard]] TENSORPREP_HOST_DEVICE int slots() const {
+    return features == VoxelFeatures::raw || is_pillar() ? max_points : 1;
+  }
+  [[nodiscard]] TENSORPREP_HOST_DEVICE int columns() const { return point_values + (is_pillar() ? 6 : 0); }
+  [[nodiscard]] TENSORPREP_HOST_DEVICE int coord_columns() const { return rows == VoxelRows::packed ? 3 : 4; }
+  [[nodiscard]] std::size_t row_bytes() const {
+    return static_cast<std::size_t>(slots()) * columns() * size_of(dtype);
+  }
+  /// The most rows that a cloud of `points` points can take.
+  [[nodiscard]] std::size_t most_rows(std::size_t points) const {
+    const auto cap = static_cast<std::size_t>(max_voxels);
+    return rows == VoxelRows::padded || points > cap ? cap : points;
+  }
+};
+
+struct CloudWork {
+  const float* points = nullptr;
+  std::uint32_t capacity = 0;
+  const std::int32_t* device_count = nullptr;  ///< Points in use, if only the GPU knows; else all.
+  VoxelGrid grid;
+};
+
+}  // namespace tensorprep
