@@ -1,0 +1,26 @@
+#pragma once
+
+#include "kernels/image/plan.hpp"
+#include "tensorprep/image.hpp"
+
+namespace tensorprep {
+
+/// Every pass that one image takes. Each but the last makes packed 8-bit pixels for the next.
+struct ImagePasses {
+  std::optional<ImagePlan> to_gray;
+  std::optional<ImagePlan> shorten;
+  ImagePlan last;
+};
+
+/// @throws Error if pixels of this format cannot take these settings.
+void check_format(const ImageSettings& settings, const Placement& placement, PixelFormat format);
+
+ImagePasses plan_image(const ImageSettings& settings, const Placement& placement, PixelFormat format);
+
+int bytes_per_pixel(PixelFormat format);
+
+/// The view's rows, with its samples mapped to the settings' channels.
+/// @throws Error if the view's pitch, size and length disagree.
+PixelRows rows_of(const ImageView& view, const ImageSettings& settings);
+
+}  // namespace tensorprep

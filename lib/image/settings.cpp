@@ -1,0 +1,71 @@
+#include "lib/image/settings.hpp"
+
+#include <cmath>
+
+#include "lib/common/require.hpp"
+
+namespace tensorprep {
+namespace {
+
+void validate_geometry(const ImageSettings& settings) {
+  for (const std::optional<Size>& size : {settings.size, settings.crop}) {
+    require(!size || (size->width > 0 && size->height > 0), "size and crop must be at least 1x1");
+  }
+  require(settings.short_side >= 0 && settings.max_side >= 0 && settings.stride >= 0,
+          "short-side, max-side and stride must not be negative");
+  require(!settings.size || settings.short_side == 0, "size and short-side exclude each other");
+  require(settings.max_side == 0 || settings.short_side != 0, "max-side needs short-side");
+  require(settings.crop_rounding == Rounding::even || settings.crop_rounding == Rounding::down,
+          "crop-rounding must be even or down");
+  if (settings.framing == Framing::letterbox) {
+    require(!settings.crop, "letterbox does not crop");
+  } else {
+    require(settings.filter != Filter::affine || !settings.crop, "the affine filter does not crop");
+    require(settings.stride == 0 && settings.upscale && !settings.pad_to_largest,
+            "stride, no-upscale and pad-to-largest are for letterbox only");
+  }
+}
+
+void validate_values(const ImageSettings& settings) {
+  require(settings.filter != Filter::affine || settings.dtype != DType::u8,
+          "the affine filter never rounds to 8 bits, so it has no u8 output");
+  require(std::isfinite(settings.divisor) && settings.divisor != 0, "divisor must be finite and not 0");
+  require(std::isfinite(settings.multiplier.value_or(1)), "multiplier must be finite");
+  const bool pad_is_level = !settings.pad_after_normalize || settings.dtype == DType::u8;
+  for (int channel = 0; channel < channel_count(settings); ++channel) {
+    require(std::isfinite(settings.mean[channel]), "mean must be finite");
+    require(std::isfinite(settings.std[channel]) && settings.std[channel] != 0, "std must be finite and not 0");
+    const float pad = settings.pad_value[channel];
+    require(!pad_is_level || (pad >= 0 && pad <= 255 && pad == std::floor(pad)),
+            "pad-value must be a whole number from 0 to 255, not {}", pad);
+  }
+}
+
+}  // namespace
+
+void validate(const ImageSettings& settings) {
+  validate_geometry(settings);
+  validate_values(settings);
+}
+
+Conversion conversion_of(const ImageSettings& settings) {
+  if (settings.dtype == DType::u8) return {};
+  Conversion conversion{settings.multiplier.value_or(settings.divisor), settings.mean, settings.std,
+                        settings.multiplier.has_value(), settings.reciprocal_std};
+  for (float& spread : conversion.spread) spread = settings.reciprocal_std ? 1 / spread : spread;
+  return conversion;
+}
+
+Encoding encoding_of(const ImageSettings& settings) {
+  Encoding encoding{settings.dtype, settings.layout, channel_count(settings), conversion_of(settings)};
+  for (int channel = 0; channel < encoding.channels; ++channel) {
+    for (int level = 0; level < 256; ++level) {
+      encoding.levels[channel][level] = encode(encoding.conversion(static_cast<float>(level), channel), settings.dtype);
+    }
+    const float pad = settings.pad_value[channel];
+    encoding.pad[channel] = encode(settings.pad_after_normalize ? pad : encoding.conversion(pad, channel), settings.dtype);
+  }
+  return encoding;
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,96 @@
+#pragma once
+
+// Images to a model's input tensor: resize, pad or crop, convert, lay out.
+
+#include <array>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "tensorprep/error.hpp"
+#include "tensorprep/stream.hpp"
+#include "tensorprep/views.hpp"
+
+namespace tensorprep {
+
+/// Whether a picture keeps its shape and is padded, or is stretched and cropped.
+enum class Framing { letterbox, normalize };
+
+/// `cv2.resize`, Pillow's `Image.resize`, or the unrounded bilinear warp of hand-written CUDA detectors.
+enum class Filter { cv_linear, cv_area, cv_nearest, pil_bilinear, pil_bicubic, affine };
+
+enum class Rounding { even, half_up, down, up };
+enum class Alignment { center, top_left };
+enum class Channels { rgb, bgr, gray };
+
+/// Whose conversion to grey is used and, for files, whose reading of CMYK and of orientation tags.
+enum class Loader { opencv, pillow };
+
+/// Each field is the command-line flag of the same name. Start from `image_preset`.
+struct ImageSettings {
+  Framing framing = Framing::normalize;
+
+  std::optional<Size> size;  ///< letterbox: the canvas. normalize: stretch to this.
+  int short_side = 0;        ///< Instead of `size`: resize the short side to this,
+  int max_side = 0;          ///< unless the long side would pass this.
+  Rounding resize_rounding = Rounding::down;
+  Filter filter = Filter::pil_bilinear;
+
+  std::optional<Size> crop;  ///< normalize only.
+  Rounding crop_rounding = Rounding::even;
+
+  bool upscale = true;  ///< This and the next five are for letterbox only.
+  Alignment align = Alignment::center;
+  int stride = 0;
+  std::array<float, 3> pad_value{};
+  bool pad_after_normalize = false;
+  bool pad_to_largest = false;  ///< A tensor may be larger than an image's canvas; the rest is padding.
+
+  /// y = (p / divisor - mean) / std, each step in f32. With `multiplier`, p * multiplier instead.
+  float divisor = 1;
+  std::optional<float> multiplier;
+  std::array<float, 3> mean{};  ///< In the output's channel order, like `std` and `pad_value`.
+  std::array<float, 3> std{1, 1, 1};
+  bool reciprocal_std = false;
+
+  Channels channels = Channels::rgb;
+  Layout layout = Layout::nchw;
+  DType dtype = DType::f32;  ///< `u8` gives the pixels before conversion.
+
+  Loader loader = Loader::pillow;
+  bool apply_exif = false;  ///< For files; the calls below take pixels as they are.
+};
+
+/// The settings of a named recipe, such as "ultralytics" or "clip".
+/// @throws Error, listing the names, if there is no such preset.
+ImageSettings image_preset(std::string_view name);
+
+/// Where a source picture lies in its tensor.
+struct Placement {
+  Size source;
+  Size resized;
+  Size canvas;
+  int left = 0;  ///< Of the resized picture in the canvas; negative for a crop.
+  int top = 0;
+  std::array<double, 9> to_source{};  ///< Row-major 3x3, from tensor to source coordinates.
+};
+
+/// @throws Error if the settings contradict each other or the size is out of range.
+Placement place_image(const ImageSettings& settings, Size source);
+
+/// The shape of a batch of `count` canvases.
+std::array<std::int64_t, 4> tensor_shape(const ImageSettings& settings, Size canvas, std::size_t count);
+
+/// Runs on the CPU's cores. Images and `out` are host memory.
+/// @throws Error, before anything is written, if a view or `out` does not fit the settings.
+std::vector<Placement> preprocess_images(std::span<const ImageView> images, const ImageSettings& settings,
+                                         const TensorView& out);
+
+/// Gives the same bytes on the GPU. `out` is device memory; host images are copied before this returns.
+/// Enqueues on `stream` and returns without waiting.
+/// @throws Error as above, before any launch; SystemError if CUDA fails.
+std::vector<Placement> preprocess_images(std::span<const ImageView> images, const ImageSettings& settings,
+                                         const TensorView& out, Scratch& scratch, Stream stream);
+
+}  // namespace tensorprep

@@ -1,0 +1,61 @@
+#pragma once
+
+// Point clouds to voxels, by the rule of spconv's CPU generator: a point's cell is
+// floor((p - min) / size) in f32, voxels are numbered by first appearance, and each keeps its first points.
+
+#include <array>
+#include <span>
+#include <string_view>
+
+#include "tensorprep/error.hpp"
+#include "tensorprep/stream.hpp"
+#include "tensorprep/views.hpp"
+
+namespace tensorprep {
+
+struct VoxelSettings {
+  std::array<float, 6> range{};  ///< x0, y0, z0, x1, y1, z1
+  std::array<float, 3> voxel_size{};
+  int max_points_per_voxel = 0;
+  int max_voxels = 0;
+  int point_values = 4;  ///< Floats in each point; at least x, y, z.
+  VoxelFeatures features = VoxelFeatures::raw;
+  DType dtype = DType::f32;  ///< `f32` or `f16`.
+  VoxelRows rows = VoxelRows::packed;
+};
+
+/// The grid, caps and point size of a named recipe, such as "kitti-pillars".
+/// @throws Error, listing the names, if there is no such preset.
+VoxelSettings voxel_preset(std::string_view name);
+
+/// The least size of each of `VoxelBuffers`, in its own elements.
+struct VoxelCapacity {
+  std::size_t voxels = 0;
+  std::size_t coords = 0;
+  std::size_t num_points = 0;
+  std::size_t counts = 0;
+};
+
+/// A `[clouds, capacity, point_values]` array on the GPU, of which each cloud uses its first rows.
+struct PaddedClouds {
+  std::span<const float> values;
+  std::span<const std::int32_t> counts;  ///< Also on the GPU; each is held to 0..capacity.
+};
+
+/// @throws Error if the settings are invalid or a cloud is not a whole number of points.
+VoxelCapacity voxel_capacity(std::span<const PointsView> clouds, const VoxelSettings& settings);
+VoxelCapacity voxel_capacity(const PaddedClouds& clouds, const VoxelSettings& settings);
+
+/// Runs on the CPU's cores, in host memory. `out.counts` says how many rows each cloud filled.
+/// @throws Error, before anything is written, if `out` is smaller than `voxel_capacity`.
+void voxelize(std::span<const PointsView> clouds, const VoxelSettings& settings, const VoxelBuffers& out);
+
+/// Give the same bytes on the GPU. `out` is device memory; host clouds are copied before this returns.
+/// They enqueue on `stream` and return without waiting.
+/// @throws Error as above, before any launch; SystemError if CUDA fails.
+void voxelize(std::span<const PointsView> clouds, const VoxelSettings& settings, const VoxelBuffers& out,
+              Scratch& scratch, Stream stream);
+void voxelize(const PaddedClouds& clouds, const VoxelSettings& settings, const VoxelBuffers& out,
+              Scratch& scratch, Stream stream);
+
+}  // namespace tensorprep
