@@ -1,0 +1,188 @@
+#include "lib/io/coco/coco_file.hpp"
+
+#include <cmath>
+
+#include "lib/io/coco/json_scan.hpp"
+#include "lib/io/file/file_kind.hpp"
+#include "lib/io/file/read_file.hpp"
+
+namespace tensorprep {
+namespace {
+
+namespace ondemand = simdjson::ondemand;
+
+static_assert(kReadPadding >= simdjson::SIMDJSON_PADDING);
+
+constexpr int kEntryDepth = 3;  // Of a member of an entry of a list in the top object.
+
+/// A string, or a number as its digits; empty for anything else.
+std::string text_of(JsonValue& value) {
+  const char letter = first_letter(value);
+  if (letter == '"') return std::string(value.get_string().value());
+  skip_value(value, kEntryDepth);
+  return letter == '-' || (letter >= '0' && letter <= '9') ? std::string(scalar_text(value)) : "";
+}
+
+CocoId id_of(JsonValue& value) { return normalised_id(text_of(value)); }
+
+std::optional<std::array<float, 4>> box_of(JsonValue& value) {
+  if (first_letter(value) != '[') return std::nullopt;
+  std::array<double, 4> box{};
+  std::size_t count = 0;
+  bool usable = true;
+  for (JsonValue element : value.get_array()) {
+    const double number = number_of(element).value_or(NAN);
+    skip_value(element, kEntryDepth + 1);
+    usable = usable && count < box.size() && std::abs(number) <= kMostCoordinate;
+    if (usable) box[count++] = number;
+  }
+  if (!usable || count != box.size()) return std::nullopt;
+  return std::array{static_cast<float>(box[0]), static_cast<float>(box[1]), static_cast<float>(box[0] + box[2]),
+                    static_cast<float>(box[1] + box[3])};
+}
+
+std::string_view raw_text_of(JsonValue& value) {
+  if (first_letter(value) == '[') return value.get_array().value().raw_json().value();
+  if (first_letter(value) == '{') return value.get_object().value().raw_json().value();
+  return trimmed(value.raw_json_token());
+}
+
+ondemand::object entry_of(JsonValue& value, const char* list) {
+  if (first_letter(value) != '{') {
+    skip_value(value, 1);
+    fail("it is not a COCO file: an entry of its {} is not an object", list);
+  }
+  return value.get_object();
+}
+
+CocoImage read_image(JsonValue entry) {
+  CocoImage image;
+  std::string url;
+  bool is_lvis = false;
+  read_members(entry_of(entry, "images"), kEntryDepth, [&](std::string_view key, JsonValue& value) {
+    is_lvis |= key == "neg_category_ids";
+    if (key == "id" || key == "image_id") {
+      image.id = id_of(value);
+    } else if (key == "file_name" || key == "coco_url") {
+      (key == "coco_url" ? url : image.file_name) = text_of(value);
+    } else if (key == "width" || key == "height") {
+      (key == "width" ? image.width : image.height) = parse_integer(text_of(value)).value_or(0);
+    } else {
+      return false;
+    }
+    return true;
+  });
+  // LVIS has no file names, or those of an older COCO release than the one it is used with.
+  if (!url.empty() && (is_lvis || image.file_name.empty())) image.file_name = url.substr(url.rfind('/') + 1);
+  return image;
+}
+
+CocoCategory read_category(JsonValue entry) {
+  CocoCategory category;
+  read_members(entry_of(entry, "categories"), kEntryDepth, [&](std::string_view key, JsonValue& value) {
+    if (key == "id") category.id = id_of(value);
+    if (key == "name") category.name = text_of(value);
+    return key == "id" || key == "name";
+  });
+  return category;
+}
+
+/// Returns whether `key` is one that annotations have.
+bool read_annotation_member(std::string_view key, JsonValue& value, CocoAnnotation& annotation) {
+  if (key == "segmentation") {
+    annotation.segmentation = raw_text_of(value);
+  } else if (key == "id") {
+    annotation.id = id_of(value);
+  } else if (key == "image_id") {
+    annotation.image = id_of(value);
+  } else if (key == "category_id") {
+    annotation.category = id_of(value);
+  } else if (key == "bbox" && first_letter(value) == '[') {
+    annotation.box = box_of(value);
+  } else {
+    if (key == "iscrowd") annotation.is_crowd = first_letter(value) == 't' || number_of(value).value_or(0) != 0;
+    if (key == "score") {
+      annotation.score = number_of(value).value_or(NAN);
+      annotation.has_score = !std::isnan(annotation.score);
+    }
+    return false;
+  }
+  return true;
+}
+
+void read_annotations(ondemand::array list, CocoFile& coco) {
+  for (JsonValue entry : list) {
+    CocoAnnotation& annotation = coco.annotations.emplace_back();
+    read_members(entry_of(entry, "annotations"), kEntryDepth, [&](std::string_view key, JsonValue& value) {
+      require(key != "annotations" && key != "completions" && key != "rectanglelabels" && key != "annotator",
+              "it is Label Studio's own JSON; in Label Studio choose Export, then COCO");
+      require(key != "segments_info", "it is in COCO's panoptic layout, whose masks are PNG files already");
+      return read_annotation_member(key, value, annotation);
+    });
+    // pycocotools numbers results from 1.
+    if (annotation.id.empty()) annotation.id = std::to_string(coco.annotations.size());
+  }
+}
+
+void read_dataset(ondemand::object top, CocoFile& coco) {
+  bool one_image = false;
+  bool has_annotations = false;
+  read_members(top, 1, [&](std::string_view key, JsonValue& value) {
+    require(key != "shapes" && key != "imagePath", "it is labelme's own JSON; convert the folder with labelme2coco");
+    if (key == "image" && first_letter(value) == '{') {
+      coco.images.push_back(read_image(value));
+      one_image = true;
+      return coco.has_image_table = true;
+    }
+    if ((key != "images" && key != "categories" && key != "annotations") || first_letter(value) == 'n') return false;
+    require(first_letter(value) == '[', "it is not a COCO file: its {} are not a list", key);
+    if (key == "annotations") {
+      read_annotations(value.get_array(), coco);
+      has_annotations = true;
+    } else if (key == "images") {
+      for (JsonValue entry : value.get_array()) coco.images.push_back(read_image(entry));
+      coco.has_image_table = true;
+    } else {
+      for (JsonValue entry : value.get_array()) coco.categories.push_back(read_category(entry));
+    }
+    return true;
+  });
+  require(coco.has_image_table || has_annotations, "it is not a COCO file: it has neither images nor annotations");
+  if (!one_image) return;
+  for (CocoAnnotation& annotation : coco.annotations) annotation.image = coco.images.front().id;
+}
+
+}  // namespace
+
+CocoId normalised_id(std::string text) {
+  // Only a whole number with a zero fraction is respelled: "007" and "1e5" may be names.
+  const std::size_t dot = text.find('.');
+  if (dot != std::string::npos && text.find_first_not_of('0', dot + 1) == std::string::npos && parse_integer(text)) text.resize(dot);
+  return text;
+}
+
+CocoFile read_coco(const Bytes& file) {
+  const std::string_view text = trimmed(without_bom(file.text()));
+  if (!text.starts_with('{') && !text.starts_with('[')) {
+    const std::string_view description = recognise(text).description;
+    fail("it is {}, not a COCO file", description.empty() ? "something other than JSON" : description);
+  }
+  CocoFile coco{file};
+  try {
+    ondemand::parser parser;
+    ondemand::document document = parser.iterate(text.data(), text.size(), text.size() + kReadPadding);
+    if (text.starts_with('[')) {
+      read_annotations(document.get_array(), coco);
+    } else {
+      read_dataset(document.get_object(), coco);
+    }
+    require(document.current_location().error() == simdjson::OUT_OF_BOUNDS, "it is not valid JSON: more follows the end of the document");
+  } catch (const simdjson::simdjson_error& error) {
+    if (error.error() == simdjson::MEMALLOC) throw std::bad_alloc();
+    require(error.error() != simdjson::UTF8_ERROR, "it is not UTF-8 text; save it as UTF-8");
+    fail("it is truncated or is not valid JSON: {}", error.what());
+  }
+  return coco;
+}
+
+}  // namespace tensorprep

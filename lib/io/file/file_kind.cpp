@@ -1,0 +1,72 @@
+#include "lib/io/file/file_kind.hpp"
+
+#include <array>
+
+#include "lib/io/text/text.hpp"
+
+namespace tensorprep {
+namespace {
+
+using namespace std::string_view_literals;
+
+struct Signature {
+  std::size_t offset;
+  std::string_view bytes;
+  Recognised result;
+};
+
+constexpr std::array kSignatures{
+    Signature{0, "\xff\xd8\xff", {FileKind::jpeg, "a JPEG image"}},
+    Signature{0, "\x89PNG\r\n\x1a\n", {FileKind::png, "a PNG image"}},
+    Signature{0, "GIF8", {FileKind::gif, "a GIF image"}},
+    Signature{0, "II*\0"sv, {FileKind::tiff, "a TIFF image"}},
+    Signature{0, "MM\0*"sv, {FileKind::tiff, "a TIFF image"}},
+    Signature{0, "II+\0"sv, {FileKind::tiff, "a TIFF image"}},
+    Signature{0, "MM\0+"sv, {FileKind::tiff, "a TIFF image"}},
+    Signature{8, "WEBP", {FileKind::webp, "a WebP image"}},
+    Signature{0, "BM", {FileKind::bmp, "a BMP image"}},
+    Signature{0, "\x93NUMPY", {FileKind::npy, "a NumPy array"}},
+    Signature{0, "PK\3\4", {FileKind::zip, "a ZIP or npz archive"}},
+    Signature{0, "LASF", {FileKind::las, "a LAS or LAZ point cloud"}},
+    Signature{4, "ftypavi", {FileKind::unread_image, "an AVIF image"}},
+    Signature{4, "ftyphe", {FileKind::unread_image, "a HEIC image"}},
+    Signature{4, "ftypmif1", {FileKind::unread_image, "a HEIC image"}},
+    Signature{4, "ftyp", {FileKind::unread_image, "an MP4 or QuickTime video"}},
+    Signature{4, "JXL ", {FileKind::unread_image, "a JPEG XL image"}},
+    Signature{0, "\xff\x0a", {FileKind::unread_image, "a JPEG XL image"}},
+    Signature{4, "jP  ", {FileKind::unread_image, "a JPEG 2000 image"}},
+    Signature{0, "\xff\x4f\xff\x51", {FileKind::unread_image, "a JPEG 2000 image"}},
+    Signature{0, "v/1\1", {FileKind::unread_image, "an OpenEXR image"}},
+    Signature{0, "8BPS", {FileKind::unread_image, "a Photoshop file"}},
+    Signature{0, "#?RADIANCE", {FileKind::unread_image, "a Radiance HDR image"}},
+    Signature{128, "DICM", {FileKind::unread_image, "a DICOM image"}},
+    Signature{0, "%PDF", {FileKind::unknown, "a PDF document"}},
+    Signature{0, "\x1f\x8b\x08", {FileKind::unknown, "a gzip archive"}},
+    Signature{0, "version https://git-lfs", {FileKind::unknown, "a Git LFS pointer (run git lfs pull)"}}};
+
+Recognised recognise_text(std::string_view bytes) {
+  if (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
+  const std::string start = lower_case(trimmed(bytes.substr(0, 256)));
+  if (start.size() > 3 && start.starts_with("ply") && is_blank(start[3])) return {FileKind::ply, "a PLY point cloud"};
+  if (start.starts_with('{') || start.starts_with('[')) return {FileKind::json, "JSON text"};
+  if (start.starts_with("<!doctype") || start.starts_with("<html")) return {FileKind::unknown, "a web page"};
+  if (start.starts_with("<?xml") || start.starts_with("<svg")) return {FileKind::unknown, "XML or SVG text"};
+  for (const std::string_view opening : {"# .pcd", "version", "fields", "columns"}) {
+    if (start.starts_with(opening)) return {FileKind::pcd, "a PCD point cloud"};
+  }
+  return {};
+}
+
+}  // namespace
+
+Recognised recognise(std::string_view bytes) {
+  for (const Signature& signature : kSignatures) {
+    if (bytes.size() > signature.offset && bytes.substr(signature.offset).starts_with(signature.bytes)) return signature.result;
+  }
+  if (bytes.size() > 2 && bytes[0] == 'P' && bytes[1] >= '1' && bytes[1] <= '6' && is_blank(bytes[2])) {
+    return {FileKind::pnm, "a PNM image"};
+  }
+  return recognise_text(bytes);
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string_view>
+
+namespace tensorprep {
+
+/// Finds `symbol` in the module `name`, which is loaded from its place relative to the program.
+/// @throws Error, saying that `needed_for` needs the module, if it is not there.
+void* module_symbol(std::string_view name, const char* symbol, std::string_view needed_for);
+
+}  // namespace tensorprep

@@ -1,0 +1,69 @@
+#include "lib/io/file/read_file.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "lib/common/require.hpp"
+#include "lib/io/file/descriptor.hpp"
+
+namespace tensorprep {
+namespace {
+
+Descriptor open_to_read(const std::string& path, struct stat& status) {
+  Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file || ::fstat(file.get(), &status) != 0) fail("{}", last_error());
+  require(!S_ISDIR(status.st_mode), "it is a folder, not a file");
+  return file;
+}
+
+}  // namespace
+
+Bytes read_file(const std::string& path, std::uint64_t most_bytes) {
+  struct stat status {};
+  const Descriptor file = open_to_read(path, status);
+  const auto check_size = [&](std::uint64_t size) {
+    require(size <= most_bytes, "it is larger than the limit of {} MiB", (most_bytes + 1) >> 20);
+  };
+  check_size(status.st_size);
+  Bytes buffer(status.st_size + 1 + kReadPadding);
+  std::size_t size = 0;
+  while (true) {
+    const ssize_t got = TEMP_FAILURE_RETRY(::read(file.get(), buffer.data() + size, buffer.size() - kReadPadding - size));
+    if (got < 0) fail("{}", last_error());
+    if (got == 0) break;
+    size += got;
+    check_size(size);
+    if (size + kReadPadding == buffer.size()) {  // A pipe, whose length is not known.
+      const Bytes larger(2 * buffer.size());
+      std::memcpy(larger.data(), buffer.data(), size);
+      buffer = larger;
+    }
+  }
+  require(size > 0, "the file is empty");
+  std::memset(buffer.data() + size, 0, kReadPadding);
+  return buffer.slice(0, size);
+}
+
+std::optional<FileStatus> status_of(const std::string& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return std::nullopt;
+  return FileStatus{static_cast<std::uint64_t>(status.st_size),
+                    static_cast<std::int64_t>(static_cast<std::uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000 + status.st_mtim.tv_nsec),
+                    {status.st_dev, status.st_ino},
+                    S_ISDIR(status.st_mode)};
+}
+
+MappedFile::MappedFile(const std::string& path) {
+  struct stat status {};
+  const Descriptor file = open_to_read(path, status);
+  size_ = status.st_size;
+  if (size_ == 0) return;
+  void* address = ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.get(), 0);
+  if (address == MAP_FAILED) fail("{}", last_error());
+  data_.reset(static_cast<char*>(address), [size = size_](char* start) { ::munmap(start, size); });
+}
+
+void MappedFile::release() const { ::madvise(data_.get(), size_, MADV_DONTNEED); }
+
+}  // namespace tensorprep

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "lib/common/bytes.hpp"
+
+namespace tensorprep {
+
+/// Zero bytes that follow what `read_file` returns, for parsers that read ahead.
+constexpr std::size_t kReadPadding = 64;
+
+/// Reads a whole file or pipe. @throws Error, without the path, if it is missing, empty or longer than `most_bytes`.
+Bytes read_file(const std::string& path, std::uint64_t most_bytes = std::uint64_t{16} << 30);
+
+struct FileStatus {
+  std::uint64_t size = 0;
+  std::int64_t modified = 0;  ///< Nanoseconds.
+  std::pair<std::uint64_t, std::uint64_t> identity;
+  bool is_folder = false;
+  friend bool operator==(const FileStatus&, const FileStatus&) = default;
+};
+
+/// Follows links. Empty, with `errno` set, if there is no such file.
+std::optional<FileStatus> status_of(const std::string& path);
+
+/// A file's bytes in address space, for files that may not fit in memory.
+class MappedFile {
+ public:
+  /// @throws Error, without the path, if it cannot be read.
+  explicit MappedFile(const std::string& path);
+
+  [[nodiscard]] std::string_view text() const { return {data_.get(), size_}; }
+
+  /// Gives back the pages read so far. They come back if they are read again.
+  void release() const;
+
+ private:
+  std::shared_ptr<char> data_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace tensorprep

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "lib/io/image/image_file.hpp"
+
+namespace tensorprep {
+
+/// One format. `header` reports the orientation that the loader would apply; `decode` gives stored rows
+/// of the header's size and format, unless `decodes_upright`.
+struct Codec {
+  ImageHeader (*header)(const Bytes& file, const ImageReading& reading);
+  Bytes (*decode)(const Bytes& file, const ImageHeader& header, const ImageReading& reading, Warnings& warnings);
+  bool decodes_upright = false;
+};
+
+extern const Codec kJpegCodec;
+extern const Codec kPngCodec;
+extern const Codec kPnmCodec;
+extern const Codec kStbCodec;
+extern const Codec kTiffCodec;
+extern const Codec kWebpCodec;
+extern const Codec kBmpCodec;
+extern const Codec kArrayCodec;
+
+/// TGA has no signature; this says whether the file's header makes sense as one.
+bool looks_like_tga(const Bytes& file);
+
+inline Size checked_size(std::int64_t width, std::int64_t height, const ImageReading& reading) {
+  check_pixel_limit(width, height, reading.most_pixels);
+  return {static_cast<int>(width), static_cast<int>(height)};
+}
+
+/// Room for 8-bit grey or colour pixels.
+inline Bytes allocate_pixels(const ImageHeader& header) {
+  return Bytes(static_cast<std::size_t>(header.stored.width) * header.stored.height * (header.format == PixelFormat::gray ? 1 : 3));
+}
+
+inline void warn_of_deep_gray(const ImageReading& reading, Warnings& warnings) {
+  if (reading.loader != Loader::pillow) return;
+  warn(warnings, "16-bit grey is read by its high byte; Pillow would clip it to white");
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,43 @@
+#pragma once
+
+// Image files of every format, told apart by content, as the preset's loader would read them.
+
+#include "lib/common/bytes.hpp"
+#include "lib/common/limits.hpp"
+#include "lib/common/warnings.hpp"
+#include "tensorprep/image.hpp"
+
+namespace tensorprep {
+
+struct ImageReading {
+  Loader loader = Loader::pillow;
+  bool apply_exif = false;
+  std::int64_t most_pixels = kDefaultMostPixels;
+  bool arrays_are_bgr = false;
+};
+
+/// Packed rows.
+struct Picture {
+  Bytes pixels;
+  Size size;
+  PixelFormat format = PixelFormat::rgb;
+
+  [[nodiscard]] ImageView view() const { return {pixels.data(), pixels.size(), size, format}; }
+};
+
+/// What a file says before any pixel is decoded.
+struct ImageHeader {
+  Size stored;
+  int orientation = 1;  ///< The EXIF value that is applied.
+  PixelFormat format = PixelFormat::rgb;
+
+  [[nodiscard]] Size size() const { return orientation >= 5 ? Size{stored.height, stored.width} : stored; }
+};
+
+/// @throws Error if the file is no image that can be read, or has too many pixels.
+ImageHeader read_image_header(const Bytes& file, const ImageReading& reading);
+
+/// The upright picture. @throws Error if the file is damaged or ends early.
+Picture decode_image(const Bytes& file, const ImageHeader& header, const ImageReading& reading, Warnings& warnings);
+
+}  // namespace tensorprep

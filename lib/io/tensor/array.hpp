@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lib/common/bytes.hpp"
+#include "tensorprep/dtype.hpp"
+
+namespace tensorprep {
+
+/// Every element type that a file may hold.
+enum class Element { f64, f32, f16, bf16, i64, i32, i16, i8, u64, u32, u16, u8, boolean };
+
+struct ElementInfo {
+  Element element;
+  std::string_view name;
+  std::size_t bytes;
+  std::string_view numpy;  ///< Without a byte order. NumPy has no bf16: its bits are stored as u16.
+  std::string_view safetensors;
+};
+
+std::span<const ElementInfo> all_elements();
+inline const ElementInfo& info_of(Element element) { return all_elements()[static_cast<std::size_t>(element)]; }
+Element element_of(DType dtype);
+
+/// The value of the little-endian element at `address`.
+double value_at(const void* address, Element element);
+
+using Shape = std::vector<std::int64_t>;
+
+struct ArrayInfo {
+  std::string name;
+  Element element = Element::f32;
+  Shape shape;
+
+  [[nodiscard]] std::uint64_t count() const;
+  [[nodiscard]] std::uint64_t bytes() const { return count() * info_of(element).bytes; }
+};
+
+/// Little-endian, the last axis fastest.
+struct Array {
+  ArrayInfo info;
+  Bytes data;
+};
+
+/// An array with room for its values. @throws Error past the limit for one result.
+Array allocate_array(ArrayInfo info);
+
+/// Such as "1x3x640x640".
+std::string shape_text(const Shape& shape);
+
+}  // namespace tensorprep

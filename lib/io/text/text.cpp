@@ -1,0 +1,64 @@
+#include "lib/io/text/text.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "lib/common/require.hpp"
+
+namespace tensorprep {
+
+std::string_view trimmed(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return lower;
+}
+
+std::string_view without_bom(std::string_view text) {
+  require(!text.starts_with("\xff\xfe") && !text.starts_with("\xfe\xff"), "it is UTF-16 text; save it as UTF-8");
+  return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+}
+
+std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view part = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(part.size() + 1, text.size()));
+  return part;
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts(std::count(text.begin(), text.end(), separator) + 1);
+  for (std::string_view& part : parts) part = take_until(text, separator);
+  return parts;
+}
+
+std::vector<std::string_view> split_words(std::string_view text) {
+  std::vector<std::string_view> words;
+  for (text = trimmed(text); !text.empty(); text = trimmed(text.substr(words.back().size()))) {
+    words.emplace_back(text.begin(), std::find_if(text.begin(), text.end(), is_blank));
+  }
+  return words;
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t kLongest = 32;
+  std::string shown(text.substr(0, kLongest));
+  std::replace_if(shown.begin(), shown.end(), [](unsigned char letter) { return letter < ' ' || letter > '~'; }, '?');
+  return text.size() > kLongest ? shown + "..." : shown;
+}
+
+std::optional<std::int64_t> parse_integer(std::string_view text) {
+  std::int64_t whole = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), whole);
+  if (error == std::errc() && end == text.data() + text.size()) return whole;
+  const std::optional<double> real = parse_real<double>(text);
+  if (real && *real == std::floor(*real) && std::abs(*real) <= 0x1p53) return static_cast<std::int64_t>(*real);
+  return std::nullopt;
+}
+
+}  // namespace tensorprep

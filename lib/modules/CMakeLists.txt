@@ -1,0 +1,22 @@
+# The libraries are found one by one: their own packages would bring in every part of OpenCV and PCL.
+function(tensorprep_module name reads header suffixes)
+  find_path(TENSORPREP_${name}_INCLUDE "${header}" PATH_SUFFIXES ${suffixes})
+  set(libraries "")
+  foreach(library IN LISTS ARGN)
+    find_library(TENSORPREP_${library} ${library})
+    list(APPEND libraries "${TENSORPREP_${library}}")
+  endforeach()
+  if(NOT TENSORPREP_${name}_INCLUDE OR libraries MATCHES "NOTFOUND")
+    message(STATUS "tensorprep: no ${name} module, so no ${reads} input")
+    return()
+  endif()
+  add_library(tensorprep_${name} MODULE ${name}.cpp)
+  target_include_directories(tensorprep_${name} PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_include_directories(tensorprep_${name} SYSTEM PRIVATE "${TENSORPREP_${name}_INCLUDE}")
+  target_link_libraries(tensorprep_${name} PRIVATE ${libraries})
+  set_target_properties(tensorprep_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
+    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${TENSORPREP_MODULE_DESTINATION}")
+endfunction()
+
+tensorprep_module(opencv "TIFF, WebP or BMP" opencv2/imgcodecs.hpp opencv4 opencv_imgcodecs opencv_core)
+tensorprep_module(pcl PLY pcl/io/ply/ply_parser.h "pcl-1.15;pcl-1.14;pcl-1.13;pcl-1.12" pcl_io_ply)
