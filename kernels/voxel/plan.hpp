@@ -44,6 +44,11 @@ struct VoxelPlan {
   [[nodiscard]] std::size_t row_bytes() const {
     return static_cast<std::size_t>(slots()) * columns() * size_of(dtype);
   }
+  /// The rows that a cloud took.
+  [[nodiscard]] std::size_t rows_of(const VoxelCounts& counts) const {
+    if (rows == VoxelRows::padded) return max_voxels;
+    return features == VoxelFeatures::dynamic ? counts.points : counts.voxels;
+  }
   /// The most rows that a cloud of `points` points can take.
   [[nodiscard]] std::size_t most_rows(std::size_t points) const {
     const auto cap = static_cast<std::size_t>(max_voxels);

@@ -16,12 +16,6 @@ struct VoxelGroups {
   std::vector<Cell> cells;
   std::vector<std::uint32_t> starts;  ///< Where each voxel begins in `order`, then the total.
   std::vector<std::uint32_t> order;   ///< The kept points, voxel by voxel.
-
-  /// The rows that `write_voxels_cpu` fills.
-  [[nodiscard]] std::size_t rows(const VoxelPlan& plan) const {
-    if (plan.rows == VoxelRows::padded) return plan.max_voxels;
-    return plan.features == VoxelFeatures::dynamic ? counts.points : counts.voxels;
-  }
 };
 
 VoxelGroups group_points_cpu(const CloudWork& cloud, const VoxelPlan& plan);

@@ -53,7 +53,7 @@ template <class Element, int kValues>
 void write_rows(const CloudWork& cloud, const VoxelGroups& groups, const VoxelPlan& plan, int index,
                 std::size_t first_row, const VoxelBuffers& out) {
   const RowWriter<Element, kValues> writer(cloud, plan);
-  const std::size_t rows = groups.rows(plan);
+  const std::size_t rows = plan.rows_of(groups.counts);
   const std::size_t row_values = plan.row_bytes() / sizeof(Element);
   const std::size_t coord_columns = plan.coord_columns();
   Element* values = reinterpret_cast<Element*>(out.voxels.data()) + first_row * row_values;

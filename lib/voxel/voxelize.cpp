@@ -79,7 +79,7 @@ void voxelize(std::span<const PointsView> clouds, const VoxelSettings& settings,
   std::vector<VoxelGroups> groups(clouds.size());
   for_each_index(clouds.size(), [&](std::size_t index) { groups[index] = group_points_cpu(batch.clouds[index], batch.plan); });
   std::vector<std::size_t> first_rows{0};
-  for (const VoxelGroups& cloud : groups) first_rows.push_back(first_rows.back() + cloud.rows(batch.plan));
+  for (const VoxelGroups& cloud : groups) first_rows.push_back(first_rows.back() + batch.plan.rows_of(cloud.counts));
   for_each_index(clouds.size(), [&](std::size_t index) {
     write_voxels_cpu(batch.clouds[index], groups[index], batch.plan, static_cast<int>(index), first_rows[index], out);
   });

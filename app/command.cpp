@@ -1,0 +1,116 @@
+#include "app/command.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <map>
+
+#include "app/config_file.hpp"
+#include "app/console.hpp"
+#include "lib/batch/options.hpp"
+
+namespace tensorprep {
+namespace {
+
+using Values = std::map<std::string, std::string>;
+
+class HelpFormatter : public CLI::Formatter {
+ public:
+  explicit HelpFormatter(const Command& command) : command_(command) { column_width(kHelpColumn); }
+
+  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override { return "\nUsage:\n" + lines(command_.usages); }
+  std::string make_footer(const CLI::App* /*app*/) const override { return "\nExamples:\n" + lines(command_.examples); }
+
+ private:
+  static constexpr std::size_t kHelpColumn = 34;
+
+  [[nodiscard]] std::string lines(const std::vector<std::string>& commands) const {
+    std::string text;
+    for (const std::string& arguments : commands) text += fmt::format("  tensorprep {} {}\n", command_.name, arguments);
+    return text;
+  }
+
+  const Command& command_;
+};
+
+void declare_flags(const Command& command, CLI::App& app) {
+  for (const FlagGroup& group : command.groups) {
+    for (const Flag& flag : group.flags) {
+      const std::string names = (flag.letter != 0 ? std::string{'-', flag.letter, ','} : "") + "--" + flag.name;
+      CLI::Option* option = flag.value_name.empty() ? app.add_flag(names, flag.help)
+                                                    : app.add_option(names, CLI::callback_t(), flag.help)->type_name(flag.value_name);
+      option->group(group.title)->take_last();
+    }
+  }
+}
+
+/// `source` says in messages where the values came from.
+void apply(const Command& command, const Values& values, bool starting_points, const std::string& source) {
+  for (const FlagGroup& group : command.groups) {
+    for (const Flag& flag : group.flags) {
+      const auto value = values.find(flag.name);
+      if (value == values.end() || flag.is_starting_point != starting_points) continue;
+      try {
+        flag.set(value->second);
+      } catch (const Error& error) {
+        fail<UsageError>("{}{}: {}", source, flag.name, error.what());
+      }
+    }
+  }
+}
+
+/// Starting points first; within each kind, the command line over the file.
+void apply_all(const Command& command, const Values& given, const CLI::App& app) {
+  const auto config = given.find("config");
+  const std::string source = config == given.end() ? "" : config->second + ": ";
+  const Values stored = config == given.end() ? Values() : read_config_file(config->second);
+  for (const auto& [name, value] : stored) {
+    require<UsageError>(app.get_option_no_throw("--" + name) != nullptr && name != "config" && name != "help",
+                        "{}'{}' is not a setting of {}", source, name, command.name);
+  }
+  for (const bool starting_points : {true, false}) {
+    apply(command, stored, starting_points, source);
+    apply(command, given, starting_points, "--");
+  }
+}
+
+}  // namespace
+
+std::vector<std::pair<std::string, Json>> Command::settings() const {
+  std::vector<std::pair<std::string, Json>> values;
+  for (const FlagGroup& group : groups) {
+    for (const Flag& flag : group.flags) {
+      if (std::optional<Json> value = flag.get ? flag.get() : std::nullopt) values.emplace_back(flag.name, std::move(*value));
+    }
+  }
+  return values;
+}
+
+int run_command(Command& command, const std::vector<std::string>& arguments) {
+  CLI::App app(command.description);
+  app.formatter(std::make_shared<HelpFormatter>(command));
+  app.allow_extras();  // Operands are taken as they are: CLI11 would read a name in brackets as a list.
+  declare_flags(command, app);
+  const auto end_of_flags = std::find(arguments.begin(), arguments.end(), "--");
+  try {
+    app.parse(std::vector(std::make_reverse_iterator(end_of_flags), arguments.rend()));
+  } catch (const CLI::CallForHelp&) {
+    print_output(app.help());
+    return kDone;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+
+  std::vector<std::string> operands = app.remaining();
+  for (const std::string& operand : operands) {
+    require<UsageError>(operand.size() < 2 || operand[0] != '-', "{} has no flag {}; see tensorprep {} --help", command.name, operand, command.name);
+  }
+  if (end_of_flags != arguments.end()) operands.insert(operands.end(), end_of_flags + 1, arguments.end());
+  Values given;
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->count() != 0) given[option->get_lnames().front()] = option->results().back();
+  }
+  apply_all(command, given, app);
+  return command.run(operands);
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,142 @@
+#include "app/job_command.hpp"
+
+#include <csignal>
+
+#include "app/console.hpp"
+#include "app/reporter.hpp"
+#include "lib/batch/manifest.hpp"
+#include "lib/batch/signals.hpp"
+#include "lib/common/parallel.hpp"
+#include "lib/image/geometry.hpp"
+#include "lib/io/text/text.hpp"
+
+namespace tensorprep {
+namespace {
+
+constexpr int kMostThreads = 1024;
+constexpr std::int64_t kMostShards = 1 << 24;
+
+DeviceChoice device_value(std::string_view text) {
+  using Kind = DeviceChoice::Kind;
+  if (text.starts_with("cuda:")) return {Kind::cuda, static_cast<int>(whole_number(text.substr(5), 0, 1023))};
+  return {value_named(Names<Kind>{{"auto", Kind::automatic}, {"cpu", Kind::cpu}, {"cuda", Kind::cuda}}, text)};
+}
+
+Shard shard_value(std::string_view text) {
+  const std::vector<std::string_view> parts = split(text, '/');
+  require(parts.size() == 2, "'{}' is not a share such as 0/8", text);
+  const std::int64_t count = whole_number(parts[1], 1, kMostShards);
+  return {static_cast<std::size_t>(whole_number(parts[0], 0, count - 1)), static_cast<std::size_t>(count)};
+}
+
+/// Bytes, or a number before K, M, G or T, which are powers of 1024.
+std::uint64_t byte_size_value(std::string_view text) {
+  std::string digits = lower_case(text);
+  for (const char optional_letter : {'b', 'i'}) {
+    if (digits.ends_with(optional_letter)) digits.pop_back();
+  }
+  const std::size_t unit = digits.empty() ? std::string::npos : std::string_view("kmgt").find(digits.back());
+  if (unit != std::string::npos) digits.pop_back();
+  const double bytes = std::ldexp(parse_real<double>(trimmed(digits)).value_or(0), 10 * static_cast<int>(unit + 1));
+  require(bytes >= 1 && bytes < 0x1p62, "'{}' is not a size such as 512M or 2G", text);
+  return static_cast<std::uint64_t>(bytes);
+}
+
+Flag option_switch(std::string name, std::string help, bool& target, char letter = 0) {
+  return for_the_run(switch_flag(std::move(name), std::move(help), target), letter);
+}
+
+std::vector<Flag> input_output_flags(RunOptions& options) {
+  return {
+      for_the_run(path_flag("output", "OUTPUT", "A folder; a .bin, .npy, .npz or .safetensors file; or - for stdout", options.output), 'o'),
+      for_the_run(path_flag("list", "FILE", "Read inputs from FILE, one a line; - for stdin", options.list)),
+      option_switch("null", "The list's names end with NUL", options.null_separated, '0'),
+      for_the_run(path_flag("root", "FOLDER", "Name outputs by their input's path below FOLDER", options.root)),
+      {"format", "NAME", "Of a folder's files: " + list_names(format_names()),
+       [&options](std::string_view text) { options.format = value_named(format_names(), text); }},
+      option_switch("keep-extension", "Name outputs a.jpg.npy, not a.npy", options.keep_extension),
+      option_switch("skip-failed", "Stack the inputs that worked even if others failed", options.skip_failed),
+      option_switch("overwrite", "Replace a folder's results of other settings or other inputs", options.overwrite),
+      option_switch("no-manifest", "Write no manifest", options.no_manifest),
+      option_switch("json", "Print this run's manifest to stdout", options.json)};
+}
+
+}  // namespace
+
+Flag max_pixels_flag(std::int64_t& target) {
+  return for_the_run(whole_flag("max-pixels", "Refuse images with more pixels (default 2^28)", target, 1, kMostImagePixels));
+}
+
+void JobCommand::add_run_flags() {
+  usages = {"INPUT [OUTPUT] [FLAGS]", "INPUT... -o OUTPUT [FLAGS]"};
+  groups.push_back({"Inputs and outputs", input_output_flags(options_)});
+  groups.push_back(
+      {"Running",
+       {{"device", "NAME", "auto (default), cpu, cuda or cuda:N", [this](std::string_view text) { options_.device = device_value(text); }},
+        for_the_run(whole_flag("jobs", "Threads (default: the cores this process may use)", options_.threads, 1, kMostThreads), 'j'),
+        {"memory", "SIZE", "Budget for data in flight (default 2G)", [this](std::string_view text) { options_.memory = byte_size_value(text); }},
+        {"config", "FILE", "Read flags from a TOML file", [this](std::string_view path) { options_.side_inputs.emplace_back(path); }},
+        option_switch("print-config", "Print the resolved settings as TOML, and stop", print_config_),
+        option_switch("resume", "Redo only outputs that are missing, of the wrong size, or whose input changed", options_.resume),
+        {"shard", "I/N", "Do share I, from 0, of N; then see tensorprep merge", [this](std::string_view text) { options_.shard = shard_value(text); }},
+        option_switch("fail-fast", "Stop at the first failed input", options_.fail_fast),
+        option_switch("strict", "Treat warnings as failures", options_.strict),
+        option_switch("dry-run", "List what would be written, with sizes in bytes", options_.dry_run),
+        option_switch("quiet", "Print only errors", quiet_, 'q'),
+        option_switch("stats", "Print the device and the time of each stage", stats_)}});
+}
+
+void JobCommand::take_operands(const std::vector<std::string>& operands) {
+  options_.inputs = operands;
+  if (options_.list) options_.side_inputs.push_back(*options_.list);
+  if (options_.output) return;
+  const std::size_t most_inputs = options_.list ? 0 : 1;
+  require<UsageError>(operands.size() <= most_inputs + 1, "with several inputs, name the output with -o");
+  if (operands.size() <= most_inputs) return;
+  options_.output = operands.back();
+  options_.output_is_positional = true;
+  options_.inputs.pop_back();
+}
+
+int JobCommand::run(const std::vector<std::string>& operands) {
+  Warnings warnings;
+  try {
+    settle(warnings);
+  } catch (const Error& error) {
+    throw UsageError(error.what());
+  }
+  for (const Warning& warning : warnings) {
+    require(!options_.strict, "{} (a failure under --strict)", warning.text);
+    if (!quiet_) print_message("warning: " + warning.text);
+  }
+  if (print_config_) {
+    // These JSON values are TOML values too.
+    for (const auto& [key, value] : settings()) print_output(fmt::format("{} = {}\n", key, value.text));
+    return kDone;
+  }
+  take_operands(operands);
+  int status = kDone;
+  with_threads(options_.threads, [&] { status = run_job_and_report(); });
+  return status;
+}
+
+int JobCommand::run_job_and_report() {
+  Reporter reporter(options_, quiet_);
+  const Destination destination = resolve_destination(options_, output_defaults());
+  const std::unique_ptr<Job> job = make_job(destination);
+  JsonObject recorded;
+  for (const auto& [key, value] : settings()) recorded.add(key, value);
+  recorded.add("format", name_of(format_names(), destination.format)).add_all(job->traits.derived_settings);
+
+  const RunSummary summary = run_job(*job, options_, destination, manifest_header(name, recorded), reporter);
+  reporter.summarise(*job, destination, summary);
+  if (stats_) reporter.print_stats(summary);
+  if (stop_signal() != 0) {
+    // Ending by the signal lets a calling shell stop its loop too.
+    flush_output();
+    std::raise(stop_signal());
+  }
+  return summary.failed == 0 ? kDone : kInputFailed;
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,84 @@
+#include <malloc.h>
+
+#include "app/command.hpp"
+#include "app/console.hpp"
+#include "kernels/runtime/device.hpp"
+#include "lib/batch/options.hpp"
+
+namespace tensorprep {
+namespace {
+
+using Commands = std::vector<std::unique_ptr<Command>>;
+
+Commands all_commands() {
+  Commands commands;
+  for (const auto make : {make_letterbox_command, make_normalize_command, make_voxelize_command, make_masks_command, make_merge_command}) {
+    commands.push_back(make());
+  }
+  return commands;
+}
+
+std::string overview(const Commands& commands) {
+  std::string text = "Exact preprocessing of images, point clouds and polygons, on GPU and CPU\n\n"
+                     "Usage:\n  tensorprep COMMAND ...\n  tensorprep COMMAND --help\n  tensorprep --version\n\nCommands:\n";
+  for (const auto& command : commands) text += fmt::format("  {:<11}{}\n", command->name, command->description);
+  text += "\nExamples:\n";
+  for (const auto& command : commands) text += fmt::format("  tensorprep {} {}\n", command->name, command->examples.front());
+  return text + "\nExit status: 0 done, 1 an input failed, 2 wrong usage, 3 the run could not go on\n";
+}
+
+int dispatch(std::vector<std::string> arguments) {
+  const Commands commands = all_commands();
+  require<UsageError>(!arguments.empty(), "name a command; see tensorprep --help");
+  if (arguments[0] == "help" && arguments.size() > 1) arguments = {arguments[1], "--help"};
+  const std::string& first = arguments[0];
+  if (first == "--help" || first == "-h" || first == "help") {
+    print_output(overview(commands));
+    return kDone;
+  }
+  if (first == "--version") {
+    print_output(fmt::format("tensorprep {} ({})\n", TENSORPREP_VERSION, cuda_build()));
+    return kDone;
+  }
+  Names<Command*> names;
+  for (const auto& command : commands) names.push_back({command->name, command.get()});
+  for (const auto& [name, command] : names) {
+    if (name == first) return run_command(*command, {arguments.begin() + 1, arguments.end()});
+  }
+  fail<UsageError>("'{}' is not a command; they are {}", first, list_names(names));
+}
+
+/// Each item allocates and frees megabytes. Handing those back to the kernel costs more than filling them.
+void keep_freed_memory() {
+  constexpr int kLargestKept = 32 << 20;
+  mallopt(M_MMAP_THRESHOLD, kLargestKept);
+  mallopt(M_TRIM_THRESHOLD, 2 * kLargestKept);
+}
+
+int report(const char* message, ExitStatus status) {
+  print_message(message);
+  return status;
+}
+
+}  // namespace
+}  // namespace tensorprep
+
+int main(int argc, char** argv) {
+  using namespace tensorprep;
+  try {
+    keep_freed_memory();
+    const int status = dispatch({argv + 1, argv + argc});
+    flush_output();
+    return status;
+  } catch (const UsageError& error) {
+    return report(error.what(), kWrongUsage);
+  } catch (const SystemError& error) {
+    return report(error.what(), kCannotGoOn);
+  } catch (const Error& error) {
+    return report(error.what(), kInputFailed);
+  } catch (const std::bad_alloc&) {
+    return report("there is not enough memory", kCannotGoOn);
+  } catch (const std::exception& error) {
+    return report(error.what(), kCannotGoOn);
+  }
+}

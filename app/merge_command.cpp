@@ -1,0 +1,36 @@
+#include "app/console.hpp"
+#include "app/flag_kinds.hpp"
+#include "lib/batch/shards.hpp"
+
+namespace tensorprep {
+namespace {
+
+class MergeCommand : public Command {
+ public:
+  MergeCommand() {
+    name = "merge";
+    description = "Check that all shards of a run are done, and join their manifests";
+    usages = {"FOLDER"};
+    examples = {"tensors/"};
+    groups = {{"Running", {for_the_run(switch_flag("quiet", "Print only errors", quiet_), 'q')}}};
+  }
+
+  int run(const std::vector<std::string>& operands) override {
+    require<UsageError>(operands.size() == 1, "merge takes one FOLDER");
+    const MergeSummary summary = explained(operands[0], [&] { return merge_shards(operands[0]); });
+    if (!quiet_ || summary.failed != 0) {
+      print_message(fmt::format("{}: {}, {} records, {} failed", operands[0],
+                                summary.shards == 0 ? "merged already" : fmt::format("{} shards merged", summary.shards), summary.records, summary.failed));
+    }
+    return summary.failed == 0 ? kDone : kInputFailed;
+  }
+
+ private:
+  bool quiet_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_merge_command() { return std::make_unique<MergeCommand>(); }
+
+}  // namespace tensorprep

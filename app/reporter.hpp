@@ -1,0 +1,53 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+
+#include "lib/batch/run.hpp"
+
+namespace tensorprep {
+
+/// Everything that a run says: errors, warnings, the progress bar and the summary, and on standard output
+/// the manifest or a dry run's list.
+class Reporter : public RunObserver {
+ public:
+  Reporter(const RunOptions& options, bool quiet);
+  ~Reporter() override { erase_progress(); }
+  Reporter(const Reporter&) = delete;
+  Reporter& operator=(const Reporter&) = delete;
+
+  void start(const std::string& header, std::size_t items) override;
+  void item(const Item& item, const Outcome& outcome) override;
+  void planned_file(const std::string& path, std::uint64_t bytes) override;
+
+  void summarise(const Job& job, const Destination& destination, const RunSummary& summary);
+  void print_stats(const RunSummary& summary) const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Repeats {
+    std::size_t count = 0;
+    std::string first;
+  };
+
+  void say(const std::string& text);
+  void draw_progress();
+  void erase_progress();
+  [[nodiscard]] static double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+
+  const RunOptions& options_;
+  bool quiet_;
+  bool shows_progress_;
+  bool progress_on_screen_ = false;
+  Clock::time_point created_ = Clock::now();
+  Clock::time_point started_ = created_;
+  Clock::time_point drawn_ = created_;
+  std::size_t total_ = 0;
+  std::size_t seen_ = 0;
+  std::size_t resumed_ = 0;
+  std::uint64_t planned_bytes_ = 0;
+  std::map<std::string_view, Repeats> warnings_;
+};
+
+}  // namespace tensorprep

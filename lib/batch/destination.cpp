@@ -1,0 +1,163 @@
+#include "lib/batch/destination.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "lib/io/file/read_file.hpp"
+#include "lib/io/tensor/tensor_writer.hpp"
+#include "lib/io/text/text.hpp"
+
+namespace tensorprep {
+namespace {
+
+bool is_folder(const std::string& path) { return status_of(path).value_or(FileStatus{}).is_folder; }
+
+std::string_view file_name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+std::string format_extension(Format format) { return fmt::format(".{}", name_of(format_names(), format)); }
+
+void refuse_likely_glob(const RunOptions& options) {
+  if (!options.output_is_positional || options.inputs.empty()) return;
+  const std::string& output = *options.output;
+  const bool alike = lower_case(extension_of(output)) == lower_case(extension_of(options.inputs.front()));
+  require<UsageError>(!alike || !status_of(output) || is_folder(output) || status_of(output + ".jsonl"),
+                      "{} exists and looks like a second input; name the output with -o", output);
+}
+
+Format format_of_file(const std::string& path, const RunOptions& options) {
+  const std::string extension = path == kStandardOutput ? "bin" : lower_case(extension_of(path).substr(1));
+  for (const auto& [name, format] : format_names()) {
+    if (name != extension || format == Format::png) continue;
+    require<UsageError>(options.format.value_or(format) == format, "--format is for folders; {} is typed by its extension", path);
+    return format;
+  }
+  fail<UsageError>("the output {} is not .bin, .npy, .npz or .safetensors; for a folder, end it with /", path);
+}
+
+Destination name_destination(const RunOptions& options, const OutputDefaults& defaults, bool one_input) {
+  const Format format = options.format.value_or(defaults.format);
+  std::string path = options.output.value_or(defaults.folder);
+  require<UsageError>(!options.output || !path.empty(), "the output's name is empty");
+  if (!path.empty()) {
+    if (path == kStandardOutput || (!path.ends_with('/') && !extension_of(path).empty() && !is_folder(path))) {
+      return {path, format_of_file(path, options), false, !one_input};
+    }
+    if (!path.ends_with('/')) path.push_back('/');
+    if (!defaults.one_file) return {path, format, true};
+  }
+  require<UsageError>(one_input, "name an OUTPUT {}for these inputs", defaults.one_file ? "file " : "");
+  const std::string_view name = file_name_of(options.inputs.front());
+  return {fmt::format("{}{}.{}", path, options.keep_extension ? name : without_extension(name), name_of(format_names(), format)), format};
+}
+
+void refuse_collisions(const Job& job, const std::vector<std::string>& suffixes, const std::string& folder) {
+  std::vector<const Item*> sorted;
+  for (const Item& item : job.items) {
+    if (!item.name.empty()) sorted.push_back(&item);
+  }
+  std::stable_sort(sorted.begin(), sorted.end(), [](const Item* a, const Item* b) { return a->name < b->name; });
+  const auto refuse = [&](const Item& first, const Item& second) {
+    const bool extensions_differ = extension_of(first.label()) != extension_of(second.label());
+    fail<UsageError>("{} and {} would both be written to {}{}{}{}", first.label(), second.label(), folder, second.name,
+                     suffixes.front(), extensions_differ ? "; --keep-extension tells them apart" : "");
+  };
+  for (std::size_t index = 0; index < sorted.size(); ++index) {
+    if (index > 0 && sorted[index - 1]->name == sorted[index]->name) refuse(*sorted[index - 1], *sorted[index]);
+    for (const std::string& suffix : std::span(suffixes).subspan(1)) {
+      const std::string name = sorted[index]->name + std::string(without_extension(suffix));
+      const auto other = std::partition_point(sorted.begin(), sorted.end(), [&](const Item* item) { return item->name < name; });
+      if (other != sorted.end() && (*other)->name == name) refuse(*sorted[index], **other);
+    }
+  }
+}
+
+/// The inputs that an output could replace, by identity, so that links and other spellings count.
+class InputGuard {
+ public:
+  InputGuard(const Job& job, const Destination& destination, const RunOptions& options) {
+    const std::string extension = format_extension(destination.format);
+    for (const std::string& path : options.side_inputs) add(path);
+    for (const std::string& path : options.inputs) add(path);
+    for (const Item& item : job.items) {
+      if (lower_case(extension_of(item.input)) == extension) add(item.input);
+    }
+  }
+
+  [[nodiscard]] bool empty() const { return inputs_.empty(); }
+
+  void check(const std::string& output) const {
+    const std::optional<FileStatus> status = status_of(output);
+    const auto input = status ? inputs_.find(status->identity) : inputs_.end();
+    if (input != inputs_.end()) fail<UsageError>("writing {} would replace the input {}", output, input->second);
+  }
+
+ private:
+  void add(const std::string& path) {
+    const std::optional<FileStatus> status = status_of(path);
+    if (status && !status->is_folder) inputs_.emplace(status->identity, path);
+  }
+
+  std::map<decltype(FileStatus::identity), std::string_view> inputs_;
+};
+
+}  // namespace
+
+std::string_view extension_of(std::string_view path) {
+  const std::string_view name = file_name_of(path);
+  const std::size_t dot = name.rfind('.');
+  return dot == std::string_view::npos || dot == 0 || name == ".." ? "" : name.substr(dot);
+}
+
+Destination resolve_destination(const RunOptions& options, const OutputDefaults& defaults) {
+  require<UsageError>(!options.inputs.empty() || options.list, "name an INPUT, or give --list");
+  refuse_likely_glob(options);
+  const bool one_input = !options.list && options.inputs.size() == 1 && !is_folder(options.inputs.front());
+  Destination destination = name_destination(options, defaults, one_input);
+  require<UsageError>(destination.format != Format::png || defaults.format == Format::png, "only masks are written as png");
+  require<UsageError>(destination.is_folder || (!options.resume && !options.shard), "--resume and --shard need a folder as OUTPUT");
+  require<UsageError>(!options.shard || !options.no_manifest, "--shard needs the manifest, by which merge knows that it is done");
+  require<UsageError>(destination.path != kStandardOutput || !options.json, "--json and the output - would both use standard output");
+  return destination;
+}
+
+std::vector<std::string> output_suffixes(const Job::Traits& traits, Format format) {
+  if (format == Format::png) return {traits.file_suffix};
+  const std::string extension = format_extension(format);
+  std::vector<std::string> suffixes{extension};
+  for (std::size_t index = 1; !holds_many(format) && index < traits.arrays.size(); ++index) {
+    suffixes.push_back(fmt::format(".{}{}", traits.arrays[index], extension));
+  }
+  return suffixes;
+}
+
+std::vector<std::string> output_files(const Job::Traits& traits, const Destination& destination) {
+  if (destination.path == kStandardOutput) return {destination.path};
+  std::vector<std::string> files = output_suffixes(traits, destination.format);
+  for (std::string& file : files) file.insert(0, without_extension(destination.path));
+  files.front() = destination.path;
+  return files;
+}
+
+void check_output_names(const Job& job, const Destination& destination, const RunOptions& options) {
+  const InputGuard guard(job, destination, options);
+  if (!destination.is_folder) {
+    for (const std::string& file : output_files(job.traits, destination)) guard.check(file);
+    return guard.check(destination.path + ".jsonl");
+  }
+  const std::vector<std::string> suffixes = output_suffixes(job.traits, destination.format);
+  refuse_collisions(job, suffixes, destination.path);
+  if (guard.empty()) return;
+  guard.check(destination.path + "manifest.jsonl");
+  for (const auto& [name, text] : job.traits.folder_files) {
+    const std::string path = destination.path + name;
+    const bool unchanged = status_of(path).value_or(FileStatus{}).size == text.size() && read_file(path).text() == text;
+    if (!unchanged) guard.check(path);
+  }
+  for (const Item& item : job.items) {
+    for (const std::string& suffix : suffixes) guard.check(destination.path + item.name + suffix);
+  }
+}
+
+}  // namespace tensorprep

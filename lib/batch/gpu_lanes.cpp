@@ -1,0 +1,43 @@
+#include "lib/batch/gpu_lanes.hpp"
+
+#include "lib/common/require.hpp"
+
+namespace tensorprep {
+
+bool GpuLanes::try_run(const Job& job, std::span<Task* const> tasks) {
+  std::unique_ptr<Lane> lane;
+  if (const std::lock_guard lock(idle_mutex_); !idle_.empty()) {
+    lane = std::move(idle_.back());
+    idle_.pop_back();
+  }
+  try {
+    if (!lane) lane = std::make_unique<Lane>();
+    Workspace workspace(lane->scratch, lane->stream.get());
+    job.run_on_gpu(tasks, workspace);
+  } catch (const DeviceMemoryError&) {
+    if (lane) synchronize(lane->stream.get());
+    return false;
+  }
+  synchronize(lane->stream.get());  // So that an idle lane's memory can be given back at once.
+  const std::lock_guard lock(idle_mutex_);
+  idle_.push_back(std::move(lane));
+  return true;
+}
+
+void GpuLanes::run(const Job& job, std::span<Task* const> tasks) {
+  use_device(device_);
+  if (const std::shared_lock shared(sharing_); try_run(job, tasks)) return;
+  const std::lock_guard alone(sharing_);
+  idle_.clear();
+  for (std::size_t size = tasks.size(); !tasks.empty();) {
+    size = std::min(size, tasks.size());
+    if (try_run(job, tasks.first(size))) {
+      tasks = tasks.subspan(size);
+    } else {
+      require<DeviceMemoryError>(size > 1, "the GPU has too little free memory for even one input; use --device cpu");
+      size /= 2;
+    }
+  }
+}
+
+}  // namespace tensorprep

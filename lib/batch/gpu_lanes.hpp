@@ -1,0 +1,35 @@
+#pragma once
+
+#include <mutex>
+#include <shared_mutex>
+
+#include "kernels/runtime/device.hpp"
+#include "lib/batch/job.hpp"
+
+namespace tensorprep {
+
+/// A stream and scratch memory for each thread that is using the GPU.
+class GpuLanes {
+ public:
+  explicit GpuLanes(int device) : device_(device) {}
+
+  /// A batch that does not fit the GPU's free memory has the GPU to itself, and is halved until it does.
+  /// @throws DeviceMemoryError if a single task does not fit.
+  void run(const Job& job, std::span<Task* const> tasks);
+
+ private:
+  struct Lane {
+    OwnedStream stream;
+    Scratch scratch;
+  };
+
+  /// Returns false, having given back the lane's memory, if the tasks did not fit.
+  bool try_run(const Job& job, std::span<Task* const> tasks);
+
+  int device_;
+  std::shared_mutex sharing_;
+  std::mutex idle_mutex_;
+  std::vector<std::unique_ptr<Lane>> idle_;
+};
+
+}  // namespace tensorprep

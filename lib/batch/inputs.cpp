@@ -1,0 +1,139 @@
+#include "lib/batch/inputs.hpp"
+
+#include <dirent.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "lib/io/file/descriptor.hpp"
+#include "lib/io/file/read_file.hpp"
+#include "lib/io/text/text.hpp"
+
+namespace tensorprep {
+namespace {
+
+namespace fs = std::filesystem;
+
+class InputFinder {
+ public:
+  InputFinder(const RunOptions& options, std::span<const std::string_view> extensions, const Destination& destination)
+      : options_(options), extensions_(extensions), needs_names_(destination.is_folder) {
+    if (const auto output = status_of(destination.path)) output_ = output->identity;
+    output_name_ = fs::path(destination.path).filename();
+  }
+
+  void add(std::string path, bool may_be_folder) {
+    const std::optional<FileStatus> status = may_be_folder ? status_of(path) : std::nullopt;
+    if (!status || !status->is_folder) {
+      items_.push_back({.input = std::move(path), .fault = may_be_folder && !status ? last_error() : ""});
+      loose_.push_back(items_.size() - 1);
+      return;
+    }
+    const std::string folder = path.ends_with('/') ? path : path + '/';
+    const std::size_t first = items_.size();
+    above_ = {status->identity};
+    walk(folder);
+    if (items_.size() == first) {
+      items_.push_back({.input = path, .fault = fmt::format("it holds no {} files", fmt::join(extensions_, " "))});
+    }
+    const auto found = std::span(items_).subspan(first);
+    std::sort(found.begin(), found.end(), [](const Item& a, const Item& b) { return a.input < b.input; });
+    for (std::size_t index = first; index < items_.size(); ++index) {
+      if (!items_[index].fault.empty()) continue;
+      if (options_.root) loose_.push_back(index);
+      set_name(items_[index], std::string_view(items_[index].input).substr(folder.size()));
+    }
+  }
+
+  void add_list(const std::string& path) {
+    const Bytes file = explained(path, [&] { return read_file(path == "-" ? "/dev/stdin" : path); });
+    std::string_view text = explained(path, [&] { return without_bom(file.text()); });
+    require<UsageError>(options_.null_separated || text.find('\0') == std::string_view::npos,
+                        "{} has NUL characters; if they separate its names, give --null", path);
+    while (!text.empty()) {
+      std::string_view name = take_until(text, options_.null_separated ? '\0' : '\n');
+      if (!options_.null_separated && name.ends_with('\r')) name.remove_suffix(1);
+      if (!trimmed(name).empty()) add(std::string(name), !is_wanted(name));
+    }
+  }
+
+  /// Names files and list entries by their path below the root.
+  std::vector<Item> finish() && {
+    require(!items_.empty(), "{}: it names no inputs", options_.list.value_or(""));
+    if (!needs_names_ || loose_.empty()) return std::move(items_);
+    const fs::path here = fs::current_path();
+    const auto absolute = [&](const std::string& path) { return (here / path).lexically_normal().string(); };
+    for (const std::size_t index : loose_) items_[index].name = absolute(items_[index].input);
+    const std::string root = options_.root ? absolute(*options_.root + "/") : common_folder();
+    for (const std::size_t index : loose_) {
+      Item& item = items_[index];
+      require<UsageError>(item.name.starts_with(root), "{} is not below --root {}", item.input, options_.root.value_or(root));
+      set_name(item, item.name.substr(root.size()));
+    }
+    return std::move(items_);
+  }
+
+ private:
+  [[nodiscard]] bool is_wanted(std::string_view name) const {
+    return std::find(extensions_.begin(), extensions_.end(), lower_case(extension_of(name))) != extensions_.end();
+  }
+
+  void set_name(Item& item, std::string_view relative) const {
+    item.name = std::string(options_.keep_extension ? relative : without_extension(relative));
+  }
+
+  [[nodiscard]] std::string common_folder() const {
+    std::string_view common = items_[loose_.front()].name;
+    for (const std::size_t index : loose_) {
+      const std::string& path = items_[index].name;
+      common = {common.begin(), std::mismatch(common.begin(), common.end(), path.begin(), path.end()).first};
+    }
+    return std::string(common.substr(0, common.rfind('/') + 1));
+  }
+
+  /// Follows links, but not back to a folder above, nor to the output.
+  void walk(const std::string& folder) {  // NOLINT(misc-no-recursion)
+    const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(folder.c_str()), ::closedir);
+    while (listing != nullptr) {
+      errno = 0;
+      const dirent* entry = ::readdir(listing.get());
+      if (entry == nullptr) break;
+      const std::string_view name = entry->d_name;
+      if (name.starts_with('.')) continue;
+      std::string path = folder + entry->d_name;
+      const bool is_plain = entry->d_type == DT_REG && name != output_name_;
+      const FileStatus status = is_plain ? FileStatus{} : status_of(path).value_or(FileStatus{});
+      if (status.identity == output_ || std::find(above_.begin(), above_.end(), status.identity) != above_.end()) continue;
+      if (status.is_folder) {
+        above_.push_back(status.identity);
+        walk(path + '/');
+        above_.pop_back();
+      } else if (is_wanted(name)) {
+        items_.push_back({.input = std::move(path)});
+      }
+    }
+    if (errno != 0) items_.push_back({.input = folder, .fault = last_error()});
+  }
+
+  const RunOptions& options_;
+  std::span<const std::string_view> extensions_;
+  bool needs_names_;
+  std::optional<decltype(FileStatus::identity)> output_;
+  std::string output_name_;
+  std::vector<decltype(FileStatus::identity)> above_;
+  std::vector<Item> items_;
+  std::vector<std::size_t> loose_;
+};
+
+}  // namespace
+
+std::vector<Item> find_inputs(const RunOptions& options, std::span<const std::string_view> extensions,
+                              const Destination& destination) {
+  InputFinder finder(options, extensions, destination);
+  for (const std::string& input : options.inputs) finder.add(input, true);
+  if (options.list) finder.add_list(*options.list);
+  return std::move(finder).finish();
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,101 @@
+#pragma once
+
+// What the pipeline needs of a job. Everything else about a run is the same for all four.
+
+#include <array>
+#include <memory>
+#include <utility>
+
+#include "kernels/runtime/workspace.hpp"
+#include "lib/common/warnings.hpp"
+#include "lib/io/tensor/array.hpp"
+#include "lib/io/text/json_writer.hpp"
+
+namespace tensorprep {
+
+/// One unit of work, with one record in the manifest.
+struct Item {
+  std::string input;
+  std::string name;   ///< Of its output below a folder, without the output's extension.
+  std::string image;  ///< For masks: which of the input's images.
+  std::string fault;  ///< Why it is known to fail already.
+
+  /// How messages name it.
+  [[nodiscard]] std::string label() const { return image.empty() ? input : input + ": " + image; }
+};
+
+/// A file that a job encoded itself.
+struct EncodedFile {
+  std::string suffix;  ///< Follows the item's name.
+  ArrayInfo info;
+  std::string bytes;
+};
+
+struct Result {
+  /// A stack's rows need not be in the order of its records; a job then gives the two separately.
+  enum class Part { whole, record_only, rows_only };
+
+  JsonObject facts;
+  Warnings warnings;
+  std::vector<Array> arrays;
+  std::vector<EncodedFile> files;
+  std::array<std::int64_t, 2> tally{};  ///< Summed over the run, for `Job::describe_tally`.
+  Part part = Part::whole;
+};
+
+/// An item on its way: `load`, then either `run` or the job's `run_on_gpu`. Each may throw Error.
+class Task {
+ public:
+  virtual ~Task() = default;
+
+  /// Roughly the most memory that it takes from `load` on.
+  [[nodiscard]] virtual std::uint64_t memory() const = 0;
+  virtual void load() = 0;
+  virtual void run() = 0;
+
+  /// For a dry run, which needs the shapes of `result.arrays` but not their values.
+  virtual void measure() {
+    load();
+    run();
+  }
+
+  Result result;
+};
+
+class Job {
+ public:
+  struct Traits {
+    std::string noun;                 ///< What an item is, such as "image".
+    std::vector<std::string> arrays;  ///< The names of each result's arrays.
+    std::string file_suffix;          ///< Instead, the suffix of each result's first encoded file.
+    std::string stacking_advice;      ///< What would give results the same shape.
+    JsonObject derived_settings;      ///< What shapes the outputs besides the flags.
+    std::vector<std::pair<std::string, std::string>> folder_files;  ///< Names and contents.
+  };
+
+  virtual ~Job() = default;
+
+  /// Reads no more than it takes to know the task's memory. Called on any thread.
+  [[nodiscard]] virtual std::unique_ptr<Task> open(std::size_t index) const = 0;
+
+  /// Gives loaded tasks the results that their `run` would, and waits for them.
+  /// After a DeviceMemoryError it can be called again with fewer of them.
+  virtual void run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) const = 0;
+
+  /// Changes whenever the item's input does.
+  [[nodiscard]] virtual std::string stamp(std::size_t index) const;
+
+  virtual void place_in_stack(Result& /*result*/, std::size_t /*row*/) const {}
+  [[nodiscard]] virtual std::string describe_tally(std::array<std::int64_t, 2> /*tally*/) const { return {}; }
+
+  std::vector<Item> items;
+  Traits traits;
+};
+
+/// A file's size and time; empty if it is missing.
+std::string file_stamp(const std::string& path);
+
+/// Enqueues the copy of a new array's values from `device`.
+Array download_array(ArrayInfo info, const void* device, const Workspace& workspace);
+
+}  // namespace tensorprep

@@ -1,0 +1,95 @@
+#include "lib/batch/known_records.hpp"
+
+#include <algorithm>
+
+namespace tensorprep {
+namespace {
+
+bool is_same_input(const Item& item, const RecordSummary& record) {
+  if (item.image != record.image) return false;
+  if (item.input == record.input) return true;
+  const std::optional<FileStatus> ours = status_of(item.input);
+  return ours && ours == status_of(record.input);
+}
+
+}  // namespace
+
+KnownRecords::KnownRecords(const RunClaim& run) : run_(run), own_(run.items.size()) {}
+
+void KnownRecords::add(const LedgerFile& file, bool refuse_conflicts) {
+  expected_ = 0;
+  file.for_each_line([&](std::string_view line) { add_line(file, line, refuse_conflicts); });
+}
+
+bool KnownRecords::has_name(std::size_t item, std::string_view path) const {
+  const std::string& name = run_.items[item].name;
+  return path.starts_with(name) && path.substr(name.size()) == run_.first_suffix;
+}
+
+std::optional<std::size_t> KnownRecords::find_item(const RecordSummary& record) {
+  const std::span<const Item> items = run_.items;
+  if (record.paths.empty()) {
+    for (std::size_t item = by_input_.empty() ? 0 : items.size(); item < items.size(); ++item) {
+      by_input_.emplace(std::pair<std::string_view, std::string_view>(items[item].input, items[item].image), item);
+    }
+    const auto found = by_input_.find({record.input, record.image});
+    return found == by_input_.end() ? std::nullopt : std::optional(found->second);
+  }
+  std::string_view path = record.paths.front();
+  if (expected_ < items.size() && has_name(expected_, path)) return expected_;
+  if (!path.ends_with(run_.first_suffix)) return std::nullopt;
+  path.remove_suffix(run_.first_suffix.size());
+  for (std::size_t item = by_name_.empty() ? 0 : items.size(); item < items.size(); ++item) by_name_.emplace(items[item].name, item);
+  const auto found = by_name_.find(path);
+  return found == by_name_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void KnownRecords::add_line(const LedgerFile& file, std::string_view line, bool refuse_conflicts) {
+  const LedgerLine parts(line);
+  std::optional<RecordSummary> record = read_record(parts.record);
+  if (!record) return;
+  const bool is_claim = parts.stamp == kClaimStamp;
+
+  if (const std::optional<std::size_t> index = find_item(*record)) {
+    expected_ = *index + 1;
+    const Item& item = run_.items[*index];
+    if (is_same_input(item, *record)) {
+      if (!is_claim) own_[*index] = line;
+      return;
+    }
+    own_[*index] = {};
+    if (!refuse_conflicts) return;
+    const std::string path = run_.folder + record->paths.front();
+    const std::string other = Item{record->input, "", record->image}.label();
+    require<UsageError>(!file.is_live, "another run is writing {} from {}, not from {}", path, other, item.label());
+    require<UsageError>(run_.overwrite || !status_of(path), "{} came from {}, not from {}; --overwrite replaces it", path, other, item.label());
+    return;
+  }
+  if (file.scope != kWholeScope || run_.scope != kWholeScope) return;
+
+  // A record without outputs goes by its input. No path begins with a NUL.
+  const std::string input_key = '\0' + record->input + '\0' + record->image;
+  const std::string first_path = record->paths.empty() ? "" : record->paths.front();
+  if (is_claim) {
+    // The output may be the claimant's by now, so an older record of another input no longer holds.
+    const auto older = others_.find(first_path);
+    if (older != others_.end() && older->second.other.input != record->input) others_.erase(older);
+    return;
+  }
+  others_.erase(input_key);
+  others_[first_path.empty() ? input_key : first_path] = {arrivals_++, {std::move(record->input), line}, first_path};
+}
+
+std::vector<KnownRecords::Other> KnownRecords::others() const {
+  std::vector<const Entry*> entries;
+  for (const auto& [key, entry] : others_) {
+    if (entry.first_path.empty() || status_of(run_.folder + entry.first_path)) entries.push_back(&entry);
+  }
+  std::sort(entries.begin(), entries.end(), [](const Entry* a, const Entry* b) { return a->arrival < b->arrival; });
+  std::vector<Other> others;
+  others.reserve(entries.size());
+  for (const Entry* entry : entries) others.push_back(entry->other);
+  return others;
+}
+
+}  // namespace tensorprep

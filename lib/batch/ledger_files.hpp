@@ -1,0 +1,56 @@
+#pragma once
+
+// What runs leave in a folder's `.tensorprep/`. A scope is a manifest's name: the whole folder's, or a shard's.
+//   SCOPE.state      every record as of the last run that ended, with what `--resume` compares
+//   SCOPE.N.journal  the same for a run that has not ended; locked for as long as that run lives
+// Each has the manifest's first line, then lines of: input stamp, tab, output sizes, tab, record.
+
+#include <functional>
+#include <vector>
+
+#include "lib/batch/options.hpp"
+#include "lib/io/file/descriptor.hpp"
+#include "lib/io/file/read_file.hpp"
+
+namespace tensorprep {
+
+constexpr std::string_view kWholeScope = "manifest";
+constexpr std::string_view kClaimStamp = "claim";
+
+std::string scope_of(const std::optional<Shard>& shard);
+std::optional<Shard> shard_of(std::string_view scope);
+
+/// `folder` ends with a slash.
+inline std::string manifest_path(const std::string& folder, std::string_view scope) { return fmt::format("{}{}.jsonl", folder, scope); }
+inline std::string state_path(const std::string& folder, std::string_view scope) { return fmt::format("{}.tensorprep/{}.state", folder, scope); }
+
+struct LedgerLine {
+  std::string_view stamp;
+  std::string_view sizes;
+  std::string_view record;
+
+  /// A manifest's line is a record alone.
+  explicit LedgerLine(std::string_view line);
+};
+
+struct LedgerFile {
+  std::string path;
+  std::string scope;
+  std::uint64_t journal = 0;  ///< Its number; 0 for a state, or for a manifest that has none.
+  bool is_live = false;
+  FileStatus status;
+  MappedFile content;
+
+  [[nodiscard]] std::string_view header() const;
+
+  /// Visits the whole lines after the first, without keeping the file in memory.
+  void for_each_line(const std::function<void(std::string_view)>& visit) const;
+};
+
+/// Oldest first within a scope, and the whole folder's scope first. The caller holds the folder's lock.
+std::vector<LedgerFile> list_ledger_files(const std::string& folder);
+
+/// Creates the folder if need be, and waits for other runs to let go of it.
+Descriptor lock_folder(const std::string& folder);
+
+}  // namespace tensorprep

@@ -1,0 +1,94 @@
+#include "lib/batch/manifest.hpp"
+
+#include <simdjson.h>
+
+#include <charconv>
+
+namespace tensorprep {
+namespace {
+
+constexpr int kManifestVersion = 1;
+constexpr std::string_view kShardKey = ",\"shard\":";
+
+JsonObject identify(const Item& item) {
+  JsonObject record;
+  record.add_path("input", item.input);
+  if (!item.image.empty()) record.add("image", item.image);
+  return record;
+}
+
+Json texts_of(const Warnings& warnings) {
+  return to_json(warnings, [](const Warning& warning) { return std::string_view(warning.text); });
+}
+
+/// Keeps the exact bytes of a name if the object gives them.
+void read_path_member(std::string_view key, simdjson::dom::element value, std::string_view wanted, std::string& path) {
+  if (key == wanted) path = value.get_string().value();
+  if (!key.starts_with(wanted) || key.substr(wanted.size()) != "_bytes") return;
+  const std::string_view digits = value.get_string();
+  path.assign(digits.size() / 2, '\0');
+  for (std::size_t at = 0; at < path.size(); ++at) {
+    std::from_chars(digits.data() + 2 * at, digits.data() + 2 * at + 2, reinterpret_cast<unsigned char&>(path[at]), 16);
+  }
+}
+
+}  // namespace
+
+std::string manifest_header(std::string_view command, const JsonObject& settings) {
+  return JsonObject().add("manifest", kManifestVersion).add("command", command).add("settings", settings.json()).json().text;
+}
+
+std::string with_shard(std::string_view header, const JsonObject& shard) {
+  return fmt::format("{}{}{}}}", header.substr(0, header.size() - 1), kShardKey, shard.json().text);
+}
+
+std::string without_shard(std::string_view header) {
+  const std::size_t at = header.rfind(kShardKey);
+  return at == std::string_view::npos ? std::string(header) : std::string(header.substr(0, at)) + '}';
+}
+
+std::string ok_record(const Item& item, const Result& result, std::span<const ListedOutput> outputs,
+                      std::optional<std::size_t> row) {
+  const auto describe = [](const ListedOutput& output) {
+    JsonObject entry;
+    entry.add_path("path", output.path).add("name", output.info.name);
+    return entry.add("dtype", info_of(output.info.element).name).add("shape", output.info.shape).json();
+  };
+  JsonObject record = identify(item);
+  record.add("status", "ok").add("warnings", texts_of(result.warnings)).add("outputs", to_json(outputs, describe));
+  if (row) record.add("row", *row);
+  return record.add_all(result.facts).json().text;
+}
+
+std::string failed_record(const Item& item, std::string_view error, const Warnings& warnings) {
+  JsonObject record = identify(item);
+  return record.add("status", "failed").add("error", error).add("warnings", texts_of(warnings)).add("outputs", Json{"[]"}).json().text;
+}
+
+std::string claim_record(const Item& item, std::string_view path) {
+  return identify(item).add("outputs", std::array{JsonObject().add_path("path", path).json()}).json().text;
+}
+
+std::optional<RecordSummary> read_record(std::string_view line) {
+  thread_local simdjson::dom::parser parser;
+  RecordSummary record;
+  try {
+    for (const auto [key, value] : simdjson::dom::object(parser.parse(line.data(), line.size()))) {
+      read_path_member(key, value, "input", record.input);
+      if (key == "image") record.image = value.get_string().value();
+      if (key == "status") record.ok = value.get_string().value() == "ok";
+      if (key == "warnings") record.has_warnings = value.get_array().size() != 0;
+      if (key != "outputs") continue;
+      for (const simdjson::dom::object output : value.get_array()) {
+        std::string path;
+        for (const auto [output_key, member] : output) read_path_member(output_key, member, "path", path);
+        if (record.paths.empty() || record.paths.back() != path) record.paths.push_back(std::move(path));
+      }
+    }
+  } catch (const simdjson::simdjson_error&) {
+    return std::nullopt;
+  }
+  return record;
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,41 @@
+#pragma once
+
+// The manifest's lines, written and read back.
+
+#include <optional>
+
+#include "lib/batch/job.hpp"
+
+namespace tensorprep {
+
+/// Line one. A shard's also says which share of the run it covers.
+std::string manifest_header(std::string_view command, const JsonObject& settings);
+std::string with_shard(std::string_view header, const JsonObject& shard);
+
+/// A header without its shard, which is the same for all runs that may add up.
+std::string without_shard(std::string_view header);
+
+struct ListedOutput {
+  std::string path;  ///< Relative to the manifest.
+  ArrayInfo info;
+};
+
+std::string ok_record(const Item& item, const Result& result, std::span<const ListedOutput> outputs,
+                      std::optional<std::size_t> row);
+std::string failed_record(const Item& item, std::string_view error, const Warnings& warnings);
+
+/// Says only that an item means to write `path`.
+std::string claim_record(const Item& item, std::string_view path);
+
+struct RecordSummary {
+  std::string input;
+  std::string image;
+  bool ok = false;
+  bool has_warnings = false;
+  std::vector<std::string> paths;  ///< Each file once.
+};
+
+/// None if the line is damaged.
+std::optional<RecordSummary> read_record(std::string_view line);
+
+}  // namespace tensorprep

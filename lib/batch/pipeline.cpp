@@ -1,0 +1,169 @@
+#include "lib/batch/pipeline.hpp"
+
+#include <atomic>
+#include <chrono>
+
+#include "lib/batch/gpu_lanes.hpp"
+#include "lib/batch/schedule.hpp"
+#include "lib/batch/signals.hpp"
+#include "lib/common/parallel.hpp"
+
+namespace tensorprep {
+namespace {
+
+constexpr std::size_t kCpuChunkItems = 32;
+constexpr std::size_t kGpuChunkItems = 64;
+
+/// Adds the time that it lives to a total.
+class Stopwatch {
+ public:
+  explicit Stopwatch(double& seconds) : seconds_(seconds) {}
+  ~Stopwatch() { seconds_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
+  Stopwatch(const Stopwatch&) = delete;
+  Stopwatch& operator=(const Stopwatch&) = delete;
+
+ private:
+  double& seconds_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+/// Runs a step of one item. An input's fault ends that item; any other ends the run.
+template <class Step>
+bool attempt(Outcome& outcome, double& seconds, const Step& step) {
+  const Stopwatch watch(seconds);
+  try {
+    step();
+  } catch (const SystemError&) {
+    throw;
+  } catch (const Error& error) {
+    outcome.error = error.what();
+  } catch (const std::bad_alloc&) {
+    outcome.error = "there is not enough memory for it";
+  }
+  return outcome.error.empty();
+}
+
+struct Shared {
+  const PipelineSetup& setup;
+  Schedule schedule;
+  std::optional<GpuLanes> gpu;
+  std::atomic<std::size_t> first_failure{SIZE_MAX};  // Set only if a failure stops the run.
+};
+
+class Worker {
+ public:
+  Worker(Shared& shared, StageTimes& times) : shared_(shared), setup_(shared.setup), times_(times) {}
+
+  void work() {
+    while (std::optional<Chunk> chunk = shared_.schedule.take()) {
+      chunk->outcomes.reserve(chunk->range.size());
+      for (std::size_t index = chunk->range.begin; index < chunk->range.end; ++index) {
+        if (stop_signal() != 0 || index > shared_.first_failure || !start(*chunk, index)) {
+          if (stop_signal() != 0) shared_.schedule.stop();
+          break;
+        }
+        if (!setup_.gpu) finish_loaded(*chunk);
+      }
+      finish_loaded(*chunk);
+      shared_.schedule.hand_in(std::move(*chunk), [&](Chunk& ready) { commit(ready); });
+    }
+  }
+
+ private:
+  struct Loaded {
+    Outcome* outcome;
+    std::unique_ptr<Task> task;
+  };
+
+  /// Returns false if the run stopped while the item waited for memory.
+  bool start(Chunk& chunk, std::size_t index) {
+    Outcome& outcome = chunk.outcomes.emplace_back(Outcome{.index = index, .error = setup_.job.items[index].fault});
+    std::unique_ptr<Task> task;
+    const auto open = [&] {
+      outcome.resumed = setup_.output.is_done(outcome);
+      if (!outcome.resumed) task = setup_.job.open(index);
+    };
+    if (outcome.error.empty() && attempt(outcome, times_.read, open) && task) {
+      if (!shared_.schedule.reserve(chunk, task->memory(), false)) {
+        finish_loaded(chunk);
+        if (!shared_.schedule.reserve(chunk, task->memory(), true)) {
+          chunk.outcomes.pop_back();
+          return false;
+        }
+      }
+      if (attempt(outcome, times_.read, [&] { setup_.options.dry_run ? task->measure() : task->load(); })) {
+        loaded_.push_back({&outcome, std::move(task)});
+      }
+    }
+    note_failure(outcome);
+    return true;
+  }
+
+  void finish_loaded(Chunk& chunk) {
+    if (setup_.gpu && !loaded_.empty()) {
+      const Stopwatch watch(times_.run);
+      std::vector<Task*> tasks;
+      for (const Loaded& loaded : loaded_) tasks.push_back(loaded.task.get());
+      shared_.gpu->run(setup_.job, tasks);
+    }
+    for (Loaded& loaded : std::exchange(loaded_, {})) {
+      Outcome& outcome = *loaded.outcome;
+      if (!setup_.gpu && !setup_.options.dry_run) attempt(outcome, times_.run, [&] { loaded.task->run(); });
+      outcome.result = std::move(loaded.task->result);
+      loaded.task.reset();
+      if (outcome.error.empty() && setup_.options.strict && !outcome.result.warnings.empty()) {
+        outcome.error = outcome.result.warnings.front().text + " (a failure under --strict)";
+      }
+      if (outcome.error.empty()) attempt(outcome, times_.write, [&] { setup_.output.store(outcome); });
+      if (!outcome.error.empty()) outcome.result = {.warnings = std::move(outcome.result.warnings)};
+      note_failure(outcome);
+    }
+    if (!setup_.output.keeps_results() && chunk.reserved != 0) shared_.schedule.release(chunk);
+  }
+
+  void note_failure(const Outcome& outcome) {
+    if (outcome.error.empty() || !setup_.stop_at_failure) return;
+    std::size_t known = shared_.first_failure;
+    while (outcome.index < known && !shared_.first_failure.compare_exchange_weak(known, outcome.index)) {
+    }
+  }
+
+  void commit(Chunk& chunk) {
+    const Stopwatch watch(times_.write);
+    for (Outcome& outcome : chunk.outcomes) {
+      // What a folder has been given must be recorded; a stack ends at the failure.
+      if (outcome.index > shared_.first_failure && (setup_.output.keeps_results() || !outcome.error.empty())) continue;
+      setup_.output.commit(outcome);
+      setup_.on_commit(outcome);
+      if (outcome.index == shared_.first_failure) shared_.schedule.stop();
+    }
+    setup_.output.flush();
+  }
+
+  Shared& shared_;
+  const PipelineSetup& setup_;
+  StageTimes& times_;
+  std::vector<Loaded> loaded_;
+};
+
+}  // namespace
+
+StageTimes run_pipeline(const PipelineSetup& setup) {
+  const int threads = static_cast<int>(std::min<std::size_t>(setup.threads, setup.range.size()));
+  Shared shared{setup, {setup.range, {threads, setup.options.memory, setup.gpu ? kGpuChunkItems : kCpuChunkItems}}};
+  if (setup.gpu) shared.gpu.emplace(*setup.gpu);
+  std::vector<StageTimes> times(threads);
+  for_each_index(threads, [&](std::size_t thread) {
+    try {
+      Worker(shared, times[thread]).work();
+    } catch (...) {
+      shared.schedule.stop();
+      throw;
+    }
+  });
+  StageTimes total;
+  for (const StageTimes& part : times) total = {total.read + part.read, total.run + part.run, total.write + part.write};
+  return total;
+}
+
+}  // namespace tensorprep

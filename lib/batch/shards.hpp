@@ -1,0 +1,31 @@
+#pragma once
+
+#include "lib/batch/job.hpp"
+#include "lib/batch/options.hpp"
+
+namespace tensorprep {
+
+struct ItemRange {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+
+  [[nodiscard]] std::size_t size() const { return end - begin; }
+};
+
+/// Shares are consecutive, so that joining their manifests gives the input order.
+ItemRange share_of(std::size_t items, const Shard& shard);
+
+/// What `merge_shards` compares, to know that shards belong to one run.
+JsonObject describe_shard(std::span<const Item> items, const Shard& shard);
+
+struct MergeSummary {
+  std::size_t shards = 0;  ///< 0 if the folder was merged already.
+  std::size_t records = 0;
+  std::size_t failed = 0;
+};
+
+/// Replaces the shards' manifests with the one that an unsharded run would have written.
+/// @throws Error naming the shards that are missing or do not match.
+MergeSummary merge_shards(std::string folder);
+
+}  // namespace tensorprep

@@ -1,0 +1,96 @@
+#include "lib/jobs/annotation_source.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "lib/batch/job.hpp"
+#include "lib/common/limits.hpp"
+#include "lib/io/coco/segmentation.hpp"
+#include "lib/io/file/read_file.hpp"
+#include "lib/io/text/text.hpp"
+
+namespace tensorprep {
+namespace {
+
+/// An RLE states its image's size, so a results list of those can stand alone.
+void images_from_results(CocoFile& coco) {
+  std::unordered_map<std::string_view, std::size_t> seen;
+  for (const CocoAnnotation& annotation : coco.annotations) {
+    require(!annotation.image.empty(), "it is not a COCO results list: entry {} has no image_id", annotation.id);
+    const auto [entry, is_new] = seen.emplace(annotation.image, coco.images.size());
+    if (is_new) coco.images.push_back({annotation.image});
+    CocoImage& image = coco.images[entry->second];
+    try {
+      const Size size = image.width != 0 ? Size{} : size_of_rle(annotation.segmentation).value_or(Size{});
+      if (size.width != 0) image = {image.id, "", size.width, size.height};
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it fails again, and is reported, with its image.
+    }
+  }
+}
+
+void sort_to_images(AnnotationSource& source) {
+  const CocoFile& coco = source.coco;
+  std::unordered_map<std::string_view, std::size_t> images(coco.images.size());
+  for (const CocoImage& image : coco.images) {
+    require(images.emplace(image.id, images.size()).second, "image id {} is used twice", image.id.empty() ? "(none)" : image.id);
+  }
+  source.by_image.resize(coco.images.size());
+  const CocoAnnotation* first_stray = nullptr;
+  std::size_t strays = 0;
+  for (std::uint32_t index = 0; index < coco.annotations.size(); ++index) {
+    const auto image = images.find(coco.annotations[index].image);
+    if (image != images.end()) {
+      source.by_image[image->second].push_back(index);
+    } else if (strays++ == 0) {
+      first_stray = &coco.annotations[index];
+    }
+  }
+  if (first_stray == nullptr) return;
+  require(!coco.images.empty(), "it has annotations and no images");
+  warn(source.warnings, "{} annotations of this file name an image that it does not list, and are not drawn; the first is annotation {}, of image {}",
+       strays, first_stray->id, first_stray->image);
+}
+
+void mark_repeated_ids(AnnotationSource& source) {
+  const std::vector<CocoAnnotation>& annotations = source.coco.annotations;
+  std::vector<std::pair<std::size_t, std::uint32_t>> hashed(annotations.size());
+  for (std::uint32_t index = 0; index < hashed.size(); ++index) hashed[index] = {std::hash<CocoId>()(annotations[index].id), index};
+  std::sort(hashed.begin(), hashed.end());
+  source.repeats_an_id.resize(annotations.size());
+  for (std::size_t at = 1; at < hashed.size(); ++at) {
+    const auto [hash, index] = hashed[at];
+    source.repeats_an_id[index] = hash == hashed[at - 1].first && annotations[index].id == annotations[hashed[at - 1].second].id;
+  }
+}
+
+}  // namespace
+
+AnnotationSource read_annotation_source(const std::string& path, const CocoFile* dataset) {
+  AnnotationSource source{.stamp = file_stamp(path)};
+  CocoFile& coco = source.coco = read_coco(read_file(path, kMostJsonBytes));
+  if (!coco.has_image_table && dataset != nullptr) {
+    coco.images = dataset->images;
+    if (coco.categories.empty()) coco.categories = dataset->categories;
+  } else if (!coco.has_image_table) {
+    images_from_results(coco);
+  }
+  sort_to_images(source);
+  require(!coco.images.empty(), "it lists no images");
+  mark_repeated_ids(source);
+  return source;
+}
+
+std::string safe_relative_path(std::string_view file_name) {
+  std::string name(file_name);
+  std::replace(name.begin(), name.end(), '\\', '/');
+  std::replace(name.begin(), name.end(), '\0', '_');
+  std::string path;
+  for (const std::string_view part : split(name, '/')) {
+    const bool is_drive = path.empty() && part.size() == 2 && part[1] == ':';
+    if (part.find_first_not_of('.') == std::string_view::npos || is_drive || part == ".tensorprep") continue;
+    path.append(path.empty() ? "" : "/").append(part);
+  }
+  return path;
+}
+
+}  // namespace tensorprep

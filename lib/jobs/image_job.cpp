@@ -1,0 +1,151 @@
+#include "lib/jobs/image_job.hpp"
+
+#include <algorithm>
+
+#include "kernels/runtime/device.hpp"
+#include "lib/batch/inputs.hpp"
+#include "lib/common/parallel.hpp"
+#include "lib/image/geometry.hpp"
+#include "lib/image/planner.hpp"
+#include "lib/image/renderer.hpp"
+#include "lib/image/settings.hpp"
+#include "lib/io/file/read_file.hpp"
+#include "lib/io/image/image_file.hpp"
+
+namespace tensorprep {
+namespace {
+
+/// The last is for `normalize` alone.
+constexpr std::array<std::string_view, 18> kExtensions{".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".gif", ".tga", ".pnm",
+                                                       ".pbm", ".pgm", ".ppm", ".tif", ".tiff", ".webp", ".bmp", ".dib", ".npy"};
+
+class ImageJob : public Job {
+ public:
+  ImageJob(const ImageJobSettings& job_settings, const RunOptions& options, const Destination& destination)
+      : settings(job_settings),
+        reading{settings.image.loader, settings.image.apply_exif, settings.most_pixels, settings.arrays_are_bgr},
+        renderer(settings.image) {
+    const bool pads = settings.image.framing == Framing::letterbox;
+    items = find_inputs(options, std::span(kExtensions).first(kExtensions.size() - (pads ? 1 : 0)), destination);
+    traits = {.noun = "image", .arrays = {settings.tensor_name}};
+    traits.stacking_advice = pads ? "give --size without --stride, or --pad-to-largest" : "give --size or --crop";
+    if (destination.is_stack && settings.image.pad_to_largest) {
+      common_canvas = largest_canvas();
+      traits.arrays.emplace_back("pixel_mask");
+    }
+  }
+
+  [[nodiscard]] std::unique_ptr<Task> open(std::size_t index) const override;
+  void run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) const override;
+
+  ImageJobSettings settings;
+  ImageReading reading;
+  ImageRenderer renderer;
+  std::optional<Size> common_canvas;
+
+ private:
+  [[nodiscard]] Size largest_canvas() const;
+};
+
+class PictureTask : public Task {
+ public:
+  PictureTask(const ImageJob& job, const std::string& path)
+      : job_(job), file_(read_file(path)), header_(read_image_header(file_, job.reading)), placement_(place_image(job.settings.image, header_.size())) {
+    check_format(job.settings.image, placement_, header_.format);
+    if (const std::optional<Size> common = job.common_canvas) {
+      require(placement_.canvas.width <= common->width && placement_.canvas.height <= common->height, "it changed during the run");
+      placement_.canvas = *common;
+    }
+    check_result_limit(static_cast<double>(tensor().bytes() + (job.common_canvas ? pixel_mask().bytes() : 0)));
+  }
+
+  [[nodiscard]] std::uint64_t memory() const override {
+    const std::uint64_t pixels = pixel_count(header_.stored) * bytes_per_pixel(header_.format);
+    return file_.size() + pixels * (header_.orientation == 1 ? 1 : 2) + tensor().bytes() * (job_.common_canvas ? 2 : 1);
+  }
+
+  void load() override {
+    picture_ = decode_image(std::exchange(file_, {}), header_, job_.reading, result.warnings);
+    describe();
+    if (job_.common_canvas) fill_pixel_mask(result.arrays[1] = allocate_array(pixel_mask()));
+  }
+
+  void run() override {
+    result.arrays[0] = allocate_array(tensor());
+    job_.renderer.render(request(result.arrays[0].data.data()));
+  }
+
+  void measure() override { describe(); }
+
+  [[nodiscard]] Size canvas() const { return placement_.canvas; }
+  [[nodiscard]] ImageRequest request(void* out) const { return {picture_.view(), placement_, out}; }
+
+  [[nodiscard]] ArrayInfo tensor() const {
+    const auto shape = tensor_shape(job_.settings.image, placement_.canvas, 1);
+    return {job_.settings.tensor_name, element_of(job_.settings.image.dtype), {shape.begin(), shape.end()}};
+  }
+
+ private:
+  [[nodiscard]] ArrayInfo pixel_mask() const { return {"pixel_mask", Element::i64, {1, canvas().height, canvas().width}}; }
+
+  void fill_pixel_mask(const Array& mask) const {
+    const std::span<std::int64_t> values = mask.data.as<std::int64_t>();
+    std::fill(values.begin(), values.end(), 0);
+    for (std::size_t y = 0; y < static_cast<std::size_t>(placement_.resized.height); ++y) {
+      std::fill_n(&values[(placement_.top + y) * canvas().width + placement_.left], placement_.resized.width, 1);
+    }
+  }
+
+  void describe() {
+    const auto pair = [](Size size) { return std::array{size.width, size.height}; };
+    result.facts.add("source_size", pair(placement_.source)).add("resized", pair(placement_.resized));
+    result.facts.add("offset", std::array{placement_.left, placement_.top}).add("orientation", header_.orientation);
+    result.facts.add("to_source", placement_.to_source);
+    result.arrays = {{tensor(), {}}};
+    if (job_.common_canvas) result.arrays.push_back({pixel_mask(), {}});
+  }
+
+  const ImageJob& job_;
+  Bytes file_;
+  ImageHeader header_;
+  Placement placement_;
+  Picture picture_;
+};
+
+std::unique_ptr<Task> ImageJob::open(std::size_t index) const { return std::make_unique<PictureTask>(*this, items[index].input); }
+
+void ImageJob::run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) const {
+  std::vector<ImageRequest> requests;
+  for (const Task* task : tasks) {
+    const auto& image = static_cast<const PictureTask&>(*task);
+    requests.push_back(image.request(workspace.allocate<std::byte>(image.tensor().bytes())));
+  }
+  renderer.render(requests, workspace);
+  for (std::size_t index = 0; index < tasks.size(); ++index) {
+    Array& tensor = tasks[index]->result.arrays[0];
+    tensor = download_array(tensor.info, requests[index].out, workspace);
+  }
+  synchronize(workspace.stream());
+}
+
+/// A stack is streamed, so its size has to be found first, from the headers.
+Size ImageJob::largest_canvas() const {
+  std::vector<Size> canvases(items.size());
+  for_each_index(items.size(), [&](std::size_t index) {
+    try {
+      canvases[index] = PictureTask(*this, items[index].input).canvas();
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it fails again, and is reported, in its turn.
+    }
+  });
+  Size largest;
+  for (const Size canvas : canvases) largest = {std::max(largest.width, canvas.width), std::max(largest.height, canvas.height)};
+  return largest;
+}
+
+}  // namespace
+
+std::unique_ptr<Job> make_image_job(const ImageJobSettings& settings, const RunOptions& options, const Destination& destination) {
+  return std::make_unique<ImageJob>(settings, options, destination);
+}
+
+}  // namespace tensorprep

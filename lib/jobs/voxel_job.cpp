@@ -1,0 +1,190 @@
+#include "lib/jobs/voxel_job.hpp"
+
+#include "kernels/runtime/device.hpp"
+#include "kernels/voxel/voxelize.hpp"
+#include "lib/batch/inputs.hpp"
+#include "lib/common/limits.hpp"
+#include "lib/io/file/read_file.hpp"
+#include "lib/voxel/planner.hpp"
+#include "lib/voxel/presets.hpp"
+
+namespace tensorprep {
+namespace {
+
+constexpr std::array<std::string_view, 6> kExtensions{".bin", ".npy", ".pcd", ".ply", ".las", ".laz"};
+
+/// Up to this, room is made for as many voxels as there could be; past it they are counted first.
+constexpr double kRoomOnTrust = 1 << 28;
+
+class VoxelJob : public Job {
+ public:
+  VoxelJob(const VoxelJobSettings& job_settings, const RunOptions& options, const Destination& destination)
+      : settings(job_settings), plan(plan_voxels(settings.voxel)) {
+    require<UsageError>(!settings.fits_range || !destination.is_stack,
+                        "--range auto gives each cloud its own grid, so clouds cannot be stacked; write to a folder");
+    if (destination.is_stack && plan.rows == VoxelRows::packed) plan.rows = VoxelRows::indexed;
+    items = find_inputs(options, kExtensions, destination);
+    traits.noun = "cloud";
+    for (const ArrayInfo& array : arrays(0)) traits.arrays.push_back(array.name);
+  }
+
+  [[nodiscard]] std::unique_ptr<Task> open(std::size_t index) const override;
+  void run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) const override;
+
+  void place_in_stack(Result& result, std::size_t row) const override {
+    const std::span<std::int32_t> coords = result.arrays[1].data.as<std::int32_t>();
+    for (std::size_t at = 0; plan.rows == VoxelRows::indexed && at < coords.size(); at += 4) coords[at] = static_cast<std::int32_t>(row);
+  }
+
+  [[nodiscard]] std::string describe_tally(std::array<std::int64_t, 2> tally) const override {
+    return fmt::format("{} of {} points kept", tally[0], tally[1]);
+  }
+
+  /// One cloud's arrays: those of `VoxelBuffers`, then any others.
+  [[nodiscard]] std::vector<ArrayInfo> arrays(std::int64_t rows) const {
+    const bool dynamic = plan.features == VoxelFeatures::dynamic;
+    std::vector<ArrayInfo> infos{{dynamic ? "points" : "voxels", element_of(plan.dtype), {rows, plan.slots(), plan.columns()}},
+                                 {"coords", Element::i32, {rows, plan.coord_columns()}}};
+    if (dynamic || plan.features == VoxelFeatures::mean) infos[0].shape = {rows, plan.columns()};
+    if (!dynamic) infos.push_back({"num_points", Element::i32, {rows}});
+    if (plan.rows != VoxelRows::padded) return infos;
+    for (ArrayInfo& info : infos) info.shape.insert(info.shape.begin(), 1);
+    infos.push_back({"num_voxels", Element::i32, {1}});
+    return infos;
+  }
+
+  [[nodiscard]] double bytes_of(std::size_t rows) const { return static_cast<double>(rows) * static_cast<double>(plan.row_bytes()); }
+
+  VoxelJobSettings settings;
+  VoxelPlan plan;
+};
+
+class CloudTask : public Task {
+ public:
+  CloudTask(const VoxelJob& job, const std::string& path) : job_(job), path_(path) {}
+
+  [[nodiscard]] std::uint64_t memory() const override {
+    // Beside the file: its points as floats, and the tables that group them.
+    const std::uint64_t bytes = status_of(path_).value_or(FileStatus{}).size;
+    const double voxels = job_.bytes_of(job_.plan.most_rows(bytes / (3 * sizeof(float))));
+    return 4 * bytes + static_cast<std::uint64_t>(std::min<double>(voxels, kMostResultBytes));
+  }
+
+  void load() override {
+    const VoxelJobSettings& settings = job_.settings;
+    values_ = read_cloud(read_file(path_), path_, settings.reading, result.warnings);
+    const std::span<const float> values = values_.as<const float>();
+    cloud_ = {values.data(), static_cast<std::uint32_t>(values.size() / job_.plan.point_values), nullptr,
+              settings.fits_range ? grid_around(values, settings.voxel) : grid_of(settings.voxel)};
+    most_rows_ = job_.plan.most_rows(cloud_.capacity);
+    if (job_.bytes_of(most_rows_) > kRoomOnTrust) most_rows_ = job_.plan.rows_of(group_points_cpu(cloud_, job_.plan).counts);
+    check_result_limit(job_.bytes_of(most_rows_));
+  }
+
+  void run() override {
+    const VoxelGroups groups = group_points_cpu(cloud_, job_.plan);
+    VoxelCounts counts;
+    write_voxels_cpu(cloud_, groups, job_.plan, 0, 0, allocate(job_.plan.rows_of(groups.counts), counts));
+    describe(counts);
+  }
+
+  [[nodiscard]] const CloudWork& cloud() const { return cloud_; }
+  [[nodiscard]] std::size_t most_rows() const { return most_rows_; }
+
+  VoxelBuffers allocate(std::size_t rows, VoxelCounts& counts) {
+    std::vector<Array>& arrays = result.arrays;
+    for (ArrayInfo& info : job_.arrays(static_cast<std::int64_t>(rows))) arrays.push_back(allocate_array(std::move(info)));
+    return {arrays[0].data.as<std::byte>(), arrays[1].data.as<std::int32_t>(),
+            arrays.size() > 2 ? arrays[2].data.as<std::int32_t>() : std::span<std::int32_t>(), {&counts, 1}};
+  }
+
+  void describe(const VoxelCounts& counts) {
+    if (job_.plan.rows == VoxelRows::padded) result.arrays.back().data.as<std::int32_t>()[0] = counts.voxels;
+    JsonObject& facts = result.facts;
+    facts.add("points", counts.points).add("non_finite", counts.non_finite).add("outside", counts.outside);
+    facts.add("over_max_points", counts.over_max_points).add("over_max_voxels", counts.over_max_voxels);
+    facts.add("kept", counts.kept).add("voxels", counts.voxels);
+    if (job_.settings.fits_range) describe_grid();
+    result.tally = {counts.kept, counts.points};
+    add_warnings(counts);
+  }
+
+ private:
+  void describe_grid() {
+    const VoxelGrid& grid = cloud_.grid;
+    std::array<float, 6> range{};
+    for (int axis = 0; axis < 3; ++axis) {
+      range[axis] = grid.min[axis];
+      range[3 + axis] = grid.min[axis] + static_cast<float>(grid.cells[axis]) * grid.size[axis];
+    }
+    result.facts.add("range", range).add("grid", grid.cells);
+  }
+
+  void add_warnings(const VoxelCounts& counts) {
+    Warnings& warnings = result.warnings;
+    if (counts.points == 0) {
+      warn(warnings, "it has no points");
+    } else if (!job_.settings.grid_was_chosen && counts.outside > counts.points / 4) {
+      const Names<VoxelPreset>& presets = voxel_presets();
+      warn(warnings, "{} of {} points lie outside the default grid, {}; choose --range auto, a --range, or a --preset from {}",
+           counts.outside, counts.points, presets.front().name, list_names(presets));
+    } else if (counts.kept == 0) {
+      warn(warnings, "none of its {} points lies inside the grid", counts.points);
+    }
+    if (counts.over_max_voxels != 0) {
+      warn(warnings, "{} points, all from late in the file, are lost to --max-voxels {}", counts.over_max_voxels, job_.plan.max_voxels);
+    }
+  }
+
+  const VoxelJob& job_;
+  const std::string& path_;
+  Bytes values_;
+  CloudWork cloud_;
+  std::size_t most_rows_ = 0;
+};
+
+std::unique_ptr<Task> VoxelJob::open(std::size_t index) const { return std::make_unique<CloudTask>(*this, items[index].input); }
+
+void VoxelJob::run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) const {
+  std::vector<CloudWork> clouds;
+  std::size_t most_rows = 0;
+  std::size_t points = 0;
+  for (const Task* task : tasks) {
+    CloudWork& cloud = clouds.emplace_back(static_cast<const CloudTask*>(task)->cloud());
+    cloud.points = workspace.upload(std::span(cloud.points, std::size_t{cloud.capacity} * plan.point_values)).data();
+    most_rows += static_cast<const CloudTask*>(task)->most_rows();
+    points += cloud.capacity;
+  }
+  require<DeviceMemoryError>(std::max(points, most_rows) <= INT32_MAX, "the batch has too many points for one launch");
+  const VoxelCapacity room = capacity_of(plan, most_rows, clouds.size());
+  const VoxelBuffers device{{workspace.allocate<std::byte>(room.voxels), room.voxels},
+                            {workspace.allocate<std::int32_t>(room.coords), room.coords},
+                            {workspace.allocate<std::int32_t>(room.num_points), room.num_points},
+                            {workspace.allocate<VoxelCounts>(room.counts), room.counts}};
+  voxelize_cuda(clouds, plan, device, workspace);
+  const Stream stream = workspace.stream();
+  std::vector<VoxelCounts> counts(clouds.size());
+  copy_to_host(counts.data(), device.counts.data(), device.counts.size_bytes(), stream);
+  synchronize(stream);
+
+  std::size_t row = 0;
+  for (std::size_t index = 0; index < tasks.size(); ++index) {
+    auto& task = static_cast<CloudTask&>(*tasks[index]);
+    const std::size_t rows = plan.rows_of(counts[index]);
+    const VoxelBuffers host = task.allocate(rows, counts[index]);
+    copy_to_host(host.voxels.data(), device.voxels.data() + row * plan.row_bytes(), host.voxels.size_bytes(), stream);
+    copy_to_host(host.coords.data(), device.coords.data() + row * plan.coord_columns(), host.coords.size_bytes(), stream);
+    if (!host.num_points.empty()) copy_to_host(host.num_points.data(), &device.num_points[row], host.num_points.size_bytes(), stream);
+    task.describe(counts[index]);
+    row += rows;
+  }
+  synchronize(stream);
+}
+
+}  // namespace
+
+std::unique_ptr<Job> make_voxel_job(const VoxelJobSettings& settings, const RunOptions& options, const Destination& destination) {
+  return std::make_unique<VoxelJob>(settings, options, destination);
+}
+
+}  // namespace tensorprep
