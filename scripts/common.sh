@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# Shared by the scripts beside it: where things are, and how packages get installed.
+
+root=$(dirname "$(dirname "$(realpath "${BASH_SOURCE[0]}")")")
+build=${TENSORPREP_BUILD:-$root/build}
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/tensorprep
+
+build_packages=(g++ cmake ninja-build pkg-config libcli11-dev libdeflate-dev libfast-float-dev libfmt-dev
+  libhwy-dev libjpeg-dev liblzf-dev libsimdjson-dev libspng-dev libstb-dev libtbb-dev libtomlplusplus-dev
+  nlohmann-json3-dev zlib1g-dev)
+module_packages=(libopencv-imgcodecs-dev libpcl-dev)
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+install_packages() {
+  local package missing=()
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu. Assuming that the equivalents of these are installed: $*" >&2
+    return
+  fi
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing: ${missing[*]}" >&2
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Leaves out OpenCV and PCL, and so TIFF, WebP, BMP and PLY, if TENSORPREP_SMALL is set.
+install_build_packages() {
+  [[ -z ${TENSORPREP_SMALL:-} ]] || module_packages=()
+  install_packages "${build_packages[@]}" "${module_packages[@]}" "$@"
+}
+
+# Arguments go to CMake. The generator is left alone in a folder that has one.
+build_project() {
+  CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$build" "$@"
+  cmake --build "$build" --parallel "$(nproc)"
+}
+
+# Prints the folder of a Python environment with the packages of a requirements file.
+python_environment() {
+  local folder
+  folder=$cache/python-$(sha256sum <"$1" | cut -c 1-12)
+  if [[ ! -e $folder/complete ]]; then
+    install_packages python3 python3-venv
+    echo "Installing the Python packages of $1 into $folder" >&2
+    python3 -m venv --clear "$folder" && "$folder/bin/pip" install --quiet --requirement "$1" >&2 || return
+    touch "$folder/complete"
+  fi
+  echo "$folder"
+}

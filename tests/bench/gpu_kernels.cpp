@@ -1,0 +1,206 @@
+// Times the library's calls with their data on the GPU. Prints a line for each case:
+// name, microseconds an item, and the bytes that an item must move (0 where bandwidth is not the bound).
+// Usage: tensorprep_gpu_bench DATA_FOLDER [--once] [NAME_PART]
+
+#include <algorithm>
+#include <cstdio>
+#include <functional>
+
+#include "kernels/mask/masks.hpp"
+#include "kernels/runtime/cuda_check.hpp"
+#include "kernels/runtime/device.hpp"
+#include "lib/io/cloud/cloud_file.hpp"
+#include "lib/io/coco/coco_file.hpp"
+#include "lib/io/coco/segmentation.hpp"
+#include "lib/io/file/read_file.hpp"
+#include "lib/voxel/presets.hpp"
+#include "tensorprep/image.hpp"
+#include "tensorprep/masks.hpp"
+#include "tests/support/random.hpp"
+
+namespace tensorprep {
+namespace {
+
+class Bench {
+ public:
+  Bench(std::string data, bool once, std::string wanted) : data_(std::move(data)), once_(once), wanted_(std::move(wanted)) {
+    check_cuda(cudaEventCreate(&start_), "creating an event");
+    check_cuda(cudaEventCreate(&stop_), "creating an event");
+  }
+
+  void copy() {
+    constexpr std::size_t kBytes = std::size_t{1} << 30;
+    Workspace memory(scratch_, stream());
+    auto* from = random_bytes(memory, kBytes);
+    auto* to = memory.allocate<std::uint8_t>(kBytes);
+    report("copy 1 GiB", 1, 2 * kBytes, 5, [&] { check_cuda(cudaMemcpyAsync(to, from, kBytes, cudaMemcpyDeviceToDevice, stream()), "copying"); });
+  }
+
+  /// `source_bytes` are those with a weight in the result.
+  void images(const std::string& name, ImageSettings settings, DType dtype, Size size, std::size_t batch, std::size_t source_bytes) {
+    if (!wants(name)) return;
+    Workspace memory(scratch_, stream());
+    settings.dtype = dtype;
+    const std::size_t frame_bytes = std::size_t{3} * size.width * size.height;
+    const std::uint8_t* frames = random_bytes(memory, frame_bytes * batch);
+    std::vector<ImageView> views;
+    for (std::size_t index = 0; index < batch; ++index) views.push_back({frames + index * frame_bytes, frame_bytes, size, PixelFormat::rgb, 0, Memory::device});
+    const Size canvas = place_image(settings, size).canvas;
+    const std::size_t tensor_bytes = 3 * size_of(dtype) * canvas.width * canvas.height;
+    const TensorView out{memory.allocate<std::byte>(tensor_bytes * batch), tensor_bytes * batch, dtype, tensor_shape(settings, canvas, batch)};
+    report(name, batch, tensor_bytes + source_bytes, 10, [&] { preprocess_images(views, settings, out, scratch_, stream()); });
+  }
+
+  [[nodiscard]] std::vector<float> cloud(const std::string& file, const char* preset, Element element) const {
+    Warnings warnings;
+    const Bytes values = read_cloud(read_file(data_ + "/clouds/" + file), file, {value_named(voxel_presets(), preset).fields, false, element}, warnings);
+    return {values.as<float>().begin(), values.as<float>().end()};
+  }
+
+  /// A single cloud is timed from an idle GPU, taking turns among copies that together exceed the cache.
+  void voxels(const std::string& name, const std::vector<float>& points, const VoxelSettings& settings, std::size_t batch) {
+    if (!wants(name)) return;
+    Workspace memory(scratch_, stream());
+    std::vector<PointsView> clouds(64);
+    for (PointsView& view : clouds) view = {memory.upload(points), Memory::device};
+    const VoxelCapacity room = voxel_capacity(std::span(clouds).first(batch), settings);
+    const VoxelBuffers out{{memory.allocate<std::byte>(room.voxels), room.voxels},
+                           {memory.allocate<std::int32_t>(room.coords), room.coords},
+                           {memory.allocate<std::int32_t>(room.num_points), room.num_points},
+                           {memory.allocate<VoxelCounts>(room.counts), room.counts}};
+    std::size_t turn = 0;
+    report(name, batch, 0, batch == 1 ? 1 : 10, [&] {
+      voxelize(std::span(clouds).subspan(turn++ * batch % clouds.size(), batch), settings, out, scratch_, stream());
+    });
+  }
+
+  void targets(const std::string& name, std::size_t count) {
+    if (!wants(name)) return;
+    const CocoFile coco = annotations();
+    Shapes shapes;
+    std::vector<float> corners;
+    for (std::size_t index = 0; shapes.object_count() < count; ++index) {
+      const CocoAnnotation& annotation = coco.annotations[index % coco.annotations.size()];
+      if (annotation.is_crowd || !annotation.box) continue;
+      add_segmentation(annotation.segmentation, {}, shapes);
+      corners.insert(corners.end(), annotation.box->begin(), annotation.box->end());
+    }
+    Workspace memory(scratch_, stream());
+    const PolygonsView polygons = on_device(shapes.view(), memory).polygons;
+    const BoxesView boxes = on_device(BoxesView{corners}, memory);
+    const std::span out(memory.allocate<float>(count * 28 * 28), count * 28 * 28);
+    report(name, count, 0, 10, [&] { draw_targets(polygons, boxes, {}, out, scratch_, stream()); });
+  }
+
+  void semantic_masks(const std::string& name, std::size_t count) {
+    if (!wants(name)) return;
+    const CocoFile coco = annotations();
+    Workspace memory(scratch_, stream());
+    Shapes shapes;
+    std::vector<Layer> layers;
+    std::vector<Scene> scenes;
+    while (scenes.size() < count) {
+      const CocoImage& image = coco.images[scenes.size() % coco.images.size()];
+      const Size size{static_cast<int>(image.width), static_cast<int>(image.height)};
+      const std::uint32_t first = shapes.object_count();
+      for (const CocoAnnotation& annotation : coco.annotations) {
+        if (annotation.image != image.id || !add_segmentation(annotation.segmentation, size, shapes).drawn) continue;
+        layers.push_back({shapes.object_count() - 1, static_cast<std::uint16_t>(std::stoi(annotation.category))});
+      }
+      scenes.push_back({size, {first, shapes.object_count()}, memory.allocate<std::uint8_t>(image.width * image.height)});
+    }
+    const ShapesView placed = on_device(shapes.view(), memory);
+    auto* results = memory.allocate<LayerResult>(layers.size());
+    report(name, count, 0, 10, [&] {
+      Workspace call(scratch_, stream());
+      paint_scenes_cuda(placed, layers, scenes, {}, results, call);
+    });
+  }
+
+ private:
+  [[nodiscard]] Stream stream() const { return stream_.get(); }
+  [[nodiscard]] bool wants(const std::string& name) const { return name.find(wanted_) != std::string::npos; }
+  [[nodiscard]] CocoFile annotations() const { return read_coco(read_file(data_ + "/coco/coco_val2014_100.json")); }
+
+  static std::uint8_t* random_bytes(Workspace& memory, std::size_t count) {
+    test::Random random(1);
+    std::vector<std::uint8_t> noise((std::size_t{8} << 20) + 1);
+    for (std::uint8_t& byte : noise) byte = random.between(0, 255);
+    auto* bytes = memory.allocate<std::uint8_t>(count);
+    for (std::size_t at = 0; at < count; at += noise.size()) memory.copy_to_device(bytes + at, noise.data(), std::min(noise.size(), count - at));
+    return bytes;
+  }
+
+  /// The median of rounds of `calls` calls in a row, between two events.
+  void report(const std::string& name, std::size_t items, std::size_t bytes, int calls, const std::function<void()>& call) {
+    constexpr int kWarmRounds = 3;
+    constexpr int kRounds = 21;
+    if (once_) return call();
+    std::vector<float> milliseconds(kWarmRounds + kRounds);
+    for (float& elapsed : milliseconds) {
+      synchronize(stream());
+      check_cuda(cudaEventRecord(start_, stream()), "recording an event");
+      for (int index = 0; index < calls; ++index) call();
+      check_cuda(cudaEventRecord(stop_, stream()), "recording an event");
+      synchronize(stream());
+      check_cuda(cudaEventElapsedTime(&elapsed, start_, stop_), "reading an event");
+    }
+    std::sort(milliseconds.begin() + kWarmRounds, milliseconds.end());
+    fmt::print("{}\t{:.5g}\t{}\n", name, 1000.0 * milliseconds[kWarmRounds + kRounds / 2] / calls / static_cast<double>(items), bytes);
+  }
+
+  std::string data_;
+  bool once_;
+  std::string wanted_;
+  OwnedStream stream_;
+  Scratch scratch_;
+  cudaEvent_t start_ = nullptr;
+  cudaEvent_t stop_ = nullptr;
+};
+
+void run_image_cases(Bench& bench) {
+  constexpr std::size_t kRgb = 3;
+  const ImageSettings letterbox = image_preset("ultralytics");
+  bench.images("normalize 576x576 to f16, batch 256", image_preset("imagenet"), DType::f16, {576, 576}, 256, kRgb * 576 * 576);
+  bench.images("normalize 576x576 to f32 NHWC, batch 256", image_preset("mmdeploy"), DType::f32, {576, 576}, 256, kRgb * 576 * 576);
+  // At a third of the size only every third row has a weight; at 1/2.5, two rows for each output row.
+  bench.images("letterbox 1920x1080 to 640 f32, batch 64", letterbox, DType::f32, {1920, 1080}, 64, kRgb * 1920 * 360);
+  bench.images("letterbox 1600x900 to 640 f32, batch 64", letterbox, DType::f32, {1600, 900}, 64, kRgb * 1600 * 720);
+  bench.images("letterbox 1920x1080 to 640 f16, batch 64", letterbox, DType::f16, {1920, 1080}, 64, kRgb * 1920 * 360);
+  bench.images("clip 1920x1080 to 224 f32, batch 96", image_preset("clip"), DType::f32, {1920, 1080}, 96, kRgb * 1096 * 1080);
+}
+
+void run_voxel_cases(Bench& bench) {
+  const std::vector<float> kitti = bench.cloud("kitti_000000.bin", "kitti-pillars", Element::f32);
+  VoxelSettings pillars = voxel_preset("kitti-pillars");
+  bench.voxels("voxelize KITTI pillars, batch 64", kitti, pillars, 64);
+  pillars.features = VoxelFeatures::pillar;
+  bench.voxels("voxelize KITTI pillar features, batch 64", kitti, pillars, 64);
+  std::vector<float> sweeps = bench.cloud("nuscenes_10sweeps_f16.bin", "nuscenes-centerpoint", Element::f16);
+  bench.voxels("voxelize nuScenes 10 sweeps, alone", sweeps, voxel_preset("nuscenes-centerpoint"), 1);
+  std::fill(sweeps.begin(), sweeps.end(), 0.5F);
+  bench.voxels("voxelize as many points in one cell, alone", sweeps, voxel_preset("nuscenes-centerpoint"), 1);
+}
+
+}  // namespace
+}  // namespace tensorprep
+
+int main(int argc, char** argv) try {
+  using namespace tensorprep;
+  std::vector<std::string> arguments(argv + 1, argv + argc);
+  const bool once = std::erase(arguments, "--once") != 0;
+  require(!arguments.empty(), "usage: tensorprep_gpu_bench DATA_FOLDER [--once] [NAME_PART]");
+  use_device(0);
+  Bench bench(arguments[0], once, arguments.size() > 1 ? arguments[1] : "");
+  bench.copy();
+  run_image_cases(bench);
+  if (status_of(arguments[0] + "/clouds")) run_voxel_cases(bench);
+  if (status_of(arguments[0] + "/coco")) {
+    bench.targets("targets 28x28, batch 100,000", 100000);
+    bench.semantic_masks("semantic masks of COCO, batch 1,000", 1000);
+  }
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# The entry point of the bundle that scripts/gpu-check.sh builds. It needs a driver, and no network.
+# Usage: check.sh [LOG_FOLDER [STEP...]]   Steps: tests commands memcheck racecheck benchmarks
+set -uo pipefail
+
+bundle=$(dirname "$(realpath "$0")")
+logs=${1:-$(mktemp -d)}
+steps=${*:2}
+mkdir -p "$logs"
+export TENSORPREP_REQUIRE_GPU=1
+rows=()
+status=0
+
+ours() { LD_LIBRARY_PATH=$bundle/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} "$@"; }
+wanted() { [[ -z $steps || " $steps " == *" $1 "* ]]; }
+
+# step NAME TITLE PATTERN COMMAND...: PATTERN picks the line of the log that goes into the table.
+step() {
+  local log=$logs/$1.log title=$2 pattern=$3 verdict=passed
+  wanted "$1" || return 0
+  if ! ours "${@:4}" >"$log" 2>&1; then
+    verdict=FAILED status=1
+    tail -n 25 "$log"
+  fi
+  rows+=("$(printf '%-44s %s: %s' "$title" $verdict "$(grep -oE "$pattern" "$log" | tail -n 1)")")
+}
+
+sanitize() {
+  if ! command -v compute-sanitizer >/dev/null; then
+    rows+=("$(printf '%-44s skipped: compute-sanitizer is not installed' "compute-sanitizer $1")")
+    return
+  fi
+  # The runtime tests fill the GPU's memory and count its free bytes, which the tool disturbs.
+  step "$1" "compute-sanitizer $1" '[0-9]+ (errors|hazards displayed.*)$' env TENSORPREP_FEWER_CASES="$2" \
+    compute-sanitizer --tool "$1" --error-exitcode 1 "$bundle/bin/tensorprep_tests" --gtest_filter='*/CUDA:-*Runtime*'
+}
+
+print_benchmarks() {
+  awk -F '\t' '
+    FILENAME ~ /peers/ { peer_names[$1] = peer_names[$1] "\t" $2; peer_time[$1, $2] = $3; next }
+    NF != 3 { next }
+    $1 ~ /^copy/ { copy = $3 / $2; printf "%-44s %9.0f GB/s, read plus written\n", $1, copy / 1000; next }
+    {
+      printf "%-44s %9.4f us an item", $1, $2
+      if ($3 > 0) printf ", %.0f%% of copy", 100 * $3 / $2 / copy
+      count = split(peer_names[$1], names, "\t")
+      for (i = 2; i <= count; i++) printf ", %.1fx %s (%.1f us)", peer_time[$1, names[i]] / $2, names[i], peer_time[$1, names[i]]
+      print ""
+    }' "$logs/peers.log" "$logs/benchmarks.log"
+}
+
+data=()
+[[ -d $bundle/data ]] && data=("$bundle/data")
+step tests "Parity tests, CUDA and this CPU's SIMD" '[0-9]+ tests?\.$' "$bundle/bin/tensorprep_tests" --gtest_filter='Parity*'
+step commands "Files from --device cpu and cuda" '^[0-9]+ of .*' "$bundle/device_parity.sh" "$bundle/bin/tensorprep" "$bundle/sample_data" "${data[@]}"
+sanitize memcheck 4
+sanitize racecheck 20
+step benchmarks "Kernel benchmarks" '^$' "$bundle/bin/tensorprep_gpu_bench" "$bundle/data"
+if wanted benchmarks; then
+  python3 "$bundle/gpu_peers.py" "$bundle/data" >"$logs/peers.log" 2>"$logs/peer_errors.txt" ||
+    rows+=("$(printf '%-44s incomplete: %s' Peers "$(tail -n 1 "$logs/peer_errors.txt")")")
+fi
+
+nvidia-smi --query-gpu=name,driver_version --format=csv,noheader
+printf '%s\n' "${rows[@]}"
+wanted benchmarks && print_benchmarks
+echo "Logs are in $logs"
+exit $status

@@ -1,0 +1,85 @@
+#!/usr/bin/env bash
+# Runs each job with --device cpu and --device cuda, and compares every file, message and exit status.
+# Usage: device_parity.sh PROGRAM SAMPLE_DATA [REAL_DATA]
+set -euo pipefail
+
+program=$(realpath "$1")
+sample=$(realpath "$2")
+data=${3:+$(realpath "$3")}
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cases=0
+
+# A case must also succeed, or two equal failures would pass.
+compare() {
+  local folder=$work/$1 device
+  shift
+  for device in cpu cuda; do
+    mkdir -p "$folder/$device"
+    (cd "$folder/$device" && "$program" "$@" --device $device --quiet -j 4 2>messages) || {
+      echo "fails on $device: $*: $(head -n 3 "$folder/$device/messages")"
+      return
+    }
+  done
+  if diff -rq --exclude=.tensorprep "$folder/cpu" "$folder/cuda"; then touch "$folder.same"; else echo "differs: $*"; fi
+  rm -rf "$folder"
+}
+
+check() {
+  while (($(jobs -rp | wc -l) >= 8)); do wait -n || true; done
+  cases=$((cases + 1))
+  compare $cases "$@" &
+}
+
+check_images() {
+  local preset filter
+  for preset in ultralytics ultralytics-val yolox mmdet detr affine; do check letterbox "$@" -o out/ --keep-extension --preset $preset; done
+  for preset in imagenet torchvision timm clip dinov2 vit rf-detr mmdeploy; do check normalize "$@" -o out/ --keep-extension --preset $preset; done
+  for filter in cv-area cv-nearest pil-bicubic; do check letterbox "$@" -o out.npz --size 416 --filter $filter --dtype f16 --layout nhwc; done
+  check letterbox "$@" -o out.safetensors --preset detr --short-side 200 --dtype bf16
+  check normalize "$@" -o out.bin --size 300x200 --channels gray --dtype u8
+}
+
+check_clouds() {
+  local features
+  for features in raw mean pillar pillar-legacy dynamic; do check voxelize "$@" -o out.npz --features $features; done
+  check voxelize "$@" -o out.bin --pad-voxels --max-voxels 3000 --dtype f16
+  check voxelize "$@" -o out/ --range auto --voxel-size 0.1,0.1,0.1 --max-points-per-voxel 3
+}
+
+check_masks() {
+  local mode
+  for mode in semantic binary instance objects; do check masks "$@" -o out/ --mode $mode; done
+  check masks "$@" -o out/ --overlap last --crowd ignore --letterbox 640
+  check masks "$@" -o out/ --overlap ignore --mode instance --palette
+  check masks "$@" -o out.npz --mode targets
+  check masks "$@" -o out.npz --mode targets --mask-size 56 --target-rule detectron2
+}
+
+check letterbox "$sample/pictures/street.jpg" out.bin
+check normalize "$sample/pictures/street.jpg" out.bin
+check voxelize "$sample/scan.pcd"
+check masks "$sample/annotations.json" masks/
+if [[ -z $data ]]; then
+  check_images "$sample/pictures"
+  check_clouds "$sample/scan.pcd"
+  check_masks "$sample/annotations.json"
+else
+  check_images "$data"/images/photos "$data"/images/formats/*.{jpg,png,pgm,ppm}
+  check letterbox "$data/images/photos/bus.jpg" out.bin
+  check normalize "$data/images/photos/bus.jpg" out.bin
+  check_clouds "$data"/clouds/{kitti*.bin,*.pcd}
+  check voxelize "$data/clouds/vlp16_autoware_u8_intensity.pcd"
+  check voxelize "$data/clouds/kitti_000000.bin" --preset kitti-second
+  for preset in nuscenes-pillars nuscenes-centerpoint waymo-pillars waymo-voxels; do
+    check voxelize "$data/clouds/nuscenes_10sweeps_f16.bin" --preset $preset --point-dtype f16 --features pillar
+  done
+  check_masks "$data/coco/coco_val2014_100.json"
+  check masks "$data/coco/coco_val2014_100_results_rle.json" out/ --annotations "$data/coco/coco_val2014_100.json" --overlap score
+  for file in "$data"/coco/*.json; do check masks "$file" masks/; done
+fi
+wait
+
+same=$(find "$work" -maxdepth 1 -name '*.same' | wc -l)
+echo "$same of $cases commands"
+((same == cases))

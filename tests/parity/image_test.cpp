@@ -1,0 +1,174 @@
+#include <deque>
+
+#include "lib/image/planner.hpp"
+#include "lib/image/presets.hpp"
+#include "tests/support/backend.hpp"
+#include "tests/support/plain_image.hpp"
+#include "tests/support/random.hpp"
+
+namespace tensorprep::test {
+namespace {
+
+constexpr std::uint8_t kPoison = 0xa5;
+
+/// A frame that ends with its buffer, so that a read past it is caught by a sanitizer.
+struct Frame {
+  std::vector<std::uint8_t> buffer;
+  std::size_t offset;
+  ImageView view;
+
+  Frame(Random& random, Size size, PixelFormat format) {
+    const bool real = format >= PixelFormat::gray_f32;
+    const std::size_t unit = real ? 4 : 1;
+    const std::size_t row_bytes = static_cast<std::size_t>(size.width) * bytes_per_pixel(format);
+    const std::size_t pitch = random.one_in(2) ? row_bytes : row_bytes + unit * random.between(1, 19);
+    offset = random.one_in(2) ? 0 : unit * random.between(1, 7);
+    buffer.resize(offset + pitch * (size.height - 1) + row_bytes);
+    const bool harsh = random.one_in(3);  // Black beside white drives a cubic past both ends.
+    for (std::uint8_t& byte : buffer) byte = harsh ? random.pick({0, 255}) : random.between(0, 255);
+    view = {&buffer[offset], buffer.size() - offset, size, format, pitch == row_bytes && random.one_in(2) ? 0 : pitch};
+  }
+};
+
+PixelFormat random_format(Random& random) {
+  using enum PixelFormat;
+  return random.pick({gray, rgb, rgb, bgr, rgba, bgra});
+}
+
+Size random_size(Random& random) {
+  if (random.one_in(12)) return {random.between(1, 3), random.between(250, 420)};
+  const int most = random.pick({4, 24, 90, 200});
+  return {random.between(1, most), random.between(1, most)};
+}
+
+ImageSettings random_values(Random& random) {
+  ImageSettings settings;
+  const auto real = [&](double least, double most) { return static_cast<float>(random.real(least, most)); };
+  settings.divisor = random.pick({1.0F, 255.0F, 127.5F});
+  if (random.one_in(4)) settings.multiplier = 1 / 255.0F;
+  settings.mean = {real(0, 1), real(0, 120), real(-1, 1)};
+  settings.std = {real(0.1, 1), real(1, 60), real(0.001, 0.01)};
+  settings.reciprocal_std = random.one_in(3);
+  settings.channels = random.pick({Channels::rgb, Channels::rgb, Channels::bgr, Channels::gray});
+  settings.layout = random.pick({Layout::nchw, Layout::nhwc});
+  settings.dtype = random.pick({DType::f32, DType::f16, DType::bf16, DType::u8});
+  settings.loader = random.pick({Loader::opencv, Loader::pillow});
+  return settings;
+}
+
+/// Settings under which images of any size give one canvas.
+ImageSettings random_settings(Random& random, Filter filter) {
+  ImageSettings settings = random_values(random);
+  settings.filter = filter;
+  if (filter == Filter::affine && settings.dtype == DType::u8) settings.dtype = DType::f32;
+  const int multiple = random.pick({1, 4});
+  const Size canvas{multiple * random.between(1, 100 / multiple), random.between(1, 70)};
+  settings.resize_rounding = random.pick({Rounding::even, Rounding::half_up, Rounding::down, Rounding::up});
+  if (random.one_in(2)) {
+    settings.framing = Framing::letterbox;
+    settings.size = canvas;
+    settings.upscale = !random.one_in(3);
+    settings.align = random.pick({Alignment::center, Alignment::top_left});
+    settings.pad_value = {114, 0, static_cast<float>(random.between(0, 255))};
+    settings.pad_after_normalize = random.one_in(3);
+  } else if (filter == Filter::affine || random.one_in(2)) {
+    settings.size = canvas;
+  } else {
+    settings.crop = canvas;
+    settings.short_side = random.one_in(3) ? 0 : random.between(1, 80);
+    settings.max_side = settings.short_side == 0 ? 0 : 300;
+    settings.crop_rounding = random.pick({Rounding::even, Rounding::down});
+  }
+  return settings;
+}
+
+class Images : public BackendTest {
+ protected:
+  void expect_plain_result(Random& random, std::deque<Frame>& frames, const ImageSettings& settings) {
+    next_case();
+    std::vector<ImageView> views;
+    Size canvas;
+    for (Frame& frame : frames) {
+      ImageView& view = views.emplace_back(frame.view);
+      if (!random.one_in(4)) view = {&place(frame.buffer)[frame.offset], view.bytes, view.size, view.format, view.pitch, memory()};
+      const Size own = place_image(settings, view.size).canvas;
+      canvas = {std::max(canvas.width, own.width), std::max(canvas.height, own.height)};
+    }
+    const std::size_t margin = size_of(settings.dtype) * random.pick({16, 16, 1});
+    std::vector<std::uint8_t> want(margin, kPoison);
+    for (const Frame& frame : frames) {
+      Placement placement = place_image(settings, frame.view.size);
+      placement.canvas = canvas;
+      const std::vector<std::uint8_t> tensor = plain_preprocess(frame.view, settings, placement);
+      want.insert(want.end(), tensor.begin(), tensor.end());
+    }
+    want.resize(want.size() + margin, kPoison);
+
+    std::vector<std::uint8_t> got(want.size(), kPoison);
+    const std::span<std::uint8_t> placed = place(got);
+    const TensorView out{&placed[margin], placed.size() - 2 * margin, settings.dtype, tensor_shape(settings, canvas, views.size())};
+    const std::vector<Placement> placements = on_gpu() ? preprocess_images(views, settings, out, scratch(), stream()) : preprocess_images(views, settings, out);
+    fetch(placed, got);
+    ASSERT_EQ(placements.size(), views.size());
+    ASSERT_TRUE(same_bytes(got, want));
+  }
+};
+
+TEST_P(Images, EveryFilterEqualsThePlainLoopInMixedBatches) {
+  for (int seed = 0; seed < case_count(600) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const ImageSettings settings = random_settings(random, static_cast<Filter>(seed % 6));
+    std::deque<Frame> frames;
+    for (int count = random.between(1, 4); count > 0; --count) frames.emplace_back(random, random_size(random), random_format(random));
+    expect_plain_result(random, frames, settings);
+  }
+}
+
+TEST_P(Images, WholeRatiosEqualThePlainLoop) {
+  for (int seed = 0; seed < case_count(120) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    ImageSettings settings = random_values(random);
+    settings.filter = static_cast<Filter>(seed % 5);
+    const Size canvas = settings.size.emplace(Size{random.between(1, 50), random.between(1, 20)});
+    std::deque<Frame> frames;
+    for (const Size ratio : {Size{1, 1}, Size{2, 2}, Size{3, 3}, Size{random.between(1, 6), random.between(1, 6)}}) {
+      frames.emplace_back(random, Size{canvas.width * ratio.width, canvas.height * ratio.height}, random_format(random));
+    }
+    expect_plain_result(random, frames, settings);
+  }
+}
+
+TEST_P(Images, FloatPixelsWithInfinitiesAndNansEqualThePlainLoop) {
+  for (int seed = 0; seed < case_count(60) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    ImageSettings settings = random_values(random);
+    if (settings.dtype == DType::u8) settings.dtype = DType::f16;
+    settings.crop = Size{random.between(1, 60), random.between(1, 60)};
+    const PixelFormat colour = random.pick({PixelFormat::rgb_f32, PixelFormat::bgr_f32, PixelFormat::gray_f32});
+    std::deque<Frame> frames;
+    frames.emplace_back(random, random_size(random), settings.channels == Channels::gray ? PixelFormat::gray_f32 : colour);
+    expect_plain_result(random, frames, settings);
+  }
+}
+
+TEST_P(Images, EveryPresetEqualsThePlainLoopAtFullSize) {
+  Random random(1);
+  for (const Framing framing : {Framing::letterbox, Framing::normalize}) {
+    for (auto [name, settings] : image_presets(framing)) {
+      SCOPED_TRACE(name);
+      settings.pad_to_largest = framing == Framing::letterbox;
+      std::deque<Frame> frames;
+      frames.emplace_back(random, Size{333, 250}, PixelFormat::rgb);
+      if (on_gpu() && (settings.pad_to_largest || settings.size || settings.crop)) frames.emplace_back(random, Size{700, 421}, PixelFormat::bgr);
+      expect_plain_result(random, frames, settings);
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Parity, Images, testing::ValuesIn(all_backends()), backend_name);
+
+}  // namespace
+}  // namespace tensorprep::test

@@ -1,0 +1,129 @@
+// What the GPU calls promise besides their bytes: no waiting, no leaks, and no failure for a batch that
+// merely does not fit.
+
+#include <cuda_runtime_api.h>
+
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+#include "lib/batch/gpu_lanes.hpp"
+#include "tensorprep/image.hpp"
+#include "tensorprep/masks.hpp"
+#include "tensorprep/voxelize.hpp"
+#include "tests/support/backend.hpp"
+#include "tests/support/random.hpp"
+
+namespace tensorprep::test {
+namespace {
+
+using Runtime = BackendTest;
+
+std::size_t free_device_bytes() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  EXPECT_EQ(cudaMemGetInfo(&free, &total), cudaSuccess);
+  return free;
+}
+
+/// Holds a stream until it is opened, or gives up after a while so that a call that waits fails and does not hang.
+struct Gate {
+  std::atomic<bool> open = false;
+  std::atomic<bool> passed = false;
+
+  static void hold(void* self) {
+    Gate& gate = *static_cast<Gate*>(self);
+    for (int waited = 0; !gate.open && waited < 5000; ++waited) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    gate.passed = true;
+  }
+};
+
+TEST_P(Runtime, CallsReturnWhileTheStreamIsHeld) {
+  const std::vector<std::uint8_t> pixels(std::size_t{90} * 60 * 3, 9);
+  const ImageView image{pixels.data(), pixels.size(), {90, 60}};
+  const ImageSettings image_settings = image_preset("clip");
+  const std::size_t tensor_values = std::size_t{3} * 224 * 224;
+  const TensorView tensor{workspace().allocate<float>(tensor_values), tensor_values * 4, DType::f32, {1, 3, 224, 224}};
+  const std::vector<float> points(40000, 0.5F);
+  const PointsView cloud{points};
+  const VoxelSettings voxel_settings = voxel_preset("kitti-pillars");
+  const VoxelCapacity room = voxel_capacity({&cloud, 1}, voxel_settings);
+  const VoxelBuffers voxels{{workspace().allocate<std::byte>(room.voxels), room.voxels},
+                            {workspace().allocate<std::int32_t>(room.coords), room.coords},
+                            {workspace().allocate<std::int32_t>(room.num_points), room.num_points},
+                            {workspace().allocate<VoxelCounts>(1), 1}};
+  const std::vector<double> triangle{0, 0, 9, 0, 0, 9};
+  const std::vector<std::uint32_t> ring_starts{0, 3};
+  const std::vector<std::uint32_t> object_starts{0, 1};
+  const std::vector<float> box{0, 0, 9, 9};
+  const std::span target(workspace().allocate<float>(784), 784);
+  const auto call_all = [&] {
+    preprocess_images({&image, 1}, image_settings, tensor, scratch(), stream());
+    voxelize({&cloud, 1}, voxel_settings, voxels, scratch(), stream());
+    draw_targets({triangle, ring_starts, object_starts}, {box}, {}, target, scratch(), stream());
+  };
+  call_all();  // CUDA loads a kernel on its first launch, which does wait.
+  synchronize(stream());
+
+  Gate gate;
+  ASSERT_EQ(cudaLaunchHostFunc(stream(), Gate::hold, &gate), cudaSuccess);
+  call_all();
+  EXPECT_FALSE(gate.passed);
+  gate.open = true;
+  synchronize(stream());
+}
+
+TEST_P(Runtime, FramesOfChangingSizeLeakNothing) {
+  const std::size_t before = free_device_bytes();
+  const std::vector<std::uint8_t> pixels(std::size_t{2000} * 1200 * 3, 9);
+  const ImageSettings settings = image_preset("clip");
+  const std::size_t values = std::size_t{3} * 224 * 224;
+  const TensorView tensor{workspace().allocate<float>(values), values * 4, DType::f32, {1, 3, 224, 224}};
+  const auto run = [&](Scratch& with, Size size) {
+    const ImageView image{pixels.data(), pixels.size(), size};
+    preprocess_images({&image, 1}, settings, tensor, with, stream());
+    synchronize(stream());
+  };
+  run(scratch(), {2000, 1200});
+  const std::size_t warm = free_device_bytes();
+  ASSERT_LE(warm, before);
+  Random random(1);
+  {
+    Scratch own;
+    run(own, {2000, 1200});
+    const std::size_t grown = free_device_bytes();
+    EXPECT_LT(grown, warm);
+    for (int frame = 0; frame < 300; ++frame) run(own, {random.between(224, 2000), random.between(224, 1200)});
+    EXPECT_EQ(free_device_bytes(), grown);
+  }
+  EXPECT_EQ(free_device_bytes(), warm);
+}
+
+/// Each of its tasks needs three tenths of the GPU's free memory.
+class GreedyJob : public Job {
+ public:
+  [[nodiscard]] std::unique_ptr<Task> open(std::size_t /*index*/) const override { return nullptr; }
+
+  void run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) const override {
+    workspace.allocate<std::byte>(task_bytes * tasks.size());
+    batches.push_back(tasks.size());
+  }
+
+  std::size_t task_bytes = free_device_bytes() / 10 * 3;
+  mutable std::vector<std::size_t> batches;
+};
+
+TEST_P(Runtime, ABatchThatDoesNotFitIsSplit) {
+  GreedyJob job;
+  const std::vector<Task*> tasks(5);
+  GpuLanes lanes(0);
+  lanes.run(job, tasks);
+  EXPECT_EQ(job.batches, (std::vector<std::size_t>{2, 2, 1}));
+  job.task_bytes *= 5;
+  EXPECT_THROW(lanes.run(job, tasks), DeviceMemoryError);
+}
+
+INSTANTIATE_TEST_SUITE_P(Parity, Runtime, testing::Values(kCuda), backend_name);
+
+}  // namespace
+}  // namespace tensorprep::test

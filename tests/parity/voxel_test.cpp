@@ -1,0 +1,161 @@
+#include <cmath>
+
+#include "tests/support/backend.hpp"
+#include "tests/support/plain_voxels.hpp"
+#include "tests/support/random.hpp"
+
+namespace tensorprep::test {
+namespace {
+
+using Cloud = std::vector<float>;
+
+VoxelSettings random_settings(Random& random, VoxelFeatures features) {
+  VoxelSettings settings;
+  const int most_cells = random.pick({2, 12, 500, 60000});  // The last needs 64-bit keys.
+  for (int axis = 0; axis < 3; ++axis) {
+    settings.voxel_size[axis] = random.pick({0.05F, 0.075F, 0.16F, 0.5F, 4.0F});
+    settings.range[axis] = static_cast<float>(random.real(-60, 5));
+    settings.range[3 + axis] = settings.range[axis] + settings.voxel_size[axis] * static_cast<float>(random.between(1, most_cells));
+  }
+  settings.max_points_per_voxel = random.pick({1, 2, 5, 32, 33, 150});
+  settings.max_voxels = random.pick({1, 7, 100, 900});
+  settings.point_values = random.pick({3, 4, 4, 5, 9, random.one_in(8) ? 300 : 6});
+  if (settings.point_values > 9) settings.max_voxels = 7;
+  settings.features = features;
+  settings.dtype = random.pick({DType::f32, DType::f32, DType::f16});
+  settings.rows = random.pick({VoxelRows::packed, VoxelRows::indexed, features == VoxelFeatures::dynamic ? VoxelRows::packed : VoxelRows::padded});
+  return settings;
+}
+
+float random_coordinate(Random& random, const VoxelSettings& settings, int axis) {
+  const float low = settings.range[axis];
+  const float extent = settings.range[3 + axis] - low;
+  if (random.one_in(150)) return random.pick({NAN, INFINITY, -INFINITY, 3e38F, -3e38F, -0.0F});
+  const auto anywhere = static_cast<float>(random.real(-0.03, 1.03)) * extent;
+  if (!random.one_in(3)) return low + anywhere;
+  const float border = low + std::round(anywhere / settings.voxel_size[axis]) * settings.voxel_size[axis];
+  return std::nextafter(border, random.pick({-INFINITY, border, INFINITY}));
+}
+
+/// With points on cell borders, points that are not finite, and crowded cells.
+Cloud random_cloud(Random& random, const VoxelSettings& settings, int points) {
+  Cloud cloud;
+  for (int point = 0; point < points; ++point) {
+    const int twin = point > 0 && random.one_in(2) ? random.between(0, std::min(point - 1, random.pick({3, point}))) : -1;
+    for (int axis = 0; axis < 3; ++axis) {
+      cloud.push_back(twin < 0 ? random_coordinate(random, settings, axis)
+                               : cloud[twin * settings.point_values + axis] + static_cast<float>(random.real(0, 0.01)));
+    }
+    for (int column = 3; column < settings.point_values; ++column) cloud.push_back(random.one_in(200) ? -NAN : static_cast<float>(random.real(0, 255)));
+  }
+  return cloud;
+}
+
+class Voxels : public BackendTest {
+ protected:
+  /// `run` gets buffers of exactly `capacity`; what it should leave alone must keep its poison.
+  template <class Run>
+  void expect_result(const VoxelCapacity& capacity, VoxelArrays want, const Run& run) {
+    VoxelArrays got;
+    const auto poison = [](auto& got_values, auto& want_values, std::size_t size, auto value) {
+      got_values.resize(size, value);
+      want_values.resize(std::max(size, want_values.size()), value);
+    };
+    poison(got.voxels, want.voxels, capacity.voxels, std::byte{0xa5});
+    poison(got.coords, want.coords, capacity.coords, -7);
+    poison(got.num_points, want.num_points, capacity.num_points, -7);
+    poison(got.counts, want.counts, capacity.counts, VoxelCounts{-7, -7, -7, -7, -7, -7, -7});
+    const VoxelBuffers out{place(got.voxels), place(got.coords), place(got.num_points), place(got.counts)};
+    run(out);
+    fetch(out.voxels, got.voxels);
+    fetch(out.coords, got.coords);
+    fetch(out.num_points, got.num_points);
+    fetch(out.counts, got.counts);
+    EXPECT_TRUE(same_bytes(got.counts, want.counts));
+    EXPECT_TRUE(same_bytes(got.num_points, want.num_points));
+    EXPECT_TRUE(same_bytes(got.coords, want.coords));
+    EXPECT_TRUE(same_bytes(got.voxels, want.voxels));
+  }
+
+  void expect_plain_result(std::vector<Cloud>& clouds, const VoxelSettings& settings, int repeats = 1) {
+    const VoxelArrays want = plain_voxelize(clouds, settings);
+    for (int repeat = 0; repeat < repeats && !HasFailure(); ++repeat) {
+      next_case();
+      std::vector<PointsView> views;
+      views.reserve(clouds.size());
+      for (Cloud& cloud : clouds) views.push_back(views.size() % 3 == 2 ? PointsView{cloud} : PointsView{place(cloud), memory()});
+      expect_result(voxel_capacity(views, settings), want, [&](const VoxelBuffers& out) {
+        on_gpu() ? voxelize(views, settings, out, scratch(), stream()) : voxelize(views, settings, out);
+      });
+    }
+  }
+};
+
+TEST_P(Voxels, EveryModeEqualsThePlainLoopInMixedBatches) {
+  for (int seed = 0; seed < case_count(250) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const VoxelSettings settings = random_settings(random, static_cast<VoxelFeatures>(seed % 5));
+    std::vector<Cloud> clouds(random.between(1, 4));
+    for (Cloud& cloud : clouds) cloud = random_cloud(random, settings, random.between(0, random.pick({0, 40, 2500})));
+    expect_plain_result(clouds, settings);
+  }
+}
+
+TEST_P(Voxels, HundredsOfCloudsEqualThePlainLoop) {
+  Random random(1);
+  VoxelSettings settings = voxel_preset("nuscenes-centerpoint");
+  settings.rows = VoxelRows::indexed;
+  std::vector<Cloud> clouds(600);
+  for (Cloud& cloud : clouds) cloud = random_cloud(random, settings, random.between(0, 50));
+  expect_plain_result(clouds, settings);
+}
+
+TEST_P(Voxels, ACloudInOneCellKeepsItsFirstPoints) {
+  std::vector<Cloud> clouds(1);
+  for (int point = 0; point < 70000; ++point) clouds[0].insert(clouds[0].end(), {10.01F, 0.01F, 0, static_cast<float>(point)});
+  expect_plain_result(clouds, voxel_preset("kitti-pillars"));
+}
+
+TEST_P(Voxels, RepeatsGiveTheSameBytesInEveryMode) {
+  Random random(2);
+  VoxelSettings settings = voxel_preset("kitti-pillars");
+  settings.max_voxels = 9000;
+  settings.max_points_per_voxel = 6;
+  std::vector<Cloud> clouds{random_cloud(random, settings, 40000), random_cloud(random, settings, 300)};
+  for (int features = 0; features < 5; ++features) {
+    settings.features = static_cast<VoxelFeatures>(features);
+    expect_plain_result(clouds, settings, on_gpu() ? case_count(100) : 2);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Parity, Voxels, testing::ValuesIn(all_backends()), backend_name);
+
+using PaddedVoxels = Voxels;
+
+TEST_P(PaddedVoxels, CountsOnTheDeviceGiveTheResultOfSeparateClouds) {
+  for (int seed = 0; seed < case_count(100) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    next_case();
+    Random random(seed);
+    const VoxelSettings settings = random_settings(random, static_cast<VoxelFeatures>(seed % 5));
+    const int capacity = random.between(1, 1500);
+    Cloud values;
+    std::vector<std::int32_t> counts(random.between(1, 4));
+    std::vector<Cloud> clouds;
+    for (std::int32_t& count : counts) {
+      count = random.pick({-3, 0, capacity, capacity + 5, random.between(0, capacity), random.between(0, capacity)});
+      Cloud& cloud = clouds.emplace_back(random_cloud(random, settings, capacity));
+      values.insert(values.end(), cloud.begin(), cloud.end());
+      cloud.resize(static_cast<std::size_t>(std::clamp(count, 0, capacity)) * settings.point_values);
+    }
+    const PaddedClouds padded{place(values), place(counts)};
+    expect_result(voxel_capacity(padded, settings), plain_voxelize(clouds, settings, capacity),
+                  [&](const VoxelBuffers& out) { voxelize(padded, settings, out, scratch(), stream()); });
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Parity, PaddedVoxels, testing::Values(kCuda), backend_name);
+
+}  // namespace
+}  // namespace tensorprep::test
