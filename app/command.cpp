@@ -17,15 +17,20 @@ class HelpFormatter : public CLI::Formatter {
  public:
   explicit HelpFormatter(const Command& command) : command_(command) { column_width(kHelpColumn); }
 
-  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override { return "\nUsage:\n" + lines(command_.usages); }
-  std::string make_footer(const CLI::App* /*app*/) const override { return "\nExamples:\n" + lines(command_.examples); }
+  std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
+    return "\nUsage:\n" + lines(command_.usages);
+  }
+  std::string make_footer(const CLI::App* /*app*/) const override {
+    return "\nExamples:\n" + lines(command_.examples);
+  }
 
  private:
   static constexpr std::size_t kHelpColumn = 34;
 
   [[nodiscard]] std::string lines(const std::vector<std::string>& commands) const {
     std::string text;
-    for (const std::string& arguments : commands) text += fmt::format("  tensorprep {} {}\n", command_.name, arguments);
+    for (const std::string& arguments : commands)
+      text += fmt::format("  tensorprep {} {}\n", command_.name, arguments);
     return text;
   }
 
@@ -35,9 +40,12 @@ class HelpFormatter : public CLI::Formatter {
 void declare_flags(const Command& command, CLI::App& app) {
   for (const FlagGroup& group : command.groups) {
     for (const Flag& flag : group.flags) {
-      const std::string names = (flag.letter != 0 ? std::string{'-', flag.letter, ','} : "") + "--" + flag.name;
-      CLI::Option* option = flag.value_name.empty() ? app.add_flag(names, flag.help)
-                                                    : app.add_option(names, CLI::callback_t(), flag.help)->type_name(flag.value_name);
+      const std::string names =
+          (flag.letter != 0 ? std::string{'-', flag.letter, ','} : "") + "--" + flag.name;
+      CLI::Option* option =
+          flag.value_name.empty()
+              ? app.add_flag(names, flag.help)
+              : app.add_option(names, CLI::callback_t(), flag.help)->type_name(flag.value_name);
       option->group(group.title)->take_last();
     }
   }
@@ -79,7 +87,8 @@ std::vector<std::pair<std::string, Json>> Command::settings() const {
   std::vector<std::pair<std::string, Json>> values;
   for (const FlagGroup& group : groups) {
     for (const Flag& flag : group.flags) {
-      if (std::optional<Json> value = flag.get ? flag.get() : std::nullopt) values.emplace_back(flag.name, std::move(*value));
+      if (std::optional<Json> value = flag.get ? flag.get() : std::nullopt)
+        values.emplace_back(flag.name, std::move(*value));
     }
   }
   return values;
@@ -102,7 +111,8 @@ int run_command(Command& command, const std::vector<std::string>& arguments) {
 
   std::vector<std::string> operands = app.remaining();
   for (const std::string& operand : operands) {
-    require<UsageError>(operand.size() < 2 || operand[0] != '-', "{} has no flag {}; see tensorprep {} --help", command.name, operand, command.name);
+    require<UsageError>(operand.size() < 2 || operand[0] != '-',
+                        "{} has no flag {}; see tensorprep {} --help", command.name, operand, command.name);
   }
   if (end_of_flags != arguments.end()) operands.insert(operands.end(), end_of_flags + 1, arguments.end());
   Values given;

@@ -15,7 +15,8 @@ std::string scalar_text(const toml::node& node) {
   if (const auto* text = node.as_string()) return text->get();
   if (const auto* truth = node.as_boolean()) return truth->get() ? "true" : "false";
   if (const auto* whole = node.as_integer()) return std::to_string(whole->get());
-  require(node.is_floating_point(), "line {}: a setting is a string, a number, true, false or a list of those, outside any [table]",
+  require(node.is_floating_point(),
+          "line {}: a setting is a string, a number, true, false or a list of those, outside any [table]",
           node.source().begin.line);
   return fmt::format("{}", node.as_floating_point()->get());
 }
@@ -25,7 +26,8 @@ std::string flag_text(const toml::node& node) {
   std::string text;
   for (const toml::node& element : *node.as_array()) {
     if (&element != node.as_array()->get(0)) text.push_back(',');
-    for (const char letter : scalar_text(element)) text.append(letter == ',' ? "\\," : std::string(1, letter));
+    for (const char letter : scalar_text(element))
+      text.append(letter == ',' ? "\\," : std::string(1, letter));
   }
   return text;
 }
@@ -36,7 +38,8 @@ std::map<std::string, std::string> read_config_file(const std::string& path) {
   try {
     const Bytes file = read_file(path, kMostConfigBytes);
     std::map<std::string, std::string> values;
-    for (const auto& [key, value] : toml::parse(without_bom(file.text()))) values.emplace(key.str(), flag_text(value));
+    for (const auto& [key, value] : toml::parse(without_bom(file.text())))
+      values.emplace(key.str(), flag_text(value));
     return values;
   } catch (const toml::parse_error& error) {
     fail<UsageError>("{}: line {}: {}", path, error.source().begin.line, error.description());

@@ -22,7 +22,9 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
-void print_message(std::string_view text) { std::fputs(fmt::format("tensorprep: {}\n", printable(text)).c_str(), stderr); }
+void print_message(std::string_view text) {
+  std::fputs(fmt::format("tensorprep: {}\n", printable(text)).c_str(), stderr);
+}
 
 void print_output(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size()) fail_writing("standard output");

@@ -13,14 +13,16 @@ constexpr std::int64_t kLongestSide = 1 << 28;
 
 std::int64_t whole_number(std::string_view text, std::int64_t least, std::int64_t most) {
   const std::optional<std::int64_t> number = parse_integer(trimmed(text));
-  require(number && *number >= least && *number <= most, "'{}' is not a whole number from {} to {}", text, least, most);
+  require(number && *number >= least && *number <= most, "'{}' is not a whole number from {} to {}", text,
+          least, most);
   return *number;
 }
 
 double real_number(std::string_view text) {
   const std::size_t slash = text.find('/');
   const auto part = [](std::string_view digits) { return parse_real<double>(trimmed(digits)).value_or(NAN); };
-  const double number = part(text.substr(0, slash)) / (slash == std::string_view::npos ? 1 : part(text.substr(slash + 1)));
+  const double number =
+      part(text.substr(0, slash)) / (slash == std::string_view::npos ? 1 : part(text.substr(slash + 1)));
   require(std::abs(number) <= FLT_MAX, "'{}' is not a finite number", text);
   return number;
 }
@@ -53,7 +55,8 @@ Size size_value(std::string_view text) {
   const std::vector<std::string_view> sides = split(lower, 'x');
   const auto side = [&](std::string_view digits) {
     const std::int64_t length = parse_integer(digits).value_or(0);
-    require(sides.size() <= 2 && length >= 1 && length <= kLongestSide, "'{}' is not a size such as 640 or 1280x736", text);
+    require(sides.size() <= 2 && length >= 1 && length <= kLongestSide,
+            "'{}' is not a size such as 640 or 1280x736", text);
     return static_cast<int>(length);
   };
   return {side(sides.front()), side(sides.back())};
@@ -63,15 +66,20 @@ std::optional<Json> size_json(const std::optional<Size>& size) {
   return size ? std::optional(to_json(fmt::format("{}x{}", size->width, size->height))) : std::nullopt;
 }
 
-bool truth_value(std::string_view text) { return value_named(Names<bool>{{"true", true}, {"false", false}}, text); }
+bool truth_value(std::string_view text) {
+  return value_named(Names<bool>{{"true", true}, {"false", false}}, text);
+}
 
 Flag switch_flag(std::string name, std::string help, bool& target, bool inverted) {
-  return {std::move(name), "", std::move(help), [&target, inverted](std::string_view text) { target = truth_value(text) != inverted; },
+  return {std::move(name), "", std::move(help),
+          [&target, inverted](std::string_view text) { target = truth_value(text) != inverted; },
           [&target, inverted] { return to_json(target != inverted); }};
 }
 
-Flag path_flag(std::string name, std::string value_name, std::string help, std::optional<std::string>& target) {
-  return {std::move(name), std::move(value_name), std::move(help), [&target](std::string_view text) { target = text; },
+Flag path_flag(std::string name, std::string value_name, std::string help,
+               std::optional<std::string>& target) {
+  return {std::move(name), std::move(value_name), std::move(help),
+          [&target](std::string_view text) { target = text; },
           [&target] { return target ? std::optional(to_json(*target)) : std::nullopt; }};
 }
 

@@ -35,13 +35,16 @@ inline Flag for_the_run(Flag flag, char letter = 0) {
 /// With `inverted`, giving the switch makes `target` false.
 Flag switch_flag(std::string name, std::string help, bool& target, bool inverted = false);
 
-Flag path_flag(std::string name, std::string value_name, std::string help, std::optional<std::string>& target);
+Flag path_flag(std::string name, std::string value_name, std::string help,
+               std::optional<std::string>& target);
 
 /// Is off while 0, if `least` allows that.
 template <class Whole>
 Flag whole_flag(std::string name, std::string help, Whole& target, std::int64_t least, std::int64_t most) {
   return {std::move(name), "N", std::move(help),
-          [&target, least, most](std::string_view text) { target = static_cast<Whole>(whole_number(text, least, most)); },
+          [&target, least, most](std::string_view text) {
+            target = static_cast<Whole>(whole_number(text, least, most));
+          },
           [&target] { return target == 0 ? std::nullopt : std::optional(to_json(target)); }};
 }
 
@@ -53,12 +56,15 @@ Flag choice_flag(std::string name, const std::string& help, Value& target, Names
 }
 
 template <std::size_t kCount>
-Flag reals_flag(std::string name, std::string value_name, std::string help, std::array<float, kCount>& target) {
+Flag reals_flag(std::string name, std::string value_name, std::string help,
+                std::array<float, kCount>& target) {
   const auto set = [&target](std::string_view text) {
     const std::vector<double> numbers = real_numbers(text, kCount);
-    std::transform(numbers.begin(), numbers.end(), target.begin(), [](double number) { return static_cast<float>(number); });
+    std::transform(numbers.begin(), numbers.end(), target.begin(),
+                   [](double number) { return static_cast<float>(number); });
   };
-  return {std::move(name), std::move(value_name), std::move(help), set, [&target] { return to_json(target); }};
+  return {std::move(name), std::move(value_name), std::move(help), set,
+          [&target] { return to_json(target); }};
 }
 
 /// Also runs `effect` whenever the flag is set.

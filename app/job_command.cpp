@@ -19,7 +19,8 @@ constexpr std::int64_t kMostShards = 1 << 24;
 DeviceChoice device_value(std::string_view text) {
   using Kind = DeviceChoice::Kind;
   if (text.starts_with("cuda:")) return {Kind::cuda, static_cast<int>(whole_number(text.substr(5), 0, 1023))};
-  return {value_named(Names<Kind>{{"auto", Kind::automatic}, {"cpu", Kind::cpu}, {"cuda", Kind::cuda}}, text)};
+  return {
+      value_named(Names<Kind>{{"auto", Kind::automatic}, {"cpu", Kind::cpu}, {"cuda", Kind::cuda}}, text)};
 }
 
 Shard shard_value(std::string_view text) {
@@ -37,7 +38,8 @@ std::uint64_t byte_size_value(std::string_view text) {
   }
   const std::size_t unit = digits.empty() ? std::string::npos : std::string_view("kmgt").find(digits.back());
   if (unit != std::string::npos) digits.pop_back();
-  const double bytes = std::ldexp(parse_real<double>(trimmed(digits)).value_or(0), 10 * static_cast<int>(unit + 1));
+  const double bytes =
+      std::ldexp(parse_real<double>(trimmed(digits)).value_or(0), 10 * static_cast<int>(unit + 1));
   require(bytes >= 1 && bytes < 0x1p62, "'{}' is not a size such as 512M or 2G", text);
   return static_cast<std::uint64_t>(bytes);
 }
@@ -48,15 +50,20 @@ Flag option_switch(std::string name, std::string help, bool& target, char letter
 
 std::vector<Flag> input_output_flags(RunOptions& options) {
   return {
-      for_the_run(path_flag("output", "OUTPUT", "A folder; a .bin, .npy, .npz or .safetensors file; or - for stdout", options.output), 'o'),
+      for_the_run(
+          path_flag("output", "OUTPUT", "A folder; a .bin, .npy, .npz or .safetensors file; or - for stdout",
+                    options.output),
+          'o'),
       for_the_run(path_flag("list", "FILE", "Read inputs from FILE, one a line; - for stdin", options.list)),
       option_switch("null", "The list's names end with NUL", options.null_separated, '0'),
-      for_the_run(path_flag("root", "FOLDER", "Name outputs by their input's path below FOLDER", options.root)),
+      for_the_run(
+          path_flag("root", "FOLDER", "Name outputs by their input's path below FOLDER", options.root)),
       {"format", "NAME", "Of a folder's files: " + list_names(format_names()),
        [&options](std::string_view text) { options.format = value_named(format_names(), text); }},
       option_switch("keep-extension", "Name outputs a.jpg.npy, not a.npy", options.keep_extension),
       option_switch("skip-failed", "Stack the inputs that worked even if others failed", options.skip_failed),
-      option_switch("overwrite", "Replace a folder's results of other settings or other inputs", options.overwrite),
+      option_switch("overwrite", "Replace a folder's results of other settings or other inputs",
+                    options.overwrite),
       option_switch("no-manifest", "Write no manifest", options.no_manifest),
       option_switch("json", "Print this run's manifest to stdout", options.json)};
 }
@@ -64,7 +71,8 @@ std::vector<Flag> input_output_flags(RunOptions& options) {
 }  // namespace
 
 Flag max_pixels_flag(std::int64_t& target) {
-  return for_the_run(whole_flag("max-pixels", "Refuse images with more pixels (default 2^28)", target, 1, kMostImagePixels));
+  return for_the_run(
+      whole_flag("max-pixels", "Refuse images with more pixels (default 2^28)", target, 1, kMostImagePixels));
 }
 
 void JobCommand::add_run_flags() {
@@ -72,13 +80,21 @@ void JobCommand::add_run_flags() {
   groups.push_back({"Inputs and outputs", input_output_flags(options_)});
   groups.push_back(
       {"Running",
-       {{"device", "NAME", "auto (default), cpu, cuda or cuda:N", [this](std::string_view text) { options_.device = device_value(text); }},
-        for_the_run(whole_flag("jobs", "Threads (default: the cores this process may use)", options_.threads, 1, kMostThreads), 'j'),
-        {"memory", "SIZE", "Budget for data in flight (default 2G)", [this](std::string_view text) { options_.memory = byte_size_value(text); }},
-        {"config", "FILE", "Read flags from a TOML file", [this](std::string_view path) { options_.side_inputs.emplace_back(path); }},
+       {{"device", "NAME", "auto (default), cpu, cuda or cuda:N",
+         [this](std::string_view text) { options_.device = device_value(text); }},
+        for_the_run(whole_flag("jobs", "Threads (default: the cores this process may use)", options_.threads,
+                               1, kMostThreads),
+                    'j'),
+        {"memory", "SIZE", "Budget for data in flight (default 2G)",
+         [this](std::string_view text) { options_.memory = byte_size_value(text); }},
+        {"config", "FILE", "Read flags from a TOML file",
+         [this](std::string_view path) { options_.side_inputs.emplace_back(path); }},
         option_switch("print-config", "Print the resolved settings as TOML, and stop", print_config_),
-        option_switch("resume", "Redo only outputs that are missing, of the wrong size, or whose input changed", options_.resume),
-        {"shard", "I/N", "Do share I, from 0, of N; then see tensorprep merge", [this](std::string_view text) { options_.shard = shard_value(text); }},
+        option_switch("resume",
+                      "Redo only outputs that are missing, of the wrong size, or whose input changed",
+                      options_.resume),
+        {"shard", "I/N", "Do share I, from 0, of N; then see tensorprep merge",
+         [this](std::string_view text) { options_.shard = shard_value(text); }},
         option_switch("fail-fast", "Stop at the first failed input", options_.fail_fast),
         option_switch("strict", "Treat warnings as failures", options_.strict),
         option_switch("dry-run", "List what would be written, with sizes in bytes", options_.dry_run),
@@ -99,13 +115,12 @@ void JobCommand::take_operands(const std::vector<std::string>& operands) {
 }
 
 int JobCommand::run(const std::vector<std::string>& operands) {
-  Warnings warnings;
   try {
-    settle(warnings);
+    settle();
   } catch (const Error& error) {
     throw UsageError(error.what());
   }
-  for (const Warning& warning : warnings) {
+  for (const Warning& warning : warnings_) {
     require(!options_.strict, "{} (a failure under --strict)", warning.text);
     if (!quiet_) print_message("warning: " + warning.text);
   }

@@ -15,10 +15,12 @@ class JobCommand : public Command {
   void add_run_flags();
 
   /// Completes the settings once every flag is applied. @throws Error if they contradict each other.
-  virtual void settle(Warnings& warnings) = 0;
+  virtual void settle() = 0;
   [[nodiscard]] virtual OutputDefaults output_defaults() const = 0;
   [[nodiscard]] virtual std::unique_ptr<Job> make_job(const Destination& destination) const = 0;
 
+  /// About the settings; printed before the run.
+  Warnings& warnings() { return warnings_; }
   RunOptions& options() { return options_; }
   [[nodiscard]] const RunOptions& options() const { return options_; }
 
@@ -27,6 +29,7 @@ class JobCommand : public Command {
   int run_job_and_report();
 
   RunOptions options_;
+  Warnings warnings_;
   bool print_config_ = false;
   bool quiet_ = false;
   bool stats_ = false;

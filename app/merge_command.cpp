@@ -19,8 +19,10 @@ class MergeCommand : public Command {
     require<UsageError>(operands.size() == 1, "merge takes one FOLDER");
     const MergeSummary summary = explained(operands[0], [&] { return merge_shards(operands[0]); });
     if (!quiet_ || summary.failed != 0) {
-      print_message(fmt::format("{}: {}, {} records, {} failed", operands[0],
-                                summary.shards == 0 ? "merged already" : fmt::format("{} shards merged", summary.shards), summary.records, summary.failed));
+      print_message(fmt::format(
+          "{}: {}, {} records, {} failed", operands[0],
+          summary.shards == 0 ? "merged already" : fmt::format("{} shards merged", summary.shards),
+          summary.records, summary.failed));
     }
     return summary.failed == 0 ? kDone : kInputFailed;
   }

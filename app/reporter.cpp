@@ -14,7 +14,9 @@ namespace {
 constexpr std::size_t kWarningsOfAKind = 3;
 constexpr double kSecondsBetweenDraws = 0.1;
 
-std::string counted(std::size_t count, const std::string& noun) { return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s"); }
+std::string counted(std::size_t count, const std::string& noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
 
 std::string clock_text(double seconds) {
   const auto whole = static_cast<std::int64_t>(std::ceil(seconds));
@@ -24,7 +26,9 @@ std::string clock_text(double seconds) {
 }  // namespace
 
 Reporter::Reporter(const RunOptions& options, bool quiet)
-    : options_(options), quiet_(quiet), shows_progress_(!quiet && !options.dry_run && !options.json && ::isatty(STDERR_FILENO) != 0) {}
+    : options_(options),
+      quiet_(quiet),
+      shows_progress_(!quiet && !options.dry_run && !options.json && ::isatty(STDERR_FILENO) != 0) {}
 
 void Reporter::start(const std::string& header, std::size_t items) {
   total_ = items;
@@ -41,7 +45,8 @@ void Reporter::item(const Item& item, const Outcome& outcome) {
     for (const Warning& warning : outcome.result.warnings) {
       Repeats& repeats = warnings_[warning.kind];
       if (repeats.count == 0) repeats.first = warning.text;
-      if (++repeats.count <= kWarningsOfAKind) say(fmt::format("warning: {}: {}", item.label(), warning.text));
+      if (++repeats.count <= kWarningsOfAKind)
+        say(fmt::format("warning: {}: {}", item.label(), warning.text));
     }
   }
   if (options_.json && !outcome.record.empty()) print_output(outcome.record + '\n');
@@ -61,13 +66,20 @@ void Reporter::summarise(const Job& job, const Destination& destination, const R
   // One bad input has had its one line.
   if (quiet_ || (total_ == 1 && summary.failed == 1)) return;
   for (const auto& [kind, repeats] : warnings_) {
-    if (repeats.count > kWarningsOfAKind) say(fmt::format("warning: {} more like this: {}", repeats.count - kWarningsOfAKind, repeats.first));
+    if (repeats.count > kWarningsOfAKind)
+      say(fmt::format("warning: {} more like this: {}", repeats.count - kWarningsOfAKind, repeats.first));
   }
   const std::string place = destination.path == kStandardOutput ? "standard output" : destination.path;
-  std::string line = fmt::format("{} written to {} in {:.2f} s", counted(summary.done, job.traits.noun), place, seconds_since(created_));
-  if (options_.dry_run) line = fmt::format("{} would take {} in {}", counted(summary.done, job.traits.noun), byte_size_text(static_cast<double>(planned_bytes_)), place);
-  if (!summary.written) line = fmt::format("{} is {}", place, destination.path == kStandardOutput ? "incomplete" : "not written");
-  if (const std::string tally = job.describe_tally(summary.tally); !tally.empty() && summary.written && summary.done != 0) line += ", " + tally;
+  std::string line = fmt::format("{} written to {} in {:.2f} s", counted(summary.done, job.traits.noun),
+                                 place, seconds_since(created_));
+  if (options_.dry_run)
+    line = fmt::format("{} would take {} in {}", counted(summary.done, job.traits.noun),
+                       byte_size_text(static_cast<double>(planned_bytes_)), place);
+  if (!summary.written)
+    line = fmt::format("{} is {}", place, destination.path == kStandardOutput ? "incomplete" : "not written");
+  if (const std::string tally = job.describe_tally(summary.tally);
+      !tally.empty() && summary.written && summary.done != 0)
+    line += ", " + tally;
   if (summary.resumed != 0) line += fmt::format(", {} done before", summary.resumed);
   if (summary.failed != 0) line += fmt::format(", {} failed", summary.failed);
   if (!summary.complete) {
@@ -82,8 +94,11 @@ void Reporter::summarise(const Job& job, const Destination& destination, const R
 void Reporter::print_stats(const RunSummary& summary) const {
   const StageTimes& times = summary.times;
   print_message(fmt::format("device {}, {}", summary.device, counted(summary.threads, "thread")));
-  print_message(fmt::format("set-up {:.3f} s, then {:.3f} s; summed over threads: read and decode {:.3f} s, run {:.3f} s, write {:.3f} s",
-                            std::chrono::duration<double>(started_ - created_).count(), seconds_since(started_), times.read, times.run, times.write));
+  print_message(
+      fmt::format("set-up {:.3f} s, then {:.3f} s; summed over threads: read and decode {:.3f} s, run {:.3f} "
+                  "s, write {:.3f} s",
+                  std::chrono::duration<double>(started_ - created_).count(), seconds_since(started_),
+                  times.read, times.run, times.write));
 }
 
 void Reporter::say(const std::string& text) {
@@ -95,8 +110,9 @@ void Reporter::draw_progress() {
   constexpr std::size_t kBarWidth = 24;
   drawn_ = Clock::now();
   const double rate = static_cast<double>(seen_ - resumed_) / seconds_since(started_);
-  const std::string line = fmt::format("\r[{:<{}}] {}/{}  {:.0f}/s  {} left\x1b[K", std::string(kBarWidth * seen_ / total_, '#'), kBarWidth, seen_,
-                                       total_, rate, rate > 0 ? clock_text(static_cast<double>(total_ - seen_) / rate) : "?");
+  const std::string line = fmt::format(
+      "\r[{:<{}}] {}/{}  {:.0f}/s  {} left\x1b[K", std::string(kBarWidth * seen_ / total_, '#'), kBarWidth,
+      seen_, total_, rate, rate > 0 ? clock_text(static_cast<double>(total_ - seen_) / rate) : "?");
   std::fputs(line.c_str(), stderr);
   progress_on_screen_ = true;
 }

@@ -34,7 +34,9 @@ class Reporter : public RunObserver {
   void say(const std::string& text);
   void draw_progress();
   void erase_progress();
-  [[nodiscard]] static double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+  [[nodiscard]] static double seconds_since(Clock::time_point start) {
+    return std::chrono::duration<double>(Clock::now() - start).count();
+  }
 
   const RunOptions& options_;
   bool quiet_;

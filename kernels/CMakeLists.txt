@@ -16,6 +16,7 @@ if(TENSORPREP_HAS_CUDA)
     mask/paint_cuda.cu
     mask/targets_cuda.cu
     runtime/device.cpp
+    runtime/small_copy.cu
     runtime/workspace.cpp
     voxel/group_cuda.cu
     voxel/write_cuda.cu)

@@ -6,7 +6,7 @@ set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-install_build_packages libgtest-dev libgmock-dev
+install_build_packages libgtest-dev libgmock-dev libpng-dev
 build_project -DTENSORPREP_TESTS=ON "$@"
 if [[ ! -x $build/bin/tensorprep_gpu_bench ]]; then
   echo "This build has no CUDA: nvcc was not found." >&2

@@ -51,11 +51,20 @@ def things_in(width: int, height: int, random: np.random.Generator) -> list[Thin
         ],
     }
     things = [Thing("sun", [outline((width - 0.9 * unit, 1.1 * unit), 1.5 * unit, 32, 0.7)])]
-    for category, ground, places in [("house", 0.68, [0.3]), ("tree", 0.74, [0.12, 0.5, 0.8]), ("car", 0.9, [0.35, 0.7])]:
+    for category, ground, places in [
+        ("house", 0.68, [0.3]),
+        ("tree", 0.74, [0.12, 0.5, 0.8]),
+        ("car", 0.9, [0.35, 0.7]),
+    ]:
         for place in places:
             origin = np.array([place * width, ground * height]) + random.uniform(-0.3, 0.3, 2) * unit
             scale = unit * random.uniform(0.8, 1.15)
-            things.append(Thing(category, [(np.reshape(ring, (-1, 2)) * scale + origin).ravel().tolist() for ring in shapes[category]]))
+            things.append(
+                Thing(
+                    category,
+                    [(np.reshape(ring, (-1, 2)) * scale + origin).ravel().tolist() for ring in shapes[category]],
+                )
+            )
     return [Thing(thing.category, [[round(value, 2) for value in ring] for ring in thing.rings]) for thing in things]
 
 
@@ -102,7 +111,10 @@ def write_pictures(folder: Path, random: np.random.Generator) -> None:
         things = things_in(width, height, random)
         draw(width, height, things, random).save(folder / "pictures" / name, quality=90, subsampling=2 * (image_id % 2))
         images.append({"id": image_id, "file_name": name, "width": width, "height": height})
-        found = [annotation(t.category, t.rings, coco_mask.merge(coco_mask.frPyObjects(t.rings, height, width))) for t in things]
+        found = [
+            annotation(t.category, t.rings, coco_mask.merge(coco_mask.frPyObjects(t.rings, height, width)))
+            for t in things
+        ]
         for entry in [*found, flower_annotation(width, height, compressed=image_id != 1)]:
             annotations.append({"id": 101 + len(annotations), "image_id": image_id, **entry})
     categories = [{"id": number, "name": name} for name, number in CATEGORIES.items()]
@@ -124,7 +136,9 @@ def street_boxes(random: np.random.Generator) -> list[tuple[Floats, Floats]]:
 
 
 def write_scan(folder: Path, random: np.random.Generator) -> None:
-    pitch, yaw = np.meshgrid(np.radians(np.linspace(2, -22, 40)), np.radians(np.linspace(-100, 100, 900)), indexing="ij")
+    pitch, yaw = np.meshgrid(
+        np.radians(np.linspace(2, -22, 40)), np.radians(np.linspace(-100, 100, 900)), indexing="ij"
+    )
     rays = np.stack([np.cos(pitch) * np.cos(yaw), np.cos(pitch) * np.sin(yaw), np.sin(pitch)], -1).reshape(-1, 3)
     distance = np.full(len(rays), np.inf)
     intensity = np.zeros(len(rays))

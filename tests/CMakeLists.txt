@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(PNG REQUIRED)
 include(GoogleTest)
 
 add_executable(tensorprep_tests
@@ -8,12 +9,42 @@ add_executable(tensorprep_tests
   support/backend.cpp
   support/plain_image.cpp
   support/plain_masks.cpp
-  support/plain_voxels.cpp)
-target_link_libraries(tensorprep_tests PRIVATE tensorprep_batch GTest::gmock GTest::gtest_main)
+  support/plain_voxels.cpp
+  unit/float_bits_test.cpp
+  unit/library_checks_test.cpp
+  unit/png_writer_test.cpp)
+target_link_libraries(tensorprep_tests PRIVATE tensorprep_batch GTest::gmock GTest::gtest_main PNG::PNG)
 gtest_discover_tests(tensorprep_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+add_executable(tensorprep_cpu_bench bench/cpu_kernels.cpp)
+target_link_libraries(tensorprep_cpu_bench PRIVATE tensorprep_batch)
 
 if(TENSORPREP_HAS_CUDA)
   target_sources(tensorprep_tests PRIVATE parity/runtime_test.cpp)
   add_executable(tensorprep_gpu_bench bench/gpu_kernels.cpp)
   target_link_libraries(tensorprep_gpu_bench PRIVATE tensorprep_batch)
 endif()
+
+if(TARGET tensorprep_pcl)
+  find_package(Eigen3 REQUIRED NO_MODULE)
+  find_library(TENSORPREP_pcl_io pcl_io REQUIRED)
+  find_library(TENSORPREP_pcl_common pcl_common REQUIRED)
+  add_library(pcl_oracle INTERFACE)
+  target_include_directories(pcl_oracle SYSTEM INTERFACE "${TENSORPREP_pcl_INCLUDE}")
+  target_link_libraries(pcl_oracle INTERFACE tensorprep_io Eigen3::Eigen "${TENSORPREP_pcl_io}" "${TENSORPREP_pcl_common}")
+  add_executable(tensorprep_pcl_tests unit/pcd_against_pcl_test.cpp)
+  target_link_libraries(tensorprep_pcl_tests PRIVATE pcl_oracle GTest::gtest_main)
+  gtest_discover_tests(tensorprep_pcl_tests DISCOVERY_MODE PRE_TEST)
+  add_executable(tensorprep_pcl_bench bench/pcl_reader.cpp)
+  target_link_libraries(tensorprep_pcl_bench PRIVATE pcl_oracle)
+endif()
+
+set(TENSORPREP_PYTHON python3 CACHE STRING "A Python with the packages of tests/requirements.txt")
+file(GLOB suites RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS cli/test_*.py golden/test_*.py)
+foreach(suite IN LISTS suites)
+  add_test(NAME ${suite} COMMAND "${TENSORPREP_PYTHON}" -m pytest --quiet "${CMAKE_CURRENT_SOURCE_DIR}/${suite}")
+  set_tests_properties(${suite} PROPERTIES ENVIRONMENT "TENSORPREP=$<TARGET_FILE:tensorprep_cli>")
+endforeach()
+
+add_test(NAME slurm/cluster_test.sh COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/slurm/cluster_test.sh" $<TARGET_FILE:tensorprep_cli>)
+set_tests_properties(slurm/cluster_test.sh PROPERTIES SKIP_RETURN_CODE 77)

@@ -24,7 +24,9 @@ TENSORPREP_HOST_DEVICE inline float float_from(std::uint32_t bits) {
   return value;
 }
 
-TENSORPREP_HOST_DEVICE inline bool is_nan(float value) { return (bits_of(value) & 0x7fffffffU) > 0x7f800000U; }
+TENSORPREP_HOST_DEVICE inline bool is_nan(float value) {
+  return (bits_of(value) & 0x7fffffffU) > 0x7f800000U;
+}
 
 TENSORPREP_HOST_DEVICE inline bool is_finite(float value) {
   return (bits_of(value) & 0x7fffffffU) < 0x7f800000U;
@@ -48,7 +50,8 @@ TENSORPREP_HOST_DEVICE inline std::uint16_t to_f16(float value) {
   } else if (magnitude >= 0x38800000U) {
     half = shift_to_nearest_even(magnitude - 0x38000000U, 13);
   } else if (magnitude >= 0x33000000U) {
-    half = shift_to_nearest_even((magnitude & 0x7fffffU) | 0x800000U, 126 - static_cast<int>(magnitude >> 23));
+    half =
+        shift_to_nearest_even((magnitude & 0x7fffffU) | 0x800000U, 126 - static_cast<int>(magnitude >> 23));
   }
   return static_cast<std::uint16_t>(sign | half);
 }

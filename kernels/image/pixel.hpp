@@ -40,7 +40,8 @@ TENSORPREP_HOST_DEVICE inline float mix_affine(float from, float to, float share
 TENSORPREP_HOST_DEVICE inline int sum_across(const ImageTask& task, int x, int source_y, int channel) {
   int sum = 0;
   for (int tap = 0; tap < task.across.taps; ++tap) {
-    sum += task.across.weights(tap)[x] * source_level(task.source, task.across.first()[x] + tap, source_y, channel);
+    sum += task.across.weights(tap)[x] *
+           source_level(task.source, task.across.first()[x] + tap, source_y, channel);
   }
   return sum;
 }
@@ -57,14 +58,16 @@ TENSORPREP_HOST_DEVICE inline int linear_level(const ImageTask& task, int x, int
 TENSORPREP_HOST_DEVICE inline int convolved_level(const ImageTask& task, int x, int y, int channel) {
   int sum = 0;
   for (int tap = 0; tap < task.down.taps; ++tap) {
-    sum += task.down.weights(tap)[y] * round_convolved(sum_across(task, x, task.down.first()[y] + tap, channel));
+    sum +=
+        task.down.weights(tap)[y] * round_convolved(sum_across(task, x, task.down.first()[y] + tap, channel));
   }
   return round_convolved(sum);
 }
 
 TENSORPREP_HOST_DEVICE inline int box_level(const ImageTask& task, int x, int y, int channel) {
   std::uint32_t sum = 0;
-  for (int tap = 0; tap < task.down.taps; ++tap) sum += sum_across(task, x, task.down.first()[y] + tap, channel);
+  for (int tap = 0; tap < task.down.taps; ++tap)
+    sum += sum_across(task, x, task.down.first()[y] + tap, channel);
   return round_box(sum, task.across.taps, task.down.taps);
 }
 
@@ -73,7 +76,8 @@ TENSORPREP_HOST_DEVICE inline int area_level(const ImageTask& task, int x, int y
   for (int row = 0; row < task.down.taps; ++row) {
     float row_sum = 0;
     for (int tap = 0; tap < task.across.taps; ++tap) {
-      const int level = source_level(task.source, task.across.first()[x] + tap, task.down.first()[y] + row, channel);
+      const int level =
+          source_level(task.source, task.across.first()[x] + tap, task.down.first()[y] + row, channel);
       row_sum += static_cast<float>(level) * task.across.real_weight(tap, x);
     }
     sum += row_sum * task.down.real_weight(row, y);
@@ -91,9 +95,10 @@ TENSORPREP_HOST_DEVICE inline int luma_level(const ImageTask& task, int x, int y
 
 TENSORPREP_HOST_DEVICE inline float affine_sample(const ImageTask& task, int x, int y, int channel) {
   const auto row = [&](int source_y) {
-    return mix_affine(static_cast<float>(source_level(task.source, task.across.first()[x], source_y, channel)),
-                      static_cast<float>(source_level(task.source, task.across.second()[x], source_y, channel)),
-                      task.across.real_weight(1, x));
+    return mix_affine(
+        static_cast<float>(source_level(task.source, task.across.first()[x], source_y, channel)),
+        static_cast<float>(source_level(task.source, task.across.second()[x], source_y, channel)),
+        task.across.real_weight(1, x));
   };
   return mix_affine(row(task.down.first()[y]), row(task.down.second()[y]), task.down.real_weight(1, y));
 }
@@ -103,8 +108,8 @@ TENSORPREP_HOST_DEVICE inline float float_sample(const PixelRows& source, int x,
 }
 
 /// The stored bits at (x, y) of the picture.
-TENSORPREP_HOST_DEVICE inline std::uint32_t picture_bits(const ImageTask& task, const Encoding& encoding, int x,
-                                                         int y, int channel) {
+TENSORPREP_HOST_DEVICE inline std::uint32_t picture_bits(const ImageTask& task, const Encoding& encoding,
+                                                         int x, int y, int channel) {
   const auto& levels = encoding.levels[channel];
   switch (task.method) {
     case Method::copy: return levels[source_level(task.source, x, y, channel)];
@@ -113,14 +118,15 @@ TENSORPREP_HOST_DEVICE inline std::uint32_t picture_bits(const ImageTask& task, 
     case Method::box: return levels[box_level(task, x, y, channel)];
     case Method::area: return levels[area_level(task, x, y, channel)];
     case Method::luma: return levels[luma_level(task, x, y)];
-    case Method::affine: return encode(encoding.conversion(affine_sample(task, x, y, channel), channel), encoding.dtype);
+    case Method::affine:
+      return encode(encoding.conversion(affine_sample(task, x, y, channel), channel), encoding.dtype);
     case Method::copy_float: break;
   }
   return encode(encoding.conversion(float_sample(task.source, x, y, channel), channel), encoding.dtype);
 }
 
-TENSORPREP_HOST_DEVICE inline std::size_t element_index(Size canvas, Layout layout, int channels, int x, int y,
-                                                        int channel) {
+TENSORPREP_HOST_DEVICE inline std::size_t element_index(Size canvas, Layout layout, int channels, int x,
+                                                        int y, int channel) {
   const std::size_t pixel = static_cast<std::size_t>(y) * canvas.width + x;
   if (layout == Layout::nhwc) return pixel * channels + channel;
   return static_cast<std::size_t>(channel) * canvas.width * canvas.height + pixel;
@@ -134,7 +140,8 @@ TENSORPREP_HOST_DEVICE void render_pixel(const ImageTask& task, const Encoding& 
   const bool inside =
       picture_x >= 0 && picture_x < task.picture.width && picture_y >= 0 && picture_y < task.picture.height;
   for (int channel = 0; channel < encoding.channels; ++channel) {
-    static_cast<Element*>(task.out)[element_index(task.canvas, encoding.layout, encoding.channels, x, y, channel)] =
+    static_cast<Element*>(
+        task.out)[element_index(task.canvas, encoding.layout, encoding.channels, x, y, channel)] =
         static_cast<Element>(inside ? picture_bits(task, encoding, picture_x, picture_y, channel)
                                     : encoding.pad[channel]);
   }

@@ -95,7 +95,7 @@ struct Encoding {
   Layout layout = Layout::nchw;
   int channels = 3;
   Conversion conversion;
-  std::array<std::uint32_t, 3> pad{};                     ///< Stored bits of the padding.
+  std::array<std::uint32_t, 3> pad{};                      ///< Stored bits of the padding.
   std::array<std::array<std::uint32_t, 256>, 3> levels{};  ///< Stored bits of each 8-bit level.
 };
 

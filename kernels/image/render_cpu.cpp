@@ -29,7 +29,9 @@ HWY_INLINE Ints load(const std::int32_t* from) { return hn::LoadU(kInts, from); 
 HWY_INLINE Floats load_real(const std::int32_t* from) { return hn::BitCast(kFloats, load(from)); }
 HWY_INLINE void store(Ints value, std::int32_t* to) { hn::StoreU(value, kInts, to); }
 HWY_INLINE void store_real(Floats value, std::int32_t* to) { store(hn::BitCast(kInts, value), to); }
-HWY_INLINE Ints to_levels(Ints value) { return hn::Min(hn::Max(value, hn::Zero(kInts)), hn::Set(kInts, 255)); }
+HWY_INLINE Ints to_levels(Ints value) {
+  return hn::Min(hn::Max(value, hn::Zero(kInts)), hn::Set(kInts, 255));
+}
 
 HWY_INLINE Ints round_convolved(Ints sum) {
   return to_levels(hn::ShiftRight<kConvolveBits>(hn::Add(sum, hn::Set(kInts, 1 << (kConvolveBits - 1)))));
@@ -72,7 +74,8 @@ void unpack_row(const ImageTask& task, const std::uint8_t* row, Planes out) {
 
 /// Sums windows with integer weights; `finish` turns each sum into what is stored.
 template <class Finish>
-HWY_INLINE void sum_row_across(const ImageTask& task, const std::uint8_t* row, Planes out, const Finish& finish) {
+HWY_INLINE void sum_row_across(const ImageTask& task, const std::uint8_t* row, Planes out,
+                               const Finish& finish) {
   const AxisView across = task.across;
   const int pixel_bytes = task.source.pixel_bytes;
   for (int x = 0; x < task.picture.width; x += lanes()) {
@@ -81,7 +84,8 @@ HWY_INLINE void sum_row_across(const ImageTask& task, const std::uint8_t* row, P
     Ints sum1 = sum0;
     Ints sum2 = sum0;
     for (int tap = 0; tap < across.taps; ++tap) {
-      const Ints pixels = gather_pixels(row + static_cast<std::ptrdiff_t>(tap) * pixel_bytes, first, pixel_bytes);
+      const Ints pixels =
+          gather_pixels(row + static_cast<std::ptrdiff_t>(tap) * pixel_bytes, first, pixel_bytes);
       const Ints weight = load(across.weights(tap) + x);
       sum0 = hn::Add(sum0, hn::Mul(sample_of<0>(pixels), weight));
       sum1 = hn::Add(sum1, hn::Mul(sample_of<1>(pixels), weight));
@@ -101,7 +105,8 @@ void area_row_across(const ImageTask& task, const std::uint8_t* row, Planes out)
     Floats sum1 = sum0;
     Floats sum2 = sum0;
     for (int tap = 0; tap < task.across.taps; ++tap) {
-      const Ints pixels = gather_pixels(row + static_cast<std::ptrdiff_t>(tap) * pixel_bytes, first, pixel_bytes);
+      const Ints pixels =
+          gather_pixels(row + static_cast<std::ptrdiff_t>(tap) * pixel_bytes, first, pixel_bytes);
       const Floats weight = load_real(task.across.weights(tap) + x);
       sum0 = hn::Add(sum0, hn::Mul(real_sample_of<0>(pixels), weight));
       sum1 = hn::Add(sum1, hn::Mul(real_sample_of<1>(pixels), weight));
@@ -254,7 +259,8 @@ class RowMaker {
     for (int at = 0, end = result_.size(); at < end; at += lanes()) {
       Floats sum = hn::Zero(kFloats);
       for (int tap = 0; tap < task_.down.taps; ++tap) {
-        sum = hn::Add(sum, hn::Mul(load_real(window_[tap] + at), hn::Set(kFloats, task_.down.real_weight(tap, y))));
+        sum = hn::Add(
+            sum, hn::Mul(load_real(window_[tap] + at), hn::Set(kFloats, task_.down.real_weight(tap, y))));
       }
       store(to_levels(hn::NearestInt(sum)), out + at);
     }
@@ -287,8 +293,8 @@ void write_picture_row(const ImageTask& task, const Encoding& encoding, Planes p
   const bool interleaved = encoding.layout == Layout::nhwc && encoding.channels == 3;
   const int vector_width = real ? 0 : width - width % lanes();
   const auto start_of = [&](int channel) {
-    return static_cast<Element*>(task.out) +
-           element_index(task.canvas, encoding.layout, encoding.channels, task.picture.left, canvas_y, channel);
+    return static_cast<Element*>(task.out) + element_index(task.canvas, encoding.layout, encoding.channels,
+                                                           task.picture.left, canvas_y, channel);
   };
   if (interleaved) {
     Element* out = start_of(0);
@@ -338,7 +344,8 @@ void render_rows(const ImageTask& task, const Encoding& encoding) {
     }
     const Planes planes = maker.row(y - picture.top);
     write_padding<Element>(task, encoding, y, 0, picture.left);
-    write_picture_row<Element>(task, encoding, {planes[samples[0]], planes[samples[1]], planes[samples[2]]}, y);
+    write_picture_row<Element>(task, encoding, {planes[samples[0]], planes[samples[1]], planes[samples[2]]},
+                               y);
     write_padding<Element>(task, encoding, y, picture.left + picture.width, task.canvas.width);
   }
 }

@@ -1,5 +1,4 @@
-#include <cstdlib>
-#include <map>
+#include <algorithm>
 #include <unordered_map>
 
 #include "kernels/image/convolve_across.cuh"
@@ -12,118 +11,133 @@ namespace {
 
 constexpr std::size_t kMostImagesPerLaunch = 65535;  // CUDA's limit on a grid's second dimension.
 
-/// The encoding and every distinct plan's tables, sent to the device in one copy.
-class DeviceTables {
- public:
-  DeviceTables(std::span<const ImageWork> batch, const Encoding& encoding, Workspace& workspace) {
-    std::vector<std::int32_t> words(sizeof(Encoding) / sizeof(std::int32_t));
-    std::memcpy(words.data(), &encoding, sizeof(Encoding));
-    for (const ImageWork& work : batch) {
-      if (!starts_.emplace(work.plan, words.size()).second) continue;
-      words.insert(words.end(), work.plan->across.entries.begin(), work.plan->across.entries.end());
-      words.insert(words.end(), work.plan->down.entries.begin(), work.plan->down.entries.end());
-    }
-    words_ = workspace.upload(words).data();
-  }
-
-  const Encoding* encoding() const { return reinterpret_cast<const Encoding*>(words_); }
-
-  ImageTask task(const ImageWork& work) const {
-    ImageTask task = make_task(work);
-    task.across.entries = words_ + starts_.at(work.plan);
-    task.down.entries = task.across.entries + work.plan->across.entries.size();
-    return task;
-  }
-
- private:
-  std::unordered_map<const ImagePlan*, std::size_t> starts_;
-  const std::int32_t* words_ = nullptr;
-};
-
 /// A row of blocks for each task, long enough for the one that needs most threads.
 template <class Task, class CountThreads>
-dim3 grid_for(const std::vector<Task>& tasks, const CountThreads& count_threads) {
+dim3 grid_for(std::span<const Task> tasks, const CountThreads& count_threads) {
   unsigned most = 0;
   for (const Task& task : tasks) most = std::max<unsigned>(most, count_threads(task));
   return dim3(ceil_div<unsigned>(most, kRenderThreads), tasks.size());
 }
 
-template <class Sampler, class Element>
-void launch_patches(const std::vector<ImageTask>& tasks, const Encoding* encoding, Workspace& workspace) {
-  const dim3 grid = grid_for(tasks, [](const ImageTask& task) { return patch_count<Sampler>(task.canvas); });
-  render_patches<Sampler, Element>
-      <<<grid, kRenderThreads, 0, workspace.stream()>>>(workspace.upload(tasks).data(), encoding);
-}
+/// A batch's encoding, tables and tasks, which reach the device in one copy, and then its launches.
+class Batch {
+ public:
+  Batch(std::span<const ImageWork> works, const Encoding& encoding, Workspace& workspace)
+      : encoding_(encoding), stream_(workspace.stream()) {
+    std::unordered_map<const ImagePlan*, std::size_t> table_offsets;
+    append(&encoding, 1);
+    std::size_t convolutions = 0;
+    std::size_t halfway_pixels = 0;
+    for (const ImageWork& work : works) {
+      const ImagePlan& plan = *work.plan;
+      if (table_offsets.emplace(&plan, bytes_.size()).second) {
+        append(plan.across.entries.data(), plan.across.entries.size());
+        append(plan.down.entries.data(), plan.down.entries.size());
+      }
+      if (plan.method != Method::convolve) continue;
+      ++convolutions;
+      halfway_pixels += static_cast<std::size_t>(source_rows(plan)) * plan.picture.width;
+    }
+    bytes_.resize(round_up(bytes_.size(), alignof(ImageTask)));
+    device_ = workspace.allocate<std::byte>(bytes_.size() + works.size() * sizeof(ImageTask) +
+                                            convolutions * sizeof(AcrossTask));
+    halfway_ = workspace.allocate<unsigned>(halfway_pixels);
 
-template <class Element>
-void launch_convolutions(const std::vector<const ImageWork*>& works, std::vector<ImageTask>& tasks,
-                         const Encoding* encoding, Workspace& workspace) {
-  std::vector<AcrossTask> across;
-  std::size_t pixels = 0;
-  for (std::size_t index = 0; index < works.size(); ++index) {
-    const ImagePlan& plan = *works[index]->plan;
+    for (const ImageWork& work : works) add_task(work, table_offsets.at(work.plan));
+    std::stable_sort(tasks_.begin(), tasks_.end(),
+                     [](const ImageTask& a, const ImageTask& b) { return a.method < b.method; });
+    device_tasks_ = reinterpret_cast<const ImageTask*>(device_ + append(tasks_.data(), tasks_.size()));
+    device_across_ = reinterpret_cast<const AcrossTask*>(device_ + append(across_.data(), across_.size()));
+    workspace.copy_to_device(device_, bytes_.data(), bytes_.size());
+  }
+
+  template <class Element>
+  void launch() const {
+    if (!across_.empty()) {
+      const dim3 grid = grid_for(std::span(across_), [](const AcrossTask& task) {
+        return static_cast<unsigned>(task.image.picture.width) * ceil_div(task.rows, kAcrossRows);
+      });
+      convolve_across<<<grid, kRenderThreads, 0, stream_>>>(device_across_);
+    }
+    for (auto first = tasks_.begin(); first != tasks_.end();) {
+      const auto last = std::find_if(first, tasks_.end(),
+                                     [&](const ImageTask& task) { return task.method != first->method; });
+      launch_method<Element>({first, last});
+      first = last;
+    }
+    check_launch("rendering images");
+  }
+
+ private:
+  static int source_rows(const ImagePlan& plan) {
     const AxisView down = plan.down.view();
-    const int rows = down.first()[plan.picture.height - 1] + down.taps - down.first()[0];
-    across.push_back({tasks[index], nullptr, down.first()[0], rows});
-    pixels += static_cast<std::size_t>(rows) * plan.picture.width;
+    return down.first()[plan.picture.height - 1] + down.taps - down.first()[0];
   }
-  unsigned* next = workspace.allocate<unsigned>(pixels);
-  for (std::size_t index = 0; index < works.size(); ++index) {
-    const std::size_t width = tasks[index].picture.width;
-    across[index].out = next;
-    tasks[index].source = {reinterpret_cast<const std::uint8_t*>(next), across[index].rows * width * 4, width * 4, 4};
-    next += across[index].rows * width;
-  }
-  const dim3 grid = grid_for(across, [](const AcrossTask& task) {
-    return static_cast<unsigned>(task.image.picture.width) * ceil_div(task.rows, kAcrossRows);
-  });
-  convolve_across<<<grid, kRenderThreads, 0, workspace.stream()>>>(workspace.upload(across).data());
-  launch_patches<ConvolveDownSampler, Element>(tasks, encoding, workspace);
-}
 
-int tuning() { const char* v = std::getenv("TUNE"); return v ? std::atoi(v) : 0; }
-
-template <class Element>
-void launch(Method method, const std::vector<const ImageWork*>& works, const DeviceTables& tables,
-            Workspace& workspace) {
-  std::vector<ImageTask> tasks;
-  tasks.reserve(works.size());
-  for (const ImageWork* work : works) tasks.push_back(tables.task(*work));
-  if (method == Method::copy) {
-    if (tuning() == 1) launch_patches<CopySampler<2>, Element>(tasks, tables.encoding(), workspace);
-    else if (tuning() == 2) launch_patches<CopySampler<8>, Element>(tasks, tables.encoding(), workspace);
-    else launch_patches<CopySampler<4>, Element>(tasks, tables.encoding(), workspace);
-  } else if (method == Method::linear) {
-    if (tuning() == 1) launch_patches<LinearSampler<2, 2>, Element>(tasks, tables.encoding(), workspace);
-    else if (tuning() == 2) launch_patches<LinearSampler<4, 2>, Element>(tasks, tables.encoding(), workspace);
-    else if (tuning() == 3) launch_patches<LinearSampler<4, 4>, Element>(tasks, tables.encoding(), workspace);
-    else if (tuning() == 4) launch_patches<LinearSampler<2, 8>, Element>(tasks, tables.encoding(), workspace);
-    else launch_patches<LinearSampler<2, 4>, Element>(tasks, tables.encoding(), workspace);
-  } else if (method == Method::convolve) {
-    launch_convolutions<Element>(works, tasks, tables.encoding(), workspace);
-  } else {
-    const dim3 grid = grid_for(tasks, [](const ImageTask& task) { return task.canvas.width * task.canvas.height; });
-    render_pixels<Element>
-        <<<grid, kRenderThreads, 0, workspace.stream()>>>(workspace.upload(tasks).data(), tables.encoding());
+  /// Returns the values' offset.
+  template <class T>
+  std::size_t append(const T* values, std::size_t count) {
+    const std::size_t offset = bytes_.size();
+    bytes_.append(reinterpret_cast<const char*>(values), count * sizeof(T));
+    return offset;
   }
-  check_launch("rendering images");
-}
+
+  void add_task(const ImageWork& work, std::size_t table_offset) {
+    ImageTask& task = tasks_.emplace_back(make_task(work));
+    task.across.entries = reinterpret_cast<const std::int32_t*>(device_ + table_offset);
+    task.down.entries = task.across.entries + work.plan->across.entries.size();
+    if (task.method != Method::convolve) return;
+    const std::size_t width = task.picture.width;
+    const int rows = source_rows(*work.plan);
+    across_.push_back({task, halfway_, work.plan->down.view().first()[0], rows});
+    task.source = {reinterpret_cast<const std::uint8_t*>(halfway_), rows * width * 4, width * 4, 4};
+    halfway_ += rows * width;
+  }
+
+  const ImageTask* on_device(std::span<const ImageTask> tasks) const {
+    return device_tasks_ + (tasks.data() - tasks_.data());
+  }
+  const Encoding* device_encoding() const { return reinterpret_cast<const Encoding*>(device_); }
+
+  template <class Sampler, class Element>
+  void launch_patches(std::span<const ImageTask> tasks) const {
+    const dim3 grid =
+        grid_for(tasks, [](const ImageTask& task) { return patch_count<Sampler>(task.canvas); });
+    const std::size_t shared =
+        encoding_.layout == Layout::nhwc ? PatchStore<Element, Sampler::kPixels>::kExchangeBytes : 0;
+    render_patches<Sampler, Element>
+        <<<grid, kRenderThreads, shared, stream_>>>(on_device(tasks), device_encoding());
+  }
+
+  template <class Element>
+  void launch_method(std::span<const ImageTask> tasks) const {
+    const Method method = tasks.front().method;
+    if (method == Method::copy) return launch_patches<CopySampler, Element>(tasks);
+    if (method == Method::linear) return launch_patches<LinearSampler, Element>(tasks);
+    if (method == Method::convolve) return launch_patches<ConvolveDownSampler, Element>(tasks);
+    const dim3 grid =
+        grid_for(tasks, [](const ImageTask& task) { return task.canvas.width * task.canvas.height; });
+    render_pixels<Element><<<grid, kRenderThreads, 0, stream_>>>(on_device(tasks), device_encoding());
+  }
+
+  const Encoding& encoding_;
+  Stream stream_;
+  std::string bytes_;
+  std::vector<ImageTask> tasks_;
+  std::vector<AcrossTask> across_;
+  std::byte* device_ = nullptr;
+  unsigned* halfway_ = nullptr;
+  const ImageTask* device_tasks_ = nullptr;
+  const AcrossTask* device_across_ = nullptr;
+};
 
 }  // namespace
 
 void render_images_cuda(std::span<const ImageWork> batch, const Encoding& encoding, Workspace& workspace) {
-  if (batch.empty()) return;
-  const DeviceTables tables(batch, encoding, workspace);
   for (std::size_t start = 0; start < batch.size(); start += kMostImagesPerLaunch) {
-    std::map<Method, std::vector<const ImageWork*>> by_method;
-    for (const ImageWork& work : batch.subspan(start, std::min(batch.size() - start, kMostImagesPerLaunch))) {
-      by_method[work.plan->method].push_back(&work);
-    }
-    for (const auto& group : by_method) {
-      with_element_type(encoding.dtype, [&](auto element) {
-        launch<decltype(element)>(group.first, group.second, tables, workspace);
-      });
-    }
+    const Batch part(batch.subspan(start, std::min(batch.size() - start, kMostImagesPerLaunch)), encoding,
+                     workspace);
+    with_element_type(encoding.dtype, [&](auto element) { part.launch<decltype(element)>(); });
   }
 }
 

@@ -3,6 +3,8 @@
 // The tuned ways for a thread to fetch a patch of kRows by kPixels picture pixels, each packed as
 // channels in bytes 0 to 2. A patch may overhang the picture; those pixels are then arbitrary.
 // They read whole aligned words, so `fits` says whether all of them lie within the source.
+// Patch shapes and blocks per multiprocessor are the fastest measured on an H100: more blocks spill
+// registers.
 
 #include "kernels/image/pixel.hpp"
 
@@ -28,7 +30,8 @@ class WordReader {
  public:
   WordReader() = default;
   __device__ explicit WordReader(const std::uint8_t* address)
-      : next_(reinterpret_cast<const unsigned*>(reinterpret_cast<std::uintptr_t>(address) & ~std::uintptr_t{3})),
+      : next_(reinterpret_cast<const unsigned*>(reinterpret_cast<std::uintptr_t>(address) &
+                                                ~std::uintptr_t{3})),
         shift_(8 * (reinterpret_cast<std::uintptr_t>(address) & 3)),
         held_(__ldg(next_++)) {}
 
@@ -52,10 +55,10 @@ __device__ void with_pixel_bytes(int pixel_bytes, const Visit& visit) {
   return visit(std::integral_constant<int, 1>{});
 }
 
-template <int Rows>
 struct CopySampler {
   static constexpr int kPixels = 4;
-  static constexpr int kRows = Rows;
+  static constexpr int kRows = 4;
+  static constexpr int kResidentBlocks = 4;
 
   __device__ static std::ptrdiff_t offset(const ImageTask& task, int x, int y) {
     return clamp_index(y, task.picture.height) * static_cast<std::ptrdiff_t>(task.source.pitch) +
@@ -86,13 +89,15 @@ struct CopySampler {
   }
 };
 
-template <int Pixels, int Rows>
 struct LinearSampler {
-  static constexpr int kPixels = Pixels;
-  static constexpr int kRows = Rows;
+  static constexpr int kPixels = 4;
+  static constexpr int kRows = 2;
+  static constexpr int kResidentBlocks = 4;
 
   __device__ static bool fits(const ImageTask& task, int x, int y) {
-    const auto column = [&](int at) { return __ldg(task.across.first() + clamp_index(at, task.picture.width)); };
+    const auto column = [&](int at) {
+      return __ldg(task.across.first() + clamp_index(at, task.picture.width));
+    };
     const int top = __ldg(task.down.first() + clamp_index(y, task.picture.height));
     const int bottom = __ldg(task.down.second() + clamp_index(y + kRows - 1, task.picture.height));
     return words_fit(task.source, task.source.offset(column(x), top),
@@ -120,7 +125,9 @@ struct LinearSampler {
   template <bool kTwoRows>
   __device__ static void sample_rows(const ImageTask& task, int x, int y, unsigned (&patch)[kRows][kPixels]) {
     const PixelRows& source = task.source;
-    const auto pair = [&](int channel) { return source.sample_of_channel[channel] * 0x11U + (source.pixel_bytes << 4); };
+    const auto pair = [&](int channel) {
+      return source.sample_of_channel[channel] * 0x11U + (source.pixel_bytes << 4);
+    };
     const uint2 selectors = make_uint2(pair(0) | pair(1) << 8, pair(2));
     const std::uint8_t* columns[kPixels];
     unsigned weights[kPixels];
@@ -140,7 +147,8 @@ struct LinearSampler {
 #pragma unroll
       for (int pixel = 0; pixel < kPixels; ++pixel) {
         const int3 upper = sum_pair(columns[pixel] + upper_offset, selectors, weights[pixel]);
-        const int3 lower = kTwoRows ? sum_pair(columns[pixel] + lower_offset, selectors, weights[pixel]) : int3{};
+        const int3 lower =
+            kTwoRows ? sum_pair(columns[pixel] + lower_offset, selectors, weights[pixel]) : int3{};
         patch[row][pixel] = mix_linear_rows(upper.x, lower.x, upper_weight, lower_weight) |
                             mix_linear_rows(upper.y, lower.y, upper_weight, lower_weight) << 8 |
                             mix_linear_rows(upper.z, lower.z, upper_weight, lower_weight) << 16;
@@ -158,6 +166,7 @@ __device__ inline unsigned pack_convolved(const int (&sums)[3]) {
 struct ConvolveDownSampler {
   static constexpr int kPixels = 2;
   static constexpr int kRows = 2;
+  static constexpr int kResidentBlocks = 5;
 
   __device__ static bool fits(const ImageTask&, int, int) { return true; }
 

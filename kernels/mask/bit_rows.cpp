@@ -11,8 +11,8 @@ namespace tensorprep::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 template <class Tag>
-HWY_INLINE std::size_t fill_words(Tag tag, std::uint64_t* flips, std::uint64_t* pixels, std::uint64_t* running,
-                                  std::size_t at, std::size_t words) {
+HWY_INLINE std::size_t fill_words(Tag tag, std::uint64_t* flips, std::uint64_t* pixels,
+                                  std::uint64_t* running, std::size_t at, std::size_t words) {
   for (; at + hn::Lanes(tag) <= words; at += hn::Lanes(tag)) {
     const auto inside = hn::Xor(hn::LoadU(tag, running + at), hn::LoadU(tag, flips + at));
     hn::StoreU(inside, tag, running + at);

@@ -35,7 +35,8 @@ struct FineExtent {
 /// `toggles` is not empty, and has an end for each start.
 TENSORPREP_HOST_DEVICE inline Bounds run_bounds(std::span<const std::uint32_t> toggles, Size size) {
   const auto height = static_cast<std::uint32_t>(size.height);
-  return {static_cast<int>(toggles.front() / height), 0, static_cast<int>((toggles.back() - 1) / height) + 1, size.height};
+  return {static_cast<int>(toggles.front() / height), 0, static_cast<int>((toggles.back() - 1) / height) + 1,
+          size.height};
 }
 
 }  // namespace tensorprep

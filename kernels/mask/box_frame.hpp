@@ -9,7 +9,8 @@
 namespace tensorprep {
 
 /// The number of toggles at or before column-major `pixel`; odd if it is in a run.
-TENSORPREP_HOST_DEVICE inline std::uint32_t toggles_through(std::span<const std::uint32_t> toggles, std::uint32_t pixel) {
+TENSORPREP_HOST_DEVICE inline std::uint32_t toggles_through(std::span<const std::uint32_t> toggles,
+                                                            std::uint32_t pixel) {
   std::uint32_t low = 0;
   auto high = static_cast<std::uint32_t>(toggles.size());
   while (low < high) {
@@ -32,7 +33,8 @@ class BoxFrame {
       const double least = single_precision_ ? 1 : 0.1;
       origin_[axis] = corners[axis];
       side_[axis] = side > least ? side : least;
-      scale_[axis] = single_precision_ ? static_cast<float>(size_) / static_cast<float>(side_[axis]) : size_ / side_[axis];
+      scale_[axis] = single_precision_ ? static_cast<float>(size_) / static_cast<float>(side_[axis])
+                                       : size_ / side_[axis];
     }
   }
 
@@ -41,13 +43,15 @@ class BoxFrame {
   }
 
   /// Whether runs cover the pixel under the centre of a target's cell.
-  [[nodiscard]] TENSORPREP_HOST_DEVICE bool covers(std::span<const std::uint32_t> toggles, Size image, int column,
-                                                   int row) const {
+  [[nodiscard]] TENSORPREP_HOST_DEVICE bool covers(std::span<const std::uint32_t> toggles, Size image,
+                                                   int column, int row) const {
     const double x = origin_[0] + (column + 0.5) * side_[0] / size_;
     const double y = origin_[1] + (row + 0.5) * side_[1] / size_;
     const bool in_image = x >= 0 && x < image.width && y >= 0 && y < image.height;
-    return in_image &&
-           toggles_through(toggles, static_cast<std::uint32_t>(x) * image.height + static_cast<std::uint32_t>(y)) % 2 == 1;
+    return in_image && toggles_through(toggles, static_cast<std::uint32_t>(x) * image.height +
+                                                    static_cast<std::uint32_t>(y)) %
+                               2 ==
+                           1;
   }
 
  private:

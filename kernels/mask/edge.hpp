@@ -23,7 +23,9 @@ TENSORPREP_HOST_DEVICE inline int to_fine(double coordinate) {
 }
 
 /// The first column that is crossed right of fine x, or the first row flipped by a crossing at fine y.
-TENSORPREP_HOST_DEVICE inline int pixel_after(int fine, int limit) { return std::min((std::max(fine, 0) + 2) / 5, limit); }
+TENSORPREP_HOST_DEVICE inline int pixel_after(int fine, int limit) {
+  return std::min((std::max(fine, 0) + 2) / 5, limit);
+}
 
 struct Edge {
   FinePoint start;  ///< The lower end along the longer axis.
@@ -67,7 +69,8 @@ TENSORPREP_HOST_DEVICE inline Edge make_edge(FinePoint from, FinePoint to, int f
   edge.start = reversed ? to : from;
   const FinePoint end = reversed ? from : to;
   edge.steps = shallow ? width : -height;
-  edge.slope = static_cast<double>(shallow ? end.y - edge.start.y : end.x - edge.start.x) / (shallow ? width : height);
+  edge.slope =
+      static_cast<double>(shallow ? end.y - edge.start.y : end.x - edge.start.x) / (shallow ? width : height);
   return edge;
 }
 

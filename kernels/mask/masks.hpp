@@ -14,8 +14,8 @@ void paint_scenes_cuda(const ShapesView& shapes, std::span<const Layer> layers, 
                        const PaintPlan& plan, LayerResult* results, Workspace& workspace);
 
 /// Writes the targets of boxes [`range.begin`, `range.end`) to their places in `out`.
-void draw_targets_cpu(const ShapesView& shapes, const BoxesView& boxes, IndexRange range, const TargetPlan& plan,
-                      float* out);
+void draw_targets_cpu(const ShapesView& shapes, const BoxesView& boxes, IndexRange range,
+                      const TargetPlan& plan, float* out);
 
 /// All memory is the device's. Enqueues the batch and returns without waiting.
 void draw_targets_cuda(const ShapesView& shapes, const BoxesView& boxes, const TargetPlan& plan, float* out,

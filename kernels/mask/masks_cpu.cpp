@@ -12,7 +12,8 @@ namespace {
 /// A bit for each pixel of a scene.
 class Coverage {
  public:
-  explicit Coverage(Size size) : stride_(ceil_div<std::size_t>(size.width, 64)), words_(stride_ * size.height) {}
+  explicit Coverage(Size size)
+      : stride_(ceil_div<std::size_t>(size.width, 64)), words_(stride_ * size.height) {}
 
   /// Covers a span. Calls `visit(begin, end)` for each stretch of it whose bits were `kWasCovered`.
   template <bool kWasCovered, class Visit>
@@ -26,7 +27,8 @@ class Coverage {
       std::uint64_t& covered = words_[span.y * stride_ + word];
       const std::uint64_t wanted = bits & (kWasCovered ? covered : ~covered);
       covered |= bits;
-      for (std::uint64_t changes = wanted ^ (wanted << 1 | (begin < 0 ? 0 : 1)); changes != 0; changes &= changes - 1) {
+      for (std::uint64_t changes = wanted ^ (wanted << 1 | (begin < 0 ? 0 : 1)); changes != 0;
+           changes &= changes - 1) {
         const int x = word * 64 + std::countr_zero(changes);
         if (begin >= 0) visit(begin, x);
         begin = begin < 0 ? x : -1;
@@ -61,9 +63,11 @@ void paint(const ShapesView& shapes, std::span<const Layer> layers, const Scene&
     std::uint32_t area = 0;
     for (const RowSpan& span : std::span(spans).subspan(first_span)) area += span.end - span.begin;
     results[index] = {area, 0};
-    drawn.push_back({index, depth_key(plan, layers[index], area, index), first_span, spans.size() - first_span});
+    drawn.push_back(
+        {index, depth_key(plan, layers[index], area, index), first_span, spans.size() - first_span});
   }
-  std::sort(drawn.begin(), drawn.end(), [](const DrawnLayer& a, const DrawnLayer& b) { return a.depth < b.depth; });
+  std::sort(drawn.begin(), drawn.end(),
+            [](const DrawnLayer& a, const DrawnLayer& b) { return a.depth < b.depth; });
 
   auto* const canvas = static_cast<Pixel*>(scene.out);
   std::fill_n(canvas, static_cast<std::size_t>(scene.size.width) * scene.size.height, Pixel{});
@@ -77,14 +81,18 @@ void paint(const ShapesView& shapes, std::span<const Layer> layers, const Scene&
     });
     return any;
   };
-  const auto spans_of = [&](const DrawnLayer& layer) { return std::span(spans).subspan(layer.first_span, layer.span_count); };
+  const auto spans_of = [&](const DrawnLayer& layer) {
+    return std::span(spans).subspan(layer.first_span, layer.span_count);
+  };
 
   if (plan.stacking == Stacking::contested) {
     Coverage claimed(scene.size);
     for (const DrawnLayer& layer : drawn) {
       if (layers[layer.index].underlay) continue;
       for (const RowSpan& span : spans_of(layer)) {
-        claimed.cover<true>(span, [&](int begin, int end) { paint_free({span.y, begin, end}, plan.contested_value); });
+        claimed.cover<true>(span, [&](int begin, int end) {
+          paint_free({span.y, begin, end}, plan.contested_value);
+        });
       }
     }
   }
@@ -102,8 +110,8 @@ void paint_scene_cpu(const ShapesView& shapes, std::span<const Layer> layers, co
   (plan.pixel_bytes == 1 ? paint<std::uint8_t> : paint<std::uint16_t>)(shapes, layers, scene, plan, results);
 }
 
-void draw_targets_cpu(const ShapesView& shapes, const BoxesView& boxes, IndexRange range, const TargetPlan& plan,
-                      float* out) {
+void draw_targets_cpu(const ShapesView& shapes, const BoxesView& boxes, IndexRange range,
+                      const TargetPlan& plan, float* out) {
   Rasterizer rasterizer({plan.size, plan.size});
   for (std::size_t box = range.begin; box < range.end; ++box) {
     const std::uint32_t object = boxes.objects.empty() ? box : boxes.objects[box];

@@ -45,21 +45,23 @@ struct Batch {
 
   /// Calls `visit(layer, bits)` for each layer that reaches the tile, in the order given or in their own.
   template <class Visit>
-  __device__ void for_each_layer(const Tile& tile, IndexRange range, const std::uint32_t* order, const Visit& visit) const {
+  __device__ void for_each_layer(const Tile& tile, IndexRange range, const std::uint32_t* order,
+                                 const Visit& visit) const {
     for (std::uint32_t first = range.begin; first < range.end; first += kTileSide) {
       std::uint32_t own = first + lane_index();
       bool reaches = own < range.end;
       if (reaches) {
         if (order != nullptr) own = order[own];
         const Bounds box = bounds[own];
-        reaches = box.left < tile.left + kTileSide && box.right > tile.left && box.top < tile.top + kTileSide &&
-                  box.bottom > tile.top;
+        reaches = box.left < tile.left + kTileSide && box.right > tile.left &&
+                  box.top < tile.top + kTileSide && box.bottom > tile.top;
       }
       for (unsigned pending = __ballot_sync(kAllLanes, reaches); pending != 0; pending &= pending - 1) {
         const std::uint32_t layer = __shfl_sync(kAllLanes, own, __ffs(pending) - 1);
         const std::uint32_t object = layers[layer].object;
         const auto toggles = shapes.toggles_of(object);
-        visit(layer, toggles.empty() ? polygon_bits(tile, shapes, object, ImageFrame{}) : run_bits(tile, toggles));
+        visit(layer,
+              toggles.empty() ? polygon_bits(tile, shapes, object, ImageFrame{}) : run_bits(tile, toggles));
       }
     }
   }
@@ -149,7 +151,8 @@ __global__ void __launch_bounds__(kTileThreads) paint_tiles(Batch batch) {
     paint(twice, batch.plan.contested_value);
   }
   batch.for_each_layer(tile, scene.layers, batch.top_down, [&](std::uint32_t layer, unsigned bits) {
-    if (paint(bits, batch.layers[layer].value) && lane_index() == 0) atomicOr(&batch.results[layer].visible, 1);
+    if (paint(bits, batch.layers[layer].value) && lane_index() == 0)
+      atomicOr(&batch.results[layer].visible, 1);
   });
   paint(kAllLanes, 0);
 }
@@ -165,8 +168,14 @@ void paint_scenes_cuda(const ShapesView& shapes, std::span<const Layer> layers, 
     tiles += tile_count(scene.size);
   }
   if (tiles == 0) return;
-  const Batch batch{shapes, workspace.upload(layers), workspace.upload(entries), tiles, plan,
-                    workspace.allocate<Bounds>(layers.size()), workspace.allocate<std::uint32_t>(layers.size()), results};
+  const Batch batch{shapes,
+                    workspace.upload(layers),
+                    workspace.upload(entries),
+                    tiles,
+                    plan,
+                    workspace.allocate<Bounds>(layers.size()),
+                    workspace.allocate<std::uint32_t>(layers.size()),
+                    results};
   const auto launch = [&](void (*kernel)(Batch), std::size_t warps) {
     kernel<<<ceil_div<std::size_t>(warps, kTileWarps), kTileThreads, 0, workspace.stream()>>>(batch);
   };

@@ -52,11 +52,12 @@ void Rasterizer::fill(const Bounds& bounds) {
   // Every column is flipped an even number of times, so one more row leaves `running_` zero again.
   const std::size_t first_word = bounds.left / 64;
   const std::size_t first = bounds.top * stride_ + first_word;
-  fill_down(&flips_[first], &pixels_[first], running_.data(), stride_, ceil_div(bounds.right, 64) - first_word,
-            bounds.bottom - bounds.top + 1);
-  drawn_ = drawn_.empty() ? bounds
-                          : Bounds{std::min(drawn_.left, bounds.left), std::min(drawn_.top, bounds.top),
-                                   std::max(drawn_.right, bounds.right), std::max(drawn_.bottom, bounds.bottom)};
+  fill_down(&flips_[first], &pixels_[first], running_.data(), stride_,
+            ceil_div(bounds.right, 64) - first_word, bounds.bottom - bounds.top + 1);
+  drawn_ = drawn_.empty()
+               ? bounds
+               : Bounds{std::min(drawn_.left, bounds.left), std::min(drawn_.top, bounds.top),
+                        std::max(drawn_.right, bounds.right), std::max(drawn_.bottom, bounds.bottom)};
 }
 
 void Rasterizer::take_spans(std::vector<RowSpan>& spans) {
@@ -66,7 +67,8 @@ void Rasterizer::take_spans(std::vector<RowSpan>& spans) {
     int begin = -1;
     for (int word = drawn.left / 64; word < end_word; ++word) {
       const std::uint64_t bits = std::exchange(pixels_[y * stride_ + word], 0);
-      for (std::uint64_t changes = bits ^ (bits << 1 | (begin < 0 ? 0 : 1)); changes != 0; changes &= changes - 1) {
+      for (std::uint64_t changes = bits ^ (bits << 1 | (begin < 0 ? 0 : 1)); changes != 0;
+           changes &= changes - 1) {
         const int x = word * 64 + std::countr_zero(changes);
         if (begin >= 0) spans.push_back({y, begin, x});
         begin = begin < 0 ? x : -1;

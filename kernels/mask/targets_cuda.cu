@@ -18,10 +18,12 @@ __global__ void __launch_bounds__(kTileThreads)
   unsigned bits = polygon_bits(tile, shapes, object, frame);
   if (const auto toggles = shapes.toggles_of(object); !toggles.empty()) {
     for (int row = 0; row < tile.rows(); ++row) {
-      bits |= frame.covers(toggles, shapes.image_sizes[object], tile.column(), tile.top + row) ? 1U << row : 0;
+      bits |=
+          frame.covers(toggles, shapes.image_sizes[object], tile.column(), tile.top + row) ? 1U << row : 0;
     }
   }
-  tile.store(out + box * plan.size * plan.size, tile.pixels(), [&](int row) { return bits >> row & 1 ? 1.0F : 0.0F; });
+  tile.store(out + box * plan.size * plan.size, tile.pixels(),
+             [&](int row) { return bits >> row & 1 ? 1.0F : 0.0F; });
 }
 
 }  // namespace
@@ -30,7 +32,8 @@ void draw_targets_cuda(const ShapesView& shapes, const BoxesView& boxes, const T
                        Workspace& workspace) {
   const std::size_t warps = boxes.corners.size() / 4 * tile_count({plan.size, plan.size});
   if (warps == 0) return;
-  draw_targets<<<ceil_div<std::size_t>(warps, kTileWarps), kTileThreads, 0, workspace.stream()>>>(shapes, boxes, plan, out);
+  draw_targets<<<ceil_div<std::size_t>(warps, kTileWarps), kTileThreads, 0, workspace.stream()>>>(
+      shapes, boxes, plan, out);
   check_launch("drawing targets");
 }
 

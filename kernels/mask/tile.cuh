@@ -13,7 +13,9 @@ constexpr int kTileThreads = kTileWarps * kTileSide;
 constexpr unsigned kAllLanes = 0xffffffffU;
 
 __device__ inline int lane_index() { return threadIdx.x % kTileSide; }
-__device__ inline std::size_t warp_index() { return std::size_t{blockIdx.x} * kTileWarps + threadIdx.x / kTileSide; }
+__device__ inline std::size_t warp_index() {
+  return std::size_t{blockIdx.x} * kTileWarps + threadIdx.x / kTileSide;
+}
 
 TENSORPREP_HOST_DEVICE inline std::size_t tile_count(Size size) {
   return ceil_div<std::size_t>(size.width, kTileSide) * ceil_div<std::size_t>(size.height, kTileSide);
@@ -50,7 +52,8 @@ struct Tile {
 
 /// Lanes set up an edge each; then each edge that reaches the tile is solved by all lanes at once.
 template <class Frame>
-__device__ unsigned ring_bits(const Tile& tile, const double* coordinates, IndexRange vertices, const Frame& frame) {
+__device__ unsigned ring_bits(const Tile& tile, const double* coordinates, IndexRange vertices,
+                              const Frame& frame) {
   unsigned bits = 0;
   for (std::size_t first = vertices.begin; first < vertices.end; first += kTileSide) {
     const std::size_t vertex = first + lane_index();
@@ -62,11 +65,15 @@ __device__ unsigned ring_bits(const Tile& tile, const double* coordinates, Index
         own = make_edge(from, to, tile.left, min(tile.left + kTileSide, tile.size.width));
       }
     }
-    for (unsigned pending = __ballot_sync(kAllLanes, own.first_column < own.end_column); pending != 0; pending &= pending - 1) {
+    for (unsigned pending = __ballot_sync(kAllLanes, own.first_column < own.end_column); pending != 0;
+         pending &= pending - 1) {
       const int owner = __ffs(pending) - 1;
       const auto shared = [&](auto value) { return __shfl_sync(kAllLanes, value, owner); };
-      const Edge edge{{shared(own.start.x), shared(own.start.y)}, shared(own.steps), shared(own.slope),
-                      shared(own.first_column), shared(own.end_column)};
+      const Edge edge{{shared(own.start.x), shared(own.start.y)},
+                      shared(own.steps),
+                      shared(own.slope),
+                      shared(own.first_column),
+                      shared(own.end_column)};
       if (tile.column() >= edge.first_column && tile.column() < edge.end_column) {
         bits ^= tile.from_row(edge.crossing_row(tile.column(), tile.size.height));
       }
@@ -76,7 +83,8 @@ __device__ unsigned ring_bits(const Tile& tile, const double* coordinates, Index
 }
 
 template <class Frame>
-__device__ unsigned polygon_bits(const Tile& tile, const ShapesView& shapes, std::uint32_t object, const Frame& frame) {
+__device__ unsigned polygon_bits(const Tile& tile, const ShapesView& shapes, std::uint32_t object,
+                                 const Frame& frame) {
   unsigned bits = 0;
   const IndexRange rings = shapes.rings(object);
   for (std::uint32_t ring = rings.begin; ring < rings.end; ++ring) {
@@ -90,7 +98,8 @@ __device__ inline unsigned run_bits(const Tile& tile, std::span<const std::uint3
   const std::uint32_t first = static_cast<std::uint32_t>(tile.column()) * tile.size.height + tile.top;
   std::uint32_t next = toggles_through(toggles, first);
   unsigned bits = next % 2 == 1 ? kAllLanes : 0;
-  for (; next < toggles.size() && toggles[next] - first < kTileSide; ++next) bits ^= kAllLanes << (toggles[next] - first);
+  for (; next < toggles.size() && toggles[next] - first < kTileSide; ++next)
+    bits ^= kAllLanes << (toggles[next] - first);
   return bits & tile.pixels();
 }
 

@@ -6,16 +6,20 @@
 
 namespace tensorprep {
 
-std::string cuda_build() { return fmt::format("CUDA {}.{}", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10); }
+std::string cuda_build() {
+  return fmt::format("CUDA {}.{}", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
+}
 
 void use_device(int index) {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaErrorInsufficientDriver) {
-    throw SystemError(fmt::format("no usable GPU: the NVIDIA driver is missing or too old for {}", cuda_build()));
+    throw SystemError(
+        fmt::format("no usable GPU: the NVIDIA driver is missing or too old for {}", cuda_build()));
   }
   if (status != cudaSuccess) throw SystemError(fmt::format("no usable GPU: {}", cudaGetErrorString(status)));
-  if (index >= count) throw SystemError(fmt::format("no usable GPU: cuda:{} asked for, {} found", index, count));
+  if (index >= count)
+    throw SystemError(fmt::format("no usable GPU: cuda:{} asked for, {} found", index, count));
   check_cuda(cudaSetDevice(index), "starting the device");
 }
 

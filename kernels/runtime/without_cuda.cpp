@@ -35,12 +35,16 @@ void copy_to_host(void*, const void*, std::size_t, Stream) { refuse(); }
 void synchronize(Stream) { refuse(); }
 
 void render_images_cuda(std::span<const ImageWork>, const Encoding&, Workspace&) { refuse(); }
-void voxelize_cuda(std::span<const CloudWork>, const VoxelPlan&, const VoxelBuffers&, Workspace&) { refuse(); }
+void voxelize_cuda(std::span<const CloudWork>, const VoxelPlan&, const VoxelBuffers&, Workspace&) {
+  refuse();
+}
 void paint_scenes_cuda(const ShapesView&, std::span<const Layer>, std::span<const Scene>, const PaintPlan&,
                        LayerResult*, Workspace&) {
   refuse();
 }
-void draw_targets_cuda(const ShapesView&, const BoxesView&, const TargetPlan&, float*, Workspace&) { refuse(); }
+void draw_targets_cuda(const ShapesView&, const BoxesView&, const TargetPlan&, float*, Workspace&) {
+  refuse();
+}
 // NOLINTEND(readability-named-parameter,readability-convert-member-functions-to-static)
 
 }  // namespace tensorprep

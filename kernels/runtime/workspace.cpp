@@ -9,6 +9,7 @@
 #include <map>
 
 #include "kernels/runtime/cuda_check.hpp"
+#include "kernels/runtime/small_copy.hpp"
 
 namespace tensorprep {
 namespace {
@@ -97,9 +98,13 @@ void Workspace::copy_to_device(void* device, const void* host, std::size_t bytes
     const std::size_t part = std::min(bytes - done, kLargestStage);
     const Stage& stage = scratch_.pools_->free_stage(part);
     std::memcpy(stage.memory.get(), static_cast<const std::byte*>(host) + done, part);
-    check_cuda(cudaMemcpyAsync(static_cast<std::byte*>(device) + done, stage.memory.get(), part,
-                               cudaMemcpyHostToDevice, stream_),
-               "copying to the device");
+    void* to = static_cast<std::byte*>(device) + done;
+    if (part <= kSmallestStage && reinterpret_cast<std::uintptr_t>(to) % kSmallCopyAlignment == 0) {
+      copy_small_to_device(to, stage.memory.get(), part, stream_);
+    } else {
+      check_cuda(cudaMemcpyAsync(to, stage.memory.get(), part, cudaMemcpyHostToDevice, stream_),
+                 "copying to the device");
+    }
     check_cuda(cudaEventRecord(stage.copied.get(), stream_), "recording an event");
   }
 }

@@ -46,16 +46,17 @@ TENSORPREP_HOST_DEVICE inline void write_coords(const VoxelPlan& plan, int cloud
 }
 
 /// One column's mean over the points `order[0..count)`, summed in that order.
-TENSORPREP_HOST_DEVICE inline float column_mean(const float* points, int point_values, const std::uint32_t* order,
-                                                int count, int column) {
+TENSORPREP_HOST_DEVICE inline float column_mean(const float* points, int point_values,
+                                                const std::uint32_t* order, int count, int column) {
   float sum = 0;
-  for (int slot = 0; slot < count; ++slot) sum += points[static_cast<std::size_t>(order[slot]) * point_values + column];
+  for (int slot = 0; slot < count; ++slot)
+    sum += points[static_cast<std::size_t>(order[slot]) * point_values + column];
   return with_quiet_nan(sum / static_cast<float>(count));
 }
 
 /// A column of a pillar row. `anchors` holds the voxel's mean x, y, z and then its centre.
-TENSORPREP_HOST_DEVICE inline float pillar_value(const VoxelPlan& plan, const float* point, const float* anchors,
-                                                 int column) {
+TENSORPREP_HOST_DEVICE inline float pillar_value(const VoxelPlan& plan, const float* point,
+                                                 const float* anchors, int column) {
   const bool replaced = plan.features == VoxelFeatures::pillar_legacy && column < 3;
   const int anchor = replaced ? column + 3 : column - plan.point_values;
   if (anchor < 0) return point[column];

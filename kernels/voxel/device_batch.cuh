@@ -34,7 +34,7 @@ struct DeviceGroups {
 };
 
 /// Fills `out.counts` and, except under `dynamic`, `out.coords` and `out.num_points`.
-DeviceGroups group_points_cuda(std::span<const CloudWork> clouds, const VoxelPlan& plan, const VoxelBuffers& out,
-                               Workspace& workspace);
+DeviceGroups group_points_cuda(std::span<const CloudWork> clouds, const VoxelPlan& plan,
+                               const VoxelBuffers& out, Workspace& workspace);
 
 }  // namespace tensorprep

@@ -42,7 +42,8 @@ void find_cells(const VoxelGrid& grid, const float* points, int point_values, in
     auto inside = finite;
     const auto index_along = [&](decltype(x) value, int axis) HWY_ATTR {
       // Within the grid the quotient is not negative, so truncating it is taking its floor.
-      const auto quotient = hn::Div(hn::Sub(value, hn::Set(floats, grid.min[axis])), hn::Set(floats, grid.size[axis]));
+      const auto quotient =
+          hn::Div(hn::Sub(value, hn::Set(floats, grid.min[axis])), hn::Set(floats, grid.size[axis]));
       const auto within = hn::And(hn::Ge(quotient, hn::Zero(floats)),
                                   hn::Lt(quotient, hn::Set(floats, static_cast<float>(grid.cells[axis]))));
       inside = hn::And(inside, within);
@@ -51,7 +52,8 @@ void find_cells(const VoxelGrid& grid, const float* points, int point_values, in
     const auto column = index_along(x, 0);
     hn::StoreU(index_along(y, 1), ints, cells[1] + at);
     hn::StoreU(index_along(z, 2), ints, cells[2] + at);
-    const auto reason = hn::IfThenElse(hn::RebindMask(ints, finite), hn::Set(ints, kOutside), hn::Set(ints, kNonFinite));
+    const auto reason =
+        hn::IfThenElse(hn::RebindMask(ints, finite), hn::Set(ints, kOutside), hn::Set(ints, kNonFinite));
     hn::StoreU(hn::IfThenElse(hn::RebindMask(ints, inside), column, reason), ints, cells[0] + at);
   }
   for (; at < count; ++at) {

@@ -26,7 +26,9 @@ struct KeyLayout {
   int cell_bits;
 
   __device__ Key no_cell() const { return (Key{1} << cell_bits) - 1; }
-  __device__ Key key(unsigned cloud, std::uint64_t cell) const { return Key{cloud} << cell_bits | static_cast<Key>(cell); }
+  __device__ Key key(unsigned cloud, std::uint64_t cell) const {
+    return Key{cloud} << cell_bits | static_cast<Key>(cell);
+  }
   __device__ unsigned cloud(Key key) const { return key >> cell_bits; }
   __device__ Key cell(Key key) const { return key & no_cell(); }
 };
@@ -44,7 +46,9 @@ struct SortedPoints {
 
   /// Doubling, then bisection: a cell that holds the whole cloud costs a few dozen loads.
   __device__ std::uint32_t voxel_length(std::uint32_t start) const {
-    const auto holds = [&](std::uint32_t offset) { return offset < count - start && keys[start + offset] == keys[start]; };
+    const auto holds = [&](std::uint32_t offset) {
+      return offset < count - start && keys[start + offset] == keys[start];
+    };
     std::uint32_t step = 1;
     while (holds(step)) step *= 2;
     std::uint32_t last = step / 2;
@@ -97,7 +101,8 @@ __global__ void make_keys(const DeviceCloud* __restrict__ clouds, int point_valu
     non_finite += __syncthreads_count(index < count && cell[0] == kNonFinite);
     if (index < cloud.work.capacity) {
       const bool inside = index < count && cell[0] >= 0;
-      keys[cloud.first_point + index] = layout.key(blockIdx.y, inside ? cell_key(cloud.work.grid, cell) : layout.no_cell());
+      keys[cloud.first_point + index] =
+          layout.key(blockIdx.y, inside ? cell_key(cloud.work.grid, cell) : layout.no_cell());
       order[cloud.first_point + index] = index;
     }
   }
@@ -106,7 +111,8 @@ __global__ void make_keys(const DeviceCloud* __restrict__ clouds, int point_valu
 }
 
 template <class Key>
-__global__ void mark_first_points(SortedPoints<Key> sorted, const DeviceCloud* __restrict__ clouds, FirstPoints firsts) {
+__global__ void mark_first_points(SortedPoints<Key> sorted, const DeviceCloud* __restrict__ clouds,
+                                  FirstPoints firsts) {
   const std::uint32_t at = blockIdx.x * kVoxelThreads + threadIdx.x;
   if (!sorted.starts_voxel(at)) return;
   const std::uint32_t point = clouds[sorted.layout.cloud(sorted.keys[at])].first_point + sorted.order[at];
@@ -115,7 +121,8 @@ __global__ void mark_first_points(SortedPoints<Key> sorted, const DeviceCloud* _
 
 /// One block. Until points are found to be over a cap, all those inside count as kept.
 __global__ void place_clouds(const DeviceCloud* __restrict__ clouds, unsigned cloud_count, VoxelPlan plan,
-                             FirstPoints firsts, CloudRows* places, std::uint32_t* row_count, VoxelCounts* counts) {
+                             FirstPoints firsts, CloudRows* places, std::uint32_t* row_count,
+                             VoxelCounts* counts) {
   using Scan = cub::BlockScan<std::uint32_t, kVoxelThreads>;
   __shared__ Scan::TempStorage storage;
   std::uint32_t rows_before = 0;
@@ -144,7 +151,8 @@ __global__ void place_clouds(const DeviceCloud* __restrict__ clouds, unsigned cl
 
 /// Moves `points` out of `kept`, with one atomic for the threads of a warp that share `counter`.
 __device__ void count_dropped(std::int32_t* counter, std::int32_t* kept, int points) {
-  const auto peers = cg::labeled_partition(cg::coalesced_threads(), reinterpret_cast<unsigned long long>(counter));
+  const auto peers =
+      cg::labeled_partition(cg::coalesced_threads(), reinterpret_cast<unsigned long long>(counter));
   const int total = cg::reduce(peers, points, cg::plus<int>());
   if (peers.thread_rank() == 0) {
     atomicAdd(counter, total);
@@ -160,8 +168,9 @@ struct RowOutputs {
 };
 
 template <class Key>
-__global__ void describe_voxels(SortedPoints<Key> sorted, const DeviceCloud* __restrict__ clouds, VoxelPlan plan,
-                                FirstPoints firsts, const CloudRows* __restrict__ places, RowOutputs out) {
+__global__ void describe_voxels(SortedPoints<Key> sorted, const DeviceCloud* __restrict__ clouds,
+                                VoxelPlan plan, FirstPoints firsts, const CloudRows* __restrict__ places,
+                                RowOutputs out) {
   const std::uint32_t at = blockIdx.x * kVoxelThreads + threadIdx.x;
   if (!sorted.starts_voxel(at)) return;
   const unsigned index = sorted.layout.cloud(sorted.keys[at]);
@@ -172,7 +181,8 @@ __global__ void describe_voxels(SortedPoints<Key> sorted, const DeviceCloud* __r
   if (voxel >= static_cast<std::uint32_t>(plan.max_voxels)) {
     return count_dropped(&counts.over_max_voxels, &counts.kept, length);
   }
-  if (length > plan.max_points) count_dropped(&counts.over_max_points, &counts.kept, length - plan.max_points);
+  if (length > plan.max_points)
+    count_dropped(&counts.over_max_points, &counts.kept, length - plan.max_points);
 
   const std::size_t row = places[index].first_row + voxel;
   const Key key = sorted.layout.cell(sorted.keys[at]);
@@ -225,12 +235,15 @@ void group(DeviceGroups& groups, const BatchShape& shape, const VoxelPlan& plan,
            Workspace& workspace) {
   const Stream stream = workspace.stream();
   const std::size_t words = shape.points / 32 + 1;
-  const FirstPoints firsts{workspace.allocate_zeroed<std::uint32_t>(words), workspace.allocate<std::uint32_t>(words)};
-  const SortedPoints<Key> sorted = sort_by_cell<Key>(groups.clouds, shape, plan, out.counts.data(), workspace);
+  const FirstPoints firsts{workspace.allocate_zeroed<std::uint32_t>(words),
+                           workspace.allocate<std::uint32_t>(words)};
+  const SortedPoints<Key> sorted =
+      sort_by_cell<Key>(groups.clouds, shape, plan, out.counts.data(), workspace);
   const unsigned blocks = shape.points / kVoxelThreads + 1;
   mark_first_points<<<blocks, kVoxelThreads, 0, stream>>>(sorted, groups.clouds, firsts);
   run_cub(workspace, "numbering voxels", [&](void* memory, std::size_t& bytes) {
-    return cub::DeviceScan::ExclusiveSum(memory, bytes, thrust::make_transform_iterator(firsts.bits, CountBits{}),
+    return cub::DeviceScan::ExclusiveSum(memory, bytes,
+                                         thrust::make_transform_iterator(firsts.bits, CountBits{}),
                                          firsts.before_word, static_cast<int>(words), stream);
   });
   auto* places = workspace.allocate<CloudRows>(shape.clouds);
@@ -239,8 +252,8 @@ void group(DeviceGroups& groups, const BatchShape& shape, const VoxelPlan& plan,
                                                 out.counts.data());
   if (plan.features == VoxelFeatures::dynamic) return;
 
-  const RowOutputs rows{workspace.allocate<RowSource>(groups.most_rows), out.coords.data(), out.num_points.data(),
-                        out.counts.data()};
+  const RowOutputs rows{workspace.allocate<RowSource>(groups.most_rows), out.coords.data(),
+                        out.num_points.data(), out.counts.data()};
   if (plan.rows == VoxelRows::padded) {
     workspace.zero(rows.coords, groups.most_rows * plan.coord_columns() * sizeof(std::int32_t));
     workspace.zero(rows.num_points, groups.most_rows * sizeof(std::int32_t));
@@ -253,8 +266,8 @@ void group(DeviceGroups& groups, const BatchShape& shape, const VoxelPlan& plan,
 
 }  // namespace
 
-DeviceGroups group_points_cuda(std::span<const CloudWork> clouds, const VoxelPlan& plan, const VoxelBuffers& out,
-                               Workspace& workspace) {
+DeviceGroups group_points_cuda(std::span<const CloudWork> clouds, const VoxelPlan& plan,
+                               const VoxelBuffers& out, Workspace& workspace) {
   DeviceGroups groups{};
   BatchShape shape{static_cast<unsigned>(clouds.size())};
   std::vector<DeviceCloud> numbered;

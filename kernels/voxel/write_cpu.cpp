@@ -12,12 +12,14 @@ class RowWriter {
   RowWriter(const CloudWork& cloud, const VoxelPlan& plan) : cloud_(cloud), plan_(plan) {}
 
   void copy_point(std::uint32_t index, Element* out) const {
-    for (int column = 0; column < values(); ++column) out[column] = stored_value<Element>(point(index)[column]);
+    for (int column = 0; column < values(); ++column)
+      out[column] = stored_value<Element>(point(index)[column]);
   }
 
   void write_voxel(const Cell& cell, std::span<const std::uint32_t> order, Element* out) const {
     if (plan_.features == VoxelFeatures::mean) {
-      for (int column = 0; column < values(); ++column) out[column] = stored_value<Element>(mean(order, column));
+      for (int column = 0; column < values(); ++column)
+        out[column] = stored_value<Element>(mean(order, column));
     } else if (plan_.is_pillar()) {
       write_pillar(cell, order, out);
     } else {
@@ -62,7 +64,8 @@ void write_rows(const CloudWork& cloud, const VoxelGroups& groups, const VoxelPl
   if (plan.features == VoxelFeatures::dynamic) {
     for (std::size_t row = 0; row < rows; ++row) {
       writer.copy_point(row, values + row * row_values);
-      write_coords(plan, index, cell_of(cloud.grid, cloud.points + row * row_values), coords + row * coord_columns);
+      write_coords(plan, index, cell_of(cloud.grid, cloud.points + row * row_values),
+                   coords + row * coord_columns);
     }
     return;
   }
@@ -74,7 +77,8 @@ void write_rows(const CloudWork& cloud, const VoxelGroups& groups, const VoxelPl
     const std::size_t end = std::min(rows, start + rows_per_clear);
     std::fill(values + start * row_values, values + end * row_values, Element{});
     for (std::size_t row = start; row < std::min(end, voxels); ++row) {
-      const auto order = std::span(groups.order).subspan(groups.starts[row], groups.starts[row + 1] - groups.starts[row]);
+      const auto order =
+          std::span(groups.order).subspan(groups.starts[row], groups.starts[row + 1] - groups.starts[row]);
       writer.write_voxel(groups.cells[row], order, values + row * row_values);
       write_coords(plan, index, groups.cells[row], coords + row * coord_columns);
       num_points[row] = static_cast<std::int32_t>(order.size());

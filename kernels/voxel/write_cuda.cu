@@ -25,8 +25,8 @@ struct Rows {
 
   __device__ float mean(std::size_t row, int column) const {
     const RowSource source = groups.sources[row];
-    return column_mean(groups.clouds[source.cloud].work.points, plan.point_values, groups.order + source.start,
-                       num_points[row], column);
+    return column_mean(groups.clouds[source.cloud].work.points, plan.point_values,
+                       groups.order + source.start, num_points[row], column);
   }
 
   /// The point in a slot, or null if the slot is empty.
@@ -53,14 +53,16 @@ __global__ void write_means(Rows rows, Element* __restrict__ out) {
   });
 }
 
-__global__ void find_anchors(Rows rows, const std::int32_t* __restrict__ coords, float* __restrict__ anchors) {
+__global__ void find_anchors(Rows rows, const std::int32_t* __restrict__ coords,
+                             float* __restrict__ anchors) {
   for_each_index(static_cast<std::size_t>(*rows.groups.row_count) * 3, [&](std::size_t at) {
     const std::size_t row = at / 3;
     const int axis = at % 3;
     if (rows.num_points[row] == 0) return;
     const VoxelGrid& grid = rows.groups.clouds[rows.groups.sources[row].cloud].work.grid;
     anchors[row * kAnchors + axis] = rows.mean(row, axis);
-    anchors[row * kAnchors + 3 + axis] = cell_centre(grid, coords[(row + 1) * rows.plan.coord_columns() - 1 - axis], axis);
+    anchors[row * kAnchors + 3 + axis] =
+        cell_centre(grid, coords[(row + 1) * rows.plan.coord_columns() - 1 - axis], axis);
   });
 }
 
@@ -70,7 +72,8 @@ template <class Visit>
 __device__ void for_each_tile(const Rows& rows, const Visit& visit) {
   const unsigned per_row = rows.plan.max_points;
   const std::size_t total = static_cast<std::size_t>(*rows.groups.row_count) * per_row;
-  for (std::size_t first = std::size_t{blockIdx.x} * kTileSlots; first < total; first += std::size_t{gridDim.x} * kTileSlots) {
+  for (std::size_t first = std::size_t{blockIdx.x} * kTileSlots; first < total;
+       first += std::size_t{gridDim.x} * kTileSlots) {
     const unsigned slots = min(total - first, std::size_t{kTileSlots});
     const std::size_t first_row = first / per_row;
     const unsigned skipped = first - first_row * per_row;
@@ -92,7 +95,8 @@ __global__ void write_raw_vectors(Rows rows, float4* __restrict__ out) {
     float4 values[kSlotsPerThread];
 #pragma unroll
     for (int step = 0; step < kSlotsPerThread; ++step) {
-      values[step] = points[step] == nullptr ? float4{} : __ldg(reinterpret_cast<const float4*>(points[step]));
+      values[step] =
+          points[step] == nullptr ? float4{} : __ldg(reinterpret_cast<const float4*>(points[step]));
     }
 #pragma unroll
     for (int step = 0; step < kSlotsPerThread; ++step) {
@@ -123,7 +127,8 @@ __global__ void write_slots(Rows rows, const float* __restrict__ anchors, Elemen
       float value = 0;
       if (const float* point = tile_points[slot]) {
         value = anchors == nullptr ? __ldg(point + column)
-                                   : pillar_value(rows.plan, point, anchors + std::size_t{tile_rows[slot]} * kAnchors, column);
+                                   : pillar_value(rows.plan, point,
+                                                  anchors + std::size_t{tile_rows[slot]} * kAnchors, column);
       }
       *next = stored_value<Element>(value);
       column += column_step;
@@ -136,28 +141,35 @@ __global__ void write_slots(Rows rows, const float* __restrict__ anchors, Elemen
 
 /// Rows past a cloud's count on the device are zeros, outside the grid.
 template <class Element>
-__global__ void write_dynamic(const DeviceCloud* __restrict__ clouds, VoxelPlan plan, Element* __restrict__ out,
-                              std::int32_t* __restrict__ coords) {
+__global__ void write_dynamic(const DeviceCloud* __restrict__ clouds, VoxelPlan plan,
+                              Element* __restrict__ out, std::int32_t* __restrict__ coords) {
   const DeviceCloud& cloud = clouds[blockIdx.y];
   const std::size_t count = cloud.count();
   const std::size_t columns = plan.point_values;
   for_each_index(cloud.work.capacity * columns, [&](std::size_t at) {
-    out[cloud.first_point * columns + at] = stored_value<Element>(at < count * columns ? cloud.work.points[at] : 0);
+    out[cloud.first_point * columns + at] =
+        stored_value<Element>(at < count * columns ? cloud.work.points[at] : 0);
   });
   for_each_index(cloud.work.capacity, [&](std::size_t at) {
-    const Cell cell = at < count ? cell_of(cloud.work.grid, cloud.work.points + at * columns) : Cell{kOutside, 0, 0};
+    const Cell cell =
+        at < count ? cell_of(cloud.work.grid, cloud.work.points + at * columns) : Cell{kOutside, 0, 0};
     write_coords(plan, blockIdx.y, cell, coords + (cloud.first_point + at) * plan.coord_columns());
   });
 }
 
 bool slots_are_vectors(std::span<const CloudWork> clouds, const VoxelPlan& plan, const void* out) {
-  const auto aligned = [](const void* address) { return reinterpret_cast<std::uintptr_t>(address) % sizeof(float4) == 0; };
-  return plan.features == VoxelFeatures::raw && plan.dtype == DType::f32 && plan.point_values == 4 && aligned(out) &&
-         std::all_of(clouds.begin(), clouds.end(), [&](const CloudWork& cloud) { return aligned(cloud.points); });
+  const auto aligned = [](const void* address) {
+    return reinterpret_cast<std::uintptr_t>(address) % sizeof(float4) == 0;
+  };
+  return plan.features == VoxelFeatures::raw && plan.dtype == DType::f32 && plan.point_values == 4 &&
+         aligned(out) && std::all_of(clouds.begin(), clouds.end(), [&](const CloudWork& cloud) {
+           return aligned(cloud.points);
+         });
 }
 
 template <class Element>
-void write(std::span<const CloudWork> clouds, const Rows& rows, const VoxelBuffers& buffers, Workspace& workspace) {
+void write(std::span<const CloudWork> clouds, const Rows& rows, const VoxelBuffers& buffers,
+           Workspace& workspace) {
   const VoxelPlan& plan = rows.plan;
   const Stream stream = workspace.stream();
   const std::size_t most_rows = rows.groups.most_rows;
@@ -167,13 +179,15 @@ void write(std::span<const CloudWork> clouds, const Rows& rows, const VoxelBuffe
     const dim3 grid(blocks_for(most_rows, kVoxelThreads * clouds.size()), clouds.size());
     write_dynamic<<<grid, kVoxelThreads, 0, stream>>>(rows.groups.clouds, plan, out, buffers.coords.data());
   } else if (plan.features == VoxelFeatures::mean) {
-    write_means<<<blocks_for(most_rows * plan.point_values, kVoxelThreads), kVoxelThreads, 0, stream>>>(rows, out);
+    write_means<<<blocks_for(most_rows * plan.point_values, kVoxelThreads), kVoxelThreads, 0, stream>>>(rows,
+                                                                                                        out);
   } else if (slots_are_vectors(clouds, plan, out)) {
     write_raw_vectors<<<tiles, kVoxelThreads, 0, stream>>>(rows, reinterpret_cast<float4*>(out));
   } else {
     float* anchors = plan.is_pillar() ? workspace.allocate<float>(most_rows * kAnchors) : nullptr;
     if (plan.is_pillar()) {
-      find_anchors<<<blocks_for(most_rows * 3, kVoxelThreads), kVoxelThreads, 0, stream>>>(rows, buffers.coords.data(), anchors);
+      find_anchors<<<blocks_for(most_rows * 3, kVoxelThreads), kVoxelThreads, 0, stream>>>(
+          rows, buffers.coords.data(), anchors);
     }
     write_slots<<<tiles, kVoxelThreads, 0, stream>>>(rows, anchors, out);
   }

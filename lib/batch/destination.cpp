@@ -30,10 +30,12 @@ Format format_of_file(const std::string& path, const RunOptions& options) {
   const std::string extension = path == kStandardOutput ? "bin" : lower_case(extension_of(path).substr(1));
   for (const auto& [name, format] : format_names()) {
     if (name != extension || format == Format::png) continue;
-    require<UsageError>(options.format.value_or(format) == format, "--format is for folders; {} is typed by its extension", path);
+    require<UsageError>(options.format.value_or(format) == format,
+                        "--format is for folders; {} is typed by its extension", path);
     return format;
   }
-  fail<UsageError>("the output {} is not .bin, .npy, .npz or .safetensors; for a folder, end it with /", path);
+  fail<UsageError>("the output {} is not .bin, .npy, .npz or .safetensors; for a folder, end it with /",
+                   path);
 }
 
 Destination name_destination(const RunOptions& options, const OutputDefaults& defaults, bool one_input) {
@@ -41,7 +43,8 @@ Destination name_destination(const RunOptions& options, const OutputDefaults& de
   std::string path = options.output.value_or(defaults.folder);
   require<UsageError>(!options.output || !path.empty(), "the output's name is empty");
   if (!path.empty()) {
-    if (path == kStandardOutput || (!path.ends_with('/') && !extension_of(path).empty() && !is_folder(path))) {
+    if (path == kStandardOutput ||
+        (!path.ends_with('/') && !extension_of(path).empty() && !is_folder(path))) {
       return {path, format_of_file(path, options), false, !one_input};
     }
     if (!path.ends_with('/')) path.push_back('/');
@@ -49,7 +52,9 @@ Destination name_destination(const RunOptions& options, const OutputDefaults& de
   }
   require<UsageError>(one_input, "name an OUTPUT {}for these inputs", defaults.one_file ? "file " : "");
   const std::string_view name = file_name_of(options.inputs.front());
-  return {fmt::format("{}{}.{}", path, options.keep_extension ? name : without_extension(name), name_of(format_names(), format)), format};
+  return {fmt::format("{}{}.{}", path, options.keep_extension ? name : without_extension(name),
+                      name_of(format_names(), format)),
+          format};
 }
 
 void refuse_collisions(const Job& job, const std::vector<std::string>& suffixes, const std::string& folder) {
@@ -57,17 +62,21 @@ void refuse_collisions(const Job& job, const std::vector<std::string>& suffixes,
   for (const Item& item : job.items) {
     if (!item.name.empty()) sorted.push_back(&item);
   }
-  std::stable_sort(sorted.begin(), sorted.end(), [](const Item* a, const Item* b) { return a->name < b->name; });
+  std::stable_sort(sorted.begin(), sorted.end(),
+                   [](const Item* a, const Item* b) { return a->name < b->name; });
   const auto refuse = [&](const Item& first, const Item& second) {
     const bool extensions_differ = extension_of(first.label()) != extension_of(second.label());
-    fail<UsageError>("{} and {} would both be written to {}{}{}{}", first.label(), second.label(), folder, second.name,
-                     suffixes.front(), extensions_differ ? "; --keep-extension tells them apart" : "");
+    fail<UsageError>("{} and {} would both be written to {}{}{}{}", first.label(), second.label(), folder,
+                     second.name, suffixes.front(),
+                     extensions_differ ? "; --keep-extension tells them apart" : "");
   };
   for (std::size_t index = 0; index < sorted.size(); ++index) {
-    if (index > 0 && sorted[index - 1]->name == sorted[index]->name) refuse(*sorted[index - 1], *sorted[index]);
+    if (index > 0 && sorted[index - 1]->name == sorted[index]->name)
+      refuse(*sorted[index - 1], *sorted[index]);
     for (const std::string& suffix : std::span(suffixes).subspan(1)) {
       const std::string name = sorted[index]->name + std::string(without_extension(suffix));
-      const auto other = std::partition_point(sorted.begin(), sorted.end(), [&](const Item* item) { return item->name < name; });
+      const auto other = std::partition_point(sorted.begin(), sorted.end(),
+                                              [&](const Item* item) { return item->name < name; });
       if (other != sorted.end() && (*other)->name == name) refuse(*sorted[index], **other);
     }
   }
@@ -90,7 +99,8 @@ class InputGuard {
   void check(const std::string& output) const {
     const std::optional<FileStatus> status = status_of(output);
     const auto input = status ? inputs_.find(status->identity) : inputs_.end();
-    if (input != inputs_.end()) fail<UsageError>("writing {} would replace the input {}", output, input->second);
+    if (input != inputs_.end())
+      fail<UsageError>("writing {} would replace the input {}", output, input->second);
   }
 
  private:
@@ -115,10 +125,14 @@ Destination resolve_destination(const RunOptions& options, const OutputDefaults&
   refuse_likely_glob(options);
   const bool one_input = !options.list && options.inputs.size() == 1 && !is_folder(options.inputs.front());
   Destination destination = name_destination(options, defaults, one_input);
-  require<UsageError>(destination.format != Format::png || defaults.format == Format::png, "only masks are written as png");
-  require<UsageError>(destination.is_folder || (!options.resume && !options.shard), "--resume and --shard need a folder as OUTPUT");
-  require<UsageError>(!options.shard || !options.no_manifest, "--shard needs the manifest, by which merge knows that it is done");
-  require<UsageError>(destination.path != kStandardOutput || !options.json, "--json and the output - would both use standard output");
+  require<UsageError>(destination.format != Format::png || defaults.format == Format::png,
+                      "only masks are written as png");
+  require<UsageError>(destination.is_folder || (!options.resume && !options.shard),
+                      "--resume and --shard need a folder as OUTPUT");
+  require<UsageError>(!options.shard || !options.no_manifest,
+                      "--shard needs the manifest, by which merge knows that it is done");
+  require<UsageError>(destination.path != kStandardOutput || !options.json,
+                      "--json and the output - would both use standard output");
   return destination;
 }
 
@@ -152,7 +166,8 @@ void check_output_names(const Job& job, const Destination& destination, const Ru
   guard.check(destination.path + "manifest.jsonl");
   for (const auto& [name, text] : job.traits.folder_files) {
     const std::string path = destination.path + name;
-    const bool unchanged = status_of(path).value_or(FileStatus{}).size == text.size() && read_file(path).text() == text;
+    const bool unchanged =
+        status_of(path).value_or(FileStatus{}).size == text.size() && read_file(path).text() == text;
     if (!unchanged) guard.check(path);
   }
   for (const Item& item : job.items) {

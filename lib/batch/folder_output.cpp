@@ -15,8 +15,8 @@ class FolderOutput : public Output {
         folder_(context.destination.path),
         suffixes_(output_suffixes(context.job.traits, context.destination.format)),
         ledger_({folder_, scope_of(context.options.shard), context.header,
-                 std::span(context.job.items).subspan(context.range.begin, context.range.size()), suffixes_.front(),
-                 context.options.overwrite, context.options.dry_run}) {
+                 std::span(context.job.items).subspan(context.range.begin, context.range.size()),
+                 suffixes_.front(), context.options.overwrite, context.options.dry_run}) {
     for (const auto& [name, text] : context.job.traits.folder_files) {
       if (!context.options.dry_run) write_file(folder_ + name, text);
     }
@@ -34,7 +34,8 @@ class FolderOutput : public Output {
     std::string_view sizes = earlier.sizes;
     for (const std::string& path : record->paths) {
       const std::optional<FileStatus> status = status_of(folder_ + path);
-      if (!status || parse_integer(take_until(sizes, ',')) != static_cast<std::int64_t>(status->size)) return false;
+      if (!status || parse_integer(take_until(sizes, ',')) != static_cast<std::int64_t>(status->size))
+        return false;
     }
     if (context_.options.json) outcome.record = earlier.record;
     return true;
@@ -46,7 +47,8 @@ class FolderOutput : public Output {
     const bool dry_run = context_.options.dry_run;
     std::vector<ListedOutput> listed;
     for (const EncodedFile& file : std::exchange(result.files, {})) {
-      const std::string path = folder_ + listed.emplace_back(ListedOutput{item.name + file.suffix, file.info}).path;
+      const std::string path =
+          folder_ + listed.emplace_back(ListedOutput{item.name + file.suffix, file.info}).path;
       if (!dry_run) write_file(path, file.bytes);
       outcome.files.emplace_back(path, file.bytes.size());
     }
@@ -54,20 +56,25 @@ class FolderOutput : public Output {
     for (std::size_t file = 0; !arrays.empty() && file < suffixes_.size(); ++file) {
       const std::span<const Array> share = share_of_file(arrays, file, suffixes_.size());
       std::vector<ArrayInfo> infos;
-      for (const Array& array : share) listed.push_back({item.name + suffixes_[file], infos.emplace_back(array.info)});
+      for (const Array& array : share)
+        listed.push_back({item.name + suffixes_[file], infos.emplace_back(array.info)});
       const std::string path = folder_ + listed.back().path;
       const Format format = context_.destination.format;
-      outcome.files.emplace_back(path, dry_run ? tensor_file_bytes(format, infos) : write_tensor_file(path, format, share));
+      outcome.files.emplace_back(
+          path, dry_run ? tensor_file_bytes(format, infos) : write_tensor_file(path, format, share));
     }
     outcome.record = ok_record(item, result, listed, std::nullopt);
   }
 
   void commit(Outcome& outcome) override {
     if (outcome.resumed) return;
-    if (!outcome.error.empty()) outcome.record = failed_record(context_.job.items[outcome.index], outcome.error, outcome.result.warnings);
+    if (!outcome.error.empty())
+      outcome.record =
+          failed_record(context_.job.items[outcome.index], outcome.error, outcome.result.warnings);
     if (context_.options.dry_run) return;
     std::string sizes;
-    for (const auto& [path, bytes] : outcome.files) sizes.append(sizes.empty() ? "" : ",").append(std::to_string(bytes));
+    for (const auto& [path, bytes] : outcome.files)
+      sizes.append(sizes.empty() ? "" : ",").append(std::to_string(bytes));
     ledger_.append(outcome.index - context_.range.begin, outcome.stamp, sizes, outcome.record);
   }
 
@@ -81,7 +88,8 @@ class FolderOutput : public Output {
 
   [[nodiscard]] std::vector<std::pair<std::string, std::uint64_t>> planned_files() const override {
     std::vector<std::pair<std::string, std::uint64_t>> files;
-    for (const auto& [name, text] : context_.job.traits.folder_files) files.emplace_back(folder_ + name, text.size());
+    for (const auto& [name, text] : context_.job.traits.folder_files)
+      files.emplace_back(folder_ + name, text.size());
     return files;
   }
 
@@ -94,6 +102,8 @@ class FolderOutput : public Output {
 
 }  // namespace
 
-std::unique_ptr<Output> make_folder_output(const OutputContext& context) { return std::make_unique<FolderOutput>(context); }
+std::unique_ptr<Output> make_folder_output(const OutputContext& context) {
+  return std::make_unique<FolderOutput>(context);
+}
 
 }  // namespace tensorprep

@@ -34,7 +34,8 @@ void GpuLanes::run(const Job& job, std::span<Task* const> tasks) {
     if (try_run(job, tasks.first(size))) {
       tasks = tasks.subspan(size);
     } else {
-      require<DeviceMemoryError>(size > 1, "the GPU has too little free memory for even one input; use --device cpu");
+      require<DeviceMemoryError>(size > 1,
+                                 "the GPU has too little free memory for even one input; use --device cpu");
       size /= 2;
     }
   }

@@ -17,7 +17,8 @@ namespace fs = std::filesystem;
 
 class InputFinder {
  public:
-  InputFinder(const RunOptions& options, std::span<const std::string_view> extensions, const Destination& destination)
+  InputFinder(const RunOptions& options, std::span<const std::string_view> extensions,
+              const Destination& destination)
       : options_(options), extensions_(extensions), needs_names_(destination.is_folder) {
     if (const auto output = status_of(destination.path)) output_ = output->identity;
     output_name_ = fs::path(destination.path).filename();
@@ -35,7 +36,8 @@ class InputFinder {
     above_ = {status->identity};
     walk(folder);
     if (items_.size() == first) {
-      items_.push_back({.input = path, .fault = fmt::format("it holds no {} files", fmt::join(extensions_, " "))});
+      items_.push_back(
+          {.input = path, .fault = fmt::format("it holds no {} files", fmt::join(extensions_, " "))});
     }
     const auto found = std::span(items_).subspan(first);
     std::sort(found.begin(), found.end(), [](const Item& a, const Item& b) { return a.input < b.input; });
@@ -68,7 +70,8 @@ class InputFinder {
     const std::string root = options_.root ? absolute(*options_.root + "/") : common_folder();
     for (const std::size_t index : loose_) {
       Item& item = items_[index];
-      require<UsageError>(item.name.starts_with(root), "{} is not below --root {}", item.input, options_.root.value_or(root));
+      require<UsageError>(item.name.starts_with(root), "{} is not below --root {}", item.input,
+                          options_.root.value_or(root));
       set_name(item, item.name.substr(root.size()));
     }
     return std::move(items_);
@@ -76,7 +79,8 @@ class InputFinder {
 
  private:
   [[nodiscard]] bool is_wanted(std::string_view name) const {
-    return std::find(extensions_.begin(), extensions_.end(), lower_case(extension_of(name))) != extensions_.end();
+    return std::find(extensions_.begin(), extensions_.end(), lower_case(extension_of(name))) !=
+           extensions_.end();
   }
 
   void set_name(Item& item, std::string_view relative) const {
@@ -104,7 +108,9 @@ class InputFinder {
       std::string path = folder + entry->d_name;
       const bool is_plain = entry->d_type == DT_REG && name != output_name_;
       const FileStatus status = is_plain ? FileStatus{} : status_of(path).value_or(FileStatus{});
-      if (status.identity == output_ || std::find(above_.begin(), above_.end(), status.identity) != above_.end()) continue;
+      if (status.identity == output_ ||
+          std::find(above_.begin(), above_.end(), status.identity) != above_.end())
+        continue;
       if (status.is_folder) {
         above_.push_back(status.identity);
         walk(path + '/');

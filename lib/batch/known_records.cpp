@@ -30,7 +30,8 @@ std::optional<std::size_t> KnownRecords::find_item(const RecordSummary& record) 
   const std::span<const Item> items = run_.items;
   if (record.paths.empty()) {
     for (std::size_t item = by_input_.empty() ? 0 : items.size(); item < items.size(); ++item) {
-      by_input_.emplace(std::pair<std::string_view, std::string_view>(items[item].input, items[item].image), item);
+      by_input_.emplace(std::pair<std::string_view, std::string_view>(items[item].input, items[item].image),
+                        item);
     }
     const auto found = by_input_.find({record.input, record.image});
     return found == by_input_.end() ? std::nullopt : std::optional(found->second);
@@ -39,7 +40,8 @@ std::optional<std::size_t> KnownRecords::find_item(const RecordSummary& record) 
   if (expected_ < items.size() && has_name(expected_, path)) return expected_;
   if (!path.ends_with(run_.first_suffix)) return std::nullopt;
   path.remove_suffix(run_.first_suffix.size());
-  for (std::size_t item = by_name_.empty() ? 0 : items.size(); item < items.size(); ++item) by_name_.emplace(items[item].name, item);
+  for (std::size_t item = by_name_.empty() ? 0 : items.size(); item < items.size(); ++item)
+    by_name_.emplace(items[item].name, item);
   const auto found = by_name_.find(path);
   return found == by_name_.end() ? std::nullopt : std::optional(found->second);
 }
@@ -61,8 +63,10 @@ void KnownRecords::add_line(const LedgerFile& file, std::string_view line, bool 
     if (!refuse_conflicts) return;
     const std::string path = run_.folder + record->paths.front();
     const std::string other = Item{record->input, "", record->image}.label();
-    require<UsageError>(!file.is_live, "another run is writing {} from {}, not from {}", path, other, item.label());
-    require<UsageError>(run_.overwrite || !status_of(path), "{} came from {}, not from {}; --overwrite replaces it", path, other, item.label());
+    require<UsageError>(!file.is_live, "another run is writing {} from {}, not from {}", path, other,
+                        item.label());
+    require<UsageError>(run_.overwrite || !status_of(path),
+                        "{} came from {}, not from {}; --overwrite replaces it", path, other, item.label());
     return;
   }
   if (file.scope != kWholeScope || run_.scope != kWholeScope) return;
@@ -77,7 +81,8 @@ void KnownRecords::add_line(const LedgerFile& file, std::string_view line, bool 
     return;
   }
   others_.erase(input_key);
-  others_[first_path.empty() ? input_key : first_path] = {arrivals_++, {std::move(record->input), line}, first_path};
+  others_[first_path.empty() ? input_key : first_path] = {
+      arrivals_++, {std::move(record->input), line}, first_path};
 }
 
 std::vector<KnownRecords::Other> KnownRecords::others() const {
@@ -85,7 +90,8 @@ std::vector<KnownRecords::Other> KnownRecords::others() const {
   for (const auto& [key, entry] : others_) {
     if (entry.first_path.empty() || status_of(run_.folder + entry.first_path)) entries.push_back(&entry);
   }
-  std::sort(entries.begin(), entries.end(), [](const Entry* a, const Entry* b) { return a->arrival < b->arrival; });
+  std::sort(entries.begin(), entries.end(),
+            [](const Entry* a, const Entry* b) { return a->arrival < b->arrival; });
   std::vector<Other> others;
   others.reserve(entries.size());
   for (const Entry* entry : entries) others.push_back(entry->other);

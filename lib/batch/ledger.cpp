@@ -73,7 +73,8 @@ void Ledger::read_folder(bool starting) {
   files_ = list_ledger_files(run_.folder);
   // Shards do not read each other's records: each has checked the names of the whole run.
   std::erase_if(files_, [&](const LedgerFile& file) {
-    return file.path == journal_path_ || without_shard(file.header()) != without_shard(run_.header) || (file.scope != run_.scope && file.scope != kWholeScope && run_.scope != kWholeScope);
+    return file.path == journal_path_ || without_shard(file.header()) != without_shard(run_.header) ||
+           (file.scope != run_.scope && file.scope != kWholeScope && run_.scope != kWholeScope);
   });
   for (const LedgerFile& file : files_) known_->add(file, starting);
 }
@@ -88,14 +89,18 @@ void Ledger::start_journal() {
   for (std::size_t index = 0; index < run_.items.size(); ++index) {
     const Item& item = run_.items[index];
     if (!known_->line_of(index).empty() || item.name.empty()) continue;
-    unwritten_.append(kClaimStamp).append("\t\t").append(claim_record(item, item.name + run_.first_suffix)).push_back('\n');
+    unwritten_.append(kClaimStamp)
+        .append("\t\t")
+        .append(claim_record(item, item.name + run_.first_suffix))
+        .push_back('\n');
     ++claims_;
     if (unwritten_.size() > kJournalBufferBytes) flush();
   }
   flush();
 }
 
-void Ledger::append(std::size_t item, std::string_view stamp, std::string_view sizes, std::string_view record) {
+void Ledger::append(std::size_t item, std::string_view stamp, std::string_view sizes,
+                    std::string_view record) {
   unwritten_.append(stamp).append("\t").append(sizes).append("\t").append(record).push_back('\n');
   appended_.push_back(item);
 }
@@ -106,23 +111,29 @@ bool Ledger::folder_changed() const {
   std::vector<LedgerFile> now = list_ledger_files(run_.folder);
   std::erase_if(now, [&](const LedgerFile& file) { return file.path == journal_path_; });
   return !std::equal(now.begin(), now.end(), files_.begin(), files_.end(),
-                     [](const LedgerFile& a, const LedgerFile& b) { return a.status == b.status && a.is_live == b.is_live; });
+                     [](const LedgerFile& a, const LedgerFile& b) {
+                       return a.status == b.status && a.is_live == b.is_live;
+                     });
 }
 
-/// In the run's order; with other runs' records among them, by input, so that it does not matter which ran first.
+/// In the run's order; with other runs' records among them, by input, so that it does not matter which ran
+/// first.
 std::vector<std::string_view> Ledger::ordered_lines() const {
   const std::vector<KnownRecords::Other> others = known_->others();
   std::vector<std::pair<std::string_view, std::string_view>> entries;
   entries.reserve(others.size() + run_.items.size());
   for (const KnownRecords::Other& other : others) entries.emplace_back(other.input, other.line);
   for (std::size_t index = 0; index < run_.items.size(); ++index) {
-    if (!known_->line_of(index).empty()) entries.emplace_back(run_.items[index].input, known_->line_of(index));
+    if (!known_->line_of(index).empty())
+      entries.emplace_back(run_.items[index].input, known_->line_of(index));
   }
   if (!others.empty()) {
-    std::stable_sort(entries.begin(), entries.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+    std::stable_sort(entries.begin(), entries.end(),
+                     [](const auto& a, const auto& b) { return a.first < b.first; });
   }
   std::vector<std::string_view> lines(entries.size());
-  std::transform(entries.begin(), entries.end(), lines.begin(), [](const auto& entry) { return entry.second; });
+  std::transform(entries.begin(), entries.end(), lines.begin(),
+                 [](const auto& entry) { return entry.second; });
   return lines;
 }
 
@@ -143,7 +154,8 @@ void Ledger::close(bool write_manifest) {
   state.commit();
   if (write_manifest) {
     AtomicFile manifest(manifest_path(run_.folder, run_.scope));
-    write_lines(manifest, run_.header, lines, files_, [](std::string_view line) { return LedgerLine(line).record; });
+    write_lines(manifest, run_.header, lines, files_,
+                [](std::string_view line) { return LedgerLine(line).record; });
     manifest.commit();
   }
   for (const LedgerFile& file : files_) {

@@ -22,7 +22,12 @@ bool is_locked(const std::string& path) {
 
 LedgerFile open_ledger_file(const std::string& path, std::string_view scope, std::uint64_t journal) {
   try {
-    return {path, std::string(scope), journal, journal != 0 && is_locked(path), status_of(path).value_or(FileStatus{}), MappedFile(path)};
+    return {path,
+            std::string(scope),
+            journal,
+            journal != 0 && is_locked(path),
+            status_of(path).value_or(FileStatus{}),
+            MappedFile(path)};
   } catch (const Error& error) {
     fail<SystemError>("cannot read {}: {}", path, error.what());
   }
@@ -31,7 +36,8 @@ LedgerFile open_ledger_file(const std::string& path, std::string_view scope, std
 }  // namespace
 
 std::string scope_of(const std::optional<Shard>& shard) {
-  return shard ? fmt::format("{}.{}-of-{}", kWholeScope, shard->index, shard->count) : std::string(kWholeScope);
+  return shard ? fmt::format("{}.{}-of-{}", kWholeScope, shard->index, shard->count)
+               : std::string(kWholeScope);
 }
 
 std::optional<Shard> shard_of(std::string_view scope) {
@@ -53,7 +59,9 @@ LedgerLine::LedgerLine(std::string_view line) {
   record = trimmed(line);
 }
 
-std::string_view LedgerFile::header() const { return trimmed(content.text().substr(0, content.text().find('\n'))); }
+std::string_view LedgerFile::header() const {
+  return trimmed(content.text().substr(0, content.text().find('\n')));
+}
 
 void LedgerFile::for_each_line(const std::function<void(std::string_view)>& visit) const {
   constexpr std::size_t kLinesInMemory = 1 << 17;
@@ -76,7 +84,8 @@ std::vector<LedgerFile> list_ledger_files(const std::string& folder) {
       files.push_back(open_ledger_file(entry.path(), stem, 0));
       has_whole_state |= stem == kWholeScope;
     } else if (name.ends_with(".journal") && !extension_of(stem).empty()) {
-      files.push_back(open_ledger_file(entry.path(), without_extension(stem), parse_integer(extension_of(stem).substr(1)).value_or(1)));
+      files.push_back(open_ledger_file(entry.path(), without_extension(stem),
+                                       parse_integer(extension_of(stem).substr(1)).value_or(1)));
     }
   }
   // A folder that was copied without its hidden files still has its records.

@@ -1,6 +1,7 @@
 #pragma once
 
-// What runs leave in a folder's `.tensorprep/`. A scope is a manifest's name: the whole folder's, or a shard's.
+// What runs leave in a folder's `.tensorprep/`. A scope is a manifest's name: the whole folder's, or a
+// shard's.
 //   SCOPE.state      every record as of the last run that ended, with what `--resume` compares
 //   SCOPE.N.journal  the same for a run that has not ended; locked for as long as that run lives
 // Each has the manifest's first line, then lines of: input stamp, tab, output sizes, tab, record.
@@ -21,8 +22,12 @@ std::string scope_of(const std::optional<Shard>& shard);
 std::optional<Shard> shard_of(std::string_view scope);
 
 /// `folder` ends with a slash.
-inline std::string manifest_path(const std::string& folder, std::string_view scope) { return fmt::format("{}{}.jsonl", folder, scope); }
-inline std::string state_path(const std::string& folder, std::string_view scope) { return fmt::format("{}.tensorprep/{}.state", folder, scope); }
+inline std::string manifest_path(const std::string& folder, std::string_view scope) {
+  return fmt::format("{}{}.jsonl", folder, scope);
+}
+inline std::string state_path(const std::string& folder, std::string_view scope) {
+  return fmt::format("{}.tensorprep/{}.state", folder, scope);
+}
 
 struct LedgerLine {
   std::string_view stamp;

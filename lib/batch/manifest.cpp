@@ -22,20 +22,27 @@ Json texts_of(const Warnings& warnings) {
 }
 
 /// Keeps the exact bytes of a name if the object gives them.
-void read_path_member(std::string_view key, simdjson::dom::element value, std::string_view wanted, std::string& path) {
+void read_path_member(std::string_view key, simdjson::dom::element value, std::string_view wanted,
+                      std::string& path) {
   if (key == wanted) path = value.get_string().value();
   if (!key.starts_with(wanted) || key.substr(wanted.size()) != "_bytes") return;
   const std::string_view digits = value.get_string();
   path.assign(digits.size() / 2, '\0');
   for (std::size_t at = 0; at < path.size(); ++at) {
-    std::from_chars(digits.data() + 2 * at, digits.data() + 2 * at + 2, reinterpret_cast<unsigned char&>(path[at]), 16);
+    std::from_chars(digits.data() + 2 * at, digits.data() + 2 * at + 2,
+                    reinterpret_cast<unsigned char&>(path[at]), 16);
   }
 }
 
 }  // namespace
 
 std::string manifest_header(std::string_view command, const JsonObject& settings) {
-  return JsonObject().add("manifest", kManifestVersion).add("command", command).add("settings", settings.json()).json().text;
+  return JsonObject()
+      .add("manifest", kManifestVersion)
+      .add("command", command)
+      .add("settings", settings.json())
+      .json()
+      .text;
 }
 
 std::string with_shard(std::string_view header, const JsonObject& shard) {
@@ -55,14 +62,21 @@ std::string ok_record(const Item& item, const Result& result, std::span<const Li
     return entry.add("dtype", info_of(output.info.element).name).add("shape", output.info.shape).json();
   };
   JsonObject record = identify(item);
-  record.add("status", "ok").add("warnings", texts_of(result.warnings)).add("outputs", to_json(outputs, describe));
+  record.add("status", "ok")
+      .add("warnings", texts_of(result.warnings))
+      .add("outputs", to_json(outputs, describe));
   if (row) record.add("row", *row);
   return record.add_all(result.facts).json().text;
 }
 
 std::string failed_record(const Item& item, std::string_view error, const Warnings& warnings) {
   JsonObject record = identify(item);
-  return record.add("status", "failed").add("error", error).add("warnings", texts_of(warnings)).add("outputs", Json{"[]"}).json().text;
+  return record.add("status", "failed")
+      .add("error", error)
+      .add("warnings", texts_of(warnings))
+      .add("outputs", Json{"[]"})
+      .json()
+      .text;
 }
 
 std::string claim_record(const Item& item, std::string_view path) {

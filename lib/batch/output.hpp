@@ -39,7 +39,9 @@ class Output {
   virtual bool finish(bool complete) = 0;
 
   /// The files of `finish`, with their sizes, for a dry run.
-  [[nodiscard]] virtual std::vector<std::pair<std::string, std::uint64_t>> planned_files() const { return {}; }
+  [[nodiscard]] virtual std::vector<std::pair<std::string, std::uint64_t>> planned_files() const {
+    return {};
+  }
 };
 
 struct OutputContext {

@@ -18,7 +18,9 @@ constexpr std::size_t kGpuChunkItems = 64;
 class Stopwatch {
  public:
   explicit Stopwatch(double& seconds) : seconds_(seconds) {}
-  ~Stopwatch() { seconds_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
+  ~Stopwatch() {
+    seconds_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
   Stopwatch(const Stopwatch&) = delete;
   Stopwatch& operator=(const Stopwatch&) = delete;
 
@@ -77,7 +79,8 @@ class Worker {
 
   /// Returns false if the run stopped while the item waited for memory.
   bool start(Chunk& chunk, std::size_t index) {
-    Outcome& outcome = chunk.outcomes.emplace_back(Outcome{.index = index, .error = setup_.job.items[index].fault});
+    Outcome& outcome =
+        chunk.outcomes.emplace_back(Outcome{.index = index, .error = setup_.job.items[index].fault});
     std::unique_ptr<Task> task;
     const auto open = [&] {
       outcome.resumed = setup_.output.is_done(outcome);
@@ -132,7 +135,8 @@ class Worker {
     const Stopwatch watch(times_.write);
     for (Outcome& outcome : chunk.outcomes) {
       // What a folder has been given must be recorded; a stack ends at the failure.
-      if (outcome.index > shared_.first_failure && (setup_.output.keeps_results() || !outcome.error.empty())) continue;
+      if (outcome.index > shared_.first_failure && (setup_.output.keeps_results() || !outcome.error.empty()))
+        continue;
       setup_.output.commit(outcome);
       setup_.on_commit(outcome);
       if (outcome.index == shared_.first_failure) shared_.schedule.stop();
@@ -150,7 +154,8 @@ class Worker {
 
 StageTimes run_pipeline(const PipelineSetup& setup) {
   const int threads = static_cast<int>(std::min<std::size_t>(setup.threads, setup.range.size()));
-  Shared shared{setup, {setup.range, {threads, setup.options.memory, setup.gpu ? kGpuChunkItems : kCpuChunkItems}}};
+  Shared shared{setup,
+                {setup.range, {threads, setup.options.memory, setup.gpu ? kGpuChunkItems : kCpuChunkItems}}};
   if (setup.gpu) shared.gpu.emplace(*setup.gpu);
   std::vector<StageTimes> times(threads);
   for_each_index(threads, [&](std::size_t thread) {
@@ -162,7 +167,8 @@ StageTimes run_pipeline(const PipelineSetup& setup) {
     }
   });
   StageTimes total;
-  for (const StageTimes& part : times) total = {total.read + part.read, total.run + part.run, total.write + part.write};
+  for (const StageTimes& part : times)
+    total = {total.read + part.read, total.run + part.run, total.write + part.write};
   return total;
 }
 

@@ -17,7 +17,8 @@ std::optional<Chunk> Schedule::take() {
   if (stopped_ || rest_.size() == 0) return std::nullopt;
   // Chunks start small, while items' sizes are unknown, and end small, so that threads finish together.
   const std::size_t affordable = limits_.memory / (2 * threads) / std::max<std::uint64_t>(largest_item_, 1);
-  const std::size_t size = std::max<std::size_t>(1, std::min({limits_.chunk_items, affordable, 2 * committed_, rest_.size() / (2 * threads)}));
+  const std::size_t size = std::max<std::size_t>(
+      1, std::min({limits_.chunk_items, affordable, 2 * committed_, rest_.size() / (2 * threads)}));
   rest_.begin += size;
   return Chunk{taken_++, {rest_.begin - size, rest_.begin}};
 }

@@ -18,7 +18,9 @@ struct ShardManifest {
   LedgerFile file;
 
   /// The part of the header that all shards of a run share: everything but the index, which is last.
-  [[nodiscard]] std::string_view run() const { return file.header().substr(0, file.header().rfind(",\"index\":")); }
+  [[nodiscard]] std::string_view run() const {
+    return file.header().substr(0, file.header().rfind(",\"index\":"));
+  }
 };
 
 std::vector<ShardManifest> find_shard_manifests(const std::string& folder) {
@@ -28,10 +30,14 @@ std::vector<ShardManifest> find_shard_manifests(const std::string& folder) {
     const std::string name = entry.path().filename();
     const std::string scope(without_extension(name));
     const std::optional<Shard> shard = name.ends_with(".jsonl") ? shard_of(scope) : std::nullopt;
-    if (shard) found.push_back({*shard, {entry.path(), scope, 0, false, {}, explained(name, [&] { return MappedFile(entry.path()); })}});
+    if (shard)
+      found.push_back({*shard, {entry.path(), scope, 0, false, {}, explained(name, [&] {
+                                  return MappedFile(entry.path());
+                                })}});
   }
   require(!error, "{}", error.message());
-  std::sort(found.begin(), found.end(), [](const ShardManifest& a, const ShardManifest& b) { return a.shard.index < b.shard.index; });
+  std::sort(found.begin(), found.end(),
+            [](const ShardManifest& a, const ShardManifest& b) { return a.shard.index < b.shard.index; });
   return found;
 }
 
@@ -39,35 +45,46 @@ void check_belong_together(const std::vector<ShardManifest>& shards) {
   // The run that most shards agree on is taken as the right one.
   std::map<std::string_view, std::size_t> votes;
   for (const ShardManifest& shard : shards) ++votes[shard.run()];
-  const ShardManifest& model = *std::max_element(shards.begin(), shards.end(), [&](const auto& a, const auto& b) { return votes[a.run()] < votes[b.run()]; });
+  const ShardManifest& model =
+      *std::max_element(shards.begin(), shards.end(),
+                        [&](const auto& a, const auto& b) { return votes[a.run()] < votes[b.run()]; });
   std::vector<std::string> faults;
   std::size_t next = 0;
   const auto note_missing_before = [&](std::size_t index) {
-    if (index == next + 1) faults.push_back(fmt::format("shard {} of {} is missing or unfinished", next, model.shard.count));
-    if (index > next + 1) faults.push_back(fmt::format("shards {} to {} of {} are missing or unfinished", next, index - 1, model.shard.count));
+    if (index == next + 1)
+      faults.push_back(fmt::format("shard {} of {} is missing or unfinished", next, model.shard.count));
+    if (index > next + 1)
+      faults.push_back(
+          fmt::format("shards {} to {} of {} are missing or unfinished", next, index - 1, model.shard.count));
     next = index + 1;
   };
   for (const ShardManifest& shard : shards) {
     if (shard.shard.count == model.shard.count) note_missing_before(shard.shard.index);
     if (shard.run() == model.run()) continue;
-    const char* difference = without_shard(shard.file.header()) == without_shard(model.file.header()) ? "inputs" : "settings";
-    faults.push_back(fmt::format("shard {} of {} ran with {} other than those of shard {} of {}", shard.shard.index, shard.shard.count,
-                                 shard.shard.count == model.shard.count ? difference : "shares", model.shard.index, model.shard.count));
+    const char* difference =
+        without_shard(shard.file.header()) == without_shard(model.file.header()) ? "inputs" : "settings";
+    faults.push_back(fmt::format("shard {} of {} ran with {} other than those of shard {} of {}",
+                                 shard.shard.index, shard.shard.count,
+                                 shard.shard.count == model.shard.count ? difference : "shares",
+                                 model.shard.index, model.shard.count));
   }
   note_missing_before(model.shard.count);
   require(faults.empty(), "{}", fmt::join(faults, "; "));
 }
 
 /// Adds a shard's records as items named by their first output, checking that those are there.
-void add_items(const ShardManifest& shard, const std::string& folder, std::vector<Item>& items, MergeSummary& summary) {
+void add_items(const ShardManifest& shard, const std::string& folder, std::vector<Item>& items,
+               MergeSummary& summary) {
   const std::size_t first = items.size();
   const std::string name = fmt::format("shard {} of {}", shard.shard.index, shard.shard.count);
   shard.file.for_each_line([&](std::string_view line) {
     std::optional<RecordSummary> record = read_record(line);
     require(record.has_value(), "the manifest of {} is damaged", name);
-    for (const std::string& path : record->paths) require(status_of(folder + path).has_value(), "{} lacks its output {}", name, path);
+    for (const std::string& path : record->paths)
+      require(status_of(folder + path).has_value(), "{} lacks its output {}", name, path);
     summary.failed += record->ok ? 0 : 1;
-    items.push_back({std::move(record->input), record->paths.empty() ? "" : record->paths.front(), std::move(record->image)});
+    items.push_back({std::move(record->input), record->paths.empty() ? "" : record->paths.front(),
+                     std::move(record->image)});
   });
   const std::string expected = fmt::format(",\"records\":{}}}}}", items.size() - first);
   require(shard.file.header().ends_with(expected), "the manifest of {} is cut short", name);
@@ -75,7 +92,8 @@ void add_items(const ShardManifest& shard, const std::string& folder, std::vecto
 
 MergeSummary summarise_merged(const std::string& folder) {
   const std::vector<LedgerFile> files = list_ledger_files(folder);
-  const bool started = std::any_of(files.begin(), files.end(), [](const LedgerFile& file) { return file.scope != kWholeScope; });
+  const bool started = std::any_of(files.begin(), files.end(),
+                                   [](const LedgerFile& file) { return file.scope != kWholeScope; });
   const std::string path = manifest_path(folder, kWholeScope);
   require(!started && status_of(path), "no shard has finished there");
   MergeSummary summary;
@@ -95,7 +113,8 @@ ItemRange share_of(std::size_t items, const Shard& shard) {
 JsonObject describe_shard(std::span<const Item> items, const Shard& shard) {
   std::uint32_t crc = 0;
   for (const Item& item : items) {
-    for (const std::string* text : {&item.input, &item.name}) crc = libdeflate_crc32(crc, text->c_str(), text->size() + 1);
+    for (const std::string* text : {&item.input, &item.name})
+      crc = libdeflate_crc32(crc, text->c_str(), text->size() + 1);
   }
   JsonObject description;
   description.add("count", shard.count).add("inputs", items.size()).add("inputs_crc32", crc);
@@ -114,7 +133,8 @@ MergeSummary merge_shards(std::string folder) {
 
   // A run over all the items that finds each one done. The records are the manifests'; the shards'
   // states, where they are at hand, add what a later `--resume` needs.
-  Ledger ledger({folder, std::string(kWholeScope), without_shard(shards.front().file.header()), items, "", true});
+  Ledger ledger(
+      {folder, std::string(kWholeScope), without_shard(shards.front().file.header()), items, "", true});
   std::size_t index = 0;
   for (const ShardManifest& shard : shards) {
     shard.file.for_each_line([&](std::string_view record) {

@@ -31,7 +31,8 @@ class StackOutput : public Output {
     } else {
       if (result.part != Result::Part::record_only) append(item, result);
       if (result.part == Result::Part::rows_only) return;
-      outcome.record = ok_record(item, result, listed(result), result.part == Result::Part::whole ? std::optional(rows_++) : std::nullopt);
+      outcome.record = ok_record(item, result, listed(result),
+                                 result.part == Result::Part::whole ? std::optional(rows_++) : std::nullopt);
     }
     if (manifest_) manifest_->write(outcome.record + '\n');
   }
@@ -52,7 +53,8 @@ class StackOutput : public Output {
   [[nodiscard]] std::vector<std::pair<std::string, std::uint64_t>> planned_files() const override {
     std::vector<std::pair<std::string, std::uint64_t>> files;
     for (std::size_t file = 0; !abandoned_ && file < paths_.size(); ++file) {
-      files.emplace_back(paths_[file], tensor_file_bytes(context_.destination.format, share_of_file(totals_, file, paths_.size())));
+      files.emplace_back(paths_[file], tensor_file_bytes(context_.destination.format,
+                                                         share_of_file(totals_, file, paths_.size())));
     }
     return files;
   }
@@ -73,13 +75,15 @@ class StackOutput : public Output {
       Shape& total = totals_[index].shape;
       const Shape& shape = result.arrays[index].info.shape;
       if (!std::equal(shape.begin() + 1, shape.end(), total.begin() + 1, total.end())) {
-        fail<UsageError>("{} gives {} and {} gives {}, which cannot be stacked; {}", first_, shape_text({total.begin() + 1, total.end()}),
-                         item.label(), shape_text({shape.begin() + 1, shape.end()}), context_.job.traits.stacking_advice);
+        fail<UsageError>("{} gives {} and {} gives {}, which cannot be stacked; {}", first_,
+                         shape_text({total.begin() + 1, total.end()}), item.label(),
+                         shape_text({shape.begin() + 1, shape.end()}), context_.job.traits.stacking_advice);
       }
       total[0] += shape[0];
     }
     if (!stacks_.empty()) context_.job.place_in_stack(result, rows_);
-    for (std::size_t file = 0; file < stacks_.size(); ++file) stacks_[file].append(share_of_file(result.arrays, file, stacks_.size()));
+    for (std::size_t file = 0; file < stacks_.size(); ++file)
+      stacks_[file].append(share_of_file(result.arrays, file, stacks_.size()));
   }
 
   [[nodiscard]] std::vector<ListedOutput> listed(const Result& result) const {
@@ -103,6 +107,8 @@ class StackOutput : public Output {
 
 }  // namespace
 
-std::unique_ptr<Output> make_stack_output(const OutputContext& context) { return std::make_unique<StackOutput>(context); }
+std::unique_ptr<Output> make_stack_output(const OutputContext& context) {
+  return std::make_unique<StackOutput>(context);
+}
 
 }  // namespace tensorprep

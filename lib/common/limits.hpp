@@ -15,8 +15,8 @@ constexpr double kMostCoordinate = 1e8;
 
 inline void check_pixel_limit(std::int64_t width, std::int64_t height, std::int64_t most_pixels) {
   require(width > 0 && height > 0, "its size is {}x{}", width, height);
-  require(width <= most_pixels / height, "{}x{} is more than {} pixels; --max-pixels raises the limit", width, height,
-          most_pixels);
+  require(width <= most_pixels / height, "{}x{} is more than {} pixels; --max-pixels raises the limit", width,
+          height, most_pixels);
 }
 
 inline void check_point_limit(std::uint64_t points) {
@@ -24,7 +24,8 @@ inline void check_point_limit(std::uint64_t points) {
 }
 
 inline void check_result_limit(double bytes) {
-  require(bytes <= kMostResultBytes, "its result would take {:.1f} GiB; the limit is 8 GiB", bytes / (1 << 30));
+  require(bytes <= kMostResultBytes, "its result would take {:.1f} GiB; the limit is 8 GiB",
+          bytes / (1 << 30));
 }
 
 }  // namespace tensorprep

@@ -42,7 +42,8 @@ Size fit_into(const ImageSettings& settings, Size source, Size canvas) {
 Size resize_by_short_side(const ImageSettings& settings, Size source) {
   const double short_side = source.width;
   const double long_side = source.height;
-  const bool capped = settings.max_side != 0 && long_side / short_side * settings.short_side > settings.max_side;
+  const bool capped =
+      settings.max_side != 0 && long_side / short_side * settings.short_side > settings.max_side;
   if (settings.resize_rounding == Rounding::down) {
     // torchvision and Hugging Face: the short side first, and the long one from it.
     const double exact = capped ? settings.max_side * short_side / long_side : settings.short_side;
@@ -58,13 +59,16 @@ Size resize_by_short_side(const ImageSettings& settings, Size source) {
 
 Size resized_size(const ImageSettings& settings, Size source) {
   if (settings.short_side != 0) {
-    const auto upright = [&](Size size) { return source.width <= source.height ? size : Size{size.height, size.width}; };
+    const auto upright = [&](Size size) {
+      return source.width <= source.height ? size : Size{size.height, size.width};
+    };
     const Size resized = upright(resize_by_short_side(settings, upright(source)));
     return !settings.upscale && pixel_count(resized) > pixel_count(source) ? source : resized;
   }
   if (!settings.size) return source;
   if (settings.framing == Framing::normalize) {
-    return {round_side(settings.size->width, Rounding::down), round_side(settings.size->height, Rounding::down)};
+    return {round_side(settings.size->width, Rounding::down),
+            round_side(settings.size->height, Rounding::down)};
   }
   return settings.filter == Filter::affine ? fit_into<float>(settings, source, *settings.size)
                                            : fit_into<double>(settings, source, *settings.size);
@@ -113,14 +117,15 @@ Placement place_image(const ImageSettings& settings, Size source) {
   const Span across = frame_axis(settings, resized.width, frame.width);
   const Span down = frame_axis(settings, resized.height, frame.height);
   Placement placement{source, resized, {across.canvas, down.canvas}, across.offset, down.offset};
-  require(pixel_count(placement.canvas) <= kMostImagePixels, "a tensor of {}x{} pixels is too large", across.canvas,
-          down.canvas);
+  require(pixel_count(placement.canvas) <= kMostImagePixels, "a tensor of {}x{} pixels is too large",
+          across.canvas, down.canvas);
 
   std::array<double, 9>& matrix = placement.to_source;
   if (settings.filter == Filter::affine) {
     const auto [scale_x, scale_y] = affine_scales(settings, source, resized);
-    matrix = {1 / scale_x, 0, static_cast<float>(-across.offset) / scale_x,
-              0, 1 / scale_y, static_cast<float>(-down.offset) / scale_y, 0, 0, 1};
+    matrix = {1 / scale_x, 0,           static_cast<float>(-across.offset) / scale_x,
+              0,           1 / scale_y, static_cast<float>(-down.offset) / scale_y,
+              0,           0,           1};
   } else {
     const double ratio_x = static_cast<double>(source.width) / resized.width;
     const double ratio_y = static_cast<double>(source.height) / resized.height;

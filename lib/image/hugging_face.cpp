@@ -31,18 +31,29 @@ const Names<Processor>& processors() {
       "image_mean":[0.485,0.456,0.406],"image_std":[0.229,0.224,0.225]})";
   static const Names<Processor> known{
       {"ViT", {Family::stretch, vit}},
-      {"Siglip", {Family::stretch, R"({"size":224,"resample":3,"image_mean":0.5,"image_std":0.5})"}},
-      {"DeiT", {Family::stretch, R"({"size":256,"resample":3,"do_center_crop":true,"crop_size":224,"image_mean":0.5,"image_std":0.5})"}},
+      {"Siglip", {Family::short_side, R"({"size":[224,224],"resample":3,"image_mean":0.5,"image_std":0.5})"}},
+      {"DeiT",
+       {Family::stretch,
+        R"({"size":256,"resample":3,"do_center_crop":true,"crop_size":224,"image_mean":0.5,"image_std":0.5})"}},
       {"CLIP", {Family::short_side, clip}},
       {"Bit", {Family::short_side, clip}},
-      {"ConvNext", {Family::convnext, R"({"size":384,"crop_pct":0.875,"resample":3,"image_mean":0.5,"image_std":0.5})"}},
+      {"ConvNext",
+       {Family::convnext, R"({"size":384,"crop_pct":0.875,"resample":3,"image_mean":0.5,"image_std":0.5})"}},
       {"Detr", {Family::detr, detr}}};
   return known;
 }
 
-const Processor& processor_of(const json& config) {
+const Processor& processor_of(const json& config, Warnings& warnings) {
   std::string name = config.value("image_processor_type", config.value("feature_extractor_type", ""));
-  require(!name.empty(), "it names no image_processor_type");
+  if (name.empty()) {
+    // The first ViT models were published before files named their class.
+    require(config.contains("size") && !config.contains("crop_size") && !config.contains("crop_pct") &&
+                !config.contains("max_size"),
+            "it names no image_processor_type");
+    warn(warnings,
+         "the processor's file names no image_processor_type, and is read as a ViTImageProcessor's");
+    name = "ViT";
+  }
   name.resize(std::min({name.size(), name.find("ImageProcessor"), name.find("FeatureExtractor")}));
   return *explained("this processor cannot be reproduced", [&] { return &value_named(processors(), name); });
 }
@@ -55,17 +66,20 @@ int length_of(const json& number) {
 Size size_of(const json& size) {
   if (size.is_number()) return {length_of(size), length_of(size)};
   if (size.is_array()) return {length_of(size.at(1)), length_of(size.at(0))};
-  require(size.contains("width") && size.contains("height"), "a size of {} cannot be reproduced", size.dump());
+  require(size.contains("width") && size.contains("height"), "a size of {} cannot be reproduced",
+          size.dump());
   return {length_of(size["width"]), length_of(size["height"])};
 }
 
 void read_resize(const json& config, Family family, ImageSettings& settings) {
   const json& size = config.at("size");
   const int resample = config.at("resample").get<int>();
-  require(resample == 2 || resample == 3, "resample {} cannot be reproduced; only 2 (bilinear) and 3 (bicubic) can", resample);
+  require(resample == 2 || resample == 3,
+          "resample {} cannot be reproduced; only 2 (bilinear) and 3 (bicubic) can", resample);
   settings.filter = resample == 2 ? Filter::pil_bilinear : Filter::pil_bicubic;
   if (!size.contains("shortest_edge") && (!size.is_number() || family == Family::stretch)) {
-    require(family != Family::convnext && family != Family::detr, "a size of {} cannot be reproduced", size.dump());
+    require(family != Family::convnext && family != Family::detr, "a size of {} cannot be reproduced",
+            size.dump());
     settings.size = size_of(size);
     return;
   }
@@ -104,18 +118,22 @@ std::array<float, 3> per_channel(const json& values) {
 }
 
 void refuse_unknown_steps(const json& config, Family family) {
-  constexpr std::array kKnown{"do_resize", "do_center_crop", "do_rescale", "do_normalize", "do_convert_rgb", "do_convert_annotations"};
+  constexpr std::array kKnown{"do_resize",    "do_center_crop", "do_rescale",
+                              "do_normalize", "do_convert_rgb", "do_convert_annotations"};
   for (const auto& entry : config.items()) {
-    const bool known = std::find(kKnown.begin(), kKnown.end(), entry.key()) != kKnown.end() || (entry.key() == "do_pad" && family == Family::detr);
-    require(known || !entry.key().starts_with("do_") || entry.value() == false, "{} cannot be reproduced", entry.key());
+    const bool known = std::find(kKnown.begin(), kKnown.end(), entry.key()) != kKnown.end() ||
+                       (entry.key() == "do_pad" && family == Family::detr);
+    require(known || !entry.key().starts_with("do_") || entry.value() == false, "{} cannot be reproduced",
+            entry.key());
   }
   require(!config.contains("pad_size"), "pad_size cannot be reproduced");
-  require(config.value("data_format", "channels_first") == "channels_first", "its data_format cannot be reproduced");
+  require(config.value("data_format", "channels_first") == "channels_first",
+          "its data_format cannot be reproduced");
 }
 
-ImageSettings read_settings(const json& file) {
+ImageSettings read_settings(const json& file, Warnings& warnings) {
   require(file.is_object(), "it is not a JSON object");
-  const Processor& processor = processor_of(file);
+  const Processor& processor = processor_of(file, warnings);
   json config = json::parse(processor.defaults);
   for (const auto& entry : file.items()) {
     if (!entry.value().is_null()) config[entry.key()] = entry.value();
@@ -125,7 +143,8 @@ ImageSettings read_settings(const json& file) {
   ImageSettings settings{.crop_rounding = Rounding::down};
   if (config.value("do_resize", true)) read_resize(config, processor.family, settings);
   if (config.value("do_center_crop", false)) {
-    require(processor.family != Family::convnext && processor.family != Family::detr, "do_center_crop cannot be reproduced for this processor");
+    require(processor.family != Family::convnext && processor.family != Family::detr,
+            "do_center_crop cannot be reproduced for this processor");
     settings.crop = size_of(config.at("crop_size"));
   }
   if (config.value("do_rescale", true)) read_scale(config.value("rescale_factor", 1.0 / 255), settings);
@@ -144,9 +163,9 @@ ImageSettings read_settings(const json& file) {
 
 }  // namespace
 
-ImageSettings settings_from_hugging_face(const json& config) {
+ImageSettings settings_from_hugging_face(const json& config, Warnings& warnings) {
   try {
-    return read_settings(config);
+    return read_settings(config, warnings);
   } catch (const json::exception& error) {
     const std::string_view cause = error.what();
     fail("a setting is missing or has the wrong type: {}", cause.substr(cause.find(' ') + 1));

@@ -41,14 +41,17 @@ Resizer resizer_for(Filter filter, const Axis& across, const Axis& down) {
   if (filter == Filter::pil_bicubic) return {Method::convolve, cubic_table};
   if (filter == Filter::cv_nearest) return {Method::linear, nearest_table};
   if (filter == Filter::cv_linear) return {Method::linear, linear_table};
-  if (across.resized > across.source || down.resized > down.source) return {Method::linear, enlarging_area_table};
+  if (across.resized > across.source || down.resized > down.source)
+    return {Method::linear, enlarging_area_table};
   if (shrinks_by_whole_blocks(across) && shrinks_by_whole_blocks(down)) return {Method::box, box_table};
   return {Method::area, area_table};
 }
 
 ImagePlan plan_pass(const ImageSettings& settings, const Placement& place, PixelFormat format) {
-  const Axis across = visible_axis(place.source.width, place.resized.width, place.left, place.canvas.width, false);
-  const Axis down = visible_axis(place.source.height, place.resized.height, place.top, place.canvas.height, true);
+  const Axis across =
+      visible_axis(place.source.width, place.resized.width, place.left, place.canvas.width, false);
+  const Axis down =
+      visible_axis(place.source.height, place.resized.height, place.top, place.canvas.height, true);
   ImagePlan plan{.canvas = place.canvas,
                  .picture = {std::max(place.left, 0), std::max(place.top, 0), across.count, down.count}};
   if (settings.filter == Filter::affine && !is_float(format)) {
@@ -67,6 +70,14 @@ ImagePlan plan_pass(const ImageSettings& settings, const Placement& place, Pixel
     plan.down = resizer.table(down);
   }
   return plan;
+}
+
+/// Pillow rounds to 8 bits between the two axes, so their order shows in the result.
+bool resizes_down_first(const ImageSettings& settings, Size from, Size to) {
+  const bool by_pillow = settings.filter == Filter::pil_bilinear || settings.filter == Filter::pil_bicubic;
+  if (!by_pillow || to.height >= from.height || to.width == from.width) return false;
+  if (settings.pillow == 12) return from.height > std::int64_t{100} * from.width;
+  return from.height - to.height > 2 * (from.width - to.width);
 }
 
 ImagePlan plan_gray(Loader loader, Size size) {
@@ -92,10 +103,9 @@ void check_format(const ImageSettings& settings, const Placement& placement, Pix
 ImagePasses plan_image(const ImageSettings& settings, const Placement& placement, PixelFormat format) {
   ImagePasses passes;
   Placement last = placement;
-  if (settings.channels == Channels::gray && !is_gray(format)) passes.to_gray = plan_gray(settings.loader, last.source);
-  // Pillow resizes a very tall picture down first, and rounds to 8 bits before going across.
-  const bool pillow = settings.filter == Filter::pil_bilinear || settings.filter == Filter::pil_bicubic;
-  if (pillow && last.source.height > std::int64_t{100} * last.source.width && last.resized.height < last.source.height) {
+  if (settings.channels == Channels::gray && !is_gray(format))
+    passes.to_gray = plan_gray(settings.loader, last.source);
+  if (resizes_down_first(settings, last.source, last.resized)) {
     const Size shortened{last.source.width, last.resized.height};
     passes.shorten = plan_pass(settings, {last.source, shortened, shortened}, format);
     last.source = shortened;
@@ -110,13 +120,15 @@ int bytes_per_pixel(PixelFormat format) {
 }
 
 PixelRows rows_of(const ImageView& view, const ImageSettings& settings) {
-  PixelRows rows{.data = static_cast<const std::uint8_t*>(view.data), .pixel_bytes = bytes_per_pixel(view.format)};
+  PixelRows rows{.data = static_cast<const std::uint8_t*>(view.data),
+                 .pixel_bytes = bytes_per_pixel(view.format)};
   const std::size_t row_bytes = rows.offset(view.size.width, 0);
   rows.pitch = view.pitch == 0 ? row_bytes : view.pitch;
   require(view.data != nullptr, "its data is null");
   require(rows.pitch >= row_bytes, "its pitch of {} is less than a row's {} bytes", rows.pitch, row_bytes);
   require(view.bytes >= row_bytes && (view.bytes - row_bytes) / rows.pitch >= view.size.height - 1U,
-          "{} bytes do not hold {} rows of {} bytes at a pitch of {}", view.bytes, view.size.height, row_bytes, rows.pitch);
+          "{} bytes do not hold {} rows of {} bytes at a pitch of {}", view.bytes, view.size.height,
+          row_bytes, rows.pitch);
   require(!is_float(view.format) || (is_aligned(view.data, sizeof(float)) && rows.pitch % sizeof(float) == 0),
           "its floats are not aligned");
   rows.bytes = rows.offset(view.size.width, view.size.height - 1);

@@ -17,11 +17,12 @@ Size checked_canvas(const TensorView& out, const ImageSettings& settings, std::s
   const int height_axis = settings.layout == Layout::nhwc ? 1 : 2;
   const std::int64_t height = out.shape[height_axis];
   const std::int64_t width = out.shape[height_axis + 1];
-  require(width > 0 && height > 0 && width <= kMostImagePixels / height, "the tensor's shape {} is out of range", out.shape);
+  require(width > 0 && height > 0 && width <= kMostImagePixels / height,
+          "the tensor's shape {} is out of range", out.shape);
   const Size canvas{static_cast<int>(width), static_cast<int>(height)};
   require(out.shape == tensor_shape(settings, canvas, count),
-          "the tensor's shape is {}, which is not {} images of {} channels in the settings' layout", out.shape, count,
-          channel_count(settings));
+          "the tensor's shape is {}, which is not {} images of {} channels in the settings' layout",
+          out.shape, count, channel_count(settings));
   require(out.dtype == settings.dtype, "the tensor's dtype is not the settings' dtype");
   const std::size_t bytes = pixel_count(canvas) * channel_count(settings) * size_of(out.dtype) * count;
   require(out.bytes >= bytes, "the tensor needs {} bytes and has {}", bytes, out.bytes);
@@ -43,10 +44,12 @@ std::vector<ImageRequest> checked_requests(std::span<const ImageView> images, co
       rows_of(image, settings);
       check_format(settings, placement, image.format);
       const bool within = placement.canvas.width <= canvas.width && placement.canvas.height <= canvas.height;
-      require(placement.canvas == canvas || (settings.pad_to_largest && within), "it gives {}x{}, and the tensor is {}x{}",
-              placement.canvas.width, placement.canvas.height, canvas.width, canvas.height);
+      require(placement.canvas == canvas || (settings.pad_to_largest && within),
+              "it gives {}x{}, and the tensor is {}x{}", placement.canvas.width, placement.canvas.height,
+              canvas.width, canvas.height);
       placement.canvas = canvas;
-      requests.push_back({image, placement, static_cast<std::byte*>(out.data) + requests.size() * image_bytes});
+      requests.push_back(
+          {image, placement, static_cast<std::byte*>(out.data) + requests.size() * image_bytes});
     } catch (const Error& error) {
       fail("image {}: {}", requests.size(), error.what());
     }

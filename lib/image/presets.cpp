@@ -65,9 +65,9 @@ Names<ImageSettings> letterbox_presets() {
     settings.multiplier = 1.0F / 255;
   };
   const auto validation = [](ImageSettings& settings) { settings.resize_rounding = Rounding::up; };
-  return {{"ultralytics", ultralytics()},         {"ultralytics-val", like(ultralytics(), validation)},
-          {"yolox", like(ultralytics(), yolox)},  {"mmdet", like(ultralytics(), mmdet)},
-          {"detr", like(imagenet(), detr)},       {"affine", like(ultralytics(), affine)}};
+  return {{"ultralytics", ultralytics()},        {"ultralytics-val", like(ultralytics(), validation)},
+          {"yolox", like(ultralytics(), yolox)}, {"mmdet", like(ultralytics(), mmdet)},
+          {"detr", like(imagenet(), detr)},      {"affine", like(ultralytics(), affine)}};
 }
 
 ImageSettings centre_crop(int short_side, Filter filter, Rounding rounding) {
@@ -101,7 +101,10 @@ Names<ImageSettings> normalize_presets() {
           {"clip", like(centre_crop(224, Filter::pil_bicubic, Rounding::down), clip)},
           {"dinov2", centre_crop(256, Filter::pil_bicubic, Rounding::down)},
           {"vit", like(imagenet(), vit)},
-          {"rf-detr", like(imagenet(), [](ImageSettings& settings) { settings.size = Size{576, 576}; })},
+          {"rf-detr", like(imagenet(),
+                           [](ImageSettings& settings) {
+                             settings.size = Size{576, 576};
+                           })},
           {"mmdeploy", mmdeploy}};
 }
 

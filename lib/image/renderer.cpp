@@ -17,8 +17,8 @@ std::size_t packed_bytes(const ImagePlan& plan, int channels) { return pixel_cou
 
 /// What an early pass wrote to `pixels`.
 PixelRows packed_rows(const std::uint8_t* pixels, const ImagePlan& plan, int channels) {
-  return {pixels, packed_bytes(plan, channels), static_cast<std::size_t>(plan.canvas.width) * channels, channels,
-          channels == 1 ? std::array{0, 0, 0} : std::array{0, 1, 2}};
+  return {pixels, packed_bytes(plan, channels), static_cast<std::size_t>(plan.canvas.width) * channels,
+          channels, channels == 1 ? std::array{0, 0, 0} : std::array{0, 1, 2}};
 }
 
 }  // namespace
@@ -26,7 +26,8 @@ PixelRows packed_rows(const std::uint8_t* pixels, const ImagePlan& plan, int cha
 ImageRenderer::ImageRenderer(const ImageSettings& settings)
     : settings_(settings),
       encoding_(encoding_of(settings)),
-      between_passes_(encoding_of({.channels = settings.channels, .layout = Layout::nhwc, .dtype = DType::u8})) {}
+      between_passes_(
+          encoding_of({.channels = settings.channels, .layout = Layout::nhwc, .dtype = DType::u8})) {}
 
 void ImageRenderer::render(const ImageRequest& request) const {
   const ImagePasses passes = plan_image(settings_, request.placement, request.image.format);

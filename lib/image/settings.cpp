@@ -14,6 +14,7 @@ void validate_geometry(const ImageSettings& settings) {
   require(settings.short_side >= 0 && settings.max_side >= 0 && settings.stride >= 0,
           "short-side, max-side and stride must not be negative");
   require(!settings.size || settings.short_side == 0, "size and short-side exclude each other");
+  require(settings.pillow == 12 || settings.pillow == 13, "pillow must be 12 or 13");
   require(settings.max_side == 0 || settings.short_side != 0, "max-side needs short-side");
   require(settings.crop_rounding == Rounding::even || settings.crop_rounding == Rounding::down,
           "crop-rounding must be even or down");
@@ -34,7 +35,8 @@ void validate_values(const ImageSettings& settings) {
   const bool pad_is_level = !settings.pad_after_normalize || settings.dtype == DType::u8;
   for (int channel = 0; channel < channel_count(settings); ++channel) {
     require(std::isfinite(settings.mean[channel]), "mean must be finite");
-    require(std::isfinite(settings.std[channel]) && settings.std[channel] != 0, "std must be finite and not 0");
+    require(std::isfinite(settings.std[channel]) && settings.std[channel] != 0,
+            "std must be finite and not 0");
     const float pad = settings.pad_value[channel];
     require(!pad_is_level || (pad >= 0 && pad <= 255 && pad == std::floor(pad)),
             "pad-value must be a whole number from 0 to 255, not {}", pad);
@@ -60,10 +62,12 @@ Encoding encoding_of(const ImageSettings& settings) {
   Encoding encoding{settings.dtype, settings.layout, channel_count(settings), conversion_of(settings)};
   for (int channel = 0; channel < encoding.channels; ++channel) {
     for (int level = 0; level < 256; ++level) {
-      encoding.levels[channel][level] = encode(encoding.conversion(static_cast<float>(level), channel), settings.dtype);
+      encoding.levels[channel][level] =
+          encode(encoding.conversion(static_cast<float>(level), channel), settings.dtype);
     }
     const float pad = settings.pad_value[channel];
-    encoding.pad[channel] = encode(settings.pad_after_normalize ? pad : encoding.conversion(pad, channel), settings.dtype);
+    encoding.pad[channel] =
+        encode(settings.pad_after_normalize ? pad : encoding.conversion(pad, channel), settings.dtype);
   }
   return encoding;
 }

@@ -5,7 +5,9 @@
 
 namespace tensorprep {
 
-inline int channel_count(const ImageSettings& settings) { return settings.channels == Channels::gray ? 1 : 3; }
+inline int channel_count(const ImageSettings& settings) {
+  return settings.channels == Channels::gray ? 1 : 3;
+}
 
 /// @throws Error naming the first setting that is out of range or contradicts another.
 void validate(const ImageSettings& settings);

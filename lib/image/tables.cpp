@@ -16,7 +16,9 @@ std::int32_t& entry(AxisTable& table, int row, int column) {
   return table.entries[static_cast<std::size_t>(row) * table.stride + column];
 }
 
-std::int32_t real_entry(double weight) { return static_cast<std::int32_t>(bits_of(static_cast<float>(weight))); }
+std::int32_t real_entry(double weight) {
+  return static_cast<std::int32_t>(bits_of(static_cast<float>(weight)));
+}
 
 /// A source pixel, and the share of the next one.
 struct Between {
@@ -67,7 +69,8 @@ AxisTable window_table(const Axis& axis, const Fill& fill) {
   for (int column = 0; column < axis.count; ++column) {
     entry(table, 0, column) = std::min(firsts[column], axis.source - table.taps);
     int row = 1 + firsts[column] - entry(table, 0, column);
-    for (std::size_t at = starts[column]; at < starts[column + 1]; ++at) entry(table, row++, column) = weights[at];
+    for (std::size_t at = starts[column]; at < starts[column + 1]; ++at)
+      entry(table, row++, column) = weights[at];
   }
   return table;
 }
@@ -90,7 +93,8 @@ AxisTable pillow_table(const Axis& axis, double radius, const Kernel& kernel) {
     const int end = std::min(axis.source, static_cast<int>(std::trunc(centre + support + 0.5)));
     double total = 0;
     raw.clear();
-    for (int tap = first; tap < end; ++tap) total += raw.emplace_back(kernel(std::abs((tap - centre + 0.5) * narrowing)));
+    for (int tap = first; tap < end; ++tap)
+      total += raw.emplace_back(kernel(std::abs((tap - centre + 0.5) * narrowing)));
     for (const double weight : raw) {
       const double share = total == 0 ? weight : weight / total;
       weights.push_back(static_cast<std::int32_t>(std::copysign(0.5, share) + share * (1 << kConvolveBits)));

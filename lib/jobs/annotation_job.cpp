@@ -20,7 +20,8 @@ Item item_of(const std::string& input, const CocoImage& image, bool keep_extensi
 
 }  // namespace
 
-AnnotationJob::AnnotationJob(MaskSettings mask_settings, const RunOptions& options, const Destination& destination)
+AnnotationJob::AnnotationJob(MaskSettings mask_settings, const RunOptions& options,
+                             const Destination& destination)
     : settings(std::move(mask_settings)) {
   traits.noun = "image";
   std::optional<CocoFile> dataset;
@@ -35,7 +36,8 @@ AnnotationJob::AnnotationJob(MaskSettings mask_settings, const RunOptions& optio
   sources.resize(files.size());
   for_each_index(files.size(), [&](std::size_t index) {
     try {
-      if (files[index].fault.empty()) sources[index] = read_annotation_source(files[index].input, dataset ? &*dataset : nullptr);
+      if (files[index].fault.empty())
+        sources[index] = read_annotation_source(files[index].input, dataset ? &*dataset : nullptr);
     } catch (const Error& error) {
       files[index].fault = error.what();
     }
@@ -60,19 +62,24 @@ AnnotationJob::AnnotationJob(MaskSettings mask_settings, const RunOptions& optio
 Size AnnotationJob::image_size(std::size_t index) const {
   const CocoFile& coco = places[index].source->coco;
   const CocoImage& image = coco.images[places[index].image];
-  require(image.width > 0 && image.height > 0, "it has no width and height{}",
-          coco.has_image_table || settings.annotations ? "" : "; give the data set's file with --annotations");
+  require(
+      image.width > 0 && image.height > 0, "it has no width and height{}",
+      coco.has_image_table || settings.annotations ? "" : "; give the data set's file with --annotations");
   check_pixel_limit(image.width, image.height, settings.most_pixels);
   return {static_cast<int>(image.width), static_cast<int>(image.height)};
 }
 
 const MaskClass* AnnotationJob::class_to_draw(const CocoAnnotation& annotation, Warnings& warnings) const {
   const MaskClass* mask_class = classes->find(annotation.category);
-  require(mask_class != nullptr, "its category_id, {}, is not among the categories", annotation.category.empty() ? "none" : annotation.category);
+  require(mask_class != nullptr, "its category_id, {}, is not among the categories",
+          annotation.category.empty() ? "none" : annotation.category);
   if (annotation.is_crowd && settings.crowd == Crowd::skip) return nullptr;
   if (settings.min_score && annotation.has_score && annotation.score < *settings.min_score) return nullptr;
-  if (mask_class->is_unmapped) warn(warnings, "class '{}' is not in {}, so annotation {} is not drawn", mask_class->name, settings.classes, annotation.id);
-  require(settings.overlap != Overlap::score || annotation.has_score || mask_class->value == 0, "it has no score, which --overlap score needs");
+  if (mask_class->is_unmapped)
+    warn(warnings, "class '{}' is not in {}, so annotation {} is not drawn", mask_class->name,
+         settings.classes, annotation.id);
+  require(settings.overlap != Overlap::score || annotation.has_score || mask_class->value == 0,
+          "it has no score, which --overlap score needs");
   return mask_class->value == 0 ? nullptr : mask_class;
 }
 
@@ -85,11 +92,16 @@ ImageObjects AnnotationJob::read_objects(std::size_t index, Result& result) cons
   bool all_within_unit_square = true;
   for (const std::uint32_t position : source->by_image[image]) {
     const CocoAnnotation& annotation = source->coco.annotations[position];
-    if (source->repeats_an_id[position]) warn(warnings, "annotation id {} is used more than once", annotation.id);
+    if (source->repeats_an_id[position])
+      warn(warnings, "annotation id {} is used more than once", annotation.id);
     try {
       const MaskClass* mask_class = class_to_draw(annotation, warnings);
-      const SegmentationNotes notes = mask_class == nullptr ? SegmentationNotes{} : add_segmentation(annotation.segmentation, size, found.shapes);
-      if (notes.short_rings != 0) warn(warnings, "annotation {} has a ring of fewer than three points, which is left out", annotation.id);
+      const SegmentationNotes notes = mask_class == nullptr
+                                          ? SegmentationNotes{}
+                                          : add_segmentation(annotation.segmentation, size, found.shapes);
+      if (notes.short_rings != 0)
+        warn(warnings, "annotation {} has a ring of fewer than three points, which is left out",
+             annotation.id);
       if (notes.drawn) found.objects.push_back({&annotation, mask_class});
       all_within_unit_square &= !notes.drawn || notes.within_unit_square;
     } catch (const Error& error) {
@@ -100,7 +112,8 @@ ImageObjects AnnotationJob::read_objects(std::size_t index, Result& result) cons
     warn(warnings, "all its coordinates lie within 0..1, so they look normalised; COCO's are in pixels");
   }
   found.skipped = source->by_image[image].size() - found.objects.size();
-  result.facts.add("image_id", id_json(source->coco.images[image].id)).add("source_size", std::array{size.width, size.height});
+  result.facts.add("image_id", id_json(source->coco.images[image].id))
+      .add("source_size", std::array{size.width, size.height});
   result.facts.add("objects", found.objects.size()).add("skipped", found.skipped);
   result.tally = {std::ssize(found.objects), static_cast<std::int64_t>(found.skipped)};
   return found;

@@ -28,7 +28,9 @@ class AnnotationJob : public Job {
 
   AnnotationJob(MaskSettings mask_settings, const RunOptions& options, const Destination& destination);
 
-  [[nodiscard]] std::string stamp(std::size_t index) const override { return places[index].source->stamp + dataset_stamp_; }
+  [[nodiscard]] std::string stamp(std::size_t index) const override {
+    return places[index].source->stamp + dataset_stamp_;
+  }
 
   [[nodiscard]] std::string describe_tally(std::array<std::int64_t, 2> tally) const override {
     return fmt::format("{} objects drawn, {} skipped", tally[0], tally[1]);
@@ -37,7 +39,8 @@ class AnnotationJob : public Job {
   /// @throws Error if the image has no size, or too many pixels.
   [[nodiscard]] Size image_size(std::size_t index) const;
 
-  /// Adds warnings and the facts about the image and its counts to `result`. @throws Error naming a bad annotation.
+  /// Adds warnings and the facts about the image and its counts to `result`. @throws Error naming a bad
+  /// annotation.
   ImageObjects read_objects(std::size_t index, Result& result) const;
 
   MaskSettings settings;

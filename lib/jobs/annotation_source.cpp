@@ -16,14 +16,16 @@ namespace {
 void images_from_results(CocoFile& coco) {
   std::unordered_map<std::string_view, std::size_t> seen;
   for (const CocoAnnotation& annotation : coco.annotations) {
-    require(!annotation.image.empty(), "it is not a COCO results list: entry {} has no image_id", annotation.id);
+    require(!annotation.image.empty(), "it is not a COCO results list: entry {} has no image_id",
+            annotation.id);
     const auto [entry, is_new] = seen.emplace(annotation.image, coco.images.size());
     if (is_new) coco.images.push_back({annotation.image});
     CocoImage& image = coco.images[entry->second];
     try {
       const Size size = image.width != 0 ? Size{} : size_of_rle(annotation.segmentation).value_or(Size{});
       if (size.width != 0) image = {image.id, "", size.width, size.height};
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it fails again, and is reported, with its image.
+    } catch (
+        const Error&) {  // NOLINT(bugprone-empty-catch): it fails again, and is reported, with its image.
     }
   }
 }
@@ -32,7 +34,8 @@ void sort_to_images(AnnotationSource& source) {
   const CocoFile& coco = source.coco;
   std::unordered_map<std::string_view, std::size_t> images(coco.images.size());
   for (const CocoImage& image : coco.images) {
-    require(images.emplace(image.id, images.size()).second, "image id {} is used twice", image.id.empty() ? "(none)" : image.id);
+    require(images.emplace(image.id, images.size()).second, "image id {} is used twice",
+            image.id.empty() ? "(none)" : image.id);
   }
   source.by_image.resize(coco.images.size());
   const CocoAnnotation* first_stray = nullptr;
@@ -47,19 +50,23 @@ void sort_to_images(AnnotationSource& source) {
   }
   if (first_stray == nullptr) return;
   require(!coco.images.empty(), "it has annotations and no images");
-  warn(source.warnings, "{} annotations of this file name an image that it does not list, and are not drawn; the first is annotation {}, of image {}",
+  warn(source.warnings,
+       "{} annotations of this file name an image that it does not list, and are not drawn; the first is "
+       "annotation {}, of image {}",
        strays, first_stray->id, first_stray->image);
 }
 
 void mark_repeated_ids(AnnotationSource& source) {
   const std::vector<CocoAnnotation>& annotations = source.coco.annotations;
   std::vector<std::pair<std::size_t, std::uint32_t>> hashed(annotations.size());
-  for (std::uint32_t index = 0; index < hashed.size(); ++index) hashed[index] = {std::hash<CocoId>()(annotations[index].id), index};
+  for (std::uint32_t index = 0; index < hashed.size(); ++index)
+    hashed[index] = {std::hash<CocoId>()(annotations[index].id), index};
   std::sort(hashed.begin(), hashed.end());
   source.repeats_an_id.resize(annotations.size());
   for (std::size_t at = 1; at < hashed.size(); ++at) {
     const auto [hash, index] = hashed[at];
-    source.repeats_an_id[index] = hash == hashed[at - 1].first && annotations[index].id == annotations[hashed[at - 1].second].id;
+    source.repeats_an_id[index] =
+        hash == hashed[at - 1].first && annotations[index].id == annotations[hashed[at - 1].second].id;
   }
 }
 

@@ -14,7 +14,8 @@ struct AnnotationSource {
   Warnings warnings;                                 ///< About the file as a whole.
 };
 
-/// `dataset` gives a results list its images and categories; without one they come from the results themselves.
+/// `dataset` gives a results list its images and categories; without one they come from the results
+/// themselves.
 /// @throws Error if the file cannot be used at all.
 AnnotationSource read_annotation_source(const std::string& path, const CocoFile* dataset);
 

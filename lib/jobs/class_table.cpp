@@ -14,12 +14,15 @@ constexpr std::int64_t kHighestValue = 65534;  // The next is ignore.
 
 /// Numbers by value, then everything else as text.
 bool id_before(const CocoId& first, const CocoId& second) {
-  const auto key = [](const CocoId& id) { return std::pair(parse_integer(id).value_or(INT64_MAX), std::string_view(id)); };
+  const auto key = [](const CocoId& id) {
+    return std::pair(parse_integer(id).value_or(INT64_MAX), std::string_view(id));
+  };
   return key(first) < key(second);
 }
 
 struct ValueFile {
-  std::multimap<std::string, std::pair<std::string, int>> by_name;  // Each with its id as JSON, if the file gives one.
+  std::multimap<std::string, std::pair<std::string, int>>
+      by_name;  // Each with its id as JSON, if the file gives one.
   int highest = 0;
 };
 
@@ -28,10 +31,11 @@ ValueFile read_value_file(const std::string& path) {
   require(document.is_object(), "it is not a JSON object from class name to value");
   ValueFile file;
   const auto add = [&](const std::string& name, const nlohmann::json& value, std::string id) {
-    const std::optional<std::int64_t> number = parse_integer(value.is_string() ? value.get<std::string>() : value.dump());
+    const std::optional<std::int64_t> number =
+        parse_integer(value.is_string() ? value.get<std::string>() : value.dump());
     require(number && *number >= 1 && *number <= kHighestValue,
-            "'{}' has the value {}; a class has one from 1 to {}, as 0 is background and 65535 is ignore", name,
-            excerpt(value.dump()), kHighestValue);
+            "'{}' has the value {}; a class has one from 1 to {}, as 0 is background and 65535 is ignore",
+            name, excerpt(value.dump()), kHighestValue);
     file.by_name.emplace(name, std::pair(std::move(id), *number));
     file.highest = std::max(file.highest, static_cast<int>(*number));
   };
@@ -40,7 +44,8 @@ ValueFile read_value_file(const std::string& path) {
     return file;
   }
   for (const nlohmann::json& entry : document["classes"]) {
-    require(entry.contains("name") && entry["name"].is_string() && entry.contains("value"), "one of its classes has no name or value");
+    require(entry.contains("name") && entry["name"].is_string() && entry.contains("value"),
+            "one of its classes has no name or value");
     add(entry["name"], entry["value"], entry.value("id", nlohmann::json()).dump());
   }
   return file;
@@ -79,7 +84,8 @@ void ClassTable::gather(std::span<const CocoFile* const> files) {
     }
   }
   for (const auto& [id, name] : names) classes_.push_back({id, name});
-  std::sort(classes_.begin(), classes_.end(), [](const MaskClass& a, const MaskClass& b) { return id_before(a.id, b.id); });
+  std::sort(classes_.begin(), classes_.end(),
+            [](const MaskClass& a, const MaskClass& b) { return id_before(a.id, b.id); });
   for (std::size_t index = 0; index < classes_.size(); ++index) {
     classes_[index].value = static_cast<int>(index) + 1;
     by_id_.emplace(classes_[index].id, index);
@@ -96,7 +102,8 @@ void ClassTable::assign_raw_ids(std::span<const CocoFile* const> files) {
     for (const CocoFile* file : files) {
       const auto is_its = [&](const CocoAnnotation& annotation) { return annotation.category == entry.id; };
       require<UsageError>(std::none_of(file->annotations.begin(), file->annotations.end(), is_its),
-                          "--classes raw cannot draw '{}': its id, {}, is not from 1 to {} (0 is background); use --classes contiguous",
+                          "--classes raw cannot draw '{}': its id, {}, is not from 1 to {} (0 is "
+                          "background); use --classes contiguous",
                           entry.name, id_json(entry.id).text, kHighestValue);
     }
   }
@@ -113,7 +120,8 @@ void ClassTable::assign_from_file(const std::string& path) {
   for (MaskClass& entry : classes_) {
     // LVIS has classes that share a name; an earlier classes.json tells them apart by id.
     const auto [first, last] = file.by_name.equal_range(entry.name);
-    const auto same_id = std::find_if(first, last, [&](const auto& listed) { return listed.second.first == id_json(entry.id).text; });
+    const auto same_id = std::find_if(
+        first, last, [&](const auto& listed) { return listed.second.first == id_json(entry.id).text; });
     entry.is_unmapped = first == last;
     entry.value = entry.is_unmapped ? 0 : (same_id != last ? same_id : first)->second.second;
   }
@@ -121,7 +129,8 @@ void ClassTable::assign_from_file(const std::string& path) {
 
 void ClassTable::keep_only(const std::vector<std::string>& names) {
   for (const std::string& name : names) {
-    require<UsageError>(std::any_of(classes_.begin(), classes_.end(), [&](const MaskClass& entry) { return entry.name == name; }),
+    require<UsageError>(std::any_of(classes_.begin(), classes_.end(),
+                                    [&](const MaskClass& entry) { return entry.name == name; }),
                         "--only-classes: there is no class '{}'", name);
   }
   for (MaskClass& entry : classes_) {
@@ -138,7 +147,8 @@ std::vector<Json> ClassTable::describe() const {
   std::vector<Json> entries;
   for (const MaskClass& entry : classes_) {
     if (entry.value == 0) continue;
-    entries.push_back(JsonObject().add("value", entry.value).add("id", id_json(entry.id)).add("name", entry.name).json());
+    entries.push_back(
+        JsonObject().add("value", entry.value).add("id", id_json(entry.id)).add("name", entry.name).json());
   }
   return entries;
 }

@@ -10,7 +10,7 @@ namespace tensorprep {
 struct MaskClass {
   CocoId id;
   std::string name;
-  int value = 0;          ///< 0 if its objects are not drawn.
+  int value = 0;             ///< 0 if its objects are not drawn.
   bool is_unmapped = false;  ///< Wanted, but not in the file of values.
 };
 

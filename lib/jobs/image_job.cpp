@@ -16,19 +16,23 @@ namespace tensorprep {
 namespace {
 
 /// The last is for `normalize` alone.
-constexpr std::array<std::string_view, 18> kExtensions{".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".gif", ".tga", ".pnm",
-                                                       ".pbm", ".pgm", ".ppm", ".tif", ".tiff", ".webp", ".bmp", ".dib", ".npy"};
+constexpr std::array<std::string_view, 18> kExtensions{".jpg", ".jpeg", ".jpe",  ".jfif", ".mpo", ".png",
+                                                       ".gif", ".tga",  ".pnm",  ".pbm",  ".pgm", ".ppm",
+                                                       ".tif", ".tiff", ".webp", ".bmp",  ".dib", ".npy"};
 
 class ImageJob : public Job {
  public:
   ImageJob(const ImageJobSettings& job_settings, const RunOptions& options, const Destination& destination)
       : settings(job_settings),
-        reading{settings.image.loader, settings.image.apply_exif, settings.most_pixels, settings.arrays_are_bgr},
+        reading{settings.image.loader, settings.image.apply_exif, settings.most_pixels,
+                settings.arrays_are_bgr},
         renderer(settings.image) {
     const bool pads = settings.image.framing == Framing::letterbox;
-    items = find_inputs(options, std::span(kExtensions).first(kExtensions.size() - (pads ? 1 : 0)), destination);
+    items =
+        find_inputs(options, std::span(kExtensions).first(kExtensions.size() - (pads ? 1 : 0)), destination);
     traits = {.noun = "image", .arrays = {settings.tensor_name}};
-    traits.stacking_advice = pads ? "give --size without --stride, or --pad-to-largest" : "give --size or --crop";
+    traits.stacking_advice =
+        pads ? "give --size without --stride, or --pad-to-largest" : "give --size or --crop";
     if (destination.is_stack && settings.image.pad_to_largest) {
       common_canvas = largest_canvas();
       traits.arrays.emplace_back("pixel_mask");
@@ -50,18 +54,24 @@ class ImageJob : public Job {
 class PictureTask : public Task {
  public:
   PictureTask(const ImageJob& job, const std::string& path)
-      : job_(job), file_(read_file(path)), header_(read_image_header(file_, job.reading)), placement_(place_image(job.settings.image, header_.size())) {
+      : job_(job),
+        file_(read_file(path)),
+        header_(read_image_header(file_, job.reading)),
+        placement_(place_image(job.settings.image, header_.size())) {
     check_format(job.settings.image, placement_, header_.format);
     if (const std::optional<Size> common = job.common_canvas) {
-      require(placement_.canvas.width <= common->width && placement_.canvas.height <= common->height, "it changed during the run");
+      require(placement_.canvas.width <= common->width && placement_.canvas.height <= common->height,
+              "it changed during the run");
       placement_.canvas = *common;
     }
-    check_result_limit(static_cast<double>(tensor().bytes() + (job.common_canvas ? pixel_mask().bytes() : 0)));
+    check_result_limit(
+        static_cast<double>(tensor().bytes() + (job.common_canvas ? pixel_mask().bytes() : 0)));
   }
 
   [[nodiscard]] std::uint64_t memory() const override {
     const std::uint64_t pixels = pixel_count(header_.stored) * bytes_per_pixel(header_.format);
-    return file_.size() + pixels * (header_.orientation == 1 ? 1 : 2) + tensor().bytes() * (job_.common_canvas ? 2 : 1);
+    return file_.size() + pixels * (header_.orientation == 1 ? 1 : 2) +
+           tensor().bytes() * (job_.common_canvas ? 2 : 1);
   }
 
   void load() override {
@@ -86,20 +96,24 @@ class PictureTask : public Task {
   }
 
  private:
-  [[nodiscard]] ArrayInfo pixel_mask() const { return {"pixel_mask", Element::i64, {1, canvas().height, canvas().width}}; }
+  [[nodiscard]] ArrayInfo pixel_mask() const {
+    return {"pixel_mask", Element::i64, {1, canvas().height, canvas().width}};
+  }
 
   void fill_pixel_mask(const Array& mask) const {
     const std::span<std::int64_t> values = mask.data.as<std::int64_t>();
     std::fill(values.begin(), values.end(), 0);
     for (std::size_t y = 0; y < static_cast<std::size_t>(placement_.resized.height); ++y) {
-      std::fill_n(&values[(placement_.top + y) * canvas().width + placement_.left], placement_.resized.width, 1);
+      std::fill_n(&values[(placement_.top + y) * canvas().width + placement_.left], placement_.resized.width,
+                  1);
     }
   }
 
   void describe() {
     const auto pair = [](Size size) { return std::array{size.width, size.height}; };
     result.facts.add("source_size", pair(placement_.source)).add("resized", pair(placement_.resized));
-    result.facts.add("offset", std::array{placement_.left, placement_.top}).add("orientation", header_.orientation);
+    result.facts.add("offset", std::array{placement_.left, placement_.top})
+        .add("orientation", header_.orientation);
     result.facts.add("to_source", placement_.to_source);
     result.arrays = {{tensor(), {}}};
     if (job_.common_canvas) result.arrays.push_back({pixel_mask(), {}});
@@ -112,7 +126,9 @@ class PictureTask : public Task {
   Picture picture_;
 };
 
-std::unique_ptr<Task> ImageJob::open(std::size_t index) const { return std::make_unique<PictureTask>(*this, items[index].input); }
+std::unique_ptr<Task> ImageJob::open(std::size_t index) const {
+  return std::make_unique<PictureTask>(*this, items[index].input);
+}
 
 void ImageJob::run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) const {
   std::vector<ImageRequest> requests;
@@ -138,13 +154,15 @@ Size ImageJob::largest_canvas() const {
     }
   });
   Size largest;
-  for (const Size canvas : canvases) largest = {std::max(largest.width, canvas.width), std::max(largest.height, canvas.height)};
+  for (const Size canvas : canvases)
+    largest = {std::max(largest.width, canvas.width), std::max(largest.height, canvas.height)};
   return largest;
 }
 
 }  // namespace
 
-std::unique_ptr<Job> make_image_job(const ImageJobSettings& settings, const RunOptions& options, const Destination& destination) {
+std::unique_ptr<Job> make_image_job(const ImageJobSettings& settings, const RunOptions& options,
+                                    const Destination& destination) {
   return std::make_unique<ImageJob>(settings, options, destination);
 }
 

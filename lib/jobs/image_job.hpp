@@ -14,6 +14,7 @@ struct ImageJobSettings {
 };
 
 /// The job of `letterbox` and `normalize`, with its inputs found.
-std::unique_ptr<Job> make_image_job(const ImageJobSettings& settings, const RunOptions& options, const Destination& destination);
+std::unique_ptr<Job> make_image_job(const ImageJobSettings& settings, const RunOptions& options,
+                                    const Destination& destination);
 
 }  // namespace tensorprep

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 #include <libdeflate.h>
 
-
 #include "kernels/mask/masks.hpp"
 #include "kernels/runtime/device.hpp"
 #include "lib/image/geometry.hpp"
@@ -21,13 +20,17 @@ class MaskJob : public AnnotationJob {
   MaskJob(const MaskSettings& mask_settings, const RunOptions& options, const Destination& destination)
       : AnnotationJob(mask_settings, options, destination), writes_png(destination.format == Format::png) {
     const bool many_classes = settings.mode == MaskMode::semantic && classes->highest_value() > 254;
-    require<UsageError>(!settings.palette || !many_classes, "--palette holds class values up to 254, and these reach {}", classes->highest_value());
-    require<UsageError>(writes_png || (!settings.palette && settings.mode != MaskMode::objects), "--palette and --mode objects need a folder of PNG files");
+    require<UsageError>(!settings.palette || !many_classes,
+                        "--palette holds class values up to 254, and these reach {}",
+                        classes->highest_value());
+    require<UsageError>(writes_png || (!settings.palette && settings.mode != MaskMode::objects),
+                        "--palette and --mode objects need a folder of PNG files");
     plan.pixel_bytes = many_classes || (settings.mode == MaskMode::instance && !settings.palette) ? 2 : 1;
     plan.contested_value = ignore_value();
     plan.stacking = settings.overlap == Overlap::smallest ? Stacking::smallest_on_top : Stacking::last_on_top;
     if (settings.overlap == Overlap::ignore) plan.stacking = Stacking::contested;
-    require<UsageError>(settings.pad_value <= ignore_value(), "--pad-value {} does not fit this run's 8-bit masks", settings.pad_value);
+    require<UsageError>(settings.pad_value <= ignore_value(),
+                        "--pad-value {} does not fit this run's 8-bit masks", settings.pad_value);
 
     traits.arrays = {"mask"};
     traits.file_suffix = settings.mode == MaskMode::objects ? "/1.png" : ".png";
@@ -50,24 +53,30 @@ class MaskJob : public AnnotationJob {
   [[nodiscard]] std::string classes_json() const {
     const bool has_ignore = settings.mode == MaskMode::semantic || settings.mode == MaskMode::instance;
     std::string lines;
-    for (const Json& entry : classes->describe()) lines.append(lines.empty() ? "\n    " : ",\n    ").append(entry.text);
+    for (const Json& entry : classes->describe())
+      lines.append(lines.empty() ? "\n    " : ",\n    ").append(entry.text);
     const char* numbered = settings.mode == MaskMode::instance ? "instance" : "foreground";
-    return fmt::format("{{\n  \"format\": {},\n  \"pixels\": \"{}\",\n  \"bits\": {},\n  \"background\": 0,\n  \"ignore\": {},\n  \"classes\": [{}\n  ]\n}}\n",
-                       kClassesFormat, settings.mode == MaskMode::semantic ? "class" : numbered, 8 * plan.pixel_bytes,
-                       has_ignore ? std::to_string(ignore_value()) : "null", lines);
+    return fmt::format(
+        "{{\n  \"format\": {},\n  \"pixels\": \"{}\",\n  \"bits\": {},\n  \"background\": 0,\n  \"ignore\": "
+        "{},\n  \"classes\": [{}\n  ]\n}}\n",
+        kClassesFormat, settings.mode == MaskMode::semantic ? "class" : numbered, 8 * plan.pixel_bytes,
+        has_ignore ? std::to_string(ignore_value()) : "null", lines);
   }
 };
 
 /// An image's layers, and the scenes that they make: one, or under `objects` one each.
 class MaskTask : public Task {
  public:
-  MaskTask(const MaskJob& job, std::size_t index) : job_(job), settings_(job.settings), index_(index), size_(job.image_size(index)) {
+  MaskTask(const MaskJob& job, std::size_t index)
+      : job_(job), settings_(job.settings), index_(index), size_(job.image_size(index)) {
     if (!settings_.letterbox) return;
     placement_ = place_image(*settings_.letterbox, size_);
     check_pixel_limit(placement_->canvas.width, placement_->canvas.height, settings_.most_pixels);
   }
 
-  [[nodiscard]] std::uint64_t memory() const override { return 3 * (job_.canvas_bytes(size_) + (placement_ ? job_.canvas_bytes(placement_->canvas) : 0)); }
+  [[nodiscard]] std::uint64_t memory() const override {
+    return 3 * (job_.canvas_bytes(size_) + (placement_ ? job_.canvas_bytes(placement_->canvas) : 0));
+  }
 
   void load() override {
     found = job_.read_objects(index_, result);
@@ -77,9 +86,11 @@ class MaskTask : public Task {
       std::uint16_t value = settings_.mode == MaskMode::semantic ? object.mask_class->value : kForeground;
       if (!ignored) number_object(object, ++number);
       if (settings_.mode == MaskMode::instance) value = number;
-      layers.push_back({static_cast<std::uint32_t>(layers.size()), ignored ? job_.ignore_value() : value, ignored});
+      layers.push_back(
+          {static_cast<std::uint32_t>(layers.size()), ignored ? job_.ignore_value() : value, ignored});
     }
-    require(settings_.mode != MaskMode::instance || number < job_.ignore_value(), "its {} objects do not fit a mask of {} bits", number, 8 * job_.plan.pixel_bytes);
+    require(settings_.mode != MaskMode::instance || number < job_.ignore_value(),
+            "its {} objects do not fit a mask of {} bits", number, 8 * job_.plan.pixel_bytes);
     const auto count = static_cast<std::uint32_t>(layers.size());
     if (settings_.mode == MaskMode::objects) {
       for (std::uint32_t layer = 0; layer < count; ++layer) scenes.push_back({size_, {layer, layer + 1}});
@@ -87,7 +98,8 @@ class MaskTask : public Task {
     }
     if (settings_.overlap == Overlap::score) {
       const auto score = [&](const Layer& layer) { return found.objects[layer.object].annotation->score; };
-      std::stable_sort(layers.begin(), layers.end(), [&](const Layer& a, const Layer& b) { return score(a) < score(b); });
+      std::stable_sort(layers.begin(), layers.end(),
+                       [&](const Layer& a, const Layer& b) { return score(a) < score(b); });
     }
     scenes.push_back({size_, {0, count}});
   }
@@ -106,10 +118,12 @@ class MaskTask : public Task {
   /// Turns the next scene's pixels into an output.
   void take_scene(const Bytes& canvas) {
     const int pixel_bytes = job_.plan.pixel_bytes;
-    const Bytes pixels = placement_ ? letterbox_mask(canvas.data(), pixel_bytes, *placement_, settings_.pad_value) : canvas;
+    const Bytes pixels =
+        placement_ ? letterbox_mask(canvas.data(), pixel_bytes, *placement_, settings_.pad_value) : canvas;
     const Size size = placement_ ? placement_->canvas : size_;
     const Element element = pixel_bytes == 1 ? Element::u8 : Element::u16;
-    if (!job_.writes_png) return result.arrays.push_back({{"mask", element, {1, size.height, size.width}}, pixels});
+    if (!job_.writes_png)
+      return result.arrays.push_back({{"mask", element, {1, size.height, size.width}}, pixels});
     const PngPixels gray = pixel_bytes == 1 ? PngPixels::gray8 : PngPixels::gray16;
     EncodedFile& file = result.files.emplace_back();
     file.suffix = settings_.mode == MaskMode::objects ? fmt::format("/{}.png", result.files.size()) : ".png";
@@ -118,10 +132,13 @@ class MaskTask : public Task {
   }
 
   void describe(std::span<const LayerResult> painted) {
-    result.facts.add("hidden", std::count_if(painted.begin(), painted.end(), [](const LayerResult& layer) { return layer.area != 0 && layer.visible == 0; }));
+    result.facts.add("hidden", std::count_if(painted.begin(), painted.end(), [](const LayerResult& layer) {
+                       return layer.area != 0 && layer.visible == 0;
+                     }));
     if (placement_) {
       result.facts.add("resized", std::array{placement_->resized.width, placement_->resized.height});
-      result.facts.add("offset", std::array{placement_->left, placement_->top}).add("to_source", placement_->to_source);
+      result.facts.add("offset", std::array{placement_->left, placement_->top})
+          .add("to_source", placement_->to_source);
     }
     if (is_numbered()) result.facts.add("instances", instances_);
   }
@@ -131,13 +148,18 @@ class MaskTask : public Task {
   std::vector<Scene> scenes;
 
  private:
-  [[nodiscard]] bool is_numbered() const { return settings_.mode == MaskMode::instance || settings_.mode == MaskMode::objects; }
+  [[nodiscard]] bool is_numbered() const {
+    return settings_.mode == MaskMode::instance || settings_.mode == MaskMode::objects;
+  }
 
   void number_object(const DrawnObject& object, int number) {
     if (!is_numbered()) return;
     JsonObject entry;
-    entry.add("number", number).add("annotation_id", id_json(object.annotation->id)).add("category_id", id_json(object.mask_class->id));
-    instances_.push_back(entry.add("class", object.mask_class->name).add("value", object.mask_class->value).json());
+    entry.add("number", number)
+        .add("annotation_id", id_json(object.annotation->id))
+        .add("category_id", id_json(object.mask_class->id));
+    instances_.push_back(
+        entry.add("class", object.mask_class->name).add("value", object.mask_class->value).json());
   }
 
   const MaskJob& job_;
@@ -148,12 +170,15 @@ class MaskTask : public Task {
   std::vector<Json> instances_;
 };
 
-std::unique_ptr<Task> MaskJob::open(std::size_t index) const { return std::make_unique<MaskTask>(*this, index); }
+std::unique_ptr<Task> MaskJob::open(std::size_t index) const {
+  return std::make_unique<MaskTask>(*this, index);
+}
 
 /// All the tasks' scenes, painted a bounded number of bytes at a time.
 class GpuPainter {
  public:
-  GpuPainter(const MaskJob& job, std::span<Task* const> tasks, Workspace& workspace) : job_(job), workspace_(workspace) {
+  GpuPainter(const MaskJob& job, std::span<Task* const> tasks, Workspace& workspace)
+      : job_(job), workspace_(workspace) {
     Shapes shapes;
     std::size_t largest = kGpuRoundBytes;
     std::size_t total = 0;
@@ -177,7 +202,8 @@ class GpuPainter {
   std::vector<LayerResult> paint() {
     for (std::span<const Pending> rest = pending_; !rest.empty();) {
       std::size_t count = 0;
-      for (std::size_t bytes = 0; count < rest.size() && (bytes += room_for(rest[count].scene)) <= room_;) ++count;
+      for (std::size_t bytes = 0; count < rest.size() && (bytes += room_for(rest[count].scene)) <= room_;)
+        ++count;
       paint_round(rest.first(count));
       rest = rest.subspan(count);
     }
@@ -191,7 +217,9 @@ class GpuPainter {
     std::uint32_t first_object;
   };
 
-  [[nodiscard]] std::size_t room_for(const Scene& scene) const { return round_up<std::size_t>(job_.canvas_bytes(scene.size), 256); }
+  [[nodiscard]] std::size_t room_for(const Scene& scene) const {
+    return round_up<std::size_t>(job_.canvas_bytes(scene.size), 256);
+  }
 
   void paint_round(std::span<const Pending> round) {
     std::vector<Layer> layers;
@@ -199,14 +227,16 @@ class GpuPainter {
     std::uint8_t* next = canvases_;
     for (const auto& [task, scene, first_object] : round) {
       const auto first_layer = static_cast<std::uint32_t>(layers.size());
-      for (std::uint32_t layer = scene.layers.begin; layer < scene.layers.end; ++layer) layers.emplace_back(task->layers[layer]).object += first_object;
+      for (std::uint32_t layer = scene.layers.begin; layer < scene.layers.end; ++layer)
+        layers.emplace_back(task->layers[layer]).object += first_object;
       scenes.push_back({scene.size, {first_layer, static_cast<std::uint32_t>(layers.size())}, next});
       next += room_for(scene);
     }
     auto* results = workspace_.allocate<LayerResult>(layers.size());
     paint_scenes_cuda(shapes_, layers, scenes, job_.plan, results, workspace_);
     painted_.resize(painted_.size() + layers.size());
-    copy_to_host(std::span(painted_).last(layers.size()).data(), results, layers.size() * sizeof(LayerResult), workspace_.stream());
+    copy_to_host(std::span(painted_).last(layers.size()).data(), results, layers.size() * sizeof(LayerResult),
+                 workspace_.stream());
     for (std::size_t index = 0; index < round.size(); ++index) {
       const Bytes canvas(job_.canvas_bytes(scenes[index].size));
       copy_to_host(canvas.data(), scenes[index].out, canvas.size(), workspace_.stream());
@@ -236,7 +266,8 @@ void MaskJob::run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) con
 
 }  // namespace
 
-std::unique_ptr<Job> make_mask_job(const MaskSettings& settings, const RunOptions& options, const Destination& destination) {
+std::unique_ptr<Job> make_mask_job(const MaskSettings& settings, const RunOptions& options,
+                                   const Destination& destination) {
   return std::make_unique<MaskJob>(settings, options, destination);
 }
 

@@ -30,7 +30,9 @@ struct MaskSettings {
 };
 
 /// The jobs of `masks`, with their annotation files read: for `targets`, and for every other mode.
-std::unique_ptr<Job> make_target_job(const MaskSettings& settings, const RunOptions& options, const Destination& destination);
-std::unique_ptr<Job> make_mask_job(const MaskSettings& settings, const RunOptions& options, const Destination& destination);
+std::unique_ptr<Job> make_target_job(const MaskSettings& settings, const RunOptions& options,
+                                     const Destination& destination);
+std::unique_ptr<Job> make_mask_job(const MaskSettings& settings, const RunOptions& options,
+                                   const Destination& destination);
 
 }  // namespace tensorprep

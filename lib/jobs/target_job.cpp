@@ -30,7 +30,9 @@ struct TargetRow {
 /// The tight box of an object that came without one.
 Box box_around(const ShapesView& shapes, std::size_t object) {
   std::array<double, 4> box{INFINITY, INFINITY, -INFINITY, -INFINITY};
-  const auto include = [&](double x, double y) { box = {std::min(box[0], x), std::min(box[1], y), std::max(box[2], x), std::max(box[3], y)}; };
+  const auto include = [&](double x, double y) {
+    box = {std::min(box[0], x), std::min(box[1], y), std::max(box[2], x), std::max(box[3], y)};
+  };
   for (std::uint32_t ring = shapes.rings(object).begin; ring < shapes.rings(object).end; ++ring) {
     for (std::size_t vertex = shapes.vertices(ring).begin; vertex < shapes.vertices(ring).end; ++vertex) {
       include(shapes.polygons.coordinates[2 * vertex], shapes.polygons.coordinates[2 * vertex + 1]);
@@ -45,17 +47,22 @@ Box box_around(const ShapesView& shapes, std::size_t object) {
     include(right + 1, left == right ? (toggles[run + 1] - 1) % height + 1 : height);
   }
   if (box[0] > box[2]) return {};
-  return {static_cast<float>(box[0]), static_cast<float>(box[1]), static_cast<float>(box[2]), static_cast<float>(box[3])};
+  return {static_cast<float>(box[0]), static_cast<float>(box[1]), static_cast<float>(box[2]),
+          static_cast<float>(box[3])};
 }
 
 std::pair<CocoId, Box> read_box_entry(const nlohmann::json& entry) {
-  require(entry.contains("annotation_id") && entry.contains("box") && entry["box"].is_array() && entry["box"].size() == 4,
+  require(entry.contains("annotation_id") && entry.contains("box") && entry["box"].is_array() &&
+              entry["box"].size() == 4,
           R"(it is not like {{"annotation_id": 1, "box": [x0, y0, x1, y1]}})");
-  const auto text = [](const nlohmann::json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); };
+  const auto text = [](const nlohmann::json& value) {
+    return value.is_string() ? value.get<std::string>() : value.dump();
+  };
   Box box{};
   for (std::size_t corner = 0; corner < box.size(); ++corner) {
     const double number = parse_real<double>(text(entry["box"][corner])).value_or(NAN);
-    require(std::abs(number) <= kMostCoordinate, "its box has {} for a coordinate", excerpt(entry["box"][corner].dump()));
+    require(std::abs(number) <= kMostCoordinate, "its box has {} for a coordinate",
+            excerpt(entry["box"][corner].dump()));
     box[corner] = static_cast<float>(number);
   }
   return {normalised_id(text(entry["annotation_id"])), box};
@@ -64,23 +71,29 @@ std::pair<CocoId, Box> read_box_entry(const nlohmann::json& entry) {
 class TargetJob : public AnnotationJob {
  public:
   TargetJob(const MaskSettings& mask_settings, const RunOptions& options, const Destination& destination)
-      : AnnotationJob(mask_settings, options, destination), plan(plan_targets(settings.target)), rows(rows_of_annotations(options.strict)) {
+      : AnnotationJob(mask_settings, options, destination),
+        plan(plan_targets(settings.target)),
+        rows(rows_of_annotations(options.strict)) {
     traits.arrays = {"targets", "boxes", "annotation_index"};
-    const bool any_readable = std::any_of(sources.begin(), sources.end(), [](const auto& source) { return source.has_value(); });
+    const bool any_readable =
+        std::any_of(sources.begin(), sources.end(), [](const auto& source) { return source.has_value(); });
     if (!any_readable) return;
     if (settings.boxes) rows = explained(*settings.boxes, [&] { return rows_of_boxes(*settings.boxes); });
     std::erase_if(rows, [](const TargetRow& row) { return row.annotation == nullptr; });
     rows_per_image.resize(items.size());
     for (const TargetRow& row : rows) ++rows_per_image[row.item];
     rows_per_block = std::max<std::size_t>(1, kBlockBytes / (sizeof(float) * plan.size * plan.size));
-    items.resize(items.size() + std::max<std::size_t>(1, ceil_div(rows.size(), rows_per_block)), {items.front().input});
+    items.resize(items.size() + std::max<std::size_t>(1, ceil_div(rows.size(), rows_per_block)),
+                 {items.front().input});
   }
 
   [[nodiscard]] std::unique_ptr<Task> open(std::size_t index) const override;
   void run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) const override;
 
   [[nodiscard]] std::vector<ArrayInfo> arrays(std::int64_t count) const {
-    return {{"targets", Element::f32, {count, plan.size, plan.size}}, {"boxes", Element::f32, {count, 4}}, {"annotation_index", Element::i32, {count}}};
+    return {{"targets", Element::f32, {count, plan.size, plan.size}},
+            {"boxes", Element::f32, {count, 4}},
+            {"annotation_index", Element::i32, {count}}};
   }
 
   TargetPlan plan;
@@ -101,10 +114,13 @@ class TargetJob : public AnnotationJob {
       try {
         Result result;
         const ImageObjects found = items[item].fault.empty() ? read_objects(item, result) : ImageObjects{};
-        for (std::size_t object = 0; object < found.objects.size() && (!strict || result.warnings.empty()); ++object) {
+        for (std::size_t object = 0; object < found.objects.size() && (!strict || result.warnings.empty());
+             ++object) {
           const CocoAnnotation* annotation = found.objects[object].annotation;
-          const std::size_t index = firsts.at(places[item].source) + (annotation - places[item].source->coco.annotations.data());
-          all[index] = {annotation, static_cast<std::int32_t>(index), item, annotation->box ? *annotation->box : box_around(found.shapes.view(), object)};
+          const std::size_t index =
+              firsts.at(places[item].source) + (annotation - places[item].source->coco.annotations.data());
+          all[index] = {annotation, static_cast<std::int32_t>(index), item,
+                        annotation->box ? *annotation->box : box_around(found.shapes.view(), object)};
         }
       } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it fails again, and is reported, in its turn.
       }
@@ -153,10 +169,12 @@ class TargetTask : public Task {
     if (result.part == Result::Part::record_only) {
       job_.read_objects(index_, result);
       result.facts.add("hidden", 0);
-      for (ArrayInfo& info : job_.arrays(job_.rows_per_image[index_])) result.arrays.push_back({std::move(info), {}});
+      for (ArrayInfo& info : job_.arrays(job_.rows_per_image[index_]))
+        result.arrays.push_back({std::move(info), {}});
       return;
     }
-    for (ArrayInfo& info : job_.arrays(std::ssize(rows_))) result.arrays.push_back(allocate_array(std::move(info)));
+    for (ArrayInfo& info : job_.arrays(std::ssize(rows_)))
+      result.arrays.push_back(allocate_array(std::move(info)));
     for (std::size_t at = 0; at < rows_.size(); ++at) {
       const TargetRow& row = rows_[at];
       add_segmentation(row.annotation->segmentation, job_.image_size(row.item), shapes_);
@@ -167,14 +185,16 @@ class TargetTask : public Task {
 
   void run() override {
     if (rows_.empty()) return;
-    draw_targets_cpu(shapes_.view(), boxes(), {0, shapes_.object_count()}, job_.plan, result.arrays[0].data.as<float>().data());
+    draw_targets_cpu(shapes_.view(), boxes(), {0, shapes_.object_count()}, job_.plan,
+                     result.arrays[0].data.as<float>().data());
   }
 
   void enqueue(Workspace& workspace) {
     if (rows_.empty()) return;
     const Bytes& targets = result.arrays[0].data;
     auto* out = workspace.allocate<float>(targets.size() / sizeof(float));
-    draw_targets_cuda(on_device(shapes_.view(), workspace), on_device(boxes(), workspace), job_.plan, out, workspace);
+    draw_targets_cuda(on_device(shapes_.view(), workspace), on_device(boxes(), workspace), job_.plan, out,
+                      workspace);
     copy_to_host(targets.data(), out, targets.size(), workspace.stream());
   }
 
@@ -187,7 +207,9 @@ class TargetTask : public Task {
   Shapes shapes_;
 };
 
-std::unique_ptr<Task> TargetJob::open(std::size_t index) const { return std::make_unique<TargetTask>(*this, index); }
+std::unique_ptr<Task> TargetJob::open(std::size_t index) const {
+  return std::make_unique<TargetTask>(*this, index);
+}
 
 void TargetJob::run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) const {
   for (Task* task : tasks) static_cast<TargetTask*>(task)->enqueue(workspace);
@@ -196,7 +218,8 @@ void TargetJob::run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) c
 
 }  // namespace
 
-std::unique_ptr<Job> make_target_job(const MaskSettings& settings, const RunOptions& options, const Destination& destination) {
+std::unique_ptr<Job> make_target_job(const MaskSettings& settings, const RunOptions& options,
+                                     const Destination& destination) {
   return std::make_unique<TargetJob>(settings, options, destination);
 }
 

@@ -20,8 +20,9 @@ class VoxelJob : public Job {
  public:
   VoxelJob(const VoxelJobSettings& job_settings, const RunOptions& options, const Destination& destination)
       : settings(job_settings), plan(plan_voxels(settings.voxel)) {
-    require<UsageError>(!settings.fits_range || !destination.is_stack,
-                        "--range auto gives each cloud its own grid, so clouds cannot be stacked; write to a folder");
+    require<UsageError>(
+        !settings.fits_range || !destination.is_stack,
+        "--range auto gives each cloud its own grid, so clouds cannot be stacked; write to a folder");
     if (destination.is_stack && plan.rows == VoxelRows::packed) plan.rows = VoxelRows::indexed;
     items = find_inputs(options, kExtensions, destination);
     traits.noun = "cloud";
@@ -33,7 +34,8 @@ class VoxelJob : public Job {
 
   void place_in_stack(Result& result, std::size_t row) const override {
     const std::span<std::int32_t> coords = result.arrays[1].data.as<std::int32_t>();
-    for (std::size_t at = 0; plan.rows == VoxelRows::indexed && at < coords.size(); at += 4) coords[at] = static_cast<std::int32_t>(row);
+    for (std::size_t at = 0; plan.rows == VoxelRows::indexed && at < coords.size(); at += 4)
+      coords[at] = static_cast<std::int32_t>(row);
   }
 
   [[nodiscard]] std::string describe_tally(std::array<std::int64_t, 2> tally) const override {
@@ -43,8 +45,9 @@ class VoxelJob : public Job {
   /// One cloud's arrays: those of `VoxelBuffers`, then any others.
   [[nodiscard]] std::vector<ArrayInfo> arrays(std::int64_t rows) const {
     const bool dynamic = plan.features == VoxelFeatures::dynamic;
-    std::vector<ArrayInfo> infos{{dynamic ? "points" : "voxels", element_of(plan.dtype), {rows, plan.slots(), plan.columns()}},
-                                 {"coords", Element::i32, {rows, plan.coord_columns()}}};
+    std::vector<ArrayInfo> infos{
+        {dynamic ? "points" : "voxels", element_of(plan.dtype), {rows, plan.slots(), plan.columns()}},
+        {"coords", Element::i32, {rows, plan.coord_columns()}}};
     if (dynamic || plan.features == VoxelFeatures::mean) infos[0].shape = {rows, plan.columns()};
     if (!dynamic) infos.push_back({"num_points", Element::i32, {rows}});
     if (plan.rows != VoxelRows::padded) return infos;
@@ -53,7 +56,9 @@ class VoxelJob : public Job {
     return infos;
   }
 
-  [[nodiscard]] double bytes_of(std::size_t rows) const { return static_cast<double>(rows) * static_cast<double>(plan.row_bytes()); }
+  [[nodiscard]] double bytes_of(std::size_t rows) const {
+    return static_cast<double>(rows) * static_cast<double>(plan.row_bytes());
+  }
 
   VoxelJobSettings settings;
   VoxelPlan plan;
@@ -77,7 +82,8 @@ class CloudTask : public Task {
     cloud_ = {values.data(), static_cast<std::uint32_t>(values.size() / job_.plan.point_values), nullptr,
               settings.fits_range ? grid_around(values, settings.voxel) : grid_of(settings.voxel)};
     most_rows_ = job_.plan.most_rows(cloud_.capacity);
-    if (job_.bytes_of(most_rows_) > kRoomOnTrust) most_rows_ = job_.plan.rows_of(group_points_cpu(cloud_, job_.plan).counts);
+    if (job_.bytes_of(most_rows_) > kRoomOnTrust)
+      most_rows_ = job_.plan.rows_of(group_points_cpu(cloud_, job_.plan).counts);
     check_result_limit(job_.bytes_of(most_rows_));
   }
 
@@ -93,9 +99,12 @@ class CloudTask : public Task {
 
   VoxelBuffers allocate(std::size_t rows, VoxelCounts& counts) {
     std::vector<Array>& arrays = result.arrays;
-    for (ArrayInfo& info : job_.arrays(static_cast<std::int64_t>(rows))) arrays.push_back(allocate_array(std::move(info)));
-    return {arrays[0].data.as<std::byte>(), arrays[1].data.as<std::int32_t>(),
-            arrays.size() > 2 ? arrays[2].data.as<std::int32_t>() : std::span<std::int32_t>(), {&counts, 1}};
+    for (ArrayInfo& info : job_.arrays(static_cast<std::int64_t>(rows)))
+      arrays.push_back(allocate_array(std::move(info)));
+    return {arrays[0].data.as<std::byte>(),
+            arrays[1].data.as<std::int32_t>(),
+            arrays.size() > 2 ? arrays[2].data.as<std::int32_t>() : std::span<std::int32_t>(),
+            {&counts, 1}};
   }
 
   void describe(const VoxelCounts& counts) {
@@ -126,13 +135,16 @@ class CloudTask : public Task {
       warn(warnings, "it has no points");
     } else if (!job_.settings.grid_was_chosen && counts.outside > counts.points / 4) {
       const Names<VoxelPreset>& presets = voxel_presets();
-      warn(warnings, "{} of {} points lie outside the default grid, {}; choose --range auto, a --range, or a --preset from {}",
+      warn(warnings,
+           "{} of {} points lie outside the default grid, {}; choose --range auto, a --range, or a --preset "
+           "from {}",
            counts.outside, counts.points, presets.front().name, list_names(presets));
     } else if (counts.kept == 0) {
       warn(warnings, "none of its {} points lies inside the grid", counts.points);
     }
     if (counts.over_max_voxels != 0) {
-      warn(warnings, "{} points, all from late in the file, are lost to --max-voxels {}", counts.over_max_voxels, job_.plan.max_voxels);
+      warn(warnings, "{} points, all from late in the file, are lost to --max-voxels {}",
+           counts.over_max_voxels, job_.plan.max_voxels);
     }
   }
 
@@ -143,7 +155,9 @@ class CloudTask : public Task {
   std::size_t most_rows_ = 0;
 };
 
-std::unique_ptr<Task> VoxelJob::open(std::size_t index) const { return std::make_unique<CloudTask>(*this, items[index].input); }
+std::unique_ptr<Task> VoxelJob::open(std::size_t index) const {
+  return std::make_unique<CloudTask>(*this, items[index].input);
+}
 
 void VoxelJob::run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) const {
   std::vector<CloudWork> clouds;
@@ -151,11 +165,13 @@ void VoxelJob::run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) co
   std::size_t points = 0;
   for (const Task* task : tasks) {
     CloudWork& cloud = clouds.emplace_back(static_cast<const CloudTask*>(task)->cloud());
-    cloud.points = workspace.upload(std::span(cloud.points, std::size_t{cloud.capacity} * plan.point_values)).data();
+    cloud.points =
+        workspace.upload(std::span(cloud.points, std::size_t{cloud.capacity} * plan.point_values)).data();
     most_rows += static_cast<const CloudTask*>(task)->most_rows();
     points += cloud.capacity;
   }
-  require<DeviceMemoryError>(std::max(points, most_rows) <= INT32_MAX, "the batch has too many points for one launch");
+  require<DeviceMemoryError>(std::max(points, most_rows) <= INT32_MAX,
+                             "the batch has too many points for one launch");
   const VoxelCapacity room = capacity_of(plan, most_rows, clouds.size());
   const VoxelBuffers device{{workspace.allocate<std::byte>(room.voxels), room.voxels},
                             {workspace.allocate<std::int32_t>(room.coords), room.coords},
@@ -172,9 +188,12 @@ void VoxelJob::run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) co
     auto& task = static_cast<CloudTask&>(*tasks[index]);
     const std::size_t rows = plan.rows_of(counts[index]);
     const VoxelBuffers host = task.allocate(rows, counts[index]);
-    copy_to_host(host.voxels.data(), device.voxels.data() + row * plan.row_bytes(), host.voxels.size_bytes(), stream);
-    copy_to_host(host.coords.data(), device.coords.data() + row * plan.coord_columns(), host.coords.size_bytes(), stream);
-    if (!host.num_points.empty()) copy_to_host(host.num_points.data(), &device.num_points[row], host.num_points.size_bytes(), stream);
+    copy_to_host(host.voxels.data(), device.voxels.data() + row * plan.row_bytes(), host.voxels.size_bytes(),
+                 stream);
+    copy_to_host(host.coords.data(), device.coords.data() + row * plan.coord_columns(),
+                 host.coords.size_bytes(), stream);
+    if (!host.num_points.empty())
+      copy_to_host(host.num_points.data(), &device.num_points[row], host.num_points.size_bytes(), stream);
     task.describe(counts[index]);
     row += rows;
   }
@@ -183,7 +202,8 @@ void VoxelJob::run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) co
 
 }  // namespace
 
-std::unique_ptr<Job> make_voxel_job(const VoxelJobSettings& settings, const RunOptions& options, const Destination& destination) {
+std::unique_ptr<Job> make_voxel_job(const VoxelJobSettings& settings, const RunOptions& options,
+                                    const Destination& destination) {
   return std::make_unique<VoxelJob>(settings, options, destination);
 }
 

@@ -14,6 +14,7 @@ struct VoxelJobSettings {
 };
 
 /// The job of `voxelize`, with its inputs found.
-std::unique_ptr<Job> make_voxel_job(const VoxelJobSettings& settings, const RunOptions& options, const Destination& destination);
+std::unique_ptr<Job> make_voxel_job(const VoxelJobSettings& settings, const RunOptions& options,
+                                    const Destination& destination);
 
 }  // namespace tensorprep

@@ -21,7 +21,8 @@ void check_starts(const char* name, std::span<const std::uint32_t> starts, std::
 }
 
 /// Returns the number of boxes.
-std::size_t check(const PolygonsView& polygons, const BoxesView& boxes, const TargetPlan& plan, std::span<float> out) {
+std::size_t check(const PolygonsView& polygons, const BoxesView& boxes, const TargetPlan& plan,
+                  std::span<float> out) {
   require(polygons.coordinates.size() % 2 == 0, "coordinates must be x, y pairs");
   require(!polygons.ring_starts.empty() && !polygons.object_starts.empty(),
           "ring_starts and object_starts must end with their totals");
@@ -38,7 +39,8 @@ std::size_t check(const PolygonsView& polygons, const BoxesView& boxes, const Ta
     check_starts("object_starts", polygons.object_starts, polygons.ring_starts.size() - 1);
   }
   if (boxes.memory == Memory::host) {
-    for (const std::uint32_t object : boxes.objects) require(object < objects, "a box names object {} of {}", object, objects);
+    for (const std::uint32_t object : boxes.objects)
+      require(object < objects, "a box names object {} of {}", object, objects);
   }
   return count;
 }
@@ -46,7 +48,8 @@ std::size_t check(const PolygonsView& polygons, const BoxesView& boxes, const Ta
 }  // namespace
 
 TargetPlan plan_targets(const TargetSettings& settings) {
-  require(settings.size >= 1 && settings.size <= kLargestTarget, "mask-size must be from 1 to {}", kLargestTarget);
+  require(settings.size >= 1 && settings.size <= kLargestTarget, "mask-size must be from 1 to {}",
+          kLargestTarget);
   return {settings.size, settings.rule};
 }
 
@@ -68,7 +71,8 @@ void draw_targets(const PolygonsView& polygons, const BoxesView& boxes, const Ta
   const TargetPlan plan = plan_targets(settings);
   check(polygons, boxes, plan, out);
   Workspace workspace(scratch, stream);
-  draw_targets_cuda(on_device(ShapesView{polygons}, workspace), on_device(boxes, workspace), plan, out.data(), workspace);
+  draw_targets_cuda(on_device(ShapesView{polygons}, workspace), on_device(boxes, workspace), plan, out.data(),
+                    workspace);
 }
 
 }  // namespace tensorprep

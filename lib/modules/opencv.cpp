@@ -20,7 +20,8 @@ bool tensorprep_decode_image(const std::uint8_t* file, std::size_t bytes, const 
   [[maybe_unused]] static const bool silent = silence();
   if (bytes > INT_MAX) return false;
   try {
-    const cv::Mat image = cv::imdecode({file, static_cast<int>(bytes)}, cv::IMREAD_COLOR | cv::IMREAD_IGNORE_ORIENTATION);
+    const cv::Mat image =
+        cv::imdecode({file, static_cast<int>(bytes)}, cv::IMREAD_COLOR | cv::IMREAD_IGNORE_ORIENTATION);
     if (image.empty() || image.type() != CV_8UC3 || !image.isContinuous()) return false;
     sink->pixels(sink->context, image.data, image.cols, image.rows);
     return true;

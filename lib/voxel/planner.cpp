@@ -23,23 +23,25 @@ VoxelGrid with_cells(VoxelGrid grid, const std::array<float, 3>& cells) {
     grid.cells[axis] = static_cast<std::int32_t>(cells[axis]);
     total *= cells[axis];
   }
-  require(total < std::ldexp(1, kCellKeyBits), "the range and voxel size give {:.3g} cells; the limit is 2^{}", total,
-          kCellKeyBits);
+  require(total < std::ldexp(1, kCellKeyBits),
+          "the range and voxel size give {:.3g} cells; the limit is 2^{}", total, kCellKeyBits);
   return grid;
 }
 
 }  // namespace
 
 VoxelPlan plan_voxels(const VoxelSettings& settings) {
-  for (const float size : settings.voxel_size) require(size > 0 && std::isfinite(size), "voxel-size must be positive");
+  for (const float size : settings.voxel_size)
+    require(size > 0 && std::isfinite(size), "voxel-size must be positive");
   require(settings.point_values >= 3 && settings.point_values <= kMostPointValues,
           "a point has 3 to {} values, beginning with x, y, z", kMostPointValues);
   require(settings.max_points_per_voxel > 0 && settings.max_points_per_voxel <= kMostPointsPerVoxel,
           "max-points-per-voxel must be from 1 to {}", kMostPointsPerVoxel);
   require(settings.max_voxels > 0, "max-voxels must be at least 1");
   require(settings.dtype == DType::f32 || settings.dtype == DType::f16, "voxels are f32 or f16");
-  VoxelPlan plan{settings.point_values, settings.max_points_per_voxel, settings.max_voxels,
-                 settings.features,     settings.dtype,                settings.rows};
+  VoxelPlan plan{settings.point_values, settings.max_points_per_voxel,
+                 settings.max_voxels,   settings.features,
+                 settings.dtype,        settings.rows};
   if (settings.features == VoxelFeatures::dynamic) {
     require(settings.rows != VoxelRows::padded, "dynamic features have no voxels to pad");
     plan.max_points = plan.max_voxels = std::numeric_limits<std::int32_t>::max();
@@ -50,7 +52,8 @@ VoxelPlan plan_voxels(const VoxelSettings& settings) {
 VoxelGrid grid_of(const VoxelSettings& settings) {
   const auto& range = settings.range;
   std::array<float, 3> cells{};
-  for (int axis = 0; axis < 3; ++axis) cells[axis] = std::round((range[3 + axis] - range[axis]) / settings.voxel_size[axis]);
+  for (int axis = 0; axis < 3; ++axis)
+    cells[axis] = std::round((range[3 + axis] - range[axis]) / settings.voxel_size[axis]);
   return with_cells({{range[0], range[1], range[2]}, settings.voxel_size}, cells);
 }
 
@@ -75,7 +78,8 @@ VoxelCapacity capacity_of(const VoxelPlan& plan, std::size_t rows, std::size_t c
   require(rows <= std::numeric_limits<std::int32_t>::max() &&
               rows <= std::numeric_limits<std::int64_t>::max() / plan.row_bytes(),
           "{} voxels of {} bytes are too many for one call", rows, plan.row_bytes());
-  return {rows * plan.row_bytes(), rows * plan.coord_columns(), plan.features == VoxelFeatures::dynamic ? 0 : rows, clouds};
+  return {rows * plan.row_bytes(), rows * plan.coord_columns(),
+          plan.features == VoxelFeatures::dynamic ? 0 : rows, clouds};
 }
 
 }  // namespace tensorprep

@@ -35,8 +35,9 @@ struct Batch {
   }
 
   void add(std::span<const float> values, const std::int32_t* device_count) {
-    require(values.size() % plan.point_values == 0, "cloud {}: {} values are not a whole number of {}-value points",
-            clouds.size(), values.size(), plan.point_values);
+    require(values.size() % plan.point_values == 0,
+            "cloud {}: {} values are not a whole number of {}-value points", clouds.size(), values.size(),
+            plan.point_values);
     const std::size_t count = values.size() / plan.point_values;
     points += count;
     most_rows += plan.most_rows(count);
@@ -77,11 +78,15 @@ void voxelize(std::span<const PointsView> clouds, const VoxelSettings& settings,
   const Batch batch(clouds, settings);
   batch.check(out);
   std::vector<VoxelGroups> groups(clouds.size());
-  for_each_index(clouds.size(), [&](std::size_t index) { groups[index] = group_points_cpu(batch.clouds[index], batch.plan); });
-  std::vector<std::size_t> first_rows{0};
-  for (const VoxelGroups& cloud : groups) first_rows.push_back(first_rows.back() + batch.plan.rows_of(cloud.counts));
   for_each_index(clouds.size(), [&](std::size_t index) {
-    write_voxels_cpu(batch.clouds[index], groups[index], batch.plan, static_cast<int>(index), first_rows[index], out);
+    groups[index] = group_points_cpu(batch.clouds[index], batch.plan);
+  });
+  std::vector<std::size_t> first_rows{0};
+  for (const VoxelGroups& cloud : groups)
+    first_rows.push_back(first_rows.back() + batch.plan.rows_of(cloud.counts));
+  for_each_index(clouds.size(), [&](std::size_t index) {
+    write_voxels_cpu(batch.clouds[index], groups[index], batch.plan, static_cast<int>(index),
+                     first_rows[index], out);
   });
 }
 
@@ -96,8 +101,8 @@ void voxelize(std::span<const PointsView> clouds, const VoxelSettings& settings,
   voxelize_cuda(batch.clouds, batch.plan, out, workspace);
 }
 
-void voxelize(const PaddedClouds& clouds, const VoxelSettings& settings, const VoxelBuffers& out, Scratch& scratch,
-              Stream stream) {
+void voxelize(const PaddedClouds& clouds, const VoxelSettings& settings, const VoxelBuffers& out,
+              Scratch& scratch, Stream stream) {
   const Batch batch(clouds, settings);
   batch.check(out);
   Workspace workspace(scratch, stream);

@@ -23,7 +23,8 @@ namespace {
 
 class Bench {
  public:
-  Bench(std::string data, bool once, std::string wanted) : data_(std::move(data)), once_(once), wanted_(std::move(wanted)) {
+  Bench(std::string data, bool once, std::string wanted)
+      : data_(std::move(data)), once_(once), wanted_(std::move(wanted)) {
     check_cuda(cudaEventCreate(&start_), "creating an event");
     check_cuda(cudaEventCreate(&stop_), "creating an event");
   }
@@ -33,32 +34,40 @@ class Bench {
     Workspace memory(scratch_, stream());
     auto* from = random_bytes(memory, kBytes);
     auto* to = memory.allocate<std::uint8_t>(kBytes);
-    report("copy 1 GiB", 1, 2 * kBytes, 5, [&] { check_cuda(cudaMemcpyAsync(to, from, kBytes, cudaMemcpyDeviceToDevice, stream()), "copying"); });
+    report("copy 1 GiB", 1, 2 * kBytes, 5, [&] {
+      check_cuda(cudaMemcpyAsync(to, from, kBytes, cudaMemcpyDeviceToDevice, stream()), "copying");
+    });
   }
 
   /// `source_bytes` are those with a weight in the result.
-  void images(const std::string& name, ImageSettings settings, DType dtype, Size size, std::size_t batch, std::size_t source_bytes) {
+  void images(const std::string& name, ImageSettings settings, DType dtype, Size size, std::size_t batch,
+              std::size_t source_bytes) {
     if (!wants(name)) return;
     Workspace memory(scratch_, stream());
     settings.dtype = dtype;
     const std::size_t frame_bytes = std::size_t{3} * size.width * size.height;
     const std::uint8_t* frames = random_bytes(memory, frame_bytes * batch);
     std::vector<ImageView> views;
-    for (std::size_t index = 0; index < batch; ++index) views.push_back({frames + index * frame_bytes, frame_bytes, size, PixelFormat::rgb, 0, Memory::device});
+    for (std::size_t index = 0; index < batch; ++index)
+      views.push_back({frames + index * frame_bytes, frame_bytes, size, PixelFormat::rgb, 0, Memory::device});
     const Size canvas = place_image(settings, size).canvas;
     const std::size_t tensor_bytes = 3 * size_of(dtype) * canvas.width * canvas.height;
-    const TensorView out{memory.allocate<std::byte>(tensor_bytes * batch), tensor_bytes * batch, dtype, tensor_shape(settings, canvas, batch)};
-    report(name, batch, tensor_bytes + source_bytes, 10, [&] { preprocess_images(views, settings, out, scratch_, stream()); });
+    const TensorView out{memory.allocate<std::byte>(tensor_bytes * batch), tensor_bytes * batch, dtype,
+                         tensor_shape(settings, canvas, batch)};
+    report(name, batch, tensor_bytes + source_bytes, 10,
+           [&] { preprocess_images(views, settings, out, scratch_, stream()); });
   }
 
   [[nodiscard]] std::vector<float> cloud(const std::string& file, const char* preset, Element element) const {
     Warnings warnings;
-    const Bytes values = read_cloud(read_file(data_ + "/clouds/" + file), file, {value_named(voxel_presets(), preset).fields, false, element}, warnings);
+    const Bytes values = read_cloud(read_file(data_ + "/clouds/" + file), file,
+                                    {value_named(voxel_presets(), preset).fields, false, element}, warnings);
     return {values.as<float>().begin(), values.as<float>().end()};
   }
 
   /// A single cloud is timed from an idle GPU, taking turns among copies that together exceed the cache.
-  void voxels(const std::string& name, const std::vector<float>& points, const VoxelSettings& settings, std::size_t batch) {
+  void voxels(const std::string& name, const std::vector<float>& points, const VoxelSettings& settings,
+              std::size_t batch) {
     if (!wants(name)) return;
     Workspace memory(scratch_, stream());
     std::vector<PointsView> clouds(64);
@@ -70,7 +79,8 @@ class Bench {
                            {memory.allocate<VoxelCounts>(room.counts), room.counts}};
     std::size_t turn = 0;
     report(name, batch, 0, batch == 1 ? 1 : 10, [&] {
-      voxelize(std::span(clouds).subspan(turn++ * batch % clouds.size(), batch), settings, out, scratch_, stream());
+      voxelize(std::span(clouds).subspan(turn++ * batch % clouds.size(), batch), settings, out, scratch_,
+               stream());
     });
   }
 
@@ -104,10 +114,13 @@ class Bench {
       const Size size{static_cast<int>(image.width), static_cast<int>(image.height)};
       const std::uint32_t first = shapes.object_count();
       for (const CocoAnnotation& annotation : coco.annotations) {
-        if (annotation.image != image.id || !add_segmentation(annotation.segmentation, size, shapes).drawn) continue;
-        layers.push_back({shapes.object_count() - 1, static_cast<std::uint16_t>(std::stoi(annotation.category))});
+        if (annotation.image != image.id || !add_segmentation(annotation.segmentation, size, shapes).drawn)
+          continue;
+        layers.push_back(
+            {shapes.object_count() - 1, static_cast<std::uint16_t>(std::stoi(annotation.category))});
       }
-      scenes.push_back({size, {first, shapes.object_count()}, memory.allocate<std::uint8_t>(image.width * image.height)});
+      scenes.push_back(
+          {size, {first, shapes.object_count()}, memory.allocate<std::uint8_t>(image.width * image.height)});
     }
     const ShapesView placed = on_device(shapes.view(), memory);
     auto* results = memory.allocate<LayerResult>(layers.size());
@@ -120,19 +133,23 @@ class Bench {
  private:
   [[nodiscard]] Stream stream() const { return stream_.get(); }
   [[nodiscard]] bool wants(const std::string& name) const { return name.find(wanted_) != std::string::npos; }
-  [[nodiscard]] CocoFile annotations() const { return read_coco(read_file(data_ + "/coco/coco_val2014_100.json")); }
+  [[nodiscard]] CocoFile annotations() const {
+    return read_coco(read_file(data_ + "/coco/coco_val2014_100.json"));
+  }
 
   static std::uint8_t* random_bytes(Workspace& memory, std::size_t count) {
     test::Random random(1);
     std::vector<std::uint8_t> noise((std::size_t{8} << 20) + 1);
     for (std::uint8_t& byte : noise) byte = random.between(0, 255);
     auto* bytes = memory.allocate<std::uint8_t>(count);
-    for (std::size_t at = 0; at < count; at += noise.size()) memory.copy_to_device(bytes + at, noise.data(), std::min(noise.size(), count - at));
+    for (std::size_t at = 0; at < count; at += noise.size())
+      memory.copy_to_device(bytes + at, noise.data(), std::min(noise.size(), count - at));
     return bytes;
   }
 
   /// The median of rounds of `calls` calls in a row, between two events.
-  void report(const std::string& name, std::size_t items, std::size_t bytes, int calls, const std::function<void()>& call) {
+  void report(const std::string& name, std::size_t items, std::size_t bytes, int calls,
+              const std::function<void()>& call) {
     constexpr int kWarmRounds = 3;
     constexpr int kRounds = 21;
     if (once_) return call();
@@ -146,7 +163,8 @@ class Bench {
       check_cuda(cudaEventElapsedTime(&elapsed, start_, stop_), "reading an event");
     }
     std::sort(milliseconds.begin() + kWarmRounds, milliseconds.end());
-    fmt::print("{}\t{:.5g}\t{}\n", name, 1000.0 * milliseconds[kWarmRounds + kRounds / 2] / calls / static_cast<double>(items), bytes);
+    fmt::print("{}\t{:.5g}\t{}\n", name,
+               1000.0 * milliseconds[kWarmRounds + kRounds / 2] / calls / static_cast<double>(items), bytes);
   }
 
   std::string data_;
@@ -161,13 +179,19 @@ class Bench {
 void run_image_cases(Bench& bench) {
   constexpr std::size_t kRgb = 3;
   const ImageSettings letterbox = image_preset("ultralytics");
-  bench.images("normalize 576x576 to f16, batch 256", image_preset("imagenet"), DType::f16, {576, 576}, 256, kRgb * 576 * 576);
-  bench.images("normalize 576x576 to f32 NHWC, batch 256", image_preset("mmdeploy"), DType::f32, {576, 576}, 256, kRgb * 576 * 576);
+  bench.images("normalize 576x576 to f16, batch 256", image_preset("imagenet"), DType::f16, {576, 576}, 256,
+               kRgb * 576 * 576);
+  bench.images("normalize 576x576 to f32 NHWC, batch 256", image_preset("mmdeploy"), DType::f32, {576, 576},
+               256, kRgb * 576 * 576);
   // At a third of the size only every third row has a weight; at 1/2.5, two rows for each output row.
-  bench.images("letterbox 1920x1080 to 640 f32, batch 64", letterbox, DType::f32, {1920, 1080}, 64, kRgb * 1920 * 360);
-  bench.images("letterbox 1600x900 to 640 f32, batch 64", letterbox, DType::f32, {1600, 900}, 64, kRgb * 1600 * 720);
-  bench.images("letterbox 1920x1080 to 640 f16, batch 64", letterbox, DType::f16, {1920, 1080}, 64, kRgb * 1920 * 360);
-  bench.images("clip 1920x1080 to 224 f32, batch 96", image_preset("clip"), DType::f32, {1920, 1080}, 96, kRgb * 1096 * 1080);
+  bench.images("letterbox 1920x1080 to 640 f32, batch 64", letterbox, DType::f32, {1920, 1080}, 64,
+               kRgb * 1920 * 360);
+  bench.images("letterbox 1600x900 to 640 f32, batch 64", letterbox, DType::f32, {1600, 900}, 64,
+               kRgb * 1600 * 720);
+  bench.images("letterbox 1920x1080 to 640 f16, batch 64", letterbox, DType::f16, {1920, 1080}, 64,
+               kRgb * 1920 * 360);
+  bench.images("clip 1920x1080 to 224 f32, batch 96", image_preset("clip"), DType::f32, {1920, 1080}, 96,
+               kRgb * 1096 * 1080);
 }
 
 void run_voxel_cases(Bench& bench) {

@@ -26,7 +26,8 @@ struct Frame {
     buffer.resize(offset + pitch * (size.height - 1) + row_bytes);
     const bool harsh = random.one_in(3);  // Black beside white drives a cubic past both ends.
     for (std::uint8_t& byte : buffer) byte = harsh ? random.pick({0, 255}) : random.between(0, 255);
-    view = {&buffer[offset], buffer.size() - offset, size, format, pitch == row_bytes && random.one_in(2) ? 0 : pitch};
+    view = {&buffer[offset], buffer.size() - offset, size, format,
+            pitch == row_bytes && random.one_in(2) ? 0 : pitch};
   }
 };
 
@@ -52,6 +53,7 @@ ImageSettings random_values(Random& random) {
   settings.channels = random.pick({Channels::rgb, Channels::rgb, Channels::bgr, Channels::gray});
   settings.layout = random.pick({Layout::nchw, Layout::nhwc});
   settings.dtype = random.pick({DType::f32, DType::f16, DType::bf16, DType::u8});
+  settings.pillow = random.pick({12, 13});
   settings.loader = random.pick({Loader::opencv, Loader::pillow});
   return settings;
 }
@@ -90,7 +92,8 @@ class Images : public BackendTest {
     Size canvas;
     for (Frame& frame : frames) {
       ImageView& view = views.emplace_back(frame.view);
-      if (!random.one_in(4)) view = {&place(frame.buffer)[frame.offset], view.bytes, view.size, view.format, view.pitch, memory()};
+      if (!random.one_in(4))
+        view = {&place(frame.buffer)[frame.offset], view.bytes, view.size, view.format, view.pitch, memory()};
       const Size own = place_image(settings, view.size).canvas;
       canvas = {std::max(canvas.width, own.width), std::max(canvas.height, own.height)};
     }
@@ -106,8 +109,11 @@ class Images : public BackendTest {
 
     std::vector<std::uint8_t> got(want.size(), kPoison);
     const std::span<std::uint8_t> placed = place(got);
-    const TensorView out{&placed[margin], placed.size() - 2 * margin, settings.dtype, tensor_shape(settings, canvas, views.size())};
-    const std::vector<Placement> placements = on_gpu() ? preprocess_images(views, settings, out, scratch(), stream()) : preprocess_images(views, settings, out);
+    const TensorView out{&placed[margin], placed.size() - 2 * margin, settings.dtype,
+                         tensor_shape(settings, canvas, views.size())};
+    const std::vector<Placement> placements =
+        on_gpu() ? preprocess_images(views, settings, out, scratch(), stream())
+                 : preprocess_images(views, settings, out);
     fetch(placed, got);
     ASSERT_EQ(placements.size(), views.size());
     ASSERT_TRUE(same_bytes(got, want));
@@ -120,7 +126,8 @@ TEST_P(Images, EveryFilterEqualsThePlainLoopInMixedBatches) {
     Random random(seed);
     const ImageSettings settings = random_settings(random, static_cast<Filter>(seed % 6));
     std::deque<Frame> frames;
-    for (int count = random.between(1, 4); count > 0; --count) frames.emplace_back(random, random_size(random), random_format(random));
+    for (int count = random.between(1, 4); count > 0; --count)
+      frames.emplace_back(random, random_size(random), random_format(random));
     expect_plain_result(random, frames, settings);
   }
 }
@@ -133,8 +140,10 @@ TEST_P(Images, WholeRatiosEqualThePlainLoop) {
     settings.filter = static_cast<Filter>(seed % 5);
     const Size canvas = settings.size.emplace(Size{random.between(1, 50), random.between(1, 20)});
     std::deque<Frame> frames;
-    for (const Size ratio : {Size{1, 1}, Size{2, 2}, Size{3, 3}, Size{random.between(1, 6), random.between(1, 6)}}) {
-      frames.emplace_back(random, Size{canvas.width * ratio.width, canvas.height * ratio.height}, random_format(random));
+    for (const Size ratio :
+         {Size{1, 1}, Size{2, 2}, Size{3, 3}, Size{random.between(1, 6), random.between(1, 6)}}) {
+      frames.emplace_back(random, Size{canvas.width * ratio.width, canvas.height * ratio.height},
+                          random_format(random));
     }
     expect_plain_result(random, frames, settings);
   }
@@ -147,9 +156,11 @@ TEST_P(Images, FloatPixelsWithInfinitiesAndNansEqualThePlainLoop) {
     ImageSettings settings = random_values(random);
     if (settings.dtype == DType::u8) settings.dtype = DType::f16;
     settings.crop = Size{random.between(1, 60), random.between(1, 60)};
-    const PixelFormat colour = random.pick({PixelFormat::rgb_f32, PixelFormat::bgr_f32, PixelFormat::gray_f32});
+    const PixelFormat colour =
+        random.pick({PixelFormat::rgb_f32, PixelFormat::bgr_f32, PixelFormat::gray_f32});
     std::deque<Frame> frames;
-    frames.emplace_back(random, random_size(random), settings.channels == Channels::gray ? PixelFormat::gray_f32 : colour);
+    frames.emplace_back(random, random_size(random),
+                        settings.channels == Channels::gray ? PixelFormat::gray_f32 : colour);
     expect_plain_result(random, frames, settings);
   }
 }
@@ -162,7 +173,8 @@ TEST_P(Images, EveryPresetEqualsThePlainLoopAtFullSize) {
       settings.pad_to_largest = framing == Framing::letterbox;
       std::deque<Frame> frames;
       frames.emplace_back(random, Size{333, 250}, PixelFormat::rgb);
-      if (on_gpu() && (settings.pad_to_largest || settings.size || settings.crop)) frames.emplace_back(random, Size{700, 421}, PixelFormat::bgr);
+      if (on_gpu() && (settings.pad_to_largest || settings.size || settings.crop))
+        frames.emplace_back(random, Size{700, 421}, PixelFormat::bgr);
       expect_plain_result(random, frames, settings);
     }
   }

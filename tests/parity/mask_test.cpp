@@ -20,7 +20,9 @@ std::vector<Ring> random_rings(Random& random, Size size) {
     const std::array centre{random.real(0, 1), random.real(0, 1)};
     ring.resize(std::size_t{2} * random.between(1, random.pick({4, 12, 80})));
     for (std::size_t at = 0; at < ring.size(); ++at) {
-      ring[at] = std::round((centre[at % 2] + random.real(-reach, reach)) * (at % 2 == 0 ? size.width : size.height) * grain) / grain;
+      ring[at] = std::round((centre[at % 2] + random.real(-reach, reach)) *
+                            (at % 2 == 0 ? size.width : size.height) * grain) /
+                 grain;
     }
   }
   return rings;
@@ -40,7 +42,8 @@ Bitmap add_random_runs(Random& random, Shapes& shapes, Size size) {
   const int pixels = size.width * size.height;
   for (int start = random.between(0, longest); start < pixels;) {
     const int end = std::min(pixels, start + random.between(1, longest));
-    shapes.toggles.insert(shapes.toggles.end(), {static_cast<std::uint32_t>(start), static_cast<std::uint32_t>(end)});
+    shapes.toggles.insert(shapes.toggles.end(),
+                          {static_cast<std::uint32_t>(start), static_cast<std::uint32_t>(end)});
     for (int at = start; at < end; ++at) mask[at % size.height * size.width + at / size.height] = 1;
     start = end + random.between(1, 2 * longest);
   }
@@ -64,14 +67,17 @@ struct SceneBatch {
 
   void add_random_scene(Random& random) {
     const int most = random.pick({5, 70, 200});
-    const Size size{random.pick({64, random.between(1, most), random.between(1, most)}), random.between(1, most)};
+    const Size size{random.pick({64, random.between(1, most), random.between(1, most)}),
+                    random.between(1, most)};
     const std::uint32_t first = shapes.object_count();
     for (int count = random.between(0, random.pick({1, 6, 6, 45})); count > 0; --count) {
       const std::vector<Ring> rings = random_rings(random, size);
       const bool as_runs = random.one_in(6);
       if (!as_runs) add_rings(shapes, rings, size);
       bitmaps.push_back(as_runs ? add_random_runs(random, shapes, size) : plain_fill(rings, size));
-      layers.push_back({shapes.object_count() - 1, static_cast<std::uint16_t>(random.between(1, plan.contested_value)), random.one_in(7)});
+      layers.push_back({shapes.object_count() - 1,
+                        static_cast<std::uint16_t>(random.between(1, plan.contested_value)),
+                        random.one_in(7)});
     }
     scenes.push_back({size, {first, shapes.object_count()}});
   }
@@ -81,7 +87,10 @@ struct SceneBatch {
     for (std::uint32_t layer = scene.layers.begin; layer < scene.layers.end; ++layer) {
       results[layer].area = std::accumulate(bitmaps[layer].begin(), bitmaps[layer].end(), 0);
     }
-    const auto rank = [&](std::uint32_t layer) { return std::pair(layers[layer].underlay, plan.stacking == Stacking::smallest_on_top ? results[layer].area : 0); };
+    const auto rank = [&](std::uint32_t layer) {
+      return std::pair(layers[layer].underlay,
+                       plan.stacking == Stacking::smallest_on_top ? results[layer].area : 0);
+    };
     std::vector<std::uint8_t> canvas;
     for (int pixel = 0; pixel < scene.size.width * scene.size.height; ++pixel) {
       std::optional<std::uint32_t> top;
@@ -117,9 +126,12 @@ class Masks : public BackendTest {
     }
     std::vector<LayerResult> results(batch.layers.size(), {77, 77});
     const std::span<LayerResult> placed = place(results);
-    if (on_gpu()) paint_scenes_cuda(on_device(batch.shapes.view(), workspace()), batch.layers, batch.scenes, batch.plan, placed.data(), workspace());
+    if (on_gpu())
+      paint_scenes_cuda(on_device(batch.shapes.view(), workspace()), batch.layers, batch.scenes, batch.plan,
+                        placed.data(), workspace());
     for (std::size_t index = 0; index < got.size(); ++index) {
-      if (!on_gpu()) paint_scene_cpu(batch.shapes.view(), batch.layers, batch.scenes[index], batch.plan, placed);
+      if (!on_gpu())
+        paint_scene_cpu(batch.shapes.view(), batch.layers, batch.scenes[index], batch.plan, placed);
       fetch(std::span(static_cast<std::uint8_t*>(batch.scenes[index].out), got[index].size()), got[index]);
       EXPECT_TRUE(same_bytes(got[index], want[index])) << "scene " << index;
     }
@@ -133,7 +145,8 @@ TEST_P(Masks, ScenesEqualThePlainLoop) {
   for (int seed = 0; seed < case_count(150) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
-    SceneBatch batch{{1 + seed % 2, static_cast<Stacking>(seed % 3), static_cast<std::uint16_t>(seed % 2 == 0 ? 0xff : 0xffff)}};
+    SceneBatch batch{{1 + seed % 2, static_cast<Stacking>(seed % 3),
+                      static_cast<std::uint16_t>(seed % 2 == 0 ? 0xff : 0xffff)}};
     for (int count = random.between(1, 4); count > 0; --count) batch.add_random_scene(random);
     expect_plain_result(batch);
   }
@@ -141,19 +154,22 @@ TEST_P(Masks, ScenesEqualThePlainLoop) {
 
 TEST_P(Masks, WorkedExamplesHavePycocotoolsAreas) {
   SceneBatch batch;
-  batch.add_scene({22, 22}, {{11.1, 29.1, 43.1, 37.8, -10.3, -20.1}});  // 309 if a product and a sum are fused.
+  batch.add_scene({22, 22},
+                  {{11.1, 29.1, 43.1, 37.8, -10.3, -20.1}});  // 309 if a product and a sum are fused.
   batch.add_scene({22, 22}, {{0, 0, 0, 9, 9, 9, 9, 0}});
   batch.add_scene({22, 22}, {{2.6, 2.6, 7.6, 2.6, 7.6, 7.6, 2.6, 7.6}});
   batch.add_scene({22, 22}, {{1, 1, 9, 1, 9, 9, 1, 9}, {3, 3, 7, 3, 7, 7, 3, 7}});
   const std::vector<LayerResult> results = expect_plain_result(batch);
-  EXPECT_EQ((std::vector{results[0].area, results[1].area, results[2].area, results[3].area}), (std::vector{308U, 81U, 25U, 64U}));
+  EXPECT_EQ((std::vector{results[0].area, results[1].area, results[2].area, results[3].area}),
+            (std::vector{308U, 81U, 25U, 64U}));
 }
 
 TEST_P(Masks, NothingCapsVerticesPerimeterOrSize) {
   Ring star;
   for (int vertex = 0; vertex < 20000; ++vertex) {
     const double radius = vertex % 2 == 0 ? 240 : 225;
-    star.insert(star.end(), {250 + radius * std::cos(vertex * 0.00031416), 150 + radius * std::sin(vertex * 0.00031416)});
+    star.insert(star.end(),
+                {250 + radius * std::cos(vertex * 0.00031416), 150 + radius * std::sin(vertex * 0.00031416)});
   }
   SceneBatch batch;
   batch.add_scene({500, 300}, {star});
@@ -167,31 +183,42 @@ TEST_P(Masks, TargetsEqualThePlainLoop) {
     SCOPED_TRACE(seed);
     next_case();
     Random random(seed);
-    const TargetSettings settings{random.pick({1, 14, 28, 28, 32, 33, 56, 64, 112}), static_cast<TargetRule>(seed % 2)};
+    const TargetSettings settings{random.pick({1, 14, 28, 28, 32, 33, 56, 64, 112}),
+                                  static_cast<TargetRule>(seed % 2)};
     Shapes shapes;
     std::vector<std::vector<Ring>> objects(random.between(1, 12));
-    for (std::vector<Ring>& rings : objects) add_rings(shapes, rings = random_rings(random, {60, 40}), {60, 40});
+    for (std::vector<Ring>& rings : objects)
+      add_rings(shapes, rings = random_rings(random, {60, 40}), {60, 40});
     std::vector<std::uint32_t> chosen(seed % 3 == 0 ? 0 : random.between(1, 20));
     for (std::uint32_t& object : chosen) object = random.between(0, static_cast<int>(objects.size()) - 1);
     std::vector<float> corners;
     std::vector<float> want;
     for (std::size_t box = 0; box < (chosen.empty() ? objects.size() : chosen.size()); ++box) {
       for (int axis = 0; axis < 2; ++axis) corners.push_back(static_cast<float>(random.real(-5, 35)));
-      for (int axis = 0; axis < 2; ++axis) corners.push_back(corners[4 * box + axis] + static_cast<float>(random.one_in(60) ? random.real(-1, 1) : random.real(3, 50)));
-      const Bitmap target = plain_target(objects[chosen.empty() ? box : chosen[box]], std::span(corners).last(4), settings);
+      for (int axis = 0; axis < 2; ++axis)
+        corners.push_back(corners[4 * box + axis] +
+                          static_cast<float>(random.one_in(60) ? random.real(-1, 1) : random.real(3, 50)));
+      const Bitmap target =
+          plain_target(objects[chosen.empty() ? box : chosen[box]], std::span(corners).last(4), settings);
       want.insert(want.end(), target.begin(), target.end());
     }
 
     const Shapes before = shapes;
-    const PolygonsView polygons = random.one_in(3) ? shapes.view().polygons
-                                                   : PolygonsView{place(shapes.coordinates), place(shapes.ring_starts), place(shapes.object_starts), memory()};
-    const BoxesView boxes = random.one_in(3) ? BoxesView{corners, chosen} : BoxesView{place(corners), place(chosen), memory()};
+    const PolygonsView polygons = random.one_in(3)
+                                      ? shapes.view().polygons
+                                      : PolygonsView{place(shapes.coordinates), place(shapes.ring_starts),
+                                                     place(shapes.object_starts), memory()};
+    const BoxesView boxes =
+        random.one_in(3) ? BoxesView{corners, chosen} : BoxesView{place(corners), place(chosen), memory()};
     std::vector<float> got(want.size(), -1);
     const std::span<float> out = place(got);
-    on_gpu() ? draw_targets(polygons, boxes, settings, out, scratch(), stream()) : draw_targets(polygons, boxes, settings, out);
+    on_gpu() ? draw_targets(polygons, boxes, settings, out, scratch(), stream())
+             : draw_targets(polygons, boxes, settings, out);
     fetch(out, got);
     EXPECT_TRUE(same_bytes(got, want));
-    if (polygons.memory == Memory::device) fetch(std::span(const_cast<double*>(polygons.coordinates.data()), polygons.coordinates.size()), shapes.coordinates);
+    if (polygons.memory == Memory::device)
+      fetch(std::span(const_cast<double*>(polygons.coordinates.data()), polygons.coordinates.size()),
+            shapes.coordinates);
     EXPECT_EQ(shapes.coordinates, before.coordinates);
   }
 }
@@ -213,7 +240,8 @@ TEST_P(Masks, TargetsOfRunsSampleCellCentres) {
   std::vector<float> got(want.size(), -1);
   const std::span<float> out = place(got);
   if (on_gpu()) {
-    draw_targets_cuda(on_device(shapes.view(), workspace()), on_device(BoxesView{corners}, workspace()), plan, out.data(), workspace());
+    draw_targets_cuda(on_device(shapes.view(), workspace()), on_device(BoxesView{corners}, workspace()), plan,
+                      out.data(), workspace());
   } else {
     draw_targets_cpu(shapes.view(), {corners}, {0, 1}, plan, out.data());
   }

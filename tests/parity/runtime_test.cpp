@@ -26,14 +26,16 @@ std::size_t free_device_bytes() {
   return free;
 }
 
-/// Holds a stream until it is opened, or gives up after a while so that a call that waits fails and does not hang.
+/// Holds a stream until it is opened, or gives up after a while so that a call that waits fails and does not
+/// hang.
 struct Gate {
   std::atomic<bool> open = false;
   std::atomic<bool> passed = false;
 
   static void hold(void* self) {
     Gate& gate = *static_cast<Gate*>(self);
-    for (int waited = 0; !gate.open && waited < 5000; ++waited) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    for (int waited = 0; !gate.open && waited < 5000; ++waited)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
     gate.passed = true;
   }
 };
@@ -43,7 +45,8 @@ TEST_P(Runtime, CallsReturnWhileTheStreamIsHeld) {
   const ImageView image{pixels.data(), pixels.size(), {90, 60}};
   const ImageSettings image_settings = image_preset("clip");
   const std::size_t tensor_values = std::size_t{3} * 224 * 224;
-  const TensorView tensor{workspace().allocate<float>(tensor_values), tensor_values * 4, DType::f32, {1, 3, 224, 224}};
+  const TensorView tensor{
+      workspace().allocate<float>(tensor_values), tensor_values * 4, DType::f32, {1, 3, 224, 224}};
   const std::vector<float> points(40000, 0.5F);
   const PointsView cloud{points};
   const VoxelSettings voxel_settings = voxel_preset("kitti-pillars");
@@ -93,7 +96,8 @@ TEST_P(Runtime, FramesOfChangingSizeLeakNothing) {
     run(own, {2000, 1200});
     const std::size_t grown = free_device_bytes();
     EXPECT_LT(grown, warm);
-    for (int frame = 0; frame < 300; ++frame) run(own, {random.between(224, 2000), random.between(224, 1200)});
+    for (int frame = 0; frame < 300; ++frame)
+      run(own, {random.between(224, 2000), random.between(224, 1200)});
     EXPECT_EQ(free_device_bytes(), grown);
   }
   EXPECT_EQ(free_device_bytes(), warm);

@@ -15,7 +15,8 @@ VoxelSettings random_settings(Random& random, VoxelFeatures features) {
   for (int axis = 0; axis < 3; ++axis) {
     settings.voxel_size[axis] = random.pick({0.05F, 0.075F, 0.16F, 0.5F, 4.0F});
     settings.range[axis] = static_cast<float>(random.real(-60, 5));
-    settings.range[3 + axis] = settings.range[axis] + settings.voxel_size[axis] * static_cast<float>(random.between(1, most_cells));
+    settings.range[3 + axis] =
+        settings.range[axis] + settings.voxel_size[axis] * static_cast<float>(random.between(1, most_cells));
   }
   settings.max_points_per_voxel = random.pick({1, 2, 5, 32, 33, 150});
   settings.max_voxels = random.pick({1, 7, 100, 900});
@@ -23,7 +24,8 @@ VoxelSettings random_settings(Random& random, VoxelFeatures features) {
   if (settings.point_values > 9) settings.max_voxels = 7;
   settings.features = features;
   settings.dtype = random.pick({DType::f32, DType::f32, DType::f16});
-  settings.rows = random.pick({VoxelRows::packed, VoxelRows::indexed, features == VoxelFeatures::dynamic ? VoxelRows::packed : VoxelRows::padded});
+  settings.rows = random.pick({VoxelRows::packed, VoxelRows::indexed,
+                               features == VoxelFeatures::dynamic ? VoxelRows::packed : VoxelRows::padded});
   return settings;
 }
 
@@ -41,12 +43,15 @@ float random_coordinate(Random& random, const VoxelSettings& settings, int axis)
 Cloud random_cloud(Random& random, const VoxelSettings& settings, int points) {
   Cloud cloud;
   for (int point = 0; point < points; ++point) {
-    const int twin = point > 0 && random.one_in(2) ? random.between(0, std::min(point - 1, random.pick({3, point}))) : -1;
+    const int twin =
+        point > 0 && random.one_in(2) ? random.between(0, std::min(point - 1, random.pick({3, point}))) : -1;
     for (int axis = 0; axis < 3; ++axis) {
       cloud.push_back(twin < 0 ? random_coordinate(random, settings, axis)
-                               : cloud[twin * settings.point_values + axis] + static_cast<float>(random.real(0, 0.01)));
+                               : cloud[twin * settings.point_values + axis] +
+                                     static_cast<float>(random.real(0, 0.01)));
     }
-    for (int column = 3; column < settings.point_values; ++column) cloud.push_back(random.one_in(200) ? -NAN : static_cast<float>(random.real(0, 255)));
+    for (int column = 3; column < settings.point_values; ++column)
+      cloud.push_back(random.one_in(200) ? -NAN : static_cast<float>(random.real(0, 255)));
   }
   return cloud;
 }
@@ -83,7 +88,8 @@ class Voxels : public BackendTest {
       next_case();
       std::vector<PointsView> views;
       views.reserve(clouds.size());
-      for (Cloud& cloud : clouds) views.push_back(views.size() % 3 == 2 ? PointsView{cloud} : PointsView{place(cloud), memory()});
+      for (Cloud& cloud : clouds)
+        views.push_back(views.size() % 3 == 2 ? PointsView{cloud} : PointsView{place(cloud), memory()});
       expect_result(voxel_capacity(views, settings), want, [&](const VoxelBuffers& out) {
         on_gpu() ? voxelize(views, settings, out, scratch(), stream()) : voxelize(views, settings, out);
       });
@@ -97,7 +103,8 @@ TEST_P(Voxels, EveryModeEqualsThePlainLoopInMixedBatches) {
     Random random(seed);
     const VoxelSettings settings = random_settings(random, static_cast<VoxelFeatures>(seed % 5));
     std::vector<Cloud> clouds(random.between(1, 4));
-    for (Cloud& cloud : clouds) cloud = random_cloud(random, settings, random.between(0, random.pick({0, 40, 2500})));
+    for (Cloud& cloud : clouds)
+      cloud = random_cloud(random, settings, random.between(0, random.pick({0, 40, 2500})));
     expect_plain_result(clouds, settings);
   }
 }
@@ -113,7 +120,8 @@ TEST_P(Voxels, HundredsOfCloudsEqualThePlainLoop) {
 
 TEST_P(Voxels, ACloudInOneCellKeepsItsFirstPoints) {
   std::vector<Cloud> clouds(1);
-  for (int point = 0; point < 70000; ++point) clouds[0].insert(clouds[0].end(), {10.01F, 0.01F, 0, static_cast<float>(point)});
+  for (int point = 0; point < 70000; ++point)
+    clouds[0].insert(clouds[0].end(), {10.01F, 0.01F, 0, static_cast<float>(point)});
   expect_plain_result(clouds, voxel_preset("kitti-pillars"));
 }
 
@@ -144,7 +152,8 @@ TEST_P(PaddedVoxels, CountsOnTheDeviceGiveTheResultOfSeparateClouds) {
     std::vector<std::int32_t> counts(random.between(1, 4));
     std::vector<Cloud> clouds;
     for (std::int32_t& count : counts) {
-      count = random.pick({-3, 0, capacity, capacity + 5, random.between(0, capacity), random.between(0, capacity)});
+      count = random.pick(
+          {-3, 0, capacity, capacity + 5, random.between(0, capacity), random.between(0, capacity)});
       Cloud& cloud = clouds.emplace_back(random_cloud(random, settings, capacity));
       values.insert(values.end(), cloud.begin(), cloud.end());
       cloud.resize(static_cast<std::size_t>(std::clamp(count, 0, capacity)) * settings.point_values);

@@ -6,13 +6,17 @@
 
 namespace tensorprep::test {
 
+std::vector<Backend> simd_backends() { return hwy::SupportedAndGeneratedTargets(); }
+
 std::vector<Backend> all_backends() {
-  std::vector<Backend> backends = hwy::SupportedAndGeneratedTargets();
+  std::vector<Backend> backends = simd_backends();
   backends.push_back(kCuda);
   return backends;
 }
 
-std::string backend_name(const testing::TestParamInfo<Backend>& info) { return info.param == kCuda ? "CUDA" : hwy::TargetName(info.param); }
+std::string backend_name(const testing::TestParamInfo<Backend>& info) {
+  return info.param == kCuda ? "CUDA" : hwy::TargetName(info.param);
+}
 
 void BackendTest::SetUp() {
   if (!on_gpu()) return hwy::SetSupportedTargetsForTest(GetParam());

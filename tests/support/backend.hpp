@@ -14,6 +14,7 @@ namespace tensorprep::test {
 using Backend = std::int64_t;
 constexpr Backend kCuda = 0;
 
+std::vector<Backend> simd_backends();
 std::vector<Backend> all_backends();
 std::string backend_name(const testing::TestParamInfo<Backend>& info);
 
@@ -62,11 +63,13 @@ class BackendTest : public testing::TestWithParam<Backend> {
 /// Compares bytes, and names the first element that differs.
 template <class T>
 testing::AssertionResult same_bytes(const std::vector<T>& got, const std::vector<T>& want) {
-  if (got.size() != want.size()) return testing::AssertionFailure() << got.size() << " elements, not " << want.size();
+  if (got.size() != want.size())
+    return testing::AssertionFailure() << got.size() << " elements, not " << want.size();
   for (std::size_t at = 0; at < got.size(); ++at) {
     if (std::memcmp(static_cast<const void*>(&got[at]), &want[at], sizeof(T)) != 0) {
-      return testing::AssertionFailure() << "element " << at << " of " << got.size() << " is " << testing::PrintToString(got[at])
-                                         << ", not " << testing::PrintToString(want[at]);
+      return testing::AssertionFailure()
+             << "element " << at << " of " << got.size() << " is " << testing::PrintToString(got[at])
+             << ", not " << testing::PrintToString(want[at]);
     }
   }
   return testing::AssertionSuccess();

@@ -20,9 +20,13 @@ struct Plane {
     }
   }
 
-  [[nodiscard]] float at(int x, int y) const { return values[std::clamp(y, 0, size.height - 1) * size.width + std::clamp(x, 0, size.width - 1)]; }
+  [[nodiscard]] float at(int x, int y) const {
+    return values[std::clamp(y, 0, size.height - 1) * size.width + std::clamp(x, 0, size.width - 1)];
+  }
   [[nodiscard]] int level(int x, int y) const { return static_cast<int>(at(x, y)); }
-  [[nodiscard]] Plane transposed() const { return {{size.height, size.width}, [&](int x, int y) { return at(y, x); }}; }
+  [[nodiscard]] Plane transposed() const {
+    return {{size.height, size.width}, [&](int x, int y) { return at(y, x); }};
+  }
 };
 
 double step_of(int source, int resized) { return 1 / (static_cast<double>(resized) / source); }
@@ -43,9 +47,12 @@ Plane opencv_linear(const Plane& from, Size to, bool as_area) {
             auto [left, across] = linear_position(x, from.size.width, to.width, as_area);
             const auto [top, down] = linear_position(y, from.size.height, to.height, as_area);
             if (left < 0 || left >= from.size.width - 1) across = 0;
-            const int upper = from.level(left, top) * weight(1 - across) + from.level(left + 1, top) * weight(across);
-            const int lower = from.level(left, top + 1) * weight(1 - across) + from.level(left + 1, top + 1) * weight(across);
-            return (((weight(1 - down) * (upper >> 4)) >> 16) + ((weight(down) * (lower >> 4)) >> 16) + 2) >> 2;
+            const int upper =
+                from.level(left, top) * weight(1 - across) + from.level(left + 1, top) * weight(across);
+            const int lower = from.level(left, top + 1) * weight(1 - across) +
+                              from.level(left + 1, top + 1) * weight(across);
+            return (((weight(1 - down) * (upper >> 4)) >> 16) + ((weight(down) * (lower >> 4)) >> 16) + 2) >>
+                   2;
           }};
 }
 
@@ -65,11 +72,15 @@ std::vector<std::pair<int, float>> area_shares(int index, int source, int resize
 Plane opencv_area(const Plane& from, Size to) {
   if (to.width > from.size.width || to.height > from.size.height) return opencv_linear(from, to, true);
   const Size block{from.size.width / to.width, from.size.height / to.height};
-  if (step_of(from.size.width, to.width) == block.width && step_of(from.size.height, to.height) == block.height) {
+  if (step_of(from.size.width, to.width) == block.width &&
+      step_of(from.size.height, to.height) == block.height) {
     return {to, [&](int x, int y) {
               float sum = 0;
-              for (int at = 0; at < block.width * block.height; ++at) sum += from.at(x * block.width + at % block.width, y * block.height + at / block.width);
-              return block == Size{2, 2} ? std::floor(sum / 4 + 0.5F) : std::nearbyint(sum * (1 / static_cast<float>(block.width * block.height)));
+              for (int at = 0; at < block.width * block.height; ++at)
+                sum += from.at(x * block.width + at % block.width, y * block.height + at / block.width);
+              return block == Size{2, 2}
+                         ? std::floor(sum / 4 + 0.5F)
+                         : std::nearbyint(sum * (1 / static_cast<float>(block.width * block.height)));
             }};
   }
   return {to, [&](int x, int y) {
@@ -100,32 +111,47 @@ Plane pillow_across(const Plane& from, int width, bool cubic) {
             const double support = (cubic ? 2 : 1) * spread;
             const int first = std::max(0, static_cast<int>(std::trunc(centre - support + 0.5)));
             const int end = std::min(from.size.width, static_cast<int>(std::trunc(centre + support + 0.5)));
-            const auto weight = [&](int tap) { return pillow_kernel(std::abs((tap - centre + 0.5) * (1 / spread)), cubic); };
+            const auto weight = [&](int tap) {
+              return pillow_kernel(std::abs((tap - centre + 0.5) * (1 / spread)), cubic);
+            };
             double total = 0;
             for (int tap = first; tap < end; ++tap) total += weight(tap);
             std::int64_t sum = 1 << 21;
-            for (int tap = first; tap < end; ++tap) sum += std::llround(weight(tap) / total * (1 << 22)) * from.level(tap, y);
+            for (int tap = first; tap < end; ++tap)
+              sum += std::llround(weight(tap) / total * (1 << 22)) * from.level(tap, y);
             return std::clamp<std::int64_t>(sum >> 22, 0, 255);
           }};
 }
 
-Plane pillow(const Plane& from, Size to, bool cubic) {
-  const auto down = [&](const Plane& plane) { return pillow_across(plane.transposed(), to.height, cubic).transposed(); };
-  const bool down_first = from.size.height > 100 * from.size.width && to.height < from.size.height;
+Plane pillow(const Plane& from, Size to, bool cubic, int version) {
+  const auto down = [&](const Plane& plane) {
+    return pillow_across(plane.transposed(), to.height, cubic).transposed();
+  };
+  const bool down_first = to.height < from.size.height &&
+                          (version == 12 ? from.size.height > 100 * from.size.width
+                                         : from.size.height - to.height > 2 * (from.size.width - to.width));
   return down_first ? pillow_across(down(from), to.width, cubic) : down(pillow_across(from, to.width, cubic));
 }
 
 Plane affine(const Plane& from, Size to, const ImageSettings& settings) {
-  const auto ratio = [](int length, int source) { return static_cast<float>(length) / static_cast<float>(source); };
+  const auto ratio = [](int length, int source) {
+    return static_cast<float>(length) / static_cast<float>(source);
+  };
   std::array scale{ratio(to.width, from.size.width), ratio(to.height, from.size.height)};
   if (settings.framing == Framing::letterbox && settings.size) {
-    scale.fill(std::min({ratio(settings.size->width, from.size.width), ratio(settings.size->height, from.size.height), settings.upscale ? INFINITY : 1}));
+    scale.fill(std::min({ratio(settings.size->width, from.size.width),
+                         ratio(settings.size->height, from.size.height), settings.upscale ? INFINITY : 1}));
   }
-  const auto mix = [](float a, float b, float position) { return a + (b - a) * (position - std::floor(position)); };
+  const auto mix = [](float a, float b, float position) {
+    return a + (b - a) * (position - std::floor(position));
+  };
   return {to, [&](int x, int y) {
             const float across = static_cast<float>(x) / scale[0];
             const float down = static_cast<float>(y) / scale[1];
-            const auto row = [&](int top) { return mix(from.at(static_cast<int>(across), top), from.at(static_cast<int>(across) + 1, top), across); };
+            const auto row = [&](int top) {
+              return mix(from.at(static_cast<int>(across), top), from.at(static_cast<int>(across) + 1, top),
+                         across);
+            };
             return mix(row(static_cast<int>(down)), row(static_cast<int>(down) + 1), down);
           }};
 }
@@ -135,9 +161,11 @@ Plane resized(const Plane& from, Size to, const ImageSettings& settings) {
   if (to == from.size) return from;
   if (settings.filter == Filter::cv_linear) return opencv_linear(from, to, false);
   if (settings.filter == Filter::cv_area) return opencv_area(from, to);
-  if (settings.filter != Filter::cv_nearest) return pillow(from, to, settings.filter == Filter::pil_bicubic);
+  if (settings.filter != Filter::cv_nearest)
+    return pillow(from, to, settings.filter == Filter::pil_bicubic, settings.pillow);
   return {to, [&](int x, int y) {
-            return from.at(static_cast<int>(x * step_of(from.size.width, to.width)), static_cast<int>(y * step_of(from.size.height, to.height)));
+            return from.at(static_cast<int>(x * step_of(from.size.width, to.width)),
+                           static_cast<int>(y * step_of(from.size.height, to.height)));
           }};
 }
 
@@ -148,11 +176,13 @@ Plane colour_plane(const ImageView& image, int colour) {
   const bool real = format == gray_f32 || format == rgb_f32 || format == bgr_f32;
   const std::size_t colour_samples = format == rgba || format == bgra ? 4 : 3;
   const std::size_t samples = format == gray || format == gray_f32 ? 1 : colour_samples;
-  const std::size_t sample = (format == bgr || format == bgra || format == bgr_f32 ? 2 - colour : colour) % samples;
+  const std::size_t sample =
+      (format == bgr || format == bgra || format == bgr_f32 ? 2 - colour : colour) % samples;
   const std::size_t pitch = image.pitch != 0 ? image.pitch : image.size.width * samples * (real ? 4 : 1);
   return {image.size, [&](int x, int y) {
             const std::uint8_t* row = static_cast<const std::uint8_t*>(image.data) + y * pitch;
-            return real ? reinterpret_cast<const float*>(row)[x * samples + sample] : static_cast<float>(row[x * samples + sample]);
+            return real ? reinterpret_cast<const float*>(row)[x * samples + sample]
+                        : static_cast<float>(row[x * samples + sample]);
           }};
 }
 
@@ -162,33 +192,45 @@ Plane source_plane(const ImageView& image, const ImageSettings& settings, int ch
   }
   const std::array planes{colour_plane(image, 0), colour_plane(image, 1), colour_plane(image, 2)};
   return {image.size, [&](int x, int y) {
-            const auto sum = [&](int red, int green, int blue) { return planes[0].level(x, y) * red + planes[1].level(x, y) * green + planes[2].level(x, y) * blue; };
-            return settings.loader == Loader::opencv ? (sum(9798, 19235, 3735) + 16384) >> 15 : (sum(19595, 38470, 7471) + 32768) >> 16;
+            const auto sum = [&](int red, int green, int blue) {
+              return planes[0].level(x, y) * red + planes[1].level(x, y) * green +
+                     planes[2].level(x, y) * blue;
+            };
+            return settings.loader == Loader::opencv ? (sum(9798, 19235, 3735) + 16384) >> 15
+                                                     : (sum(19595, 38470, 7471) + 32768) >> 16;
           }};
 }
 
 float converted(float value, const ImageSettings& settings, int channel) {
   if (settings.dtype == DType::u8) return value;
-  const float centred = (settings.multiplier ? value * *settings.multiplier : value / settings.divisor) - settings.mean[channel];
+  const float centred = (settings.multiplier ? value * *settings.multiplier : value / settings.divisor) -
+                        settings.mean[channel];
   return settings.reciprocal_std ? centred * (1 / settings.std[channel]) : centred / settings.std[channel];
 }
 
 }  // namespace
 
-std::vector<std::uint8_t> plain_preprocess(const ImageView& image, const ImageSettings& settings, const Placement& placement) {
+std::vector<std::uint8_t> plain_preprocess(const ImageView& image, const ImageSettings& settings,
+                                           const Placement& placement) {
   const std::size_t channels = settings.channels == Channels::gray ? 1 : 3;
   const std::size_t pixels = static_cast<std::size_t>(placement.canvas.width) * placement.canvas.height;
   const std::size_t width = size_of(settings.dtype);
   std::vector<std::uint8_t> tensor(pixels * channels * width);
   for (int channel = 0; channel < static_cast<int>(channels); ++channel) {
     const Plane picture = resized(source_plane(image, settings, channel), placement.resized, settings);
-    const float pad = settings.pad_after_normalize ? settings.pad_value[channel] : converted(settings.pad_value[channel], settings, channel);
+    const float pad = settings.pad_after_normalize
+                          ? settings.pad_value[channel]
+                          : converted(settings.pad_value[channel], settings, channel);
     for (std::size_t pixel = 0; pixel < pixels; ++pixel) {
       const int x = static_cast<int>(pixel % placement.canvas.width) - placement.left;
       const int y = static_cast<int>(pixel / placement.canvas.width) - placement.top;
       const bool inside = x >= 0 && y >= 0 && x < picture.size.width && y < picture.size.height;
-      const std::uint32_t bits = encode(inside ? converted(picture.at(x, y), settings, channel) : pad, settings.dtype);
-      std::memcpy(&tensor[(settings.layout == Layout::nchw ? channel * pixels + pixel : pixel * channels + channel) * width], &bits, width);
+      const std::uint32_t bits =
+          encode(inside ? converted(picture.at(x, y), settings, channel) : pad, settings.dtype);
+      std::memcpy(
+          &tensor[(settings.layout == Layout::nchw ? channel * pixels + pixel : pixel * channels + channel) *
+                  width],
+          &bits, width);
     }
   }
   return tensor;

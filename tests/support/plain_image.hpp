@@ -8,6 +8,7 @@
 namespace tensorprep::test {
 
 /// One image's tensor, from a view in host memory.
-std::vector<std::uint8_t> plain_preprocess(const ImageView& image, const ImageSettings& settings, const Placement& placement);
+std::vector<std::uint8_t> plain_preprocess(const ImageView& image, const ImageSettings& settings,
+                                           const Placement& placement);
 
 }  // namespace tensorprep::test

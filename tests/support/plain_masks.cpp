@@ -18,7 +18,8 @@ void walk_edge(Fine from, Fine to, Size size, Bitmap& flips) {
   const auto point = [&](int step) {
     Fine fine{};
     fine[along] = from[along] + step;
-    fine[1 - along] = plus_half_truncated(from[1 - along] + static_cast<double>(to[1 - along] - from[1 - along]) / steps * step);
+    fine[1 - along] = plus_half_truncated(
+        from[1 - along] + static_cast<double>(to[1 - along] - from[1 - along]) / steps * step);
     return fine;
   };
   for (int step = 0; step < steps; ++step) {
@@ -38,7 +39,8 @@ Bitmap plain_fill(const std::vector<Ring>& rings, Size size) {
   for (const Ring& ring : rings) {
     Bitmap inside(mask.size());
     const auto vertex = [&](std::size_t at) {
-      return Fine{plus_half_truncated(5 * ring[at % ring.size()]), plus_half_truncated(5 * ring[at % ring.size() + 1])};
+      return Fine{plus_half_truncated(5 * ring[at % ring.size()]),
+                  plus_half_truncated(5 * ring[at % ring.size() + 1])};
     };
     for (std::size_t at = 0; at < ring.size(); at += 2) walk_edge(vertex(at), vertex(at + 2), size, inside);
     for (std::size_t at = size.width; at < mask.size(); ++at) inside[at] ^= inside[at - size.width];
@@ -53,7 +55,8 @@ Bitmap plain_target(std::vector<Ring> rings, std::span<const float> box, const T
       const float origin = box[at % 2];
       const float side = box[2 + at % 2] - origin;
       ring[at] = settings.rule == TargetRule::maskrcnn
-                     ? static_cast<float>(settings.size) / std::max(side, 1.0F) * (static_cast<float>(ring[at]) - origin)
+                     ? static_cast<float>(settings.size) / std::max(side, 1.0F) *
+                           (static_cast<float>(ring[at]) - origin)
                      : (ring[at] - origin) * (settings.size / std::max<double>(side, 0.1));
     }
   }

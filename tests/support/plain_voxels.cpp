@@ -29,7 +29,8 @@ class PlainVoxelizer {
     }
     if (!numbers_.contains(cell)) {
       ++counts_.over_max_voxels;
-    } else if (std::vector<Point>& kept = voxels_[numbers_[cell]].second; dynamic_ || std::ssize(kept) < settings_.max_points_per_voxel) {
+    } else if (std::vector<Point>& kept = voxels_[numbers_[cell]].second;
+               dynamic_ || std::ssize(kept) < settings_.max_points_per_voxel) {
       kept.push_back(point);
       ++counts_.kept;
     } else {
@@ -39,7 +40,8 @@ class PlainVoxelizer {
 
   void finish(std::size_t least_rows) {
     counts_.voxels = static_cast<int>(voxels_.size());
-    for (std::size_t row = counts_.points; dynamic_ && row < least_rows; ++row) put_row(std::vector<float>(settings_.point_values), kNoCell);
+    for (std::size_t row = counts_.points; dynamic_ && row < least_rows; ++row)
+      put_row(std::vector<float>(settings_.point_values), kNoCell);
     if (settings_.rows == VoxelRows::padded) voxels_.resize(settings_.max_voxels);
     for (const auto& [cell, points] : voxels_) {
       if (!dynamic_) put_voxel(cell, points);
@@ -49,11 +51,13 @@ class PlainVoxelizer {
 
  private:
   Index cell_of(Point point) {
-    if (!std::isfinite(point[0]) || !std::isfinite(point[1]) || !std::isfinite(point[2])) return ++counts_.non_finite, kNoCell;
+    if (!std::isfinite(point[0]) || !std::isfinite(point[1]) || !std::isfinite(point[2]))
+      return ++counts_.non_finite, kNoCell;
     Index cell{};
     for (int axis = 0; axis < 3; ++axis) {
       const float index = std::floor((point[axis] - settings_.range[axis]) / settings_.voxel_size[axis]);
-      if (index < 0 || index >= std::round((settings_.range[3 + axis] - settings_.range[axis]) / settings_.voxel_size[axis])) {
+      if (index < 0 || index >= std::round((settings_.range[3 + axis] - settings_.range[axis]) /
+                                           settings_.voxel_size[axis])) {
         return ++counts_.outside, kNoCell;
       }
       cell[axis] = static_cast<int>(index);
@@ -67,7 +71,8 @@ class PlainVoxelizer {
       const auto* bytes = reinterpret_cast<const std::byte*>(&bits);
       out_.voxels.insert(out_.voxels.end(), bytes, bytes + size_of(settings_.dtype));
     }
-    if (settings_.rows != VoxelRows::packed) out_.coords.push_back(settings_.rows == VoxelRows::indexed ? static_cast<int>(out_.counts.size()) : 0);
+    if (settings_.rows != VoxelRows::packed)
+      out_.coords.push_back(settings_.rows == VoxelRows::indexed ? static_cast<int>(out_.counts.size()) : 0);
     out_.coords.insert(out_.coords.end(), cell.rbegin(), cell.rend());
   }
 
@@ -85,7 +90,8 @@ class PlainVoxelizer {
       for (int axis = 0; axis < 3 && !raw; ++axis) row.push_back(point[axis] - mean[axis]);
       for (int axis = 0; axis < 3 && !raw; ++axis) {
         const float size = settings_.voxel_size[axis];
-        row.push_back(point[axis] - (size / 2 + static_cast<float>(cell[axis]) * size + settings_.range[axis]));
+        row.push_back(point[axis] -
+                      (size / 2 + static_cast<float>(cell[axis]) * size + settings_.range[axis]));
         if (settings_.features == VoxelFeatures::pillar_legacy) row[start + axis] = row.back();
       }
     }
@@ -104,11 +110,13 @@ class PlainVoxelizer {
 
 }  // namespace
 
-VoxelArrays plain_voxelize(const std::vector<std::vector<float>>& clouds, const VoxelSettings& settings, std::size_t least_rows) {
+VoxelArrays plain_voxelize(const std::vector<std::vector<float>>& clouds, const VoxelSettings& settings,
+                           std::size_t least_rows) {
   VoxelArrays out;
   for (const std::vector<float>& cloud : clouds) {
     PlainVoxelizer voxelizer(settings, out);
-    for (std::size_t at = 0; at < cloud.size(); at += settings.point_values) voxelizer.add(Point(cloud).subspan(at, settings.point_values));
+    for (std::size_t at = 0; at < cloud.size(); at += settings.point_values)
+      voxelizer.add(Point(cloud).subspan(at, settings.point_values));
     voxelizer.finish(least_rows);
   }
   return out;

@@ -14,6 +14,7 @@ struct VoxelArrays {
 };
 
 /// spconv's rule as a plain loop over a map. Under `dynamic`, `least_rows` pads each cloud with empty rows.
-VoxelArrays plain_voxelize(const std::vector<std::vector<float>>& clouds, const VoxelSettings& settings, std::size_t least_rows = 0);
+VoxelArrays plain_voxelize(const std::vector<std::vector<float>>& clouds, const VoxelSettings& settings,
+                           std::size_t least_rows = 0);
 
 }  // namespace tensorprep::test

@@ -12,8 +12,12 @@ class Random {
  public:
   explicit Random(std::uint64_t seed) : engine_(seed) {}
 
-  int between(int least, int most) { return least + static_cast<int>(engine_() % (std::int64_t{most} - least + 1)); }
-  double real(double least, double most) { return least + (most - least) * static_cast<double>(engine_() >> 11) * 0x1p-53; }
+  int between(int least, int most) {
+    return least + static_cast<int>(engine_() % (std::int64_t{most} - least + 1));
+  }
+  double real(double least, double most) {
+    return least + (most - least) * static_cast<double>(engine_() >> 11) * 0x1p-53;
+  }
   bool one_in(int count) { return between(1, count) == 1; }
 
   template <class Value>

@@ -36,6 +36,7 @@ struct ImageSettings {
   int max_side = 0;          ///< unless the long side would pass this.
   Rounding resize_rounding = Rounding::down;
   Filter filter = Filter::pil_bilinear;
+  int pillow = 12;  ///< Or 13, which resizes more shapes down before across, and so rounds differently.
 
   std::optional<Size> crop;  ///< normalize only.
   Rounding crop_rounding = Rounding::even;

@@ -33,9 +33,12 @@ bool has_ring_column(std::span<const float> values) {
 void warn_of_raw_sweep(std::span<const float> values, const CloudReading& reading, Warnings& warnings) {
   if (!has_ring_column(values)) return;
   if (reading.fields.size() != kSweepValues) {
-    warn(warnings, "it is read as {} values a point, but looks like a nuScenes sweep of 5; see --point-values", reading.fields.size());
+    warn(warnings,
+         "it is read as {} values a point, but looks like a nuScenes sweep of 5; see --point-values",
+         reading.fields.size());
   } else if (reading.fields.back() == "time_lag") {
-    warn(warnings, "its fifth value looks like the ring of a raw nuScenes sweep, where models expect a time lag");
+    warn(warnings,
+         "its fifth value looks like the ring of a raw nuScenes sweep, where models expect a time lag");
   }
 }
 
@@ -53,8 +56,8 @@ Bytes read_plain_rows(const Bytes& data, Element element, const CloudReading& re
 Bytes read_headerless(const Bytes& file, const CloudReading& reading, Warnings& warnings) {
   const ElementInfo& element = info_of(reading.headerless_element);
   require(file.size() % (reading.fields.size() * element.bytes) == 0,
-          "{} bytes is not a whole number of {}-value {} points; set --point-values if the layout differs", file.size(),
-          reading.fields.size(), element.name);
+          "{} bytes is not a whole number of {}-value {} points; set --point-values if the layout differs",
+          file.size(), reading.fields.size(), element.name);
   return read_plain_rows(file, element.element, reading, warnings);
 }
 
@@ -62,7 +65,9 @@ Bytes read_array(const Bytes& file, const CloudReading& reading, Warnings& warni
   const Array array = read_npy(file);
   const Shape& shape = array.info.shape;
   require(shape.size() == 2, "its shape is {}; a cloud has a row for each point", shape_text(shape));
-  require(shape[1] == std::ssize(reading.fields), "it has {} values a point where {} are expected; set --point-values", shape[1], reading.fields.size());
+  require(shape[1] == std::ssize(reading.fields),
+          "it has {} values a point where {} are expected; set --point-values", shape[1],
+          reading.fields.size());
   return read_plain_rows(array.data, array.info.element, reading, warnings);
 }
 
@@ -79,12 +84,17 @@ Bytes read_values(const Bytes& file, std::string_view name, const CloudReading& 
   if (kind == FileKind::npy) return read_array(file, reading, warnings);
   if (kind == FileKind::ply) return read_ply(file, reading, warnings);
   if (kind == FileKind::pcd) return read_pcd(file, reading, warnings);
-  require(kind != FileKind::las, "it is {}, which tensorprep does not read; convert it with: pdal translate IN.las OUT.pcd", description);
-  const bool is_image = kind == FileKind::png || (kind == FileKind::jpeg && starts_implausibly(file, reading));
-  if (lower_name.ends_with(".bin") && !is_image && !description.starts_with("a Git LFS")) return read_headerless(file, reading, warnings);
+  require(kind != FileKind::las,
+          "it is {}, which tensorprep does not read; convert it with: pdal translate IN.las OUT.pcd",
+          description);
+  const bool is_image =
+      kind == FileKind::png || (kind == FileKind::jpeg && starts_implausibly(file, reading));
+  if (lower_name.ends_with(".bin") && !is_image && !description.starts_with("a Git LFS"))
+    return read_headerless(file, reading, warnings);
   require(description.empty(), "it is {}, not a point cloud", description);
   without_bom(file.text());
-  require(lower_name.ends_with(".pcd") || file.text().starts_with('#'), "it is not a point cloud in a known format (.bin, npy, PCD, PLY)");
+  require(lower_name.ends_with(".pcd") || file.text().starts_with('#'),
+          "it is not a point cloud in a known format (.bin, npy, PCD, PLY)");
   return read_pcd(file, reading, warnings);
 }
 
@@ -93,10 +103,12 @@ Bytes read_values(const Bytes& file, std::string_view name, const CloudReading& 
 Bytes read_cloud(const Bytes& file, std::string_view name, const CloudReading& reading, Warnings& warnings) {
   Bytes rows = read_values(file, name, reading, warnings);
   if (!reading.intensity_scale) return rows;
-  const auto named = std::find_if(reading.fields.begin(), reading.fields.end(),
-                                  [](const std::string& field) { return lower_case(field).ends_with("intensity"); });
+  const auto named = std::find_if(reading.fields.begin(), reading.fields.end(), [](const std::string& field) {
+    return lower_case(field).ends_with("intensity");
+  });
   const std::span<float> values = rows.as<float>();
-  for (std::size_t at = named == reading.fields.end() ? 3 : named - reading.fields.begin(); at < values.size(); at += reading.fields.size()) {
+  for (std::size_t at = named == reading.fields.end() ? 3 : named - reading.fields.begin();
+       at < values.size(); at += reading.fields.size()) {
     values[at] = with_quiet_nan(values[at] * *reading.intensity_scale);
   }
   return rows;

@@ -11,7 +11,8 @@
 namespace tensorprep {
 
 struct CloudReading {
-  /// A name for each value of a point. PCD and PLY columns are picked by them; other files only have to have as many.
+  /// A name for each value of a point. PCD and PLY columns are picked by them; other files only have to have
+  /// as many.
   std::vector<std::string> fields;
   bool fields_are_required = false;  ///< If not, a missing one after the first three is filled with 0.
   Element headerless_element = Element::f32;

@@ -27,7 +27,8 @@ bool fits(double value, Element element) {
 /// The numbers of one line of text.
 class RowScanner {
  public:
-  RowScanner(std::string_view row, std::size_t line) : next_(row.data()), end_(row.data() + row.size()), line_(line) {}
+  RowScanner(std::string_view row, std::size_t line)
+      : next_(row.data()), end_(row.data() + row.size()), line_(line) {}
 
   bool at_end() {
     while (next_ != end_ && is_blank(*next_)) ++next_;
@@ -41,9 +42,11 @@ class RowScanner {
     double value = 0;
     const bool is_single = field.element == Element::f32;
     const char* stop = is_single ? scan_number(next_, end_, single) : scan_number(next_, end_, value);
-    if (stop == nullptr || (stop != end_ && !is_blank(*stop))) fail("line {}: '{}' is not a number", line_, word());
+    if (stop == nullptr || (stop != end_ && !is_blank(*stop)))
+      fail("line {}: '{}' is not a number", line_, word());
     if (!is_single && !fits(value, field.element)) {
-      fail("line {}: '{}' does not fit '{}', which is {}", line_, word(), excerpt(field.name), info_of(field.element).name);
+      fail("line {}: '{}' does not fit '{}', which is {}", line_, word(), excerpt(field.name),
+           info_of(field.element).name);
     }
     next_ = stop;
     return is_single ? single : value;
@@ -73,7 +76,8 @@ class RowScanner {
 std::optional<Element> element_of_kind(char kind, std::int64_t bytes) {
   for (const ElementInfo& info : all_elements()) {
     const bool is_half = info.element == Element::f16 || info.element == Element::bf16;
-    if (!is_half && info.numpy[0] == kind && static_cast<std::int64_t>(info.bytes) == bytes) return info.element;
+    if (!is_half && info.numpy[0] == kind && static_cast<std::int64_t>(info.bytes) == bytes)
+      return info.element;
   }
   return std::nullopt;
 }
@@ -108,7 +112,9 @@ Bytes PointRows::from_columns(std::span<const StoredColumn> columns) && {
         // Untouched, since a packed colour may have the bits of a NaN.
         fill([&](std::size_t point) { return load<float>(from.first + point * from.stride); });
       } else {
-        fill([&](std::size_t point) { return shifted(value_at(from.first + point * from.stride, from.element), column); });
+        fill([&](std::size_t point) {
+          return shifted(value_at(from.first + point * from.stride, from.element), column);
+        });
       }
     }
   }
@@ -123,7 +129,8 @@ Bytes PointRows::from_text(std::string_view& text, std::size_t line, std::span<c
     RowScanner scanner(take_until(text, '\n'), ++line);
     if (scanner.at_end()) continue;
     for (std::size_t field = 0; field < fields.size(); ++field) row[field] = scanner.read_all(fields[field]);
-    if (!scanner.at_end()) fail("line {}: the row is long: '{}' follows its last field", line, scanner.word());
+    if (!scanner.at_end())
+      fail("line {}: the row is long: '{}' follows its last field", line, scanner.word());
     for (std::size_t column = 0; column < picked_.size(); ++column) {
       *out++ = picked_[column] < 0 ? 0 : shifted(row[picked_[column]], column);
     }
@@ -136,14 +143,18 @@ std::vector<int> pick_fields(std::span<const Field> fields, const CloudReading& 
   std::vector<int> picked;
   for (const std::string& wanted : reading.fields) {
     const auto holds = [](const Field& field) { return field.count != 0 && field.count != Field::kList; };
-    auto found = std::find_if(fields.begin(), fields.end(), [&](const Field& field) { return holds(field) && field.name == wanted; });
+    auto found = std::find_if(fields.begin(), fields.end(),
+                              [&](const Field& field) { return holds(field) && field.name == wanted; });
     if (found == fields.end()) {
-      found = std::find_if(fields.begin(), fields.end(),
-                           [&](const Field& field) { return holds(field) && lower_case(field.name) == lower_case(wanted); });
+      found = std::find_if(fields.begin(), fields.end(), [&](const Field& field) {
+        return holds(field) && lower_case(field.name) == lower_case(wanted);
+      });
     }
     if (found == fields.end()) {
-      require(!reading.fields_are_required && picked.size() >= 3, "it has no field '{}'; its fields are {}", wanted, field_names(fields));
-      warn(warnings, "it has no field '{}', so that is filled with 0; --fields picks from {}", wanted, field_names(fields));
+      require(!reading.fields_are_required && picked.size() >= 3, "it has no field '{}'; its fields are {}",
+              wanted, field_names(fields));
+      warn(warnings, "it has no field '{}', so that is filled with 0; --fields picks from {}", wanted,
+           field_names(fields));
     } else if (found->count > 1) {
       warn(warnings, "field '{}' has {} values a point; the first is used", wanted, found->count);
     }

@@ -35,7 +35,8 @@ class PointRows {
   /// `columns` has an entry for each field.
   Bytes from_columns(std::span<const StoredColumn> columns) &&;
 
-  /// Reads a row a line, passing over blank ones, and leaves the rest in `text`. `line` is the number of the one before.
+  /// Reads a row a line, passing over blank ones, and leaves the rest in `text`. `line` is the number of the
+  /// one before.
   Bytes from_text(std::string_view& text, std::size_t line, std::span<const Field> fields) &&;
 
  private:

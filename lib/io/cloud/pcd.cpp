@@ -23,9 +23,10 @@ class PcdHeader {
       if (words.empty() || words[0].starts_with('#')) continue;
       std::string key = lower_case(words[0]);
       if (key == "columns") key = "fields";
-      constexpr std::array kKeys{"version", "fields", "size", "type", "count", "width", "height", "viewpoint", "points", "data"};
-      require(std::find(kKeys.begin(), kKeys.end(), key) != kKeys.end(), "line {}: '{}' does not belong in a PCD header",
-              lines_, excerpt(words[0]));
+      constexpr std::array kKeys{"version", "fields", "size",      "type",   "count",
+                                 "width",   "height", "viewpoint", "points", "data"};
+      require(std::find(kKeys.begin(), kKeys.end(), key) != kKeys.end(),
+              "line {}: '{}' does not belong in a PCD header", lines_, excerpt(words[0]));
       entries_[key].assign(words.begin() + 1, words.end());
     }
   }
@@ -38,7 +39,8 @@ class PcdHeader {
     const std::vector<std::string_view>& names = entries_.at("fields");
     require(names.size() <= kMostFields, "it has more than {} fields", kMostFields);
     for (const char* key : {"size", "type", "count"}) {
-      require(!entries_.contains(key) || entries_.at(key).size() == names.size(), "its PCD header does not give a {} for each of its {} fields", key, names.size());
+      require(!entries_.contains(key) || entries_.at(key).size() == names.size(),
+              "its PCD header does not give a {} for each of its {} fields", key, names.size());
     }
     std::vector<Field> fields;
     for (std::size_t index = 0; index < names.size(); ++index) {
@@ -47,7 +49,8 @@ class PcdHeader {
       const std::int64_t count = number("count", index, "1");
       const std::optional<Element> element = element_of_kind(type[0], bytes);
       require(type.size() == 1 && type != "b" && element && count <= kMostFieldCount,
-              "field '{}' has an unknown type, size or count: {}, {}, {}", excerpt(names[index]), excerpt(type), bytes, count);
+              "field '{}' has an unknown type, size or count: {}, {}, {}", excerpt(names[index]),
+              excerpt(type), bytes, count);
       fields.push_back({std::string(names[index]), *element, static_cast<std::size_t>(count)});
     }
     return fields;
@@ -64,17 +67,20 @@ class PcdHeader {
     const std::int64_t points = number("points", 0, "");
     check_point_limit(points);
     const double cells = static_cast<double>(width) * static_cast<double>(height);
-    require(cells == 0 || cells == static_cast<double>(points), "its POINTS of {} is not WIDTH {} times HEIGHT {}", points, width, height);
+    require(cells == 0 || cells == static_cast<double>(points),
+            "its POINTS of {} is not WIDTH {} times HEIGHT {}", points, width, height);
     return points;
   }
 
  private:
-  [[nodiscard]] std::string_view word(const std::string& key, std::size_t index, std::string_view absent) const {
+  [[nodiscard]] std::string_view word(const std::string& key, std::size_t index,
+                                      std::string_view absent) const {
     const auto entry = entries_.find(key);
     return entry != entries_.end() && index < entry->second.size() ? entry->second[index] : absent;
   }
 
-  [[nodiscard]] std::int64_t number(const std::string& key, std::size_t index, std::string_view absent) const {
+  [[nodiscard]] std::int64_t number(const std::string& key, std::size_t index,
+                                    std::string_view absent) const {
     const std::optional<std::int64_t> value = parse_integer(word(key, index, absent));
     require(value && *value >= 0, "its PCD header has '{}' for a {}", excerpt(word(key, index, absent)), key);
     return *value;
@@ -86,26 +92,31 @@ class PcdHeader {
 
 Bytes decompress(std::string_view body) {
   constexpr std::uint64_t kBestRatio = 88;  // LZF's longest match, 264 bytes, takes 3.
-  require(body.size() >= 8 && load<std::uint32_t>(body.data()) <= body.size() - 8, "it is cut short within its compressed points");
+  require(body.size() >= 8 && load<std::uint32_t>(body.data()) <= body.size() - 8,
+          "it is cut short within its compressed points");
   const auto packed = load<std::uint32_t>(body.data());
   const auto size = load<std::uint32_t>(body.data() + 4);
   require(packed != 0 && size <= packed * kBestRatio, "its compressed points are damaged");
   Bytes plain(size);
-  require(lzf_decompress(body.data() + 8, packed, plain.data(), size) == size, "its compressed points are damaged");
+  require(lzf_decompress(body.data() + 8, packed, plain.data(), size) == size,
+          "its compressed points are damaged");
   return plain;
 }
 
 /// Compressed files store a field at a time. PCL leaves out padding fields; other writers keep them.
-std::vector<StoredColumn> field_columns(const Bytes& plain, std::span<const Field> fields, std::size_t points) {
+std::vector<StoredColumn> field_columns(const Bytes& plain, std::span<const Field> fields,
+                                        std::size_t points) {
   const bool has_padding = plain.size() == record_bytes(fields) * points;
   std::vector<StoredColumn> columns;
   std::size_t offset = 0;
   for (const Field& field : fields) {
     const std::size_t stride = field.name == "_" && !has_padding ? 0 : field.bytes();
-    columns.push_back({plain.data() + std::min(offset, plain.size() - 1), stride, stride == 0 ? Element::u8 : field.element});
+    columns.push_back({plain.data() + std::min(offset, plain.size() - 1), stride,
+                       stride == 0 ? Element::u8 : field.element});
     offset += stride * points;
   }
-  require(offset == plain.size(), "its compressed points take {} bytes, and its header describes {}", plain.size(), offset);
+  require(offset == plain.size(), "its compressed points take {} bytes, and its header describes {}",
+          plain.size(), offset);
   return columns;
 }
 
@@ -132,7 +143,8 @@ Bytes read_pcd(const Bytes& file, const CloudReading& reading, Warnings& warning
   if (encoding == "binary") {
     require(body.size() / record_bytes(fields) >= points, "it is cut short: it ends after {} of {} points",
             body.size() / record_bytes(fields), points);
-    return PointRows(points, picked, reading).from_columns(record_columns(reinterpret_cast<const std::uint8_t*>(body.data()), fields));
+    return PointRows(points, picked, reading)
+        .from_columns(record_columns(reinterpret_cast<const std::uint8_t*>(body.data()), fields));
   }
   const Bytes plain = decompress(body);
   require(plain.size() != 0, "its compressed points are damaged");

@@ -32,21 +32,29 @@ struct PlyContent {
   static PlyContent& of(void* context) { return *static_cast<PlyContent*>(context); }
 
   TensorprepPlySink sink() {
-    return {this,
-            [](void* context, const char* name, std::size_t count) { of(context).elements.push_back({name, count, {}}); },
-            [](void* context, const char* name, char kind, int bytes) {
-              of(context).elements.back().fields.push_back(
-                  {name, element_of_kind(kind, bytes).value_or(Element::f64), kind == 'l' ? Field::kList : 1});
-            },
-            [](void* context, bool ascii) {
-              PlyContent& content = of(context);
-              content.is_ascii = ascii;
-              content.counts_fit = std::all_of(content.elements.begin(), content.elements.end(),
-                                               [&](const PlyElement& element) { return element.count <= content.body_bytes; });
-              return content.counts_fit && !ascii;
-            },
-            [](void* context, const void* value, int bytes) { of(context).records.append(static_cast<const char*>(value), bytes); },
-            [](void* context, std::size_t line, const char* message) { of(context).error = fmt::format("line {}: {}", line, message); }};
+    return {
+        this,
+        [](void* context, const char* name, std::size_t count) {
+          of(context).elements.push_back({name, count, {}});
+        },
+        [](void* context, const char* name, char kind, int bytes) {
+          of(context).elements.back().fields.push_back(
+              {name, element_of_kind(kind, bytes).value_or(Element::f64), kind == 'l' ? Field::kList : 1});
+        },
+        [](void* context, bool ascii) {
+          PlyContent& content = of(context);
+          content.is_ascii = ascii;
+          content.counts_fit =
+              std::all_of(content.elements.begin(), content.elements.end(),
+                          [&](const PlyElement& element) { return element.count <= content.body_bytes; });
+          return content.counts_fit && !ascii;
+        },
+        [](void* context, const void* value, int bytes) {
+          of(context).records.append(static_cast<const char*>(value), bytes);
+        },
+        [](void* context, std::size_t line, const char* message) {
+          of(context).error = fmt::format("line {}: {}", line, message);
+        }};
   }
 };
 
@@ -62,7 +70,8 @@ std::string take_header(std::string_view& text, std::size_t& lines) {
 }
 
 PlyContent parse_with_pcl(std::string_view header, std::string_view body) {
-  static const auto read = reinterpret_cast<decltype(&tensorprep_read_ply)>(module_symbol("pcl", "tensorprep_read_ply", "a PLY file"));
+  static const auto read = reinterpret_cast<decltype(&tensorprep_read_ply)>(
+      module_symbol("pcl", "tensorprep_read_ply", "a PLY file"));
   const std::string what = "a copy of a PLY file in memory";
   const Descriptor copy(::memfd_create("ply", MFD_CLOEXEC));  // PCL's parser takes only a path.
   if (!copy) fail_writing(what);
@@ -86,16 +95,20 @@ Bytes read_ply(const Bytes& file, const CloudReading& reading, Warnings& warning
                                    [](const PlyElement& element) { return element.name == "vertex"; });
   require(vertex != content.elements.end(), "it has no vertex element");
   check_point_limit(vertex->count);
-  require(content.counts_fit, "it is cut short: its header promises more than its {} bytes can hold", body.size());
+  require(content.counts_fit, "it is cut short: its header promises more than its {} bytes can hold",
+          body.size());
   const std::vector<int> picked = pick_fields(vertex->fields, reading, warnings);
   if (!content.is_ascii) {
     const std::size_t points = content.records.size() / record_bytes(vertex->fields);
     require(points == vertex->count, "it is cut short: it ends after {} of {} points", points, vertex->count);
     return PointRows(points, picked, reading)
-        .from_columns(record_columns(points == 0 ? nullptr : reinterpret_cast<const std::uint8_t*>(content.records.data()), vertex->fields));
+        .from_columns(record_columns(
+            points == 0 ? nullptr : reinterpret_cast<const std::uint8_t*>(content.records.data()),
+            vertex->fields));
   }
   for (auto earlier = content.elements.begin(); earlier != vertex; ++earlier) {
-    for (std::size_t row = 0; row < earlier->count && !body.empty(); ++line) row += trimmed(take_until(body, '\n')).empty() ? 0 : 1;
+    for (std::size_t row = 0; row < earlier->count && !body.empty(); ++line)
+      row += trimmed(take_until(body, '\n')).empty() ? 0 : 1;
   }
   return PointRows(vertex->count, picked, reading).from_text(body, line, vertex->fields);
 }

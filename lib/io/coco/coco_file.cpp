@@ -37,8 +37,8 @@ std::optional<std::array<float, 4>> box_of(JsonValue& value) {
     if (usable) box[count++] = number;
   }
   if (!usable || count != box.size()) return std::nullopt;
-  return std::array{static_cast<float>(box[0]), static_cast<float>(box[1]), static_cast<float>(box[0] + box[2]),
-                    static_cast<float>(box[1] + box[3])};
+  return std::array{static_cast<float>(box[0]), static_cast<float>(box[1]),
+                    static_cast<float>(box[0] + box[2]), static_cast<float>(box[1] + box[3])};
 }
 
 std::string_view raw_text_of(JsonValue& value) {
@@ -100,7 +100,8 @@ bool read_annotation_member(std::string_view key, JsonValue& value, CocoAnnotati
   } else if (key == "bbox" && first_letter(value) == '[') {
     annotation.box = box_of(value);
   } else {
-    if (key == "iscrowd") annotation.is_crowd = first_letter(value) == 't' || number_of(value).value_or(0) != 0;
+    if (key == "iscrowd")
+      annotation.is_crowd = first_letter(value) == 't' || number_of(value).value_or(0) != 0;
     if (key == "score") {
       annotation.score = number_of(value).value_or(NAN);
       annotation.has_score = !std::isnan(annotation.score);
@@ -128,13 +129,15 @@ void read_dataset(ondemand::object top, CocoFile& coco) {
   bool one_image = false;
   bool has_annotations = false;
   read_members(top, 1, [&](std::string_view key, JsonValue& value) {
-    require(key != "shapes" && key != "imagePath", "it is labelme's own JSON; convert the folder with labelme2coco");
+    require(key != "shapes" && key != "imagePath",
+            "it is labelme's own JSON; convert the folder with labelme2coco");
     if (key == "image" && first_letter(value) == '{') {
       coco.images.push_back(read_image(value));
       one_image = true;
       return coco.has_image_table = true;
     }
-    if ((key != "images" && key != "categories" && key != "annotations") || first_letter(value) == 'n') return false;
+    if ((key != "images" && key != "categories" && key != "annotations") || first_letter(value) == 'n')
+      return false;
     require(first_letter(value) == '[', "it is not a COCO file: its {} are not a list", key);
     if (key == "annotations") {
       read_annotations(value.get_array(), coco);
@@ -147,7 +150,8 @@ void read_dataset(ondemand::object top, CocoFile& coco) {
     }
     return true;
   });
-  require(coco.has_image_table || has_annotations, "it is not a COCO file: it has neither images nor annotations");
+  require(coco.has_image_table || has_annotations,
+          "it is not a COCO file: it has neither images nor annotations");
   if (!one_image) return;
   for (CocoAnnotation& annotation : coco.annotations) annotation.image = coco.images.front().id;
 }
@@ -157,7 +161,9 @@ void read_dataset(ondemand::object top, CocoFile& coco) {
 CocoId normalised_id(std::string text) {
   // Only a whole number with a zero fraction is respelled: "007" and "1e5" may be names.
   const std::size_t dot = text.find('.');
-  if (dot != std::string::npos && text.find_first_not_of('0', dot + 1) == std::string::npos && parse_integer(text)) text.resize(dot);
+  if (dot != std::string::npos && text.find_first_not_of('0', dot + 1) == std::string::npos &&
+      parse_integer(text))
+    text.resize(dot);
   return text;
 }
 
@@ -176,7 +182,8 @@ CocoFile read_coco(const Bytes& file) {
     } else {
       read_dataset(document.get_object(), coco);
     }
-    require(document.current_location().error() == simdjson::OUT_OF_BOUNDS, "it is not valid JSON: more follows the end of the document");
+    require(document.current_location().error() == simdjson::OUT_OF_BOUNDS,
+            "it is not valid JSON: more follows the end of the document");
   } catch (const simdjson::simdjson_error& error) {
     if (error.error() == simdjson::MEMALLOC) throw std::bad_alloc();
     require(error.error() != simdjson::UTF8_ERROR, "it is not UTF-8 text; save it as UTF-8");

@@ -37,7 +37,8 @@ class PolygonReader {
     }
     const std::size_t total = shapes_.coordinates.size() - first_;
     require(!flat || total == lengths.size(), "its segmentation mixes numbers and lists");
-    if (flat || std::all_of(lengths.begin(), lengths.end(), [](std::size_t length) { return length == 2; })) lengths = {total};
+    if (flat || std::all_of(lengths.begin(), lengths.end(), [](std::size_t length) { return length == 2; }))
+      lengths = {total};
     return keep_rings(lengths);
   }
 
@@ -49,7 +50,8 @@ class PolygonReader {
     }
     const double number = number_of(value).value_or(NAN);
     if (std::isnan(number)) fail("its polygon has '{}' for a coordinate", excerpt(scalar_text(value)));
-    require(std::abs(number) <= kMostCoordinate, "its polygon has a coordinate of {:g}; the limit is 1e8 either way", number);
+    require(std::abs(number) <= kMostCoordinate,
+            "its polygon has a coordinate of {:g}; the limit is 1e8 either way", number);
     shapes_.coordinates.push_back(number);
   }
 
@@ -72,7 +74,9 @@ class PolygonReader {
     numbers.resize(to);
     notes.drawn = to != first_;
     const auto added = std::span(numbers).subspan(first_);
-    notes.within_unit_square = notes.drawn && std::all_of(added.begin(), added.end(), [](double number) { return number >= 0 && number <= 1; });
+    notes.within_unit_square = notes.drawn && std::all_of(added.begin(), added.end(), [](double number) {
+                                 return number >= 0 && number <= 1;
+                               });
     return notes;
   }
 
@@ -113,7 +117,9 @@ class RunReader {
     }
   }
 
-  void finish() const { require(covered_ == pixels_, "its RLE counts add up to {}, not its {} pixels", covered_, pixels_); }
+  void finish() const {
+    require(covered_ == pixels_, "its RLE counts add up to {}, not its {} pixels", covered_, pixels_);
+  }
 
  private:
   std::int64_t pixels_;
@@ -142,7 +148,8 @@ std::optional<Size> stated_size(ondemand::object& rle) {
 SegmentationNotes read_rle(ondemand::object rle, Size image, Shapes& shapes) {
   if (rle.is_empty()) return {};
   const Size size = stated_size(rle).value_or(image);
-  require(size == image, "its RLE is {}x{}, and the image is {}x{}", size.width, size.height, image.width, image.height);
+  require(size == image, "its RLE is {}x{}, and the image is {}x{}", size.width, size.height, image.width,
+          image.height);
   JsonValue counts;
   require(rle["counts"].get(counts) == simdjson::SUCCESS, "its RLE has no counts");
   RunReader runs(image, shapes.toggles);
@@ -159,9 +166,11 @@ SegmentationNotes read_rle(ondemand::object rle, Size image, Shapes& shapes) {
 
 SegmentationNotes add_segmentation(std::string_view text, Size image, Shapes& shapes) {
   if (text.empty() || text == "null" || text == "\"\"") return {};
-  if (text.front() != '[' && text.front() != '{') fail("its segmentation is {}, not polygons or an RLE", excerpt(text));
+  if (text.front() != '[' && text.front() != '{')
+    fail("its segmentation is {}, not polygons or an RLE", excerpt(text));
   const SegmentationNotes notes = with_document(text, [&](ondemand::document& document) {
-    return text.front() == '[' ? PolygonReader(shapes).read(document.get_array()) : read_rle(document.get_object(), image, shapes);
+    return text.front() == '[' ? PolygonReader(shapes).read(document.get_array())
+                               : read_rle(document.get_object(), image, shapes);
   });
   if (notes.drawn) shapes.end_object(image);
   return notes;

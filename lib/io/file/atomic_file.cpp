@@ -27,7 +27,9 @@ AtomicFile::AtomicFile(std::string path) : path_(std::move(path)) {
   const std::string_view folder = std::string_view(path_).substr(0, path_.rfind('/') + 1);
   const std::size_t name_hash = std::hash<std::string_view>()(std::string_view(path_).substr(folder.size()));
   temporary_ = fmt::format("{}{}{:016x}{}", folder, kPrefix, name_hash, kSuffix);
-  const auto open = [&] { return Descriptor(::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666)); };
+  const auto open = [&] {
+    return Descriptor(::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666));
+  };
   struct stat held {};
   do {
     file_ = open();
@@ -59,7 +61,8 @@ void AtomicFile::write_gathered() {
 void AtomicFile::rewrite_start(std::string_view bytes) {
   flushed_ = false;
   write_gathered();
-  if (::pwrite(file_.get(), bytes.data(), bytes.size(), 0) != static_cast<ssize_t>(bytes.size())) fail_writing(path_);
+  if (::pwrite(file_.get(), bytes.data(), bytes.size(), 0) != static_cast<ssize_t>(bytes.size()))
+    fail_writing(path_);
 }
 
 void AtomicFile::flush() {
@@ -92,7 +95,8 @@ void create_folder(const std::string& path) {
 void remove_abandoned_files(const std::string& folder) {
   namespace fs = std::filesystem;
   std::error_code error;
-  for (fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, error), end;
+  for (fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied, error),
+       end;
        !error && entry != end; entry.increment(error)) {
     const std::string name = entry->path().filename();
     if (!name.starts_with(kPrefix) || !name.ends_with(kSuffix)) continue;

@@ -31,7 +31,8 @@ class Descriptor {
 /// The text for `errno`.
 std::string last_error();
 
-/// Throws for `errno` after a failure to write `path`: an Error if only that name is at fault, else a SystemError.
+/// Throws for `errno` after a failure to write `path`: an Error if only that name is at fault, else a
+/// SystemError.
 [[noreturn]] void fail_writing(const std::string& path);
 
 /// `path` names the file in errors.

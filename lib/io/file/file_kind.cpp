@@ -47,7 +47,8 @@ constexpr std::array kSignatures{
 Recognised recognise_text(std::string_view bytes) {
   if (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
   const std::string start = lower_case(trimmed(bytes.substr(0, 256)));
-  if (start.size() > 3 && start.starts_with("ply") && is_blank(start[3])) return {FileKind::ply, "a PLY point cloud"};
+  if (start.size() > 3 && start.starts_with("ply") && is_blank(start[3]))
+    return {FileKind::ply, "a PLY point cloud"};
   if (start.starts_with('{') || start.starts_with('[')) return {FileKind::json, "JSON text"};
   if (start.starts_with("<!doctype") || start.starts_with("<html")) return {FileKind::unknown, "a web page"};
   if (start.starts_with("<?xml") || start.starts_with("<svg")) return {FileKind::unknown, "XML or SVG text"};
@@ -61,7 +62,8 @@ Recognised recognise_text(std::string_view bytes) {
 
 Recognised recognise(std::string_view bytes) {
   for (const Signature& signature : kSignatures) {
-    if (bytes.size() > signature.offset && bytes.substr(signature.offset).starts_with(signature.bytes)) return signature.result;
+    if (bytes.size() > signature.offset && bytes.substr(signature.offset).starts_with(signature.bytes))
+      return signature.result;
   }
   if (bytes.size() > 2 && bytes[0] == 'P' && bytes[1] >= '1' && bytes[1] <= '6' && is_blank(bytes[2])) {
     return {FileKind::pnm, "a PNM image"};

@@ -4,7 +4,23 @@
 
 namespace tensorprep {
 
-enum class FileKind { unknown, jpeg, png, gif, pnm, tiff, webp, bmp, npy, zip, pcd, ply, las, json, unread_image };
+enum class FileKind {
+  unknown,
+  jpeg,
+  png,
+  gif,
+  pnm,
+  tiff,
+  webp,
+  bmp,
+  npy,
+  zip,
+  pcd,
+  ply,
+  las,
+  json,
+  unread_image
+};
 
 struct Recognised {
   FileKind kind = FileKind::unknown;

@@ -12,11 +12,12 @@ void* module_symbol(std::string_view name, const char* symbol, std::string_view 
   const std::filesystem::path path = (std::filesystem::read_symlink("/proc/self/exe").parent_path() /
                                       TENSORPREP_MODULE_FOLDER / fmt::format("{}.so", name))
                                          .lexically_normal();
-  require(std::filesystem::exists(path), "reading {} needs the {} module, which this tensorprep lacks ({})", needed_for,
-          name, path.string());
+  require(std::filesystem::exists(path), "reading {} needs the {} module, which this tensorprep lacks ({})",
+          needed_for, name, path.string());
   void* module = ::dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
   void* address = module == nullptr ? nullptr : ::dlsym(module, symbol);
-  if (address == nullptr) fail("reading {} needs the {} module, which does not load: {}", needed_for, name, ::dlerror());
+  if (address == nullptr)
+    fail("reading {} needs the {} module, which does not load: {}", needed_for, name, ::dlerror());
   return address;
 }
 

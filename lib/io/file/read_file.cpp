@@ -29,7 +29,8 @@ Bytes read_file(const std::string& path, std::uint64_t most_bytes) {
   Bytes buffer(status.st_size + 1 + kReadPadding);
   std::size_t size = 0;
   while (true) {
-    const ssize_t got = TEMP_FAILURE_RETRY(::read(file.get(), buffer.data() + size, buffer.size() - kReadPadding - size));
+    const ssize_t got =
+        TEMP_FAILURE_RETRY(::read(file.get(), buffer.data() + size, buffer.size() - kReadPadding - size));
     if (got < 0) fail("{}", last_error());
     if (got == 0) break;
     size += got;
@@ -48,10 +49,12 @@ Bytes read_file(const std::string& path, std::uint64_t most_bytes) {
 std::optional<FileStatus> status_of(const std::string& path) {
   struct stat status {};
   if (::stat(path.c_str(), &status) != 0) return std::nullopt;
-  return FileStatus{static_cast<std::uint64_t>(status.st_size),
-                    static_cast<std::int64_t>(static_cast<std::uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000 + status.st_mtim.tv_nsec),
-                    {status.st_dev, status.st_ino},
-                    S_ISDIR(status.st_mode)};
+  return FileStatus{
+      static_cast<std::uint64_t>(status.st_size),
+      static_cast<std::int64_t>(static_cast<std::uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000 +
+                                status.st_mtim.tv_nsec),
+      {status.st_dev, status.st_ino},
+      S_ISDIR(status.st_mode)};
 }
 
 MappedFile::MappedFile(const std::string& path) {

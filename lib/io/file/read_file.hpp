@@ -10,7 +10,8 @@ namespace tensorprep {
 /// Zero bytes that follow what `read_file` returns, for parsers that read ahead.
 constexpr std::size_t kReadPadding = 64;
 
-/// Reads a whole file or pipe. @throws Error, without the path, if it is missing, empty or longer than `most_bytes`.
+/// Reads a whole file or pipe. @throws Error, without the path, if it is missing, empty or longer than
+/// `most_bytes`.
 Bytes read_file(const std::string& path, std::uint64_t most_bytes = std::uint64_t{16} << 30);
 
 struct FileStatus {

@@ -8,7 +8,8 @@ ImageHeader read_header(const Bytes& file, const ImageReading& reading) {
   const ArrayInfo array = read_npy_layout(file.text(), file.size()).info;
   const Shape& shape = array.shape;
   const bool gray = shape.size() == 2 || (shape.size() == 3 && shape[2] == 1);
-  require(gray || (shape.size() == 3 && shape[2] == 3), "its shape is {}; an image is HxW, HxWx1 or HxWx3", shape_text(shape));
+  require(gray || (shape.size() == 3 && shape[2] == 3), "its shape is {}; an image is HxW, HxWx1 or HxWx3",
+          shape_text(shape));
   require(array.element == Element::u8 || array.element == Element::f32, "it holds {}; an image is u8 or f32",
           info_of(array.element).name);
   const bool real = array.element == Element::f32;
@@ -18,7 +19,8 @@ ImageHeader read_header(const Bytes& file, const ImageReading& reading) {
   return {checked_size(shape[1], shape[0], reading), 1, format};
 }
 
-Bytes decode(const Bytes& file, const ImageHeader& /*header*/, const ImageReading& /*reading*/, Warnings& /*warnings*/) {
+Bytes decode(const Bytes& file, const ImageHeader& /*header*/, const ImageReading& /*reading*/,
+             Warnings& /*warnings*/) {
   return read_npy(file).data;
 }
 

@@ -8,7 +8,8 @@ namespace tensorprep {
 /// of the header's size and format, unless `decodes_upright`.
 struct Codec {
   ImageHeader (*header)(const Bytes& file, const ImageReading& reading);
-  Bytes (*decode)(const Bytes& file, const ImageHeader& header, const ImageReading& reading, Warnings& warnings);
+  Bytes (*decode)(const Bytes& file, const ImageHeader& header, const ImageReading& reading,
+                  Warnings& warnings);
   bool decodes_upright = false;
 };
 
@@ -31,7 +32,8 @@ inline Size checked_size(std::int64_t width, std::int64_t height, const ImageRea
 
 /// Room for 8-bit grey or colour pixels.
 inline Bytes allocate_pixels(const ImageHeader& header) {
-  return Bytes(static_cast<std::size_t>(header.stored.width) * header.stored.height * (header.format == PixelFormat::gray ? 1 : 3));
+  return Bytes(static_cast<std::size_t>(header.stored.width) * header.stored.height *
+               (header.format == PixelFormat::gray ? 1 : 3));
 }
 
 inline void warn_of_deep_gray(const ImageReading& reading, Warnings& warnings) {

@@ -78,7 +78,8 @@ Bits bits_of(const DeflateBlock::Coded& coded, const std::vector<Code>& codes) {
 
 class BitWriter {
  public:
-  explicit BitWriter(std::size_t most_bytes) : bytes_(most_bytes + sizeof pending_, '\0'), next_(bytes_.data()) {}
+  explicit BitWriter(std::size_t most_bytes)
+      : bytes_(most_bytes + sizeof pending_, '\0'), next_(bytes_.data()) {}
 
   /// At most 56 bits.
   void put(Bits bits) {
@@ -119,8 +120,11 @@ void put_header(BitWriter& writer, const std::vector<Code>& values, const std::v
   }
   const std::vector<Code> codes = huffman_codes(counts, 7);
   constexpr Bits kFinalDynamicBlock{0b101, 3};
-  writer.put(kFinalDynamicBlock.then({values.size() - 257, 5}).then({distances.size() - 1, 5}).then({counts.size() - 4, 4}));
-  for (const int symbol : {16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15}) writer.put({codes[symbol].length, 3});
+  writer.put(kFinalDynamicBlock.then({values.size() - 257, 5})
+                 .then({distances.size() - 1, 5})
+                 .then({counts.size() - 4, 4}));
+  for (const int symbol : {16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15})
+    writer.put({codes[symbol].length, 3});
   for (const DeflateBlock::Coded& coded : lengths) writer.put(bits_of(coded, codes));
 }
 

@@ -55,7 +55,8 @@ class DeflateBlock {
   static Coded bucket(std::size_t value, int precision) {
     const int extra_bits = std::max(0, static_cast<int>(std::bit_width(value)) - precision - 1);
     return {static_cast<std::uint16_t>((extra_bits << precision) + (value >> extra_bits)),
-            static_cast<std::uint16_t>(value & ((1U << extra_bits) - 1)), static_cast<std::uint8_t>(extra_bits)};
+            static_cast<std::uint16_t>(value & ((1U << extra_bits) - 1)),
+            static_cast<std::uint8_t>(extra_bits)};
   }
 
   void add(Coded value, Distance distance, std::size_t repeats) {

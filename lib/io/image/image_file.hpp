@@ -38,6 +38,7 @@ struct ImageHeader {
 ImageHeader read_image_header(const Bytes& file, const ImageReading& reading);
 
 /// The upright picture. @throws Error if the file is damaged or ends early.
-Picture decode_image(const Bytes& file, const ImageHeader& header, const ImageReading& reading, Warnings& warnings);
+Picture decode_image(const Bytes& file, const ImageHeader& header, const ImageReading& reading,
+                     Warnings& warnings);
 
 }  // namespace tensorprep

@@ -52,7 +52,8 @@ class JpegDecoder {
     guarded([&] {
       jpeg_start_decompress(&state_);
       while (state_.output_scanline < state_.output_height) {
-        jpeg_read_scanlines(&state_, &rows[state_.output_scanline], state_.output_height - state_.output_scanline);
+        jpeg_read_scanlines(&state_, &rows[state_.output_scanline],
+                            state_.output_height - state_.output_scanline);
       }
       jpeg_finish_decompress(&state_);
     });
@@ -79,7 +80,8 @@ class JpegDecoder {
   /// libjpeg goes on after damage by making up pixels. Only what leaves them intact is let through.
   static void on_message(j_common_ptr state, int level) {
     if (level >= 0) return;
-    constexpr std::array kHarmless{JWRN_EXTRANEOUS_DATA, JWRN_JFIF_MAJOR, JWRN_ADOBE_XFORM, JWRN_NOT_SEQUENTIAL};
+    constexpr std::array kHarmless{JWRN_EXTRANEOUS_DATA, JWRN_JFIF_MAJOR, JWRN_ADOBE_XFORM,
+                                   JWRN_NOT_SEQUENTIAL};
     if (std::find(kHarmless.begin(), kHarmless.end(), state->err->msg_code) == kHarmless.end()) stop(state);
     state->err->format_message(state, self(state).message_.data());
   }
@@ -115,10 +117,12 @@ ImageHeader read_header(const Bytes& file, const ImageReading& reading) {
   JpegDecoder decoder;
   const jpeg_decompress_struct& state = decoder.read_header(file);
   const int components = state.num_components;
-  require(components == 1 || components == 3 || components == 4, "a JPEG of {} components is not supported", components);
+  require(components == 1 || components == 3 || components == 4, "a JPEG of {} components is not supported",
+          components);
   ImageHeader header{checked_size(state.image_width, state.image_height, reading), 1,
                      components == 1 ? PixelFormat::gray : PixelFormat::rgb};
-  for (const auto* marker = state.marker_list; reading.apply_exif && marker != nullptr; marker = marker->next) {
+  for (const auto* marker = state.marker_list; reading.apply_exif && marker != nullptr;
+       marker = marker->next) {
     const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
     if (!data.starts_with("Exif")) continue;
     header.orientation = exif_orientation(data);
@@ -127,7 +131,8 @@ ImageHeader read_header(const Bytes& file, const ImageReading& reading) {
   return header;
 }
 
-Bytes decode(const Bytes& file, const ImageHeader& /*header*/, const ImageReading& reading, Warnings& warnings) {
+Bytes decode(const Bytes& file, const ImageHeader& /*header*/, const ImageReading& reading,
+             Warnings& warnings) {
   JpegDecoder decoder;
   const bool is_cmyk = decoder.read_header(file).num_components == 4;
   const Bytes pixels = decoder.read_pixels(warnings);

@@ -24,7 +24,8 @@ void reorient(const std::uint8_t* stored, const ImageHeader& header, std::uint8_
     const int right = std::min(left + kStrip, size.width);
     for (std::ptrdiff_t y = 0; y < size.height; ++y) {
       for (std::ptrdiff_t x = left; x < right; ++x) {
-        std::memcpy(upright + (y * size.width + x) * kPixelBytes, stored + y * down + x * across, kPixelBytes);
+        std::memcpy(upright + (y * size.width + x) * kPixelBytes, stored + y * down + x * across,
+                    kPixelBytes);
       }
     }
   }

@@ -37,13 +37,15 @@ std::string_view exif_chunk(std::string_view file) {
 ImageHeader read_header(const Bytes& file, const ImageReading& reading) {
   const spng_ihdr png = PngDecoder(file).header;
   const bool gray = png.color_type == SPNG_COLOR_TYPE_GRAYSCALE && png.bit_depth <= 8;
-  return {checked_size(png.width, png.height, reading), reading.apply_exif ? exif_orientation(exif_chunk(file.text())) : 1,
+  return {checked_size(png.width, png.height, reading),
+          reading.apply_exif ? exif_orientation(exif_chunk(file.text())) : 1,
           gray ? PixelFormat::gray : PixelFormat::rgb};
 }
 
 Bytes decode(const Bytes& file, const ImageHeader& header, const ImageReading& reading, Warnings& warnings) {
   const PngDecoder decoder(file);
-  if (decoder.header.color_type == SPNG_COLOR_TYPE_GRAYSCALE && decoder.header.bit_depth == 16) warn_of_deep_gray(reading, warnings);
+  if (decoder.header.color_type == SPNG_COLOR_TYPE_GRAYSCALE && decoder.header.bit_depth == 16)
+    warn_of_deep_gray(reading, warnings);
   Bytes pixels = allocate_pixels(header);
   check(spng_decode_image(decoder.context.get(), pixels.data(), pixels.size(),
                           header.format == PixelFormat::gray ? SPNG_FMT_G8 : SPNG_FMT_RGB8, 0));

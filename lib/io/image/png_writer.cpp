@@ -64,7 +64,8 @@ std::string encode_mask_png(const std::uint8_t* pixels, Size size, PngPixels kin
   header += {static_cast<char>(8 * pixel_bytes), kind == PngPixels::indexed8 ? '\3' : '\0', 0, 0, 0};
 
   const Bytes lines = scanlines(pixels, size, pixel_bytes);
-  std::string zlib = "\x78\x01" + deflate_runs(lines.as<const std::uint8_t>(), pixel_bytes, lines.size() / size.height);
+  std::string zlib =
+      "\x78\x01" + deflate_runs(lines.as<const std::uint8_t>(), pixel_bytes, lines.size() / size.height);
   append_big_endian(zlib, libdeflate_adler32(1, lines.data(), lines.size()));
 
   std::string png = "\x89PNG\r\n\x1a\n";

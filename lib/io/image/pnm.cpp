@@ -28,7 +28,8 @@ class PnmReader {
     const bool gray = header.format == PixelFormat::gray;
     const std::size_t samples = width_ * height_ * (gray ? 1 : 3);
     const std::size_t row_bytes = (width_ + 7) / 8;
-    const std::size_t least_bytes = type_ == 4 ? row_bytes * height_ : samples * (type_ > 4 && most_ > 255 ? 2 : 1);
+    const std::size_t least_bytes =
+        type_ == 4 ? row_bytes * height_ : samples * (type_ > 4 && most_ > 255 ? 2 : 1);
     require(rest_.size() > least_bytes, kTruncated);
     rest_.remove_prefix(1);
     if (gray && most_ > 255) warn_of_deep_gray(reading, warnings);
@@ -62,7 +63,8 @@ class PnmReader {
     require(!rest_.empty(), kTruncated);
     std::int64_t value = 0;
     int digits = 0;
-    for (; digits < most_digits && !rest_.empty() && rest_[0] >= '0' && rest_[0] <= '9'; ++digits, rest_.remove_prefix(1)) {
+    for (; digits < most_digits && !rest_.empty() && rest_[0] >= '0' && rest_[0] <= '9';
+         ++digits, rest_.remove_prefix(1)) {
       value = value * 10 + (rest_[0] - '0');
     }
     if (digits == 0) fail("the PNM stream has '{}' where a number should be", excerpt(rest_));
@@ -78,7 +80,8 @@ class PnmReader {
       } else if (most_ > 255) {
         levels[sample] = sample >> 8;
       } else {
-        levels[sample] = type_ <= 3 ? std::int64_t{sample} * 255 / most_ : sample;  // OpenCV scales only text.
+        levels[sample] =
+            type_ <= 3 ? std::int64_t{sample} * 255 / most_ : sample;  // OpenCV scales only text.
       }
     }
     return levels;
@@ -91,7 +94,9 @@ class PnmReader {
   std::int64_t most_ = 0;
 };
 
-ImageHeader read_header(const Bytes& file, const ImageReading& reading) { return PnmReader(file).header(reading); }
+ImageHeader read_header(const Bytes& file, const ImageReading& reading) {
+  return PnmReader(file).header(reading);
+}
 
 Bytes decode(const Bytes& file, const ImageHeader& header, const ImageReading& reading, Warnings& warnings) {
   return PnmReader(file).pixels(header, reading, warnings);

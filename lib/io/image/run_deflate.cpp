@@ -29,7 +29,8 @@ HWY_INLINE std::size_t match_length(const std::uint8_t* at, std::size_t distance
   return length;
 }
 
-void find_matches(std::span<const std::uint8_t> bytes, std::size_t pixel_bytes, std::size_t line_bytes, DeflateBlock& block) {
+void find_matches(std::span<const std::uint8_t> bytes, std::size_t pixel_bytes, std::size_t line_bytes,
+                  DeflateBlock& block) {
   const std::size_t second_line = line_bytes <= DeflateBlock::kFarthest ? line_bytes : bytes.size();
   const DeflateBlock::Distance back = DeflateBlock::distance(pixel_bytes);
   const DeflateBlock::Distance up = DeflateBlock::distance(std::min(line_bytes, DeflateBlock::kFarthest));
@@ -43,7 +44,10 @@ void find_matches(std::span<const std::uint8_t> bytes, std::size_t pixel_bytes, 
     if (at == bytes.size()) break;
 
     // The line above is dearer to point at, so it must get past the end of the run.
-    const std::size_t above = at >= second_line ? match_length(&bytes[at], line_bytes, std::min(bytes.size() - at, DeflateBlock::kLongest)) : 0;
+    const std::size_t above =
+        at >= second_line
+            ? match_length(&bytes[at], line_bytes, std::min(bytes.size() - at, DeflateBlock::kLongest))
+            : 0;
     if (above > run + DeflateBlock::kShortest) {
       block.add_match(above, up);
       at += above;
@@ -64,7 +68,8 @@ namespace tensorprep {
 
 HWY_EXPORT(find_matches);
 
-std::string deflate_runs(std::span<const std::uint8_t> bytes, std::size_t pixel_bytes, std::size_t line_bytes) {
+std::string deflate_runs(std::span<const std::uint8_t> bytes, std::size_t pixel_bytes,
+                         std::size_t line_bytes) {
   DeflateBlock block;
   HWY_DYNAMIC_DISPATCH(find_matches)(bytes, pixel_bytes, line_bytes, block);
   return block.encode();

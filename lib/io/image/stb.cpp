@@ -54,10 +54,12 @@ bool is_gif(const Bytes& file) { return file.text().starts_with("GIF8"); }
 ImageHeader read_header(const Bytes& file, const ImageReading& reading) {
   const std::size_t size_offset = is_gif(file) ? 6 : 12;
   require(file.size() >= size_offset + 4, "the file is truncated");
-  return {checked_size(load<std::uint16_t>(file.data() + size_offset), load<std::uint16_t>(file.data() + size_offset + 2), reading)};
+  return {checked_size(load<std::uint16_t>(file.data() + size_offset),
+                       load<std::uint16_t>(file.data() + size_offset + 2), reading)};
 }
 
-Bytes decode(const Bytes& file, const ImageHeader& header, const ImageReading& /*reading*/, Warnings& /*warnings*/) {
+Bytes decode(const Bytes& file, const ImageHeader& header, const ImageReading& /*reading*/,
+             Warnings& /*warnings*/) {
   std::string bytes(file.text());
   if (is_gif(file)) make_gif_opaque(bytes);
   Feed feed(bytes);
@@ -80,8 +82,8 @@ bool looks_like_tga(const Bytes& file) {
   Size size;
   int channels = 0;
   return file.size() > kHeaderBytes && file.data()[1] <= 1 &&
-         stbi_info_from_memory(file.data(), static_cast<int>(std::min<std::size_t>(file.size(), INT_MAX)), &size.width,
-                               &size.height, &channels) != 0;
+         stbi_info_from_memory(file.data(), static_cast<int>(std::min<std::size_t>(file.size(), INT_MAX)),
+                               &size.width, &size.height, &channels) != 0;
 }
 
 const Codec kStbCodec{read_header, decode};

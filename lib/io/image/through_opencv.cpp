@@ -20,15 +20,18 @@ Bytes decode_to(Size size, const Bytes& file) {
     Bytes pixels;
   } target{size, {}};
   const TensorprepImageSink sink{&target, [](void* context, const std::uint8_t* bgr, int width, int height) {
-    Target& wanted = *static_cast<Target*>(context);
-    if (wanted.size == Size{width, height}) wanted.pixels = Bytes::copy_of(std::span(bgr, std::size_t{3} * width * height));
-  }};
+                                   Target& wanted = *static_cast<Target*>(context);
+                                   if (wanted.size == Size{width, height})
+                                     wanted.pixels =
+                                         Bytes::copy_of(std::span(bgr, std::size_t{3} * width * height));
+                                 }};
   require(decode(file.data(), file.size(), &sink) && target.pixels.size() != 0,
           "it is {} that is truncated, damaged or of a kind that OpenCV cannot decode", description);
   return target.pixels;
 }
 
-Bytes decode_stored(const Bytes& file, const ImageHeader& header, const ImageReading& /*reading*/, Warnings& /*warnings*/) {
+Bytes decode_stored(const Bytes& file, const ImageHeader& header, const ImageReading& /*reading*/,
+                    Warnings& /*warnings*/) {
   return decode_to(header.stored, file);
 }
 
@@ -41,12 +44,15 @@ ImageHeader read_tiff_header(const Bytes& file, const ImageReading& reading) {
           exif_orientation(file.text()), PixelFormat::bgr};
 }
 
-Bytes decode_tiff(const Bytes& file, const ImageHeader& header, const ImageReading& reading, Warnings& warnings) {
+Bytes decode_tiff(const Bytes& file, const ImageHeader& header, const ImageReading& reading,
+                  Warnings& warnings) {
   const auto tag = [&](TiffTag name) { return tiff_tag(file.text(), name); };
   if (tag(TiffTag::bits_per_sample) == 16U && tag(TiffTag::samples_per_pixel).value_or(1) == 1) {
     warn_of_deep_gray(reading, warnings);
-  } else if (reading.loader == Loader::pillow && (tag(TiffTag::extra_samples) || tag(TiffTag::bits_per_sample) > 8U)) {
-    warn(warnings, "a TIFF with alpha or 16-bit colour is read as OpenCV reads it, which differs from Pillow");
+  } else if (reading.loader == Loader::pillow &&
+             (tag(TiffTag::extra_samples) || tag(TiffTag::bits_per_sample) > 8U)) {
+    warn(warnings,
+         "a TIFF with alpha or 16-bit colour is read as OpenCV reads it, which differs from Pillow");
   }
   return decode_to(header.size(), file);
 }
@@ -63,22 +69,29 @@ std::string_view webp_chunk(std::string_view file, std::string_view name) {
 ImageHeader read_webp_header(const Bytes& file, const ImageReading& reading) {
   require(file.size() >= 32 && load<std::uint32_t>(file.data() + 4) <= file.size() - 8,
           "the WebP stream ends early: the file is truncated");
-  const auto bits = [&](int offset, int first, int count) { return load<std::uint32_t>(file.data() + offset) >> first & ((1U << count) - 1); };
+  const auto bits = [&](int offset, int first, int count) {
+    return load<std::uint32_t>(file.data() + offset) >> first & ((1U << count) - 1);
+  };
   const std::string_view first_chunk = file.text().substr(12, 4);
   std::array<std::uint32_t, 2> size{bits(26, 0, 14), bits(28, 0, 14)};
   if (first_chunk == "VP8L") size = {bits(21, 0, 14) + 1, bits(21, 14, 14) + 1};
   if (first_chunk == "VP8X") size = {bits(24, 0, 24) + 1, bits(27, 0, 24) + 1};
-  return {checked_size(size[0], size[1], reading), reading.apply_exif ? exif_orientation(webp_chunk(file.text(), "EXIF")) : 1,
-          PixelFormat::bgr};
+  const bool turns =
+      reading.apply_exif && reading.loader == Loader::pillow;  // `cv2.imread` leaves a WebP as stored.
+  return {checked_size(size[0], size[1], reading),
+          turns ? exif_orientation(webp_chunk(file.text(), "EXIF")) : 1, PixelFormat::bgr};
 }
 
 ImageHeader read_bmp_header(const Bytes& file, const ImageReading& reading) {
   require(file.size() >= 26, "the BMP file is truncated");
   const std::uint8_t* info = file.data() + 14;
   if (load<std::uint32_t>(info) == 12) {  // OS/2's short header.
-    return {checked_size(load<std::uint16_t>(info + 4), load<std::uint16_t>(info + 6), reading), 1, PixelFormat::bgr};
+    return {checked_size(load<std::uint16_t>(info + 4), load<std::uint16_t>(info + 6), reading), 1,
+            PixelFormat::bgr};
   }
-  return {checked_size(load<std::int32_t>(info + 4), std::abs(std::int64_t{load<std::int32_t>(info + 8)}), reading), 1, PixelFormat::bgr};
+  return {checked_size(load<std::int32_t>(info + 4), std::abs(std::int64_t{load<std::int32_t>(info + 8)}),
+                       reading),
+          1, PixelFormat::bgr};
 }
 
 }  // namespace

@@ -26,7 +26,8 @@ std::optional<std::uint64_t> tiff_tag(std::string_view tiff, TiffTag tag) {
     if (type != 3 && type != 4 && type != 16) return std::nullopt;  // SHORT, LONG, LONG8
     const std::uint64_t bytes = type == 16 ? 8 : 2 * (type - 2);
     const std::uint64_t field = entry + 4 + word;
-    const std::uint64_t value = number(number(entry + 4, word) <= word / bytes ? field : number(field, word), bytes);
+    const std::uint64_t value =
+        number(number(entry + 4, word) <= word / bytes ? field : number(field, word), bytes);
     if (within) return value;
   }
   return std::nullopt;

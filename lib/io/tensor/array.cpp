@@ -55,12 +55,14 @@ std::uint64_t ArrayInfo::count() const {
 }
 
 Array allocate_array(ArrayInfo info) {
-  check_result_limit(std::accumulate(info.shape.begin(), info.shape.end(), static_cast<double>(info_of(info.element).bytes),
-                                     std::multiplies<>()));
+  check_result_limit(std::accumulate(info.shape.begin(), info.shape.end(),
+                                     static_cast<double>(info_of(info.element).bytes), std::multiplies<>()));
   Bytes data(info.bytes());
   return {std::move(info), std::move(data)};
 }
 
-std::string shape_text(const Shape& shape) { return shape.empty() ? "scalar" : fmt::format("{}", fmt::join(shape, "x")); }
+std::string shape_text(const Shape& shape) {
+  return shape.empty() ? "scalar" : fmt::format("{}", fmt::join(shape, "x"));
+}
 
 }  // namespace tensorprep

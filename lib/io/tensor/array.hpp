@@ -20,7 +20,9 @@ struct ElementInfo {
 };
 
 std::span<const ElementInfo> all_elements();
-inline const ElementInfo& info_of(Element element) { return all_elements()[static_cast<std::size_t>(element)]; }
+inline const ElementInfo& info_of(Element element) {
+  return all_elements()[static_cast<std::size_t>(element)];
+}
 Element element_of(DType dtype);
 
 /// The value of the little-endian element at `address`.

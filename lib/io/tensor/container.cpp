@@ -13,7 +13,8 @@ const Names<Format>& format_names() {
   return names;
 }
 
-Container container_for(Format format, std::span<const ArrayInfo> arrays, std::span<const std::uint32_t> crcs) {
+Container container_for(Format format, std::span<const ArrayInfo> arrays,
+                        std::span<const std::uint32_t> crcs) {
   if (format == Format::npz) return npz_container(arrays, crcs);
   if (format == Format::safetensors) return safetensors_container(arrays);
   Container container;

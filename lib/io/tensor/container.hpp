@@ -25,7 +25,8 @@ struct Container {
 };
 
 /// `crcs` are those of each array's values; only npz uses them.
-Container container_for(Format format, std::span<const ArrayInfo> arrays, std::span<const std::uint32_t> crcs);
+Container container_for(Format format, std::span<const ArrayInfo> arrays,
+                        std::span<const std::uint32_t> crcs);
 
 Container npz_container(std::span<const ArrayInfo> arrays, std::span<const std::uint32_t> crcs);
 Container safetensors_container(std::span<const ArrayInfo> arrays);

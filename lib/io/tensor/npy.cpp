@@ -22,10 +22,12 @@ std::string_view value_after(std::string_view header, std::string_view key) {
 }
 
 void read_type(std::string_view value, NpyLayout& layout) {
-  require(value.starts_with('\'') || value.starts_with('"'), "it is a structured array, not one of plain numbers");
+  require(value.starts_with('\'') || value.starts_with('"'),
+          "it is a structured array, not one of plain numbers");
   std::string_view type = value.substr(1, value.find(value.front(), 1) - 1);
   layout.big_endian = type.starts_with('>');
-  if (!type.empty() && std::string_view("<>|=").find(type.front()) != std::string_view::npos) type.remove_prefix(1);
+  if (!type.empty() && std::string_view("<>|=").find(type.front()) != std::string_view::npos)
+    type.remove_prefix(1);
   require(!type.starts_with('O'), "it is an object array, which only Python's pickle can read");
   for (const ElementInfo& info : all_elements()) {
     if (info.numpy != type || info.element == Element::bf16) continue;
@@ -38,7 +40,8 @@ void read_type(std::string_view value, NpyLayout& layout) {
 Shape read_shape(std::string_view value) {
   require(value.starts_with('(') && value.find(')') != std::string_view::npos, "its npy header has no shape");
   Shape shape;
-  for (std::string_view axes = trimmed(value.substr(1, value.find(')') - 1)); !axes.empty(); axes = trimmed(axes)) {
+  for (std::string_view axes = trimmed(value.substr(1, value.find(')') - 1)); !axes.empty();
+       axes = trimmed(axes)) {
     std::string_view axis = trimmed(take_until(axes, ','));
     if (axis.ends_with('L')) axis.remove_suffix(1);  // Python 2's long integers.
     const std::optional<std::int64_t> length = parse_integer(axis);
@@ -71,11 +74,13 @@ std::string npy_header(const ArrayInfo& info) {
   constexpr std::size_t kGrowthDigits = 21;
   constexpr std::size_t kAlignment = 64;
   const ElementInfo& element = info_of(info.element);
-  std::string text = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", element.bytes == 1 ? '|' : '<',
-                                 element.numpy, fmt::join(info.shape, ", "), info.shape.size() == 1 ? "," : "");
+  std::string text = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                                 element.bytes == 1 ? '|' : '<', element.numpy, fmt::join(info.shape, ", "),
+                                 info.shape.size() == 1 ? "," : "");
   if (!info.shape.empty()) text.append(kGrowthDigits - std::to_string(info.shape[0]).size(), ' ');
   text.append(kAlignment - (kNpyMagic.size() + 5 + text.size()) % kAlignment, ' ').push_back('\n');
-  return std::string(kNpyMagic) + '\1' + '\0' + static_cast<char>(text.size()) + static_cast<char>(text.size() >> 8) + text;
+  return std::string(kNpyMagic) + '\1' + '\0' + static_cast<char>(text.size()) +
+         static_cast<char>(text.size() >> 8) + text;
 }
 
 NpyLayout read_npy_layout(std::string_view start, std::uint64_t file_bytes) {
@@ -83,7 +88,8 @@ NpyLayout read_npy_layout(std::string_view start, std::uint64_t file_bytes) {
   require(start.size() >= 12, "it ends within its npy header");
   require(start[6] >= 1 && start[6] <= 3, "npy version {} is not supported", static_cast<int>(start[6]));
   const std::size_t text_offset = start[6] == 1 ? 10 : 12;
-  const std::size_t text_bytes = start[6] == 1 ? load<std::uint16_t>(&start[8]) : load<std::uint32_t>(&start[8]);
+  const std::size_t text_bytes =
+      start[6] == 1 ? load<std::uint16_t>(&start[8]) : load<std::uint32_t>(&start[8]);
   require(text_offset + text_bytes <= start.size(), "it ends within its npy header");
   const std::string_view header = start.substr(text_offset, text_bytes);
 
@@ -94,15 +100,16 @@ NpyLayout read_npy_layout(std::string_view start, std::uint64_t file_bytes) {
   auto needed = static_cast<double>(info_of(layout.info.element).bytes);
   for (const std::int64_t length : layout.info.shape) needed *= static_cast<double>(length);
   require(needed <= static_cast<double>(file_bytes - layout.data_offset),
-          "it is cut short: a {} array needs {:.0f} bytes, and {} follow the header", shape_text(layout.info.shape), needed,
-          file_bytes - layout.data_offset);
+          "it is cut short: a {} array needs {:.0f} bytes, and {} follow the header",
+          shape_text(layout.info.shape), needed, file_bytes - layout.data_offset);
   return layout;
 }
 
 Array read_npy(const Bytes& file) {
   const NpyLayout layout = read_npy_layout(file.text(), file.size());
   const Bytes stored = file.slice(layout.data_offset, layout.info.bytes());
-  const bool plain = !layout.big_endian && !layout.fortran_order && is_aligned(stored.data(), info_of(layout.info.element).bytes);
+  const bool plain = !layout.big_endian && !layout.fortran_order &&
+                     is_aligned(stored.data(), info_of(layout.info.element).bytes);
   return {layout.info, plain ? stored : in_plain_order(stored, layout)};
 }
 

@@ -23,8 +23,13 @@ Container safetensors_container(std::span<const ArrayInfo> arrays) {
     const ArrayInfo& array = arrays[member.array];
     const std::array offsets{offset, offset + array.bytes()};
     JsonObject entry;
-    entry.add("dtype", info_of(array.element).safetensors).add("shape", array.shape).add("data_offsets", offsets);
-    header.append(header.empty() ? "{" : ",").append(to_json(array.name).text).append(":").append(entry.json().text);
+    entry.add("dtype", info_of(array.element).safetensors)
+        .add("shape", array.shape)
+        .add("data_offsets", offsets);
+    header.append(header.empty() ? "{" : ",")
+        .append(to_json(array.name).text)
+        .append(":")
+        .append(entry.json().text);
     spare += 3 * kMostDigits - fmt::formatted_size("{}{}{}", array.shape.at(0), offsets[0], offsets[1]);
     offset = offsets[1];
   }

@@ -13,7 +13,8 @@ std::uint32_t continue_crc(Format format, std::uint32_t crc, const Bytes& bytes)
 
 std::uint64_t file_bytes(const Container& container, std::span<const ArrayInfo> arrays) {
   std::uint64_t bytes = container.after.size();
-  for (const Container::Member& member : container.members) bytes += member.before.size() + arrays[member.array].bytes();
+  for (const Container::Member& member : container.members)
+    bytes += member.before.size() + arrays[member.array].bytes();
   return bytes;
 }
 
@@ -54,7 +55,8 @@ void TensorStack::append(std::span<const Array> arrays) {
   if (arrays_.empty()) {
     for (const Array& array : arrays) {
       arrays_.emplace_back(array.info).shape.at(0) = 0;
-      waiting_.emplace_back(file_ ? path_ : (std::filesystem::temp_directory_path() / "standard output").string());
+      waiting_.emplace_back(file_ ? path_
+                                  : (std::filesystem::temp_directory_path() / "standard output").string());
     }
     crcs_.resize(arrays.size());
     const Container::Member first = container_for(format_, arrays_, crcs_).members.front();

@@ -22,7 +22,8 @@ class DepthCheck : public nlohmann::json::json_sax_t {
   bool end_object() override { return --depth_ >= 0; }
   bool end_array() override { return --depth_ >= 0; }
 
-  bool parse_error(std::size_t /*at*/, const std::string& /*token*/, const nlohmann::json::exception& error) override {
+  bool parse_error(std::size_t /*at*/, const std::string& /*token*/,
+                   const nlohmann::json::exception& error) override {
     std::string_view cause = error.what();
     take_until(cause, ' ');  // The library's error code.
     fail("it is not valid JSON: {}", cause.substr(0, cause.find("; last read")));

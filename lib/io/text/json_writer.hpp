@@ -31,11 +31,13 @@ Json to_json(Number number) {
 }
 
 /// A list of what `describe` gives for each element.
-template <class List, class Describe = std::identity, class = decltype(std::begin(std::declval<const List&>())),
+template <class List, class Describe = std::identity,
+          class = decltype(std::begin(std::declval<const List&>())),
           class = std::enable_if_t<!std::is_convertible_v<List, std::string_view>>>
 Json to_json(const List& list, const Describe& describe = {}) {
   std::string text = "[";
-  for (const auto& value : list) text.append(text.size() > 1 ? "," : "").append(to_json(describe(value)).text);
+  for (const auto& value : list)
+    text.append(text.size() > 1 ? "," : "").append(to_json(describe(value)).text);
   return {text + "]"};
 }
 

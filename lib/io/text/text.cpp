@@ -21,7 +21,8 @@ std::string lower_case(std::string_view text) {
 }
 
 std::string_view without_bom(std::string_view text) {
-  require(!text.starts_with("\xff\xfe") && !text.starts_with("\xfe\xff"), "it is UTF-16 text; save it as UTF-8");
+  require(!text.starts_with("\xff\xfe") && !text.starts_with("\xfe\xff"),
+          "it is UTF-16 text; save it as UTF-8");
   return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
 }
 
@@ -48,7 +49,8 @@ std::vector<std::string_view> split_words(std::string_view text) {
 std::string excerpt(std::string_view text) {
   constexpr std::size_t kLongest = 32;
   std::string shown(text.substr(0, kLongest));
-  std::replace_if(shown.begin(), shown.end(), [](unsigned char letter) { return letter < ' ' || letter > '~'; }, '?');
+  std::replace_if(
+      shown.begin(), shown.end(), [](unsigned char letter) { return letter < ' ' || letter > '~'; }, '?');
   return text.size() > kLongest ? shown + "..." : shown;
 }
 
@@ -57,7 +59,8 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), whole);
   if (error == std::errc() && end == text.data() + text.size()) return whole;
   const std::optional<double> real = parse_real<double>(text);
-  if (real && *real == std::floor(*real) && std::abs(*real) <= 0x1p53) return static_cast<std::int64_t>(*real);
+  if (real && *real == std::floor(*real) && std::abs(*real) <= 0x1p53)
+    return static_cast<std::int64_t>(*real);
   return std::nullopt;
 }
 

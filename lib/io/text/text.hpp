@@ -9,7 +9,9 @@
 
 namespace tensorprep {
 
-constexpr bool is_blank(char letter) { return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n'; }
+constexpr bool is_blank(char letter) {
+  return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n';
+}
 
 std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);

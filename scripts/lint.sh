@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Checks formatting and lints every language. Needs the build folder of scripts/test.sh.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+install_packages clang-format-14 clang-tidy-14 git shellcheck
+tools=$(python_environment "$root/scripts/lint-requirements.txt")/bin
+cd "$root"
+files() { git ls-files --cached --others --exclude-standard "$@"; }
+
+files '*.sh' .ci/run | xargs shellcheck
+"$tools/ruff" check --quiet
+"$tools/ruff" format --quiet --diff
+files 'scripts/*.py' | xargs "$tools/mypy"
+files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs clang-format-14 --dry-run --Werror
+# clang-tidy cannot parse this CUDA, so .cu files are compiled with warnings as errors instead.
+files '*.cpp' | xargs -P "$(nproc)" -n 1 clang-tidy-14 -p "$build" --quiet --extra-arg=-Wno-unknown-warning-option \
+  --extra-arg=-Wno-ignored-optimization-argument 2> >(grep -v 'warnings\? generated' >&2)

@@ -1,0 +1,120 @@
+"""Times tensorprep and its peers on one core, each pair back to back, and prints a table."""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+from cumm import tensorview
+from PIL import Image
+
+from support import references, tool
+
+
+def median_microseconds(call, before=lambda: None):
+    times, end = [], time.perf_counter() + 1
+    while len(times) < 5 or time.perf_counter() < end:
+        before()
+        start = time.perf_counter()
+        call()
+        times.append(1e6 * (time.perf_counter() - start))
+    return statistics.median(times)
+
+
+def timed_by(program, *arguments):
+    return float(subprocess.check_output([tool.PROGRAM.with_name(program), *arguments]))
+
+
+def report(case, ours, peer, theirs):
+    print(f"{case:<52}{ours:>10.0f} us   {peer:<24}{theirs:>10.0f} us{theirs / ours:>7.1f}x", flush=True)
+
+
+def images():
+    Image.open(tool.DATA / "images/photos/zidane.jpg").resize((1920, 1080)).save("1080p.ppm")
+    photos = [tool.DATA / f"images/photos/{name}.jpg" for name in ("000000000009", "000000000077", "bus", "zidane")]
+    recipes = [
+        ("ultralytics", references.opencv_load, references.ultralytics, "OpenCV, NumPy"),
+        ("torchvision", references.pillow_load, references.torchvision, "Pillow, NumPy"),
+    ]
+    for preset, load, recipe, peer in recipes:
+        for file in [*photos, "1080p.ppm"]:
+            theirs = median_microseconds(lambda pixels=load(file), recipe=recipe: recipe(pixels))  # noqa: B008
+            size = "{}x{}".format(*Image.open(file).size)
+            report(
+                f"{preset}, {size} pixels to tensor",
+                timed_by("tensorprep_cpu_bench", "image", preset, file),
+                peer,
+                theirs,
+            )
+
+
+def clouds():
+    kitti = np.fromfile(tool.DATA / "clouds/kitti_000000.bin", np.float32).reshape(-1, 4)
+    sweeps = np.fromfile(tool.DATA / "clouds/nuscenes_10sweeps_f16.bin", np.float16).reshape(-1, 5).astype(np.float32)
+    for preset, points in [("kitti-pillars", kitti), ("kitti-second", kitti), ("nuscenes-centerpoint", sweeps)]:
+        points.tofile("cloud.bin")
+        generator, resident = (
+            references.spconv_generator(references.GRIDS[preset], points.shape[1]),
+            tensorview.from_numpy(points),
+        )
+        theirs = median_microseconds(lambda generator=generator, resident=resident: generator.point_to_voxel(resident))
+        report(
+            f"{preset}, {len(points):,} points to voxels",
+            timed_by("tensorprep_cpu_bench", "voxels", preset, "cloud.bin"),
+            "spconv",
+            theirs,
+        )
+    if tool.PROGRAM.with_name("tensorprep_pcl_bench").exists():
+        header = f"FIELDS x y z intensity\nSIZE 4 4 4 4\nTYPE F F F F\nWIDTH {len(kitti)}\nHEIGHT 1\nPOINTS {len(kitti)}\nDATA ascii"
+        np.savetxt("text.pcd", kitti, "%.8g", header=header, comments="")
+        ours = timed_by("tensorprep_cpu_bench", "read", "kitti-pillars", "text.pcd")
+        report(
+            f"reading an ASCII PCD of {len(kitti):,} points", ours, "PCL", timed_by("tensorprep_pcl_bench", "text.pcd")
+        )
+
+
+def tuned_mask_script(path, folder):
+    """Areas come from the RLEs, masks are painted in their own column-major order, and OpenCV writes the files."""
+    document = json.loads(Path(path).read_bytes())
+    values = {id_: value for value, id_ in enumerate(sorted(entry["id"] for entry in document["categories"]), 1)}
+    os.makedirs(folder)
+    for image, annotations in references.objects_by_image(document):
+        rles = [references.rle_of(entry["segmentation"], image["width"], image["height"]) for entry in annotations]
+        canvas = np.zeros((image["width"], image["height"]), np.uint8)
+        for index in np.argsort(-references.coco_mask.area(rles).astype(int), kind="stable") if rles else []:
+            np.copyto(
+                canvas,
+                values[annotations[index]["category_id"]],
+                where=references.coco_mask.decode(rles[index]).T.view(bool),
+            )
+        cv2.imwrite(f"{folder}/{Path(image['file_name']).stem}.png", cv2.transpose(canvas))
+
+
+def masks():
+    count = tool.write_repeated_coco("coco.json", 1000)
+    theirs = median_microseconds(
+        lambda: tuned_mask_script("coco.json", "theirs"), lambda: shutil.rmtree("theirs", True)
+    )
+    ours = median_microseconds(
+        lambda: tool.run("masks", "coco.json", "ours", "-j", "1"), lambda: shutil.rmtree("ours", True)
+    )
+    report("masks, JSON to PNG files, an image", ours / count, "pycocotools, OpenCV", theirs / count)
+    sizes = np.zeros(2)
+    for path in sorted(Path("ours").glob("*.png"))[:100]:
+        assert tool.differing(tool.png(path), tool.png(f"theirs/{path.name}")) == 0
+        Image.fromarray(tool.png(path)).save("pillow.png")
+        sizes += path.stat().st_size, os.stat("pillow.png").st_size
+    print(f"PNG files take {sizes[0] / 100:.0f} bytes each, {sizes[0] / sizes[1]:.2f} of Pillow's")
+
+
+if __name__ == "__main__":
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    cv2.setNumThreads(1)
+    for part in sys.argv[1:] or ["images", "clouds", "masks"]:
+        globals()[part]()

@@ -1,0 +1,112 @@
+"""Measures how whole runs' time and memory grow, and prints a line for each question."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from support import tool
+
+
+def measured(*arguments):
+    """Seconds, and the most megabytes that the process held."""
+    start = time.perf_counter()
+    subprocess.run(["time", "-f", "%M", "-o", "peak", tool.PROGRAM, *map(str, arguments), "-q"], check=True)
+    return np.array([time.perf_counter() - start, int(Path("peak").read_text()) * 1024 / 1e6])
+
+
+def text(measure):
+    return "{:.2f} s, {:.0f} MB".format(*measure)
+
+
+def linked(folder, count, sources):
+    """Hard links, a thousand to a subfolder."""
+    for number in range(count):
+        part = Path(folder, str(number // 1000))
+        if number % 1000 == 0:
+            part.mkdir(parents=True)
+        if number % 1000 < len(sources):
+            shutil.copyfile(sources[number % 1000], part / f"{number % 1000}.jpg")
+        else:
+            os.link(part / f"{number % 1000 % len(sources)}.jpg", part / f"{number % 1000}.jpg")
+
+
+def many_inputs():
+    Image.open(tool.SAMPLES / "pictures/street.jpg").resize((128, 128)).save("small.jpg")
+    runs = []
+    for count in (100_000, 1_000_000):
+        linked("in", count, ["small.jpg"])
+        arguments = "letterbox", "in", "out", "--size", "32", "--dtype", "u8"
+        runs.append(measured(*arguments))
+        again = measured(*arguments, "--resume")
+        print(
+            f"{count:,} JPEG files of 128x128: {text(runs[-1])}; resumed: {text(again)}, {again[0] / runs[-1][0]:.3f} of the run"
+        )
+        subprocess.run(["rm", "-r", "in", "out"], check=True)
+    print(f"ten times the inputs take {runs[1][0] / runs[0][0]:.1f}x the time")
+
+
+def large_stack():
+    Path("list").write_text(f"{tool.SAMPLES}/pictures/street.jpg\n" * 4100)
+    for name, budget in [("stack.npz", "2G"), ("stack.npy", "64M")]:
+        result = measured("letterbox", "--list", "list", name, "--memory", budget)
+        print(f"{name} of {os.stat(name).st_size / 1e9:.1f} GB with --memory {budget}: {text(result)}")
+        os.unlink(name)
+
+
+def threads():
+    linked("in", 2000, sorted(tool.DATA.glob("images/photos/0*.jpg")))
+    arguments = "normalize", "in", "out", "--preset", "torchvision", "--dtype", "f16"
+    seconds = {1: [], 2: []}
+    for count in [1, 2] * 3:
+        seconds[count].append(measured(*arguments, "-j", count)[0])
+        shutil.rmtree("out")
+    one, two = (2000 / statistics.median(seconds[count]) for count in (1, 2))
+    print(f"COCO photographs to torchvision f16: {one:.0f}/s on one thread, {two:.0f}/s on two, {two / one:.2f}x")
+    shutil.rmtree("in")
+
+
+def large_clouds():
+    sweeps = np.fromfile(tool.DATA / "clouds/nuscenes_10sweeps_f16.bin", np.float16).reshape(-1, 5).astype(np.float32)
+    runs = []
+    for copies in (4, 40):
+        # Side by side, so that ten times the points make ten times the voxels.
+        np.concatenate([sweeps + np.float32([120 * copy, 0, 0, 0, 0]) for copy in range(copies)]).tofile("cloud.bin")
+        grid = "--preset", "nuscenes-centerpoint", "--range=-54,-54,-5,4800,54,3", "--max-voxels", "9000000"
+        runs.append(
+            np.median(
+                [
+                    measured("voxelize", "cloud.bin", "out.bin", *grid, "--features", "mean", "-j", "1")
+                    for _ in range(5)
+                ],
+                0,
+            )
+        )
+        print(f"a cloud of {copies * len(sweeps):,} points: {text(runs[-1])}")
+    print("ten times the points take {:.1f}x the time and {:.1f}x the memory".format(*runs[1] / runs[0]))
+
+
+def large_masks():
+    count = tool.write_repeated_coco("train.json", 118_000)
+    size, result = os.stat("train.json").st_size / 1e6, measured("masks", "train.json", "out")
+    print(f"masks of {count:,} images from {size:.0f} MB of JSON: {text(result)}, {result[1] / size:.1f}x the file")
+    shutil.rmtree("out")
+    random = np.random.default_rng(1)
+    rings = [(random.random(2) + random.uniform(-0.3, 0.3, (12, 2))) * (8532, 4800) for _ in range(1000)]
+    tool.write_coco("huge.json", [[ring.ravel().tolist()] for ring in rings], (8532, 4800))
+    for mode in ("semantic", "instance", "objects"):
+        print(
+            f"8532x4800 with 1,000 objects, --mode {mode}: {text(measured('masks', 'huge.json', mode, '--mode', mode))}"
+        )
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ["threads", "large_clouds", "large_masks", "large_stack", "many_inputs"]:
+        globals()[part]()
+        sys.stdout.flush()

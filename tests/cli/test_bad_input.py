@@ -1,0 +1,144 @@
+import resource
+import struct
+import subprocess
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from support import tool
+
+GOOD = {
+    "letterbox": tool.SAMPLES / "pictures/street.jpg",
+    "normalize": tool.SAMPLES / "pictures/square.png",
+    "voxelize": tool.SAMPLES / "scan.pcd",
+    "masks": tool.SAMPLES / "annotations.json",
+}
+
+
+def fails_alone(job, name, *flags, **options):
+    before = set(Path().iterdir())
+    [line] = tool.run(job, name, *flags, status=1, **options).stderr.splitlines()
+    assert line.startswith(f"tensorprep: {name}: ")
+    assert set(Path().iterdir()) == before
+    return line
+
+
+@pytest.mark.parametrize("job", GOOD)
+@pytest.mark.parametrize("fault", ["missing", "empty", "truncated", "wrong kind"])
+def test_one_line_and_no_output(job, fault):
+    good, name = GOOD[job].read_bytes(), f"bad{GOOD[job].suffix}"
+    other = GOOD["letterbox" if job in ("voxelize", "masks") else "voxelize"].read_bytes()
+    if fault != "missing":
+        Path(name).write_bytes({"empty": b"", "truncated": good[: len(good) // 2], "wrong kind": other}[fault])
+    causes = {
+        "missing": ["No such file"],
+        "empty": ["empty"],
+        "truncated": ["truncated", "cut short"],
+        "wrong kind": [", not a"],
+    }
+    line = fails_alone(job, name)
+    assert any(cause in line for cause in causes[fault]), line
+
+
+@pytest.mark.parametrize("job", GOOD)
+def test_other_inputs_go_on(job):
+    Path("in").mkdir()
+    suffix = GOOD[job].suffix
+    Path(f"in/a{suffix}").write_bytes(GOOD[job].read_bytes()[:300])
+    Path(f"in/b{suffix}").symlink_to(GOOD[job])
+    Path(f"in/c{suffix}").symlink_to("nowhere")
+    assert "2 failed" in tool.run(job, "in", "out", status=1).stderr
+    first, *middle, last = tool.records("out")
+    assert (first["status"], last["status"], {record["status"] for record in middle}) == ("failed", "failed", {"ok"})
+    listed = {output["path"] for record in middle for output in record["outputs"]}
+    assert set(tool.contents("out")) - {"classes.json", "manifest.jsonl"} == listed
+
+
+@pytest.mark.parametrize("extension", ["jpg", "png", "gif", "tga", "ppm", "bmp", "tif", "webp"])
+def test_no_cut_image_is_filled_in(extension):
+    if extension in ("bmp", "tif", "webp") and not tool.has_module("opencv"):
+        pytest.skip("built without the OpenCV module")
+    Image.open(GOOD["normalize"]).resize((61, 40)).save(f"whole.{extension}")
+    whole = Path(f"whole.{extension}").read_bytes()
+    tool.run("normalize", f"whole.{extension}", "whole.bin")
+    Path("in").mkdir()
+    for length in np.linspace(1, len(whole) - 1, 60, dtype=int):
+        Path(f"in/{length}.{extension}").write_bytes(whole[:length])
+    lines = tool.run("normalize", "in", "out", "--format", "bin", "-q", status=1).stderr.splitlines()
+    survivors = [path.read_bytes() for path in Path("out").glob("*.bin")]
+    assert len(lines) + len(survivors) == 60
+    assert set(survivors) <= {Path("whole.bin").read_bytes()}
+
+
+@pytest.mark.parametrize(
+    ("start", "kind"),
+    [
+        (b"\0\0\0\x18ftypheic", "HEIC"),
+        (b"\0\0\0\x1cftypavif", "AVIF"),
+        (b"<!DOCTYPE html>", "web page"),
+        (b"version https://git-lfs", "LFS"),
+    ],
+)
+def test_formats_that_are_not_read_are_named(start, kind):
+    Path("a.jpg").write_bytes(start + bytes(64))
+    assert kind in fails_alone("letterbox", "a.jpg")
+
+
+def png_header(width, height):
+    chunk = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)
+    return b"\x89PNG\r\n\x1a\n\0\0\0\x0d" + chunk + struct.pack(">I", zlib.crc32(chunk))
+
+
+def jpeg_claiming(side):
+    jpeg = GOOD["letterbox"].read_bytes()
+    at = jpeg.index(b"\xff\xc0") + 5
+    return jpeg[:at] + struct.pack(">HH", side, side) + jpeg[at + 4 :]
+
+
+CLAIMS = {
+    "a.png": ("letterbox", png_header(60000, 60000), "--max-pixels"),
+    "a.jpg": ("letterbox", jpeg_claiming(60000), "--max-pixels"),
+    "a.bmp": ("letterbox", b"BM" + bytes(12) + struct.pack("<Iii", 40, 60000, -60000) + bytes(40), "--max-pixels"),
+    "a.ppm": ("letterbox", b"P6 60000 60000 255\n", "--max-pixels"),
+    "a.npy": (
+        "normalize",
+        b"\x93NUMPY\x01\x00\x43\x00{'descr': '|u1', 'fortran_order': False, 'shape': (1000000000000,)}",
+        "cut short",
+    ),
+    "a.pcd": ("voxelize", b"FIELDS x y z\nPOINTS 1000000000000\nDATA binary\n", "limit of 2^28"),
+    "b.pcd": ("voxelize", b"FIELDS x y z\nPOINTS 200000000\nDATA ascii\n1 2 3\n", "cut short"),
+    "c.pcd": (
+        "voxelize",
+        b"FIELDS x y z\nPOINTS 200000000\nDATA binary_compressed\n\1\0\0\0\0\x18\x0d\x8f\0",
+        "damaged",
+    ),
+    "a.json": ("masks", b'{"info": ' + b"[" * 100000 + b"]" * 100000 + b"}", "64 levels"),
+}
+
+
+@pytest.mark.parametrize("name", CLAIMS)
+def test_huge_claims_are_refused_before_memory_is_taken(name):
+    job, content, cause = CLAIMS[name]
+    Path(name).write_bytes(content)
+    assert cause in fails_alone(
+        job, name, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+    )
+
+
+def test_the_pixel_limit_holds_for_masks_and_can_be_moved():
+    tool.write_coco("a.json", [], size=(60000, 60000))
+    assert "--max-pixels" in tool.run("masks", "a.json", status=1).stderr
+    assert "960x540 is more than 1000" in fails_alone("letterbox", GOOD["letterbox"], "--max-pixels", "1000")
+    assert "8 GiB" in fails_alone("letterbox", GOOD["letterbox"], "--size", "40000")
+
+
+def test_a_missing_module_is_named():
+    Path("bin").mkdir()
+    Path("bin/tensorprep").write_bytes(tool.PROGRAM.read_bytes())
+    Path("bin/tensorprep").chmod(0o755)
+    Image.new("RGB", (4, 4)).save("a.bmp")
+    done = subprocess.run(["bin/tensorprep", "letterbox", "a.bmp"], capture_output=True, text=True)
+    assert (done.returncode, "needs the opencv module" in done.stderr) == (1, True)
