@@ -95,6 +95,8 @@ struct Encoding {
   Layout layout = Layout::nchw;
   int channels = 3;
   Conversion conversion;
+  /// Not zero if, in f32, p * split_scale[0] + p * split_scale[1] was found to give every entry of `levels`.
+  std::array<float, 2> split_scale{};
   std::array<std::uint32_t, 3> pad{};                      ///< Stored bits of the padding.
   std::array<std::array<std::uint32_t, 256>, 3> levels{};  ///< Stored bits of each 8-bit level.
 };

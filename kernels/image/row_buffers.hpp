@@ -12,18 +12,26 @@ namespace tensorprep {
 
 using Planes = std::array<std::int32_t*, 3>;
 
-/// Three planes of one row, one after another, each a whole number of vectors long.
+/// Three planes of one row, one after another, each a whole number of aligned vectors long.
 class PlaneRow {
  public:
   explicit PlaneRow(int width)
-      : stride_(round_up(width, kTableColumnMultiple)), values_(std::size_t{3} * stride_) {}
+      : stride_(round_up(width, kTableColumnMultiple)), blocks_(3 * stride_ / kTableColumnMultiple) {}
 
-  [[nodiscard]] int size() const { return static_cast<int>(values_.size()); }
-  Planes planes() { return {values_.data(), &values_[stride_], &values_[2 * stride_]}; }
+  [[nodiscard]] int size() const { return static_cast<int>(3 * stride_); }
+
+  Planes planes() {
+    auto* values = reinterpret_cast<std::int32_t*>(blocks_.data());
+    return {values, values + stride_, values + 2 * stride_};
+  }
 
  private:
+  struct alignas(64) Block {
+    std::array<std::int32_t, kTableColumnMultiple> values;
+  };
+
   std::size_t stride_;
-  std::vector<std::int32_t> values_;
+  std::vector<Block> blocks_;
 };
 
 /// Holds any `capacity` consecutive source rows at once.
@@ -48,7 +56,7 @@ class PaddedRows {
   explicit PaddedRows(const ImageTask& task) : source_(task.source) {
     const int used = task.across.taps == 0 ? task.picture.width
                                            : task.across.first()[task.picture.width - 1] + task.across.taps;
-    reach_ = source_.offset(used + kTableColumnMultiple, 0);
+    reach_ = source_.offset(used + kTableColumnMultiple, 0) + kWidestLoad;
   }
 
   const std::uint8_t* row(int y) {
@@ -60,6 +68,8 @@ class PaddedRows {
   }
 
  private:
+  static constexpr std::size_t kWidestLoad = 16;
+
   PixelRows source_;
   std::size_t reach_ = 0;
   std::vector<std::uint8_t> copy_;

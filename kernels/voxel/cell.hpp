@@ -45,14 +45,12 @@ TENSORPREP_HOST_DEVICE inline void write_coords(const VoxelPlan& plan, int cloud
   for (int axis = 0; axis < 3; ++axis) coords[axis] = cell[0] < 0 ? -1 : cell[2 - axis];
 }
 
-/// One column's mean over the points `order[0..count)`, summed in that order.
-TENSORPREP_HOST_DEVICE inline float column_mean(const float* points, int point_values,
-                                                const std::uint32_t* order, int count, int column) {
-  float sum = 0;
-  for (int slot = 0; slot < count; ++slot)
-    sum += points[static_cast<std::size_t>(order[slot]) * point_values + column];
+/// `sum` adds up a voxel's points in file order, starting from 0.
+TENSORPREP_HOST_DEVICE inline float mean_of(float sum, int count) {
   return with_quiet_nan(sum / static_cast<float>(count));
 }
+
+constexpr int kAnchors = 6;
 
 /// A column of a pillar row. `anchors` holds the voxel's mean x, y, z and then its centre.
 TENSORPREP_HOST_DEVICE inline float pillar_value(const VoxelPlan& plan, const float* point,

@@ -80,98 +80,99 @@ struct InsidePoint {
   std::uint32_t at;  // Within its block.
 };
 
-struct KeptPoint {
-  std::uint32_t point;
-  std::uint32_t voxel;
-};
-
+/// Whether a point is inside, opens a voxel or is kept cannot be predicted, so those are not branches:
+/// each list is always written at its end, and grows or not. That needs one spare entry in each.
 class Grouper {
  public:
   Grouper(const CloudWork& cloud, const VoxelPlan& plan)
       : cloud_(cloud),
         plan_(plan),
-        most_voxels_(std::min<std::size_t>(cloud.capacity, plan.max_voxels)),
-        buckets_(std::bit_ceil(2 * most_voxels_ + 2)),
-        shift_(64 - std::countr_zero(buckets_.size())) {
+        most_voxels_(std::min<std::uint32_t>(cloud.capacity, plan.max_voxels)),
+        bucket_count_(std::bit_ceil(std::size_t{3} * most_voxels_ + 2)) {
+    // One block, which the allocator hands back for the next cloud instead of returning it to the kernel.
+    const std::size_t voxel_bytes = (most_voxels_ + std::size_t{2}) * sizeof(FoundVoxel);
+    const std::size_t kept_bytes = (cloud.capacity + std::size_t{1}) * sizeof(KeptPoint);
+    groups_.memory.reset(new std::byte[voxel_bytes + kept_bytes + bucket_count_ * sizeof(std::uint32_t)]);
+    voxels_ = reinterpret_cast<FoundVoxel*>(groups_.memory.get());
+    kept_ = reinterpret_cast<KeptPoint*>(groups_.memory.get() + voxel_bytes);
+    buckets_ = reinterpret_cast<std::uint32_t*>(groups_.memory.get() + voxel_bytes + kept_bytes);
+    std::fill_n(buckets_, bucket_count_, 0);
+    voxels_[0] = {};
     groups_.counts.points = static_cast<std::int32_t>(cloud.capacity);
-    groups_.cells.reserve(most_voxels_);
-    voxels_.reserve(most_voxels_);
-    kept_.reserve(cloud.capacity);
   }
 
   void add_block(std::uint32_t first, int count) {
     const float* points = cloud_.points + static_cast<std::size_t>(first) * plan_.point_values;
     const std::array<std::int32_t*, 3> planes{cells_[0].data(), cells_[1].data(), cells_[2].data()};
     HWY_DYNAMIC_DISPATCH(find_cells)(cloud_.grid, points, plan_.point_values, count, planes);
-    // Buckets are asked for a block ahead of their use: in a large table each is a cache miss.
     int inside = 0;
-    int non_finite = 0;
     for (int at = 0; at < count; ++at) {
-      non_finite += cells_[0][at] == kNonFinite ? 1 : 0;
-      if (cells_[0][at] < 0) continue;
-      const std::uint64_t key = cell_key(cloud_.grid, cell(at));
-      const auto bucket = static_cast<std::uint32_t>(key * 0x9e3779b97f4a7c15ULL >> shift_);
-      __builtin_prefetch(&buckets_[bucket]);
-      inside_[inside++] = {key, bucket, static_cast<std::uint32_t>(at)};
+      inside_[inside].at = at;
+      inside += static_cast<int>(cells_[0][at] >= 0);
     }
+    const auto non_finite =
+        static_cast<int>(std::count(cells_[0].begin(), cells_[0].begin() + count, kNonFinite));
     groups_.counts.non_finite += non_finite;
     groups_.counts.outside += count - inside - non_finite;
-    for (const InsidePoint& point : std::span(inside_).first(inside)) add_point(point, first);
+
+    // Buckets are asked for a block ahead of their use: in a large table each is a cache miss.
+    const VoxelGrid grid = cloud_.grid;
+    const int shift = 64 - std::countr_zero(bucket_count_);
+    for (InsidePoint& point : std::span(inside_).first(inside)) {
+      point.key = cell_key(grid, cell(point.at));
+      point.bucket = static_cast<std::uint32_t>(point.key * 0x9e3779b97f4a7c15ULL >> shift);
+      __builtin_prefetch(buckets_ + point.bucket);
+    }
+    add_points(std::span(inside_).first(inside), first);
   }
 
   VoxelGroups finish() && {
-    groups_.counts.voxels = static_cast<std::int32_t>(voxels_.size());
-    groups_.counts.kept = static_cast<std::int32_t>(kept_.size());
-    // `starts[v + 1]` is voxel v's next free place while filling, and so ends as voxel v + 1's start.
-    groups_.starts.resize(voxels_.size() + 1);
-    std::uint32_t total = 0;
-    for (std::size_t voxel = 0; voxel < voxels_.size(); ++voxel) {
-      groups_.starts[voxel + 1] = total;
-      total += voxels_[voxel].kept;
-    }
-    groups_.order.resize(total);
-    for (const KeptPoint& kept : kept_) groups_.order[groups_.starts[kept.voxel + 1]++] = kept.point;
+    VoxelCounts& counts = groups_.counts;
+    counts.over_max_points =
+        counts.points - counts.non_finite - counts.outside - counts.over_max_voxels - counts.kept;
+    groups_.voxels = {voxels_ + 1, static_cast<std::size_t>(counts.voxels)};
+    groups_.kept = {kept_, static_cast<std::size_t>(counts.kept)};
     return std::move(groups_);
   }
 
  private:
-  struct Voxel {
-    std::uint64_t key;
-    std::int32_t kept;
-  };
-
   [[nodiscard]] Cell cell(std::uint32_t at) const { return {cells_[0][at], cells_[1][at], cells_[2][at]}; }
 
-  void add_point(const InsidePoint& point, std::uint32_t first) {
-    std::size_t bucket = point.bucket;
-    while (buckets_[bucket] != 0 && voxels_[buckets_[bucket] - 1].key != point.key) {
-      bucket = (bucket + 1) & (buckets_.size() - 1);
-    }
-    if (buckets_[bucket] == 0) {
-      if (voxels_.size() == most_voxels_) {
+  void add_points(std::span<const InsidePoint> points, std::uint32_t first) {
+    const std::size_t last_bucket = bucket_count_ - 1;
+    const std::uint32_t most_voxels = most_voxels_;
+    const std::int32_t most_points = plan_.max_points;
+    std::uint32_t voxels = groups_.counts.voxels;
+    std::uint32_t kept = groups_.counts.kept;
+    for (const InsidePoint& point : points) {
+      std::size_t bucket = point.bucket;
+      voxels_[0].key = point.key;  // So that an empty bucket ends the search too.
+      while (voxels_[buckets_[bucket]].key != point.key) bucket = (bucket + 1) & last_bucket;
+      const auto is_new = static_cast<std::uint32_t>(buckets_[bucket] == 0);
+      if (voxels + is_new > most_voxels) {
         ++groups_.counts.over_max_voxels;
-        return;
+        continue;
       }
-      voxels_.push_back({point.key, 0});
-      groups_.cells.push_back(cell(point.at));
-      buckets_[bucket] = static_cast<std::uint32_t>(voxels_.size());
+      voxels_[voxels + 1] = {point.key, cell(point.at), 0};
+      voxels += is_new;
+      const std::uint32_t number = buckets_[bucket] |= voxels & (0 - is_new);
+      const std::int32_t slot = voxels_[number].points;
+      const auto fits = static_cast<std::int32_t>(slot < most_points);
+      voxels_[number].points = slot + fits;
+      kept_[kept] = {first + point.at, number - 1, static_cast<std::uint32_t>(slot)};
+      kept += fits;
     }
-    const std::uint32_t voxel = buckets_[bucket] - 1;
-    if (voxels_[voxel].kept == plan_.max_points) {
-      ++groups_.counts.over_max_points;
-      return;
-    }
-    ++voxels_[voxel].kept;
-    kept_.push_back({first + point.at, voxel});
+    groups_.counts.voxels = static_cast<std::int32_t>(voxels);
+    groups_.counts.kept = static_cast<std::int32_t>(kept);
   }
 
   const CloudWork& cloud_;
   const VoxelPlan& plan_;
-  std::size_t most_voxels_;
-  std::vector<std::uint32_t> buckets_;  // A voxel's number plus one, or 0.
-  int shift_;
-  std::vector<Voxel> voxels_;
-  std::vector<KeptPoint> kept_;
+  std::uint32_t most_voxels_;
+  std::size_t bucket_count_;
+  FoundVoxel* voxels_ = nullptr;  // Numbered from 1.
+  KeptPoint* kept_ = nullptr;
+  std::uint32_t* buckets_ = nullptr;  // A voxel's number, or 0.
   std::array<std::array<std::int32_t, kBlockPoints>, 3> cells_{};
   std::array<InsidePoint, kBlockPoints> inside_{};
   VoxelGroups groups_;

@@ -2,20 +2,32 @@
 
 // Voxels are numbered by first appearance, and each keeps its first points in file order.
 
+#include <memory>
 #include <span>
-#include <vector>
 
 #include "kernels/runtime/workspace.hpp"
 #include "kernels/voxel/cell.hpp"
 
 namespace tensorprep {
 
+struct KeptPoint {
+  std::uint32_t point;
+  std::uint32_t voxel;
+  std::uint32_t slot;
+};
+
+struct FoundVoxel {
+  std::uint64_t key;
+  Cell cell;
+  std::int32_t points;  ///< Kept.
+};
+
 /// One cloud's voxels before they are written, so that the output can be given its exact size.
 struct VoxelGroups {
   VoxelCounts counts;
-  std::vector<Cell> cells;
-  std::vector<std::uint32_t> starts;  ///< Where each voxel begins in `order`, then the total.
-  std::vector<std::uint32_t> order;   ///< The kept points, voxel by voxel.
+  std::span<const FoundVoxel> voxels;
+  std::span<const KeptPoint> kept;      ///< In file order.
+  std::unique_ptr<std::byte[]> memory;  // NOLINT(modernize-avoid-c-arrays)
 };
 
 VoxelGroups group_points_cpu(const CloudWork& cloud, const VoxelPlan& plan);

@@ -12,7 +12,6 @@ namespace {
 constexpr std::size_t kMostBlocks = 8192;
 constexpr int kSlotsPerThread = 4;
 constexpr int kTileSlots = kVoxelThreads * kSlotsPerThread;
-constexpr int kAnchors = 6;
 
 unsigned blocks_for(std::size_t items, std::size_t per_block) {
   return std::min(ceil_div(items, per_block), kMostBlocks);
@@ -25,8 +24,12 @@ struct Rows {
 
   __device__ float mean(std::size_t row, int column) const {
     const RowSource source = groups.sources[row];
-    return column_mean(groups.clouds[source.cloud].work.points, plan.point_values,
-                       groups.order + source.start, num_points[row], column);
+    const float* values = groups.clouds[source.cloud].work.points + column;
+    const int count = num_points[row];
+    float sum = 0;
+    for (int slot = 0; slot < count; ++slot)
+      sum += values[std::size_t{groups.order[source.start + slot]} * plan.point_values];
+    return mean_of(sum, count);
   }
 
   /// The point in a slot, or null if the slot is empty.

@@ -20,7 +20,10 @@ class InputFinder {
   InputFinder(const RunOptions& options, std::span<const std::string_view> extensions,
               const Destination& destination)
       : options_(options), extensions_(extensions), needs_names_(destination.is_folder) {
-    if (const auto output = status_of(destination.path)) output_ = output->identity;
+    // A file is known for an earlier result, and so for no input, only by its manifest.
+    const std::optional<FileStatus> output = status_of(destination.path);
+    if (output && (destination.is_folder || status_of(destination.path + ".jsonl")))
+      output_ = output->identity;
     output_name_ = fs::path(destination.path).filename();
   }
 

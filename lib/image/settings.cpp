@@ -43,6 +43,23 @@ void validate_values(const ImageSettings& settings) {
   }
 }
 
+/// A level times the leading 16 bits of the scale is exact, so adding the rest rounds almost as a division
+/// does.
+std::array<float, 2> split_scale_of(const Encoding& encoding) {
+  const Conversion& conversion = encoding.conversion;
+  const double scale = conversion.multiply_by_scale ? conversion.scale : 1.0 / conversion.scale;
+  const float leading = float_from(bits_of(static_cast<float>(scale)) & ~0xffU);
+  const auto rest = static_cast<float>(scale - leading);
+  bool equal = encoding.dtype == DType::f32;
+  for (int channel = 0; channel < encoding.channels && equal; ++channel) {
+    for (int level = 0; level < 256; ++level) {
+      const auto real = static_cast<float>(level);
+      equal &= bits_of(real * leading + real * rest) == encoding.levels[channel][level];
+    }
+  }
+  return equal ? std::array{leading, rest} : std::array{0.0F, 0.0F};
+}
+
 }  // namespace
 
 void validate(const ImageSettings& settings) {
@@ -69,6 +86,7 @@ Encoding encoding_of(const ImageSettings& settings) {
     encoding.pad[channel] =
         encode(settings.pad_after_normalize ? pad : encoding.conversion(pad, channel), settings.dtype);
   }
+  encoding.split_scale = split_scale_of(encoding);
   return encoding;
 }
 

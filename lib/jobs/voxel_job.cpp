@@ -72,7 +72,7 @@ class CloudTask : public Task {
     // Beside the file: its points as floats, and the tables that group them.
     const std::uint64_t bytes = status_of(path_).value_or(FileStatus{}).size;
     const double voxels = job_.bytes_of(job_.plan.most_rows(bytes / (3 * sizeof(float))));
-    return 4 * bytes + static_cast<std::uint64_t>(std::min<double>(voxels, kMostResultBytes));
+    return 5 * bytes + static_cast<std::uint64_t>(std::min<double>(voxels, kMostResultBytes));
   }
 
   void load() override {

@@ -123,8 +123,7 @@ CLAIMS = {
 def test_huge_claims_are_refused_before_memory_is_taken(name):
     job, content, cause = CLAIMS[name]
     Path(name).write_bytes(content)
-    assert cause in fails_alone(
-        job, name, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+    assert cause in fails_alone(job, name, "out.npz", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
     )
 
 

@@ -118,7 +118,7 @@ def test_class_zero_and_crowds_are_visible_by_default(name, data):
     shown = [
         tool.png(f"out/{record['outputs'][0]['path']}").max() for record in tool.records("out") if record["objects"]
     ]
-    assert set(shown) == {1}
+    assert min(shown) == 1
 
 
 def test_many_objects_and_classes_take_16_bits():

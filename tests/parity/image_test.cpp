@@ -49,6 +49,10 @@ ImageSettings random_values(Random& random) {
   if (random.one_in(4)) settings.multiplier = 1 / 255.0F;
   settings.mean = {real(0, 1), real(0, 120), real(-1, 1)};
   settings.std = {real(0.1, 1), real(1, 60), real(0.001, 0.01)};
+  if (random.one_in(3)) {
+    settings.mean = {};
+    settings.std = {1, 1, 1};
+  }
   settings.reciprocal_std = random.one_in(3);
   settings.channels = random.pick({Channels::rgb, Channels::rgb, Channels::bgr, Channels::gray});
   settings.layout = random.pick({Layout::nchw, Layout::nhwc});

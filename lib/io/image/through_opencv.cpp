@@ -76,10 +76,10 @@ ImageHeader read_webp_header(const Bytes& file, const ImageReading& reading) {
   std::array<std::uint32_t, 2> size{bits(26, 0, 14), bits(28, 0, 14)};
   if (first_chunk == "VP8L") size = {bits(21, 0, 14) + 1, bits(21, 14, 14) + 1};
   if (first_chunk == "VP8X") size = {bits(24, 0, 24) + 1, bits(27, 0, 24) + 1};
-  const bool turns =
-      reading.apply_exif && reading.loader == Loader::pillow;  // `cv2.imread` leaves a WebP as stored.
-  return {checked_size(size[0], size[1], reading),
-          turns ? exif_orientation(webp_chunk(file.text(), "EXIF")) : 1, PixelFormat::bgr};
+  // Some writers put JPEG's "Exif" mark before the tags. Pillow reads past it; OpenCV then finds none.
+  const std::string_view exif = webp_chunk(file.text(), "EXIF");
+  const bool turns = reading.apply_exif && (reading.loader == Loader::pillow || !exif.starts_with("Exif"));
+  return {checked_size(size[0], size[1], reading), turns ? exif_orientation(exif) : 1, PixelFormat::bgr};
 }
 
 ImageHeader read_bmp_header(const Bytes& file, const ImageReading& reading) {
