@@ -12,12 +12,16 @@ class MergeCommand : public Command {
     description = "Check that all shards of a run are done, and join their manifests";
     usages = {"FOLDER"};
     examples = {"tensors/"};
-    groups = {{"Running", {for_the_run(switch_flag("quiet", "Print only errors", quiet_), 'q')}}};
+    groups = {{"Running",
+               {for_the_run(whole_flag(
+                    "shards", "Insist on N newly finished shards, even if the folder was merged before",
+                    expected_, 1, INT32_MAX)),
+                for_the_run(switch_flag("quiet", "Print only errors", quiet_), 'q')}}};
   }
 
   int run(const std::vector<std::string>& operands) override {
     require<UsageError>(operands.size() == 1, "merge takes one FOLDER");
-    const MergeSummary summary = explained(operands[0], [&] { return merge_shards(operands[0]); });
+    const MergeSummary summary = explained(operands[0], [&] { return merge_shards(operands[0], expected_); });
     if (!quiet_ || summary.failed != 0) {
       print_message(fmt::format(
           "{}: {}, {} records, {} failed", operands[0],
@@ -28,6 +32,7 @@ class MergeCommand : public Command {
   }
 
  private:
+  std::size_t expected_ = 0;
   bool quiet_ = false;
 };
 

@@ -14,6 +14,8 @@ add_library(tensorprep_core STATIC
   voxel/planner.cpp
   voxel/presets.cpp
   voxel/voxelize.cpp)
+add_library(tensorprep::tensorprep ALIAS tensorprep_core)
+target_compile_features(tensorprep_core PUBLIC cxx_std_20)
 target_include_directories(tensorprep_core PUBLIC include)
 target_link_libraries(tensorprep_core PUBLIC tensorprep_kernels PRIVATE nlohmann_json::nlohmann_json TBB::tbb)
 foreach(job image voxel mask)

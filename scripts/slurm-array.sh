@@ -52,7 +52,7 @@ echo "${array%%;*}"
 
 # After any end, not only success: the merge is what names a shard that failed.
 sbatch --parsable --job-name=tensorprep-merge "${merge_options[@]}" --dependency="afterany:${array%%;*}" \
-  /dev/stdin "$program" "$folder" <<'SCRIPT' | cut -d ';' -f 1
+  /dev/stdin "$program" "$shards" "$folder" <<'SCRIPT' | cut -d ';' -f 1
 #!/bin/bash
-exec "$1" merge -- "$2"
+exec "$1" merge --shards "$2" -- "$3"
 SCRIPT

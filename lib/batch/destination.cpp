@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 
 #include "lib/io/file/read_file.hpp"
@@ -70,14 +71,24 @@ void refuse_collisions(const Job& job, const std::vector<std::string>& suffixes,
                      second.name, suffixes.front(),
                      extensions_differ ? "; --keep-extension tells them apart" : "");
   };
-  for (std::size_t index = 0; index < sorted.size(); ++index) {
-    if (index > 0 && sorted[index - 1]->name == sorted[index]->name)
-      refuse(*sorted[index - 1], *sorted[index]);
-    for (const std::string& suffix : std::span(suffixes).subspan(1)) {
-      const std::string name = sorted[index]->name + std::string(without_extension(suffix));
-      const auto other = std::partition_point(sorted.begin(), sorted.end(),
-                                              [&](const Item* item) { return item->name < name; });
-      if (other != sorted.end() && (*other)->name == name) refuse(*sorted[index], **other);
+  const auto first_from = [&](const std::string& name) {
+    const auto found = std::partition_point(sorted.begin(), sorted.end(),
+                                            [&](const Item* item) { return item->name < name; });
+    return found == sorted.end() ? nullptr : *found;
+  };
+  for (std::size_t index = 0; index + 1 < sorted.size(); ++index) {
+    const Item& item = *sorted[index];
+    if (!sorted[index + 1]->name.starts_with(item.name)) continue;
+    if (sorted[index + 1]->name == item.name) refuse(item, *sorted[index + 1]);
+    for (const std::string& suffix : suffixes) {
+      const std::string stem = item.name + std::string(without_extension(suffix));
+      const Item* other = suffix == suffixes.front() ? nullptr : first_from(stem);
+      if (other != nullptr && other->name == stem) refuse(item, *other);
+      other = first_from(item.name + suffix + '/');
+      if (other != nullptr && other->name.starts_with(item.name + suffix + '/')) {
+        fail<UsageError>("{}{}{} would be both the file of {} and the folder of {}", folder, item.name,
+                         suffix, item.label(), other->label());
+      }
     }
   }
 }
@@ -128,7 +139,12 @@ Destination resolve_destination(const RunOptions& options, const OutputDefaults&
   require<UsageError>(destination.format != Format::png || defaults.format == Format::png,
                       "only masks are written as png");
   require<UsageError>(destination.is_folder || (!options.resume && !options.shard),
-                      "--resume and --shard need a folder as OUTPUT");
+                      "--resume and --shard need a folder with a result for each input, and {} is one file",
+                      destination.path);
+  std::error_code absent;
+  require<UsageError>(!std::filesystem::is_other(destination.path, absent),
+                      "{} is a pipe or device, which cannot be replaced whole; - writes to standard output",
+                      destination.path);
   require<UsageError>(!options.shard || !options.no_manifest,
                       "--shard needs the manifest, by which merge knows that it is done");
   require<UsageError>(destination.path != kStandardOutput || !options.json,
@@ -137,7 +153,7 @@ Destination resolve_destination(const RunOptions& options, const OutputDefaults&
 }
 
 std::vector<std::string> output_suffixes(const Job::Traits& traits, Format format) {
-  if (format == Format::png) return {traits.file_suffix};
+  if (format == Format::png) return {traits.numbers_files ? numbered_suffix(1) : ".png"};
   const std::string extension = format_extension(format);
   std::vector<std::string> suffixes{extension};
   for (std::size_t index = 1; !holds_many(format) && index < traits.arrays.size(); ++index) {

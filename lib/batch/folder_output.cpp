@@ -16,7 +16,8 @@ class FolderOutput : public Output {
         suffixes_(output_suffixes(context.job.traits, context.destination.format)),
         ledger_({folder_, scope_of(context.options.shard), context.header,
                  std::span(context.job.items).subspan(context.range.begin, context.range.size()),
-                 suffixes_.front(), context.options.overwrite, context.options.dry_run}) {
+                 suffixes_.front(), context.options.overwrite,
+                 context.options.dry_run ? RunClaim::Kind::dry_run : RunClaim::Kind::run}) {
     for (const auto& [name, text] : context.job.traits.folder_files) {
       if (!context.options.dry_run) write_file(folder_ + name, text);
     }
@@ -52,6 +53,7 @@ class FolderOutput : public Output {
       if (!dry_run) write_file(path, file.bytes);
       outcome.files.emplace_back(path, file.bytes.size());
     }
+    if (context_.job.traits.numbers_files && !dry_run) remove_numbered_files(item, listed.size() + 1);
     const std::vector<Array> arrays = std::exchange(result.arrays, {});
     for (std::size_t file = 0; !arrays.empty() && file < suffixes_.size(); ++file) {
       const std::span<const Array> share = share_of_file(arrays, file, suffixes_.size());
@@ -94,6 +96,14 @@ class FolderOutput : public Output {
   }
 
  private:
+  /// Those of an earlier result with more files. Last first, so that a kill leaves no gap to hide the rest.
+  void remove_numbered_files(const Item& item, std::size_t first) const {
+    const auto path = [&](std::size_t number) { return folder_ + item.name + numbered_suffix(number); };
+    std::size_t end = first;
+    while (status_of(path(end))) ++end;
+    while (end-- > first) ::unlink(path(end).c_str());
+  }
+
   OutputContext context_;
   std::string folder_;
   std::vector<std::string> suffixes_;

@@ -5,7 +5,10 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
+#include "lib/batch/ledger_files.hpp"
+#include "lib/batch/manifest.hpp"
 #include "lib/io/file/descriptor.hpp"
 #include "lib/io/file/read_file.hpp"
 #include "lib/io/text/text.hpp"
@@ -15,16 +18,39 @@ namespace {
 
 namespace fs = std::filesystem;
 
+using Identity = decltype(FileStatus::identity);
+
+/// The files that the destination's records call results.
+std::set<Identity> earlier_outputs(const Destination& destination) {
+  std::set<Identity> files;
+  const std::string folder = destination.path.substr(0, destination.path.rfind('/') + 1);
+  const auto add = [&](const std::string& path) {
+    if (const std::optional<FileStatus> status = status_of(folder + path)) files.insert(status->identity);
+  };
+  std::vector<LedgerFile> ledgers;
+  if (destination.is_folder) {
+    ledgers = list_ledger_files(folder);
+    if (!ledgers.empty()) add("classes.json");
+  } else if (status_of(destination.path + ".jsonl")) {
+    ledgers.push_back({"", "", 0, false, {}, MappedFile(destination.path + ".jsonl")});
+  }
+  for (const LedgerFile& ledger : ledgers) {
+    ledger.for_each_line([&](std::string_view line) {
+      const RecordSummary record = read_record(LedgerLine(line).record).value_or(RecordSummary{});
+      for (const std::string& path : record.paths) add(path);
+    });
+  }
+  return files;
+}
+
 class InputFinder {
  public:
   InputFinder(const RunOptions& options, std::span<const std::string_view> extensions,
               const Destination& destination)
-      : options_(options), extensions_(extensions), needs_names_(destination.is_folder) {
-    // A file is known for an earlier result, and so for no input, only by its manifest.
-    const std::optional<FileStatus> output = status_of(destination.path);
-    if (output && (destination.is_folder || status_of(destination.path + ".jsonl")))
-      output_ = output->identity;
-    output_name_ = fs::path(destination.path).filename();
+      : options_(options), extensions_(extensions), destination_(destination) {
+    const std::string& path = destination.path;
+    const std::optional<FileStatus> folder = status_of(path.substr(0, path.rfind('/') + 1) + '.');
+    if (folder) output_folder_ = folder->identity;
   }
 
   void add(std::string path, bool may_be_folder) {
@@ -59,18 +85,23 @@ class InputFinder {
     while (!text.empty()) {
       std::string_view name = take_until(text, options_.null_separated ? '\0' : '\n');
       if (!options_.null_separated && name.ends_with('\r')) name.remove_suffix(1);
-      if (!trimmed(name).empty()) add(std::string(name), !is_wanted(name));
+      // Editors leave spaces around a name, but a file may have them too.
+      if (!options_.null_separated && name != trimmed(name) && !status_of(std::string(name)))
+        name = trimmed(name);
+      if (!name.empty()) add(std::string(name), !is_wanted(name));
     }
   }
 
   /// Names files and list entries by their path below the root.
   std::vector<Item> finish() && {
     require(!items_.empty(), "{}: it names no inputs", options_.list.value_or(""));
-    if (!needs_names_ || loose_.empty()) return std::move(items_);
+    if (!destination_.is_folder || loose_.empty()) return std::move(items_);
     const fs::path here = fs::current_path();
     const auto absolute = [&](const std::string& path) { return (here / path).lexically_normal().string(); };
     for (const std::size_t index : loose_) items_[index].name = absolute(items_[index].input);
-    const std::string root = options_.root ? absolute(*options_.root + "/") : common_folder();
+    const std::string root = options_.root
+                                 ? absolute(*options_.root + (options_.root->ends_with('/') ? "" : "/"))
+                                 : common_folder();
     for (const std::size_t index : loose_) {
       Item& item = items_[index];
       require<UsageError>(item.name.starts_with(root), "{} is not below --root {}", item.input,
@@ -101,6 +132,7 @@ class InputFinder {
 
   /// Follows links, but not back to a folder above, nor to the output.
   void walk(const std::string& folder) {  // NOLINT(misc-no-recursion)
+    if (above_.back() == output_folder_) earlier_outputs_ = earlier_outputs(destination_);
     const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(folder.c_str()), ::closedir);
     while (listing != nullptr) {
       errno = 0;
@@ -109,11 +141,11 @@ class InputFinder {
       const std::string_view name = entry->d_name;
       if (name.starts_with('.')) continue;
       std::string path = folder + entry->d_name;
-      const bool is_plain = entry->d_type == DT_REG && name != output_name_;
+      const bool is_plain = entry->d_type == DT_REG && earlier_outputs_.empty();
       const FileStatus status = is_plain ? FileStatus{} : status_of(path).value_or(FileStatus{});
-      if (status.identity == output_ ||
-          std::find(above_.begin(), above_.end(), status.identity) != above_.end())
-        continue;
+      const bool is_output = (destination_.is_folder && status.identity == output_folder_) ||
+                             earlier_outputs_.contains(status.identity);
+      if (is_output || std::find(above_.begin(), above_.end(), status.identity) != above_.end()) continue;
       if (status.is_folder) {
         above_.push_back(status.identity);
         walk(path + '/');
@@ -127,10 +159,10 @@ class InputFinder {
 
   const RunOptions& options_;
   std::span<const std::string_view> extensions_;
-  bool needs_names_;
-  std::optional<decltype(FileStatus::identity)> output_;
-  std::string output_name_;
-  std::vector<decltype(FileStatus::identity)> above_;
+  const Destination& destination_;
+  std::optional<Identity> output_folder_;
+  std::set<Identity> earlier_outputs_;
+  std::vector<Identity> above_;
   std::vector<Item> items_;
   std::vector<std::size_t> loose_;
 };

@@ -31,6 +31,9 @@ struct EncodedFile {
   std::string bytes;
 };
 
+/// Follows an item's name for its file `number`, from 1.
+inline std::string numbered_suffix(std::size_t number) { return fmt::format("/{}.png", number); }
+
 struct Result {
   /// A stack's rows need not be in the order of its records; a job then gives the two separately.
   enum class Part { whole, record_only, rows_only };
@@ -67,7 +70,7 @@ class Job {
   struct Traits {
     std::string noun;                 ///< What an item is, such as "image".
     std::vector<std::string> arrays;  ///< The names of each result's arrays.
-    std::string file_suffix;          ///< Instead, the suffix of each result's first encoded file.
+    bool numbers_files = false;       ///< A result is any number of PNG files, not one.
     std::string stacking_advice;      ///< What would give results the same shape.
     JsonObject derived_settings;      ///< What shapes the outputs besides the flags.
     std::vector<std::pair<std::string, std::string>> folder_files;  ///< Names and contents.

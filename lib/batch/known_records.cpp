@@ -2,23 +2,26 @@
 
 #include <algorithm>
 
+#include "lib/io/text/text.hpp"
+
 namespace tensorprep {
-namespace {
-
-bool is_same_input(const Item& item, const RecordSummary& record) {
-  if (item.image != record.image) return false;
-  if (item.input == record.input) return true;
-  const std::optional<FileStatus> ours = status_of(item.input);
-  return ours && ours == status_of(record.input);
-}
-
-}  // namespace
 
 KnownRecords::KnownRecords(const RunClaim& run) : run_(run), own_(run.items.size()) {}
 
 void KnownRecords::add(const LedgerFile& file, bool refuse_conflicts) {
   expected_ = 0;
   file.for_each_line([&](std::string_view line) { add_line(file, line, refuse_conflicts); });
+}
+
+bool KnownRecords::is_same_input(const Item& item, const RecordSummary& record, std::string_view base) const {
+  if (item.image != record.image) return false;
+  const bool from_here = base.empty() || base == run_.base || record.input.starts_with('/') ||
+                         run_.kind == RunClaim::Kind::merge;
+  if (from_here && item.input == record.input) return true;
+  // If the recorded file is gone, the same path from elsewhere is taken for the same file, moved.
+  const auto recorded =
+      status_of(from_here ? record.input : run_.folder + from_hex(base) + '/' + record.input);
+  return recorded ? recorded == status_of(item.input) : item.input == record.input;
 }
 
 bool KnownRecords::has_name(std::size_t item, std::string_view path) const {
@@ -55,21 +58,23 @@ void KnownRecords::add_line(const LedgerFile& file, std::string_view line, bool 
   if (const std::optional<std::size_t> index = find_item(*record)) {
     expected_ = *index + 1;
     const Item& item = run_.items[*index];
-    if (is_same_input(item, *record)) {
+    if (is_same_input(item, *record, parts.base)) {
       if (!is_claim) own_[*index] = line;
       return;
     }
+    if (record->paths.empty()) return;
     own_[*index] = {};
     if (!refuse_conflicts) return;
     const std::string path = run_.folder + record->paths.front();
-    const std::string other = Item{record->input, "", record->image}.label();
+    std::string other = Item{record->input, "", record->image}.label();
+    if (other == item.label()) other += " of another working folder";
     require<UsageError>(!file.is_live, "another run is writing {} from {}, not from {}", path, other,
                         item.label());
     require<UsageError>(run_.overwrite || !status_of(path),
                         "{} came from {}, not from {}; --overwrite replaces it", path, other, item.label());
     return;
   }
-  if (file.scope != kWholeScope || run_.scope != kWholeScope) return;
+  if (run_.scope != kWholeScope || (file.scope != kWholeScope && file.is_live)) return;
 
   // A record without outputs goes by its input. No path begins with a NUL.
   const std::string input_key = '\0' + record->input + '\0' + record->image;

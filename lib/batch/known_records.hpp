@@ -10,13 +10,17 @@ namespace tensorprep {
 
 /// Which outputs of a folder a run is about.
 struct RunClaim {
+  /// A dry run is refused like any other, and changes nothing. A merge removes the shards' manifests itself.
+  enum class Kind { run, dry_run, merge };
+
   std::string folder;
   std::string scope;
   std::string header;
   std::span<const Item> items;
   std::string first_suffix;  ///< Makes an item's name the path of its first output.
   bool overwrite = false;
-  bool only_look = false;  ///< A dry run: it is refused like any other, and changes nothing.
+  Kind kind = Kind::run;
+  std::string base;  ///< As in `LedgerLine`; the ledger fills it in.
 };
 
 /// The latest record of each output in a folder, sorted into those of a run's items and the rest.
@@ -49,6 +53,8 @@ class KnownRecords {
   };
 
   void add_line(const LedgerFile& file, std::string_view line, bool refuse_conflicts);
+  [[nodiscard]] bool is_same_input(const Item& item, const RecordSummary& record,
+                                   std::string_view base) const;
   std::optional<std::size_t> find_item(const RecordSummary& record);
   [[nodiscard]] bool has_name(std::size_t item, std::string_view path) const;
 

@@ -4,8 +4,10 @@
 #include <sys/file.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "lib/io/file/atomic_file.hpp"
+#include "lib/io/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -40,14 +42,19 @@ void write_lines(AtomicFile& file, std::string_view header, std::span<const std:
 }  // namespace
 
 Ledger::Ledger(RunClaim run) : run_(std::move(run)) {
-  const Descriptor lock = run_.only_look ? Descriptor() : lock_folder(run_.folder);
+  const Descriptor lock = run_.kind == RunClaim::Kind::dry_run ? Descriptor() : lock_folder(run_.folder);
+  std::error_code unknown;
+  run_.base =
+      to_hex(std::filesystem::relative(".", std::filesystem::absolute(run_.folder), unknown).string());
   remove_other_settings();
   read_folder(true);
-  if (run_.only_look) return;
+  if (run_.kind == RunClaim::Kind::dry_run) return;
   const auto was_killed = [&](const LedgerFile& file) { return file.journal != 0 && !file.is_live; };
   if (std::any_of(files_.begin(), files_.end(), was_killed)) remove_abandoned_files(run_.folder);
   // A shard's manifest is the sign that it is done.
   if (run_.scope != kWholeScope) ::unlink(manifest_path(run_.folder, run_.scope).c_str());
+  ::unlink(merged_mark_path(run_.folder).c_str());
+  adopt_ended_shards();
   start_journal();
 }
 
@@ -60,7 +67,7 @@ void Ledger::remove_other_settings() {
     require<UsageError>(run_.overwrite || !has_surviving_output(file, run_.folder),
                         "{} holds results of other settings; --overwrite replaces them", run_.folder);
   }
-  if (run_.only_look) return;
+  if (run_.kind == RunClaim::Kind::dry_run) return;
   for (const LedgerFile& file : stale) {
     if (file.journal == 0) ::unlink(manifest_path(run_.folder, file.scope).c_str());
     if (file.journal != 0) remove_abandoned_files(run_.folder);
@@ -71,37 +78,59 @@ void Ledger::remove_other_settings() {
 void Ledger::read_folder(bool starting) {
   known_.emplace(run_);
   files_ = list_ledger_files(run_.folder);
-  // Shards do not read each other's records: each has checked the names of the whole run.
   std::erase_if(files_, [&](const LedgerFile& file) {
-    return file.path == journal_path_ || without_shard(file.header()) != without_shard(run_.header) ||
-           (file.scope != run_.scope && file.scope != kWholeScope && run_.scope != kWholeScope);
+    // The shards of one run do not read each other's records: each has checked the names of the whole run.
+    const bool is_sibling = file.scope != run_.scope && file.scope != kWholeScope &&
+                            sharded_run(file.header()) == sharded_run(run_.header);
+    return file.path == journal_path_ || is_sibling ||
+           without_shard(file.header()) != without_shard(run_.header);
   });
   for (const LedgerFile& file : files_) known_->add(file, starting);
 }
 
+std::string Ledger::next_journal_path(std::string_view scope) {
+  for (const LedgerFile& file : files_) last_journal_ = std::max(last_journal_, file.journal);
+  return fmt::format("{}.tensorprep/{}.{}.journal", run_.folder, scope, ++last_journal_);
+}
+
+/// What the shards of another run left becomes part of the folder's own history, so that it cannot
+/// outrank this run's records, nor be taken for one of this run's shards.
+void Ledger::adopt_ended_shards() {
+  for (LedgerFile& file : files_) {
+    if (file.scope == kWholeScope || file.is_live || file.header() == run_.header) continue;
+    if (run_.kind != RunClaim::Kind::merge) ::unlink(manifest_path(run_.folder, file.scope).c_str());
+    const std::string path = next_journal_path(kWholeScope);
+    if (::rename(file.path.c_str(), path.c_str()) != 0) fail_writing(path);
+    file.path = path;
+    file.scope = kWholeScope;
+    file.journal = last_journal_;
+  }
+}
+
 void Ledger::start_journal() {
-  std::uint64_t number = 1;
-  for (const LedgerFile& file : files_) number = std::max(number, file.journal + 1);
-  journal_path_ = fmt::format("{}.tensorprep/{}.{}.journal", run_.folder, run_.scope, number);
+  journal_path_ = next_journal_path(run_.scope);
   journal_ = Descriptor(::open(journal_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!journal_ || ::flock(journal_.get(), LOCK_EX | LOCK_NB) != 0) fail_writing(journal_path_);
   unwritten_ = run_.header + '\n';
   for (std::size_t index = 0; index < run_.items.size(); ++index) {
     const Item& item = run_.items[index];
     if (!known_->line_of(index).empty() || item.name.empty()) continue;
-    unwritten_.append(kClaimStamp)
-        .append("\t\t")
-        .append(claim_record(item, item.name + run_.first_suffix))
-        .push_back('\n');
+    add_line(kClaimStamp, "", claim_record(item, item.name + run_.first_suffix));
     ++claims_;
     if (unwritten_.size() > kJournalBufferBytes) flush();
   }
   flush();
 }
 
+void Ledger::add_line(std::string_view stamp, std::string_view sizes, std::string_view record) {
+  const std::string_view base = run_.kind == RunClaim::Kind::merge ? "" : std::string_view(run_.base);
+  for (const std::string_view field : {stamp, sizes, base}) unwritten_.append(field).push_back('\t');
+  unwritten_.append(record).push_back('\n');
+}
+
 void Ledger::append(std::size_t item, std::string_view stamp, std::string_view sizes,
                     std::string_view record) {
-  unwritten_.append(stamp).append("\t").append(sizes).append("\t").append(record).push_back('\n');
+  add_line(stamp, sizes, record);
   appended_.push_back(item);
 }
 
@@ -157,6 +186,8 @@ void Ledger::close(bool write_manifest) {
     write_lines(manifest, run_.header, lines, files_,
                 [](std::string_view line) { return LedgerLine(line).record; });
     manifest.commit();
+  } else {
+    ::unlink(manifest_path(run_.folder, run_.scope).c_str());  // An older one would now be false.
   }
   for (const LedgerFile& file : files_) {
     if (file.journal != 0 && !file.is_live && file.scope == run_.scope) ::unlink(file.path.c_str());

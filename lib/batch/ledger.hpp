@@ -26,13 +26,17 @@ class Ledger {
  private:
   void read_folder(bool starting);
   void remove_other_settings();
+  void adopt_ended_shards();
   void start_journal();
+  std::string next_journal_path(std::string_view scope);
+  void add_line(std::string_view stamp, std::string_view sizes, std::string_view record);
   [[nodiscard]] bool folder_changed() const;
   [[nodiscard]] std::vector<std::string_view> ordered_lines() const;
 
   RunClaim run_;
   std::vector<LedgerFile> files_;
   std::optional<KnownRecords> known_;
+  std::uint64_t last_journal_ = 0;
   std::string journal_path_;
   Descriptor journal_;
   std::string unwritten_;

@@ -55,6 +55,7 @@ LedgerLine::LedgerLine(std::string_view line) {
   if (!line.starts_with('{')) {
     stamp = take_until(line, '\t');
     sizes = take_until(line, '\t');
+    base = take_until(line, '\t');
   }
   record = trimmed(line);
 }

@@ -4,7 +4,8 @@
 // shard's.
 //   SCOPE.state      every record as of the last run that ended, with what `--resume` compares
 //   SCOPE.N.journal  the same for a run that has not ended; locked for as long as that run lives
-// Each has the manifest's first line, then lines of: input stamp, tab, output sizes, tab, record.
+//   merged           there from a merge until the next run starts
+// The first two have the manifest's first line, and then the fields of `LedgerLine` with tabs between.
 
 #include <functional>
 #include <vector>
@@ -29,9 +30,13 @@ inline std::string state_path(const std::string& folder, std::string_view scope)
   return fmt::format("{}.tensorprep/{}.state", folder, scope);
 }
 
+inline std::string merged_mark_path(const std::string& folder) { return folder + ".tensorprep/merged"; }
+
 struct LedgerLine {
   std::string_view stamp;
   std::string_view sizes;
+  std::string_view
+      base;  ///< In hexadecimal: the way from the folder to where a relative input's path starts.
   std::string_view record;
 
   /// A manifest's line is a record alone.

@@ -2,7 +2,7 @@
 
 #include <simdjson.h>
 
-#include <charconv>
+#include "lib/io/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -25,13 +25,7 @@ Json texts_of(const Warnings& warnings) {
 void read_path_member(std::string_view key, simdjson::dom::element value, std::string_view wanted,
                       std::string& path) {
   if (key == wanted) path = value.get_string().value();
-  if (!key.starts_with(wanted) || key.substr(wanted.size()) != "_bytes") return;
-  const std::string_view digits = value.get_string();
-  path.assign(digits.size() / 2, '\0');
-  for (std::size_t at = 0; at < path.size(); ++at) {
-    std::from_chars(digits.data() + 2 * at, digits.data() + 2 * at + 2,
-                    reinterpret_cast<unsigned char&>(path[at]), 16);
-  }
+  if (key.starts_with(wanted) && key.substr(wanted.size()) == "_bytes") path = from_hex(value.get_string());
 }
 
 }  // namespace
@@ -52,6 +46,10 @@ std::string with_shard(std::string_view header, const JsonObject& shard) {
 std::string without_shard(std::string_view header) {
   const std::size_t at = header.rfind(kShardKey);
   return at == std::string_view::npos ? std::string(header) : std::string(header.substr(0, at)) + '}';
+}
+
+std::string_view sharded_run(std::string_view header) {
+  return header.substr(0, header.rfind(",\"index\":"));
 }
 
 std::string ok_record(const Item& item, const Result& result, std::span<const ListedOutput> outputs,

@@ -15,6 +15,9 @@ std::string with_shard(std::string_view header, const JsonObject& shard);
 /// A header without its shard, which is the same for all runs that may add up.
 std::string without_shard(std::string_view header);
 
+/// The part of a shard's header that all shards of its run share: what comes before the index.
+std::string_view sharded_run(std::string_view header);
+
 struct ListedOutput {
   std::string path;  ///< Relative to the manifest.
   ArrayInfo info;

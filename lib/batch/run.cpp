@@ -53,7 +53,9 @@ RunSummary run_job(const Job& job, const RunOptions& options, const Destination&
   const OutputContext context{job, options, destination, header, range};
   const std::unique_ptr<Output> output =
       destination.is_folder ? make_folder_output(context) : make_stack_output(context);
-  catch_stop_signals();
+  catch_write_signals();
+  // Standard output leaves nothing to tidy up, and a write to it may wait for ever.
+  if (destination.path != kStandardOutput) catch_stop_signals();
   observer.start(header, range.size());
   std::size_t committed = 0;
   const auto on_commit = [&](const Outcome& outcome) {

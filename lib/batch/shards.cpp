@@ -17,10 +17,7 @@ struct ShardManifest {
   Shard shard;
   LedgerFile file;
 
-  /// The part of the header that all shards of a run share: everything but the index, which is last.
-  [[nodiscard]] std::string_view run() const {
-    return file.header().substr(0, file.header().rfind(",\"index\":"));
-  }
+  [[nodiscard]] std::string_view run() const { return sharded_run(file.header()); }
 };
 
 std::vector<ShardManifest> find_shard_manifests(const std::string& folder) {
@@ -91,11 +88,8 @@ void add_items(const ShardManifest& shard, const std::string& folder, std::vecto
 }
 
 MergeSummary summarise_merged(const std::string& folder) {
-  const std::vector<LedgerFile> files = list_ledger_files(folder);
-  const bool started = std::any_of(files.begin(), files.end(),
-                                   [](const LedgerFile& file) { return file.scope != kWholeScope; });
   const std::string path = manifest_path(folder, kWholeScope);
-  require(!started && status_of(path), "no shard has finished there");
+  require(status_of(merged_mark_path(folder)) && status_of(path), "no shard has finished there");
   MergeSummary summary;
   LedgerFile{path, "", 0, false, {}, MappedFile(path)}.for_each_line([&](std::string_view line) {
     ++summary.records;
@@ -121,11 +115,14 @@ JsonObject describe_shard(std::span<const Item> items, const Shard& shard) {
   return description.add("index", shard.index).add("records", share_of(items.size(), shard).size());
 }
 
-MergeSummary merge_shards(std::string folder) {
+MergeSummary merge_shards(std::string folder, std::size_t expected) {
   if (!folder.ends_with('/')) folder.push_back('/');
   const std::vector<ShardManifest> shards = find_shard_manifests(folder);
-  if (shards.empty()) return summarise_merged(folder);
+  if (shards.empty() && expected == 0) return summarise_merged(folder);
+  require(!shards.empty(), "none of the {} shards has finished", expected);
   check_belong_together(shards);
+  require(expected == 0 || shards.size() == expected, "its shards are those of a run of {}, not of {}",
+          shards.size(), expected);
   MergeSummary summary{shards.size()};
   std::vector<Item> items;
   for (const ShardManifest& shard : shards) add_items(shard, folder, items, summary);
@@ -133,8 +130,8 @@ MergeSummary merge_shards(std::string folder) {
 
   // A run over all the items that finds each one done. The records are the manifests'; the shards'
   // states, where they are at hand, add what a later `--resume` needs.
-  Ledger ledger(
-      {folder, std::string(kWholeScope), without_shard(shards.front().file.header()), items, "", true});
+  Ledger ledger({folder, std::string(kWholeScope), without_shard(shards.front().file.header()), items, "",
+                 true, RunClaim::Kind::merge});
   std::size_t index = 0;
   for (const ShardManifest& shard : shards) {
     shard.file.for_each_line([&](std::string_view record) {
@@ -144,10 +141,8 @@ MergeSummary merge_shards(std::string folder) {
     ledger.flush();
   }
   ledger.close(true);
-  for (const ShardManifest& shard : shards) {
-    ::unlink(shard.file.path.c_str());
-    ::unlink(state_path(folder, shard.file.scope).c_str());
-  }
+  write_file(merged_mark_path(folder), "");
+  for (const ShardManifest& shard : shards) ::unlink(shard.file.path.c_str());
   return summary;
 }
 

@@ -25,7 +25,8 @@ struct MergeSummary {
 };
 
 /// Replaces the shards' manifests with the one that an unsharded run would have written.
+/// With `expected` shards, rather than 0, a folder that was merged earlier does not count.
 /// @throws Error naming the shards that are missing or do not match.
-MergeSummary merge_shards(std::string folder);
+MergeSummary merge_shards(std::string folder, std::size_t expected);
 
 }  // namespace tensorprep

@@ -21,6 +21,9 @@ void catch_stop_signals() {
     // A shell's background job must go on ignoring the terminal's interrupt.
     if (std::signal(number, on_signal) == SIG_IGN) std::signal(number, SIG_IGN);
   }
+}
+
+void catch_write_signals() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
 }

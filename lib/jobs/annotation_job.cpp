@@ -74,6 +74,8 @@ const MaskClass* AnnotationJob::class_to_draw(const CocoAnnotation& annotation, 
   require(mask_class != nullptr, "its category_id, {}, is not among the categories",
           annotation.category.empty() ? "none" : annotation.category);
   if (annotation.is_crowd && settings.crowd == Crowd::skip) return nullptr;
+  if (settings.min_score && !annotation.has_score)
+    warn(warnings, "annotation {} has no score, so --min-score keeps it", annotation.id);
   if (settings.min_score && annotation.has_score && annotation.score < *settings.min_score) return nullptr;
   if (mask_class->is_unmapped)
     warn(warnings, "class '{}' is not in {}, so annotation {} is not drawn", mask_class->name,

@@ -75,6 +75,7 @@ void mark_repeated_ids(AnnotationSource& source) {
 AnnotationSource read_annotation_source(const std::string& path, const CocoFile* dataset) {
   AnnotationSource source{.stamp = file_stamp(path)};
   CocoFile& coco = source.coco = read_coco(read_file(path, kMostJsonBytes));
+  coco.path = path;
   if (!coco.has_image_table && dataset != nullptr) {
     coco.images = dataset->images;
     if (coco.categories.empty()) coco.categories = dataset->categories;
@@ -84,6 +85,16 @@ AnnotationSource read_annotation_source(const std::string& path, const CocoFile*
   sort_to_images(source);
   require(!coco.images.empty(), "it lists no images");
   mark_repeated_ids(source);
+  constexpr std::size_t kLongestEmpty = 6;  // As in "[[ ]]" or "null".
+  const auto has_shape = [](const CocoAnnotation& annotation) {
+    return annotation.segmentation.size() > kLongestEmpty;
+  };
+  if (!coco.annotations.empty() &&
+      std::none_of(coco.annotations.begin(), coco.annotations.end(), has_shape)) {
+    warn(source.warnings,
+         "no annotation of this file has a segmentation, so every mask is blank; it may be an export of "
+         "boxes only");
+  }
   return source;
 }
 

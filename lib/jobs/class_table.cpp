@@ -33,7 +33,8 @@ ValueFile read_value_file(const std::string& path) {
   const auto add = [&](const std::string& name, const nlohmann::json& value, std::string id) {
     const std::optional<std::int64_t> number =
         parse_integer(value.is_string() ? value.get<std::string>() : value.dump());
-    require(number && *number >= 1 && *number <= kHighestValue,
+    // A name that is no category, such as "background", may well have 0.
+    require(number && *number >= 0 && *number <= kHighestValue,
             "'{}' has the value {}; a class has one from 1 to {}, as 0 is background and 65535 is ignore",
             name, excerpt(value.dump()), kHighestValue);
     file.by_name.emplace(name, std::pair(std::move(id), *number));
@@ -69,11 +70,13 @@ ClassTable::ClassTable(std::span<const CocoFile* const> files, const MaskSetting
 
 void ClassTable::gather(std::span<const CocoFile* const> files) {
   std::unordered_map<CocoId, std::string> names;
+  std::unordered_map<CocoId, const CocoFile*> origins;
   for (const CocoFile* file : files) {
     for (const CocoCategory& category : file->categories) {
       const std::string& name = category.name.empty() ? category.id : category.name;
       const std::string& known = names.emplace(category.id, name).first->second;
-      require<UsageError>(known == name, "category id {} is both '{}' and '{}'", category.id, known, name);
+      require<UsageError>(known == name, "category id {} is '{}' in {} and '{}' in {}", category.id, known,
+                          origins.emplace(category.id, file).first->second->path, name, file->path);
     }
   }
   // Results lists and SA-1B files have no table, and the latter no categories at all.
@@ -124,6 +127,8 @@ void ClassTable::assign_from_file(const std::string& path) {
         first, last, [&](const auto& listed) { return listed.second.first == id_json(entry.id).text; });
     entry.is_unmapped = first == last;
     entry.value = entry.is_unmapped ? 0 : (same_id != last ? same_id : first)->second.second;
+    require<UsageError>(entry.is_unmapped || entry.value != 0,
+                        "--classes {}: '{}' has the value 0, which is background", path, entry.name);
   }
 }
 

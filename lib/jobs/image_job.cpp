@@ -16,9 +16,9 @@ namespace tensorprep {
 namespace {
 
 /// The last is for `normalize` alone.
-constexpr std::array<std::string_view, 18> kExtensions{".jpg", ".jpeg", ".jpe",  ".jfif", ".mpo", ".png",
+constexpr std::array<std::string_view, 17> kExtensions{".jpg", ".jpeg", ".jpe",  ".jfif", ".mpo", ".png",
                                                        ".gif", ".tga",  ".pnm",  ".pbm",  ".pgm", ".ppm",
-                                                       ".tif", ".tiff", ".webp", ".bmp",  ".dib", ".npy"};
+                                                       ".tif", ".tiff", ".webp", ".bmp",  ".npy"};
 
 class ImageJob : public Job {
  public:

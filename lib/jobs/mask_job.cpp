@@ -33,7 +33,7 @@ class MaskJob : public AnnotationJob {
                         "--pad-value {} does not fit this run's 8-bit masks", settings.pad_value);
 
     traits.arrays = {"mask"};
-    traits.file_suffix = settings.mode == MaskMode::objects ? "/1.png" : ".png";
+    traits.numbers_files = settings.mode == MaskMode::objects;
     traits.stacking_advice = "give --letterbox";
     const std::string legend = classes_json();
     traits.derived_settings.add("classes_crc32", libdeflate_crc32(0, legend.data(), legend.size()));
@@ -126,7 +126,7 @@ class MaskTask : public Task {
       return result.arrays.push_back({{"mask", element, {1, size.height, size.width}}, pixels});
     const PngPixels gray = pixel_bytes == 1 ? PngPixels::gray8 : PngPixels::gray16;
     EncodedFile& file = result.files.emplace_back();
-    file.suffix = settings_.mode == MaskMode::objects ? fmt::format("/{}.png", result.files.size()) : ".png";
+    file.suffix = settings_.mode == MaskMode::objects ? numbered_suffix(result.files.size()) : ".png";
     file.info = {"mask", element, {size.height, size.width}};
     file.bytes = encode_mask_png(pixels.data(), size, settings_.palette ? PngPixels::indexed8 : gray);
   }

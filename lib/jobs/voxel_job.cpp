@@ -142,6 +142,16 @@ class CloudTask : public Task {
     } else if (counts.kept == 0) {
       warn(warnings, "none of its {} points lies inside the grid", counts.points);
     }
+    const VoxelGrid& grid = cloud_.grid;
+    for (int axis = 0; axis < 3; ++axis) {
+      constexpr float kFarInCells = 1 << 19;  // From here on, f32 has fewer than 16 steps to a cell.
+      if (std::abs(grid.min[axis]) < kFarInCells * grid.size[axis]) continue;
+      warn(
+          warnings,
+          "at {} = {:.0f}, f32 is too coarse for cells of {}; --origin shifts points before they are rounded",
+          "xyz"[axis], grid.min[axis], grid.size[axis]);
+      break;
+    }
     if (counts.over_max_voxels != 0) {
       warn(warnings, "{} points, all from late in the file, are lost to --max-voxels {}",
            counts.over_max_voxels, job_.plan.max_voxels);

@@ -18,5 +18,5 @@ function(tensorprep_module name reads header suffixes)
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${TENSORPREP_MODULE_DESTINATION}")
 endfunction()
 
-tensorprep_module(opencv "TIFF, WebP or BMP" opencv2/imgcodecs.hpp opencv4 opencv_imgcodecs opencv_core)
+tensorprep_module(opencv "TIFF, WebP or BMP" opencv2/imgcodecs.hpp opencv4 opencv_imgcodecs opencv_core tiff)
 tensorprep_module(pcl PLY pcl/io/ply/ply_parser.h "pcl-1.15;pcl-1.14;pcl-1.13;pcl-1.12" pcl_io_ply)

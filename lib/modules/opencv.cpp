@@ -1,3 +1,5 @@
+#include <tiffio.h>
+
 #include <climits>
 #include <iostream>
 #include <opencv2/core/utils/logger.hpp>
@@ -7,8 +9,22 @@
 
 namespace {
 
+thread_local bool pixels_are_damaged = false;
+
+/// OpenCV lets libtiff go on after an error, and leaves the rest of the strip black. Errors about tags are
+/// harmless.
+void note_tiff_error(thandle_t /*file*/, const char* function, const char* /*format*/,
+                     va_list /*arguments*/) {
+  const std::string_view name = function == nullptr ? "" : function;
+  for (const char* about_tags : {"Fetch", "Dir", "Field"}) {
+    if (name.find(about_tags) != std::string_view::npos) return;
+  }
+  pixels_are_damaged = true;
+}
+
 /// OpenCV prints its own account of a damaged file to `std::cerr`, which the program does not use.
-bool silence() {
+bool take_over_errors() {
+  TIFFSetErrorHandlerExt(note_tiff_error);
   cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
   std::cerr.rdbuf(nullptr);
   return true;
@@ -17,12 +33,13 @@ bool silence() {
 }  // namespace
 
 bool tensorprep_decode_image(const std::uint8_t* file, std::size_t bytes, const TensorprepImageSink* sink) {
-  [[maybe_unused]] static const bool silent = silence();
+  [[maybe_unused]] static const bool ready = take_over_errors();
+  pixels_are_damaged = false;
   if (bytes > INT_MAX) return false;
   try {
     const cv::Mat image =
         cv::imdecode({file, static_cast<int>(bytes)}, cv::IMREAD_COLOR | cv::IMREAD_IGNORE_ORIENTATION);
-    if (image.empty() || image.type() != CV_8UC3 || !image.isContinuous()) return false;
+    if (pixels_are_damaged || image.empty() || image.type() != CV_8UC3 || !image.isContinuous()) return false;
     sink->pixels(sink->context, image.data, image.cols, image.rows);
     return true;
   } catch (const std::exception&) {

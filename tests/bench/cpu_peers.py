@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -18,8 +19,8 @@ from support import references, tool
 
 
 def median_microseconds(call, before=lambda: None):
-    times, end = [], time.perf_counter() + 1
-    while len(times) < 5 or time.perf_counter() < end:
+    times, end = [], time.perf_counter() + 0.4
+    while len(times) < 3 or time.perf_counter() < end:
         before()
         start = time.perf_counter()
         call()
@@ -31,8 +32,18 @@ def timed_by(program, *arguments):
     return float(subprocess.check_output([tool.PROGRAM.with_name(program), *arguments]))
 
 
-def report(case, ours, peer, theirs):
+def report(case, time_ours, peer, time_theirs):
+    """Takes turns, and keeps each side's best median, so that a busy neighbour decides neither."""
+    ours, theirs = np.min([(time_ours(), time_theirs()) for _ in range(3)], 0)
     print(f"{case:<52}{ours:>10.0f} us   {peer:<24}{theirs:>10.0f} us{theirs / ours:>7.1f}x", flush=True)
+
+
+def our_call(*arguments):
+    return partial(timed_by, "tensorprep_cpu_bench", *arguments)
+
+
+def their_call(function, argument):
+    return partial(median_microseconds, partial(function, argument))
 
 
 def images():
@@ -44,14 +55,8 @@ def images():
     ]
     for preset, load, recipe, peer in recipes:
         for file in [*photos, "1080p.ppm"]:
-            theirs = median_microseconds(lambda pixels=load(file), recipe=recipe: recipe(pixels))  # noqa: B008
-            size = "{}x{}".format(*Image.open(file).size)
-            report(
-                f"{preset}, {size} pixels to tensor",
-                timed_by("tensorprep_cpu_bench", "image", preset, file),
-                peer,
-                theirs,
-            )
+            case = "{}, {}x{} pixels to tensor".format(preset, *Image.open(file).size)
+            report(case, our_call("image", preset, file), peer, their_call(recipe, load(file)))
 
 
 def clouds():
@@ -59,23 +64,18 @@ def clouds():
     sweeps = np.fromfile(tool.DATA / "clouds/nuscenes_10sweeps_f16.bin", np.float16).reshape(-1, 5).astype(np.float32)
     for preset, points in [("kitti-pillars", kitti), ("kitti-second", kitti), ("nuscenes-centerpoint", sweeps)]:
         points.tofile("cloud.bin")
-        generator, resident = (
-            references.spconv_generator(references.GRIDS[preset], points.shape[1]),
-            tensorview.from_numpy(points),
-        )
-        theirs = median_microseconds(lambda generator=generator, resident=resident: generator.point_to_voxel(resident))
-        report(
-            f"{preset}, {len(points):,} points to voxels",
-            timed_by("tensorprep_cpu_bench", "voxels", preset, "cloud.bin"),
-            "spconv",
-            theirs,
-        )
+        generator = references.spconv_generator(references.GRIDS[preset], points.shape[1])
+        theirs = their_call(generator.point_to_voxel, tensorview.from_numpy(points))
+        report(f"{preset}, {len(points):,} points to voxels", our_call("voxels", preset, "cloud.bin"), "spconv", theirs)
     if tool.PROGRAM.with_name("tensorprep_pcl_bench").exists():
-        header = f"FIELDS x y z intensity\nSIZE 4 4 4 4\nTYPE F F F F\nWIDTH {len(kitti)}\nHEIGHT 1\nPOINTS {len(kitti)}\nDATA ascii"
-        np.savetxt("text.pcd", kitti, "%.8g", header=header, comments="")
-        ours = timed_by("tensorprep_cpu_bench", "read", "kitti-pillars", "text.pcd")
+        header = "FIELDS x y z intensity\nSIZE 4 4 4 4\nTYPE F F F F\nWIDTH {0}\nHEIGHT 1\nPOINTS {0}\nDATA ascii"
+        np.savetxt("text.pcd", kitti, "%.8g", header=header.format(len(kitti)), comments="")
+        theirs = partial(timed_by, "tensorprep_pcl_bench", "text.pcd")
         report(
-            f"reading an ASCII PCD of {len(kitti):,} points", ours, "PCL", timed_by("tensorprep_pcl_bench", "text.pcd")
+            f"reading an ASCII PCD of {len(kitti):,} points",
+            our_call("read", "kitti-pillars", "text.pcd"),
+            "PCL",
+            theirs,
         )
 
 
@@ -98,13 +98,17 @@ def tuned_mask_script(path, folder):
 
 def masks():
     count = tool.write_repeated_coco("coco.json", 1000)
-    theirs = median_microseconds(
-        lambda: tuned_mask_script("coco.json", "theirs"), lambda: shutil.rmtree("theirs", True)
+
+    def per_image(folder, call):
+        return lambda: median_microseconds(call, partial(shutil.rmtree, folder, True)) / count
+
+    ours = per_image("ours", partial(tool.run, "masks", "coco.json", "ours", "-j", "1"))
+    report(
+        "masks, JSON to PNG files, an image",
+        ours,
+        "pycocotools, OpenCV",
+        per_image("theirs", partial(tuned_mask_script, "coco.json", "theirs")),
     )
-    ours = median_microseconds(
-        lambda: tool.run("masks", "coco.json", "ours", "-j", "1"), lambda: shutil.rmtree("ours", True)
-    )
-    report("masks, JSON to PNG files, an image", ours / count, "pycocotools, OpenCV", theirs / count)
     sizes = np.zeros(2)
     for path in sorted(Path("ours").glob("*.png"))[:100]:
         assert tool.differing(tool.png(path), tool.png(f"theirs/{path.name}")) == 0

@@ -6,12 +6,13 @@
 
 namespace tensorprep::test {
 
-/// The median of as many calls as fit in about a second, in microseconds.
+/// The median of as many calls as fit in 0.4 s, in microseconds.
 template <class Call>
 double median_microseconds(const Call& call) {
   using Clock = std::chrono::steady_clock;
   std::vector<double> times;
-  for (const auto end = Clock::now() + std::chrono::seconds(1); times.size() < 5 || Clock::now() < end;) {
+  for (const auto end = Clock::now() + std::chrono::milliseconds(400);
+       times.size() < 3 || Clock::now() < end;) {
     const auto start = Clock::now();
     call();
     times.push_back(std::chrono::duration<double, std::micro>(Clock::now() - start).count());

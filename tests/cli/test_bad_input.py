@@ -123,7 +123,8 @@ CLAIMS = {
 def test_huge_claims_are_refused_before_memory_is_taken(name):
     job, content, cause = CLAIMS[name]
     Path(name).write_bytes(content)
-    assert cause in fails_alone(job, name, "out.npz", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+    assert cause in fails_alone(
+        job, name, "out.npz", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
     )
 
 
@@ -141,3 +142,12 @@ def test_a_missing_module_is_named():
     Image.new("RGB", (4, 4)).save("a.bmp")
     done = subprocess.run(["bin/tensorprep", "letterbox", "a.bmp"], capture_output=True, text=True)
     assert (done.returncode, "needs the opencv module" in done.stderr) == (1, True)
+
+
+@pytest.mark.skipif(not tool.has_module("opencv"), reason="built without the OpenCV module")
+@pytest.mark.parametrize("compression", ["tiff_lzw", "tiff_adobe_deflate"])
+def test_a_damaged_tiff_is_not_filled_in(compression):
+    Image.open(GOOD["normalize"]).save("a.tif", compression=compression)
+    whole = Path("a.tif").read_bytes()
+    Path("a.tif").write_bytes(whole[:2000] + b"\xff" * 300 + whole[2300:])
+    assert "damaged" in fails_alone("normalize", "a.tif")

@@ -279,14 +279,15 @@ def test_merge_names_missing_and_mismatched_shards():
     tool.run(*arguments[:-1], "elsewhere", "--shard", "1/6", "--dtype", "f16")
     shutil.copy("elsewhere/manifest.1-of-6.jsonl", "out")
     os.rename("in/000.jpg", "in/000.png")
-    tool.run(*arguments, "--shard", "3/6")
+    tool.run(*arguments[:-1], "later", "--shard", "3/6")
+    shutil.copy("later/manifest.3-of-6.jsonl", "out")
     message = tool.run("merge", "out", status=1).stderr
     assert "shard 1 of 6 ran with settings other" in message
     assert "shard 3 of 6 ran with inputs other" in message
     assert not Path("out/manifest.jsonl").exists()
 
     os.rename("in/000.png", "in/000.jpg")
-    for index in (1, 3, 4):
+    for index in range(6):
         tool.run(*arguments, "--shard", f"{index}/6")
     os.unlink("out/002.npy")
     assert "shard 0 of 6 lacks its output 002.npy" in tool.run("merge", "out", status=1).stderr
@@ -294,3 +295,54 @@ def test_merge_names_missing_and_mismatched_shards():
     shutil.rmtree("out/.tensorprep")
     tool.run("merge", "out")
     assert len(tool.records("out")) == 12
+
+
+def two_folders():
+    """With the same names, and other pictures."""
+    for folder, picture in [("A", PARK), ("B", tool.SAMPLES / "pictures/street.jpg")]:
+        Path(folder).mkdir()
+        for name in "xy":
+            shutil.copy(picture, f"{folder}/{name}.jpg")
+        tool.run("letterbox", folder, f"whole_{folder}", *SMALL)
+
+
+def test_the_same_relative_path_from_elsewhere_is_another_input():
+    two_folders()
+    tool.run("letterbox", "x.jpg", "../out", *SMALL, cwd="A")
+    assert "another working folder" in tool.run("letterbox", "x.jpg", "../out", *SMALL, cwd="B", status=2).stderr
+    os.rename("A", "moved")
+    assert "1 done before" in tool.run("letterbox", "x.jpg", "../out", *SMALL, "--resume", cwd="moved").stderr
+
+
+def test_unmerged_shards_are_guarded_and_never_outrank_a_later_run():
+    two_folders()
+    tool.run("letterbox", "A", "out", *SMALL, "--shard", "0/1")
+    for shard in (["--shard", "0/2"], ["--shard", "0/1"], []):
+        assert "came from A/x.jpg" in tool.run("letterbox", "B", "out", *SMALL, *shard, status=2).stderr
+    tool.run("letterbox", "B", "out", *SMALL, "--overwrite")
+    assert tool.contents("out") == tool.contents("whole_B")
+    tool.run("letterbox", "A", "out", *SMALL, "--resume", "--overwrite")
+    assert tool.contents("out") == tool.contents("whole_A")
+
+
+def test_sharded_runs_add_up_and_may_change_their_count():
+    two_folders()
+    for folder, shard in [("A", "0/2"), ("A", "1/2"), ("B", "1/3"), ("B", "0/2"), ("B", "1/2")]:
+        tool.run("letterbox", folder, "out", *SMALL, "--root", ".", "--shard", shard, "--resume")
+    tool.run("merge", "out", "--shards", "2")
+    assert [record["input"] for record in tool.records("out")] == ["A/x.jpg", "A/y.jpg", "B/x.jpg", "B/y.jpg"]
+    assert "none of the 2 shards" in tool.run("merge", "out", "--shards", "2", status=1).stderr
+    assert "no shard has finished" in tool.run("merge", "whole_A", status=1).stderr
+
+
+def test_no_manifest_leaves_no_false_one():
+    two_folders()
+    tool.run("letterbox", "B", "whole_A", *SMALL, "--overwrite", "--no-manifest")
+    assert sorted(tool.contents("whole_A")) == ["x.npy", "y.npy"]
+
+
+def test_a_signal_ends_a_run_that_waits_on_its_reader():
+    with subprocess.Popen([tool.PROGRAM, "letterbox", PARK, "-"], stdout=subprocess.PIPE) as process:
+        process.stdout.read(1)
+        process.terminate()
+        assert process.wait(30) == -signal.SIGTERM

@@ -81,6 +81,7 @@ def test_a_distant_vertex_gives_the_references_pixels():
         ({"segmentation": [[0, 0, None, 0, 5, 5]]}, "'null'"),
         ({"segmentation": [[0, 0, float("nan"), 0, 5, 5]]}, "'NaN'"),
         ({"segmentation": [[0, 0, 4, 0, 5, 5], 3]}, "mixes"),
+        ({"segmentation": [[[1, 1, 2], [9, 1, 2], [9, 9, 2]]]}, "point of 3 numbers"),
         ({"segmentation": "polygon"}, "not polygons or an RLE"),
         ({"segmentation": {"size": [22, 22], "counts": [490, -6]}}, "more than"),
         ({"segmentation": {"size": [22, 22], "counts": [480, -6, 10]}}, "negative"),
@@ -230,7 +231,7 @@ def test_class_mappings():
     assert values() == {"house": 1, "tree": 2, "car": 3, "sun": 4, "flowers": 5}
     assert values("--classes", "raw") == {"house": 1, "tree": 2, "car": 5, "sun": 9, "flowers": 12}
     assert values("--classes", "out/classes.json")["sun"] == 9
-    Path("map.json").write_text('\ufeff{"car": 255, "tree": 7, "house": 7, "boat": 2}')
+    Path("map.json").write_text('\ufeff{"car": 255, "tree": 7, "house": 7, "boat": 2, "background": 0}')
     assert values("--classes", "map.json") == {"house": 7, "tree": 7, "car": 255}
     assert tool.png("out/street.png").dtype == np.uint16
     assert "'sun' is not in map.json" in tool.records("out")[0]["warnings"][0]
@@ -325,3 +326,27 @@ def test_targets_of_a_failed_image_need_skip_failed():
     assert not Path("a.npz").exists()
     tool.run("masks", "a.json", "--mode", "targets", "--skip-failed", status=1)
     assert np.load("a.npz")["annotation_index"].tolist() == [0]
+
+
+def test_objects_that_are_gone_lose_their_files():
+    for count in (3, 1):
+        write_coco("a.json", [[square(0, 5)]] * count)
+        tool.run("masks", "a.json", "out/", "--mode", "objects")
+    assert list(tool.contents("out/a")) == ["1.png"]
+
+
+def test_likely_mistakes_warn():
+    assert "boxes only" in drawn([{"segmentation": [], "bbox": [1, 1, 5, 5]}])[1]["warnings"][0]
+    assert "no score" in drawn([[square(0, 5)]], "--min-score", "0.5")[1]["warnings"][0]
+
+
+def test_a_crowd_may_be_marked_in_words():
+    crowds = [{"iscrowd": mark, "segmentation": [square(0, 5)]} for mark in (True, "True", "1", 1.0, False, None)]
+    assert drawn(crowds, "--crowd", "skip")[1]["skipped"] == 4
+
+
+def test_faults_say_where_they_are():
+    Path("a.json").write_text('{"images": [],\n "annotations": [{"id": 1 "image_id": 2}]}')
+    assert "near line 2" in tool.run("masks", "a.json", status=1).stderr
+    files = write_coco("a.json", [], categories=["cat"]), write_coco("b.json", [], categories=["bird"])
+    assert "'cat' in a.json and 'bird' in b.json" in tool.run("masks", *files, "-o", "out", status=2).stderr

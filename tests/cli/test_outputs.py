@@ -118,7 +118,7 @@ def test_a_folder_without_inputs_fails():
     ("content", "flags"),
     [
         (b"p/q/b.jpg\np/a.jpg", []),
-        (b"\xef\xbb\xbfp/q/b.jpg\r\n\r\np/a.jpg\r\n  \r\n", []),
+        (b"\xef\xbb\xbfp/q/b.jpg \r\n\r\np/a.jpg\r\n  \r\n", []),
         (b"p/q/b.jpg\0p/a.jpg\0", ["-0"]),
     ],
 )
@@ -243,3 +243,29 @@ def test_bytes_do_not_depend_on_threads_or_memory(output):
         json.loads(next(text for name, text in results[0].items() if name.endswith(".jsonl")).splitlines()[-1])["input"]
         == "../in/99.npy"
     )
+
+
+@pytest.mark.parametrize(
+    ("job", "source", "output"),
+    [
+        ("voxelize", SCAN, "in/all.bin"),
+        ("normalize", PICTURES / "park.jpg", "in/"),
+        ("masks", tool.SAMPLES / "annotations.json", "in/"),
+    ],
+)
+def test_a_runs_own_outputs_are_not_its_next_inputs(job, source, output):
+    Path("in").mkdir()
+    Path("in", source.name).symlink_to(source)
+    tool.run(job, "in", output)
+    first = tool.contents("in")
+    tool.run(job, "in", output)
+    assert tool.contents("in") == first
+
+
+def test_odd_destinations():
+    pictures("in/a.jpg", "in/a.npy/b.jpg")
+    assert "both the file of in/a.jpg and the folder" in tool.run("letterbox", "in", "out", status=2).stderr
+    os.mkfifo("pipe.bin")
+    assert "standard output" in tool.run("letterbox", "in/a.jpg", "pipe.bin", status=2).stderr
+    tool.run("letterbox", "in/a.jpg", "out", "--root", "/", *SMALL)
+    assert Path(f"out{Path.cwd()}/in/a.npy").exists()

@@ -238,3 +238,29 @@ def test_many_values_a_point():
 def test_las_is_named_with_a_way_to_convert_it():
     Path("a.laz").write_bytes(b"LASF" + bytes(300))
     assert "pdal translate" in tool.run("voxelize", "a.laz", status=1).stderr
+
+
+def test_coordinates_too_far_for_f32_warn():
+    np.save("utm.npy", np.float64([[500000, 4100000, 10, 0]]))
+    assert "--origin" in result("utm.npy", "--range", "auto")[1]["warnings"][0]
+    assert result("utm.npy", "--range", "auto", "--origin", "500000,4100000,0")[1]["warnings"] == []
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        HEADER.format("ascii") + ROWS + ROWS,
+        pytest.param(PLY.format("ascii") + ROWS + ROWS, marks=needs_pcl),
+        pytest.param(PLY.format("binary_little_endian").encode() + POINTS.tobytes() * 2, marks=needs_pcl),
+    ],
+)
+def test_rows_past_the_headers_count_warn(content):
+    assert tool.differing(points_of(content), POINTS) == 0
+    assert "more follows the 3 points" in tool.records("out.npz")[0]["warnings"][0]
+
+
+def test_text_that_would_be_misread_is_named():
+    Path("a.bin").write_text("1.5 2.5 0.1 0.3\n" * 10)
+    assert "it is text" in tool.run("voxelize", "a.bin", status=1).stderr
+    Path("a.pcd").write_text((HEADER.format("ascii") + ROWS).replace("\n", "\r"))
+    assert "CR alone" in tool.run("voxelize", "a.pcd", status=1).stderr

@@ -1,6 +1,6 @@
 """Against OpenCV and Pillow themselves."""
 
-import io
+import struct
 from pathlib import Path
 
 import cv2
@@ -97,6 +97,10 @@ def saved_variants():
         rgba.convert("RGB").quantize(2**bits).save(f"palette{bits}.png", bits=bits, transparency=1)
     rgba.convert("RGB").save("runs.tga", compression="tga_rle", orientation=1)
     rgba.convert("RGB").save("frames.gif", save_all=True, append_images=[rgba.convert("L")], interlace=True)
+    for name, options in {"clear.gif": {"transparency": 3}, "inset.gif": {}}.items():
+        rgba.convert("RGB").quantize(16).save(name, background=5, **options)
+        gif = Path(name).read_bytes()
+        Path(name).write_bytes(gif[:6] + struct.pack("<HH", 60, 40) + gif[10:])
     rgba.convert("RGB").save("progressive.jpg", progressive=True)
     for sampling in ("411", "420", "422", "440", "444"):
         factor = getattr(cv2, f"IMWRITE_JPEG_SAMPLING_FACTOR_{sampling}")
@@ -133,13 +137,6 @@ def test_formats_as_opencv_reads_them(conforms):
         OPENCV,
         zip(ours, (cv2.imdecode(np.fromfile(file, np.uint8), cv2.IMREAD_COLOR)[None] for file in files), strict=True),
     )
-
-
-def test_transparent_gif_shows_its_palette_as_in_pillow():
-    buffer = io.BytesIO()
-    Image.open(tool.SAMPLES / "pictures/square.png").quantize(16).save(buffer, "gif", transparency=3)
-    Path("a.gif").write_bytes(buffer.getvalue())
-    assert tool.differing(next(tensors(["a.gif"], *PIXELS))[0], np.array(Image.open("a.gif").convert("RGB"))) == 0
 
 
 @pytest.mark.parametrize("loader", ["opencv", "pillow"])

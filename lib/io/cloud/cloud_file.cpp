@@ -54,6 +54,12 @@ Bytes read_plain_rows(const Bytes& data, Element element, const CloudReading& re
 }
 
 Bytes read_headerless(const Bytes& file, const CloudReading& reading, Warnings& warnings) {
+  constexpr std::size_t kTellingLength = 32;
+  const std::string_view start = file.text().substr(0, 1024);
+  require(start.size() < kTellingLength ||
+              !std::all_of(start.begin(), start.end(),
+                           [](char letter) { return is_blank(letter) || (letter >= ' ' && letter <= '~'); }),
+          "it is text, where a .bin holds binary floats");
   const ElementInfo& element = info_of(reading.headerless_element);
   require(file.size() % (reading.fields.size() * element.bytes) == 0,
           "{} bytes is not a whole number of {}-value {} points; set --point-values if the layout differs",
@@ -82,6 +88,10 @@ Bytes read_values(const Bytes& file, std::string_view name, const CloudReading& 
   const auto [kind, description] = recognise(file.text());
   const std::string lower_name = lower_case(name);
   if (kind == FileKind::npy) return read_array(file, reading, warnings);
+  const bool has_header = kind == FileKind::ply || kind == FileKind::pcd;
+  require(!has_header || file.text().substr(0, 512).find('\n') != std::string_view::npos ||
+              file.text().substr(0, 512).find('\r') == std::string_view::npos,
+          "its lines end with CR alone; save it with LF or CRLF");
   if (kind == FileKind::ply) return read_ply(file, reading, warnings);
   if (kind == FileKind::pcd) return read_pcd(file, reading, warnings);
   require(kind != FileKind::las,

@@ -179,6 +179,11 @@ std::vector<StoredColumn> record_columns(const std::uint8_t* records, std::span<
   return columns;
 }
 
+void warn_of_unread_rows(std::string_view rest, std::size_t points, Warnings& warnings) {
+  if (rest.find_first_not_of(std::string_view(" \t\r\n\0", 5)) == std::string_view::npos) return;
+  warn(warnings, "more follows the {} points that its header promises, and is not read", points);
+}
+
 void check_room_for_rows(std::string_view text, std::size_t points) {
   check_point_limit(points);
   require(points <= text.size(), "it is cut short: {} bytes cannot hold {} points", text.size(), points);

@@ -59,6 +59,9 @@ std::size_t record_bytes(std::span<const Field> fields);
 /// Refuses a count of text rows that `text` is too short for, before room is made for them.
 void check_room_for_rows(std::string_view text, std::size_t points);
 
+/// `rest` follows the last point that a header promised.
+void warn_of_unread_rows(std::string_view rest, std::size_t points, Warnings& warnings);
+
 Bytes read_pcd(const Bytes& file, const CloudReading& reading, Warnings& warnings);
 Bytes read_ply(const Bytes& file, const CloudReading& reading, Warnings& warnings);
 

@@ -134,9 +134,7 @@ Bytes read_pcd(const Bytes& file, const CloudReading& reading, Warnings& warning
   if (encoding == "ascii") {
     check_room_for_rows(body, points);
     Bytes values = PointRows(points, picked, reading).from_text(body, header.lines(), fields);
-    if (body.find_first_not_of(std::string_view(" \t\r\n\0", 5)) != std::string_view::npos) {
-      warn(warnings, "more text follows the {} points that its header promises, and is not read", points);
-    }
+    warn_of_unread_rows(body, points, warnings);
     return values;
   }
   if (points == 0) return {};

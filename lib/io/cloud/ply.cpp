@@ -101,6 +101,10 @@ Bytes read_ply(const Bytes& file, const CloudReading& reading, Warnings& warning
   if (!content.is_ascii) {
     const std::size_t points = content.records.size() / record_bytes(vertex->fields);
     require(points == vertex->count, "it is cut short: it ends after {} of {} points", points, vertex->count);
+    const bool has_lists = std::any_of(vertex->fields.begin(), vertex->fields.end(),
+                                       [](const Field& field) { return field.count == Field::kList; });
+    if (content.elements.size() == 1 && !has_lists)
+      warn_of_unread_rows(body.substr(content.records.size()), points, warnings);
     return PointRows(points, picked, reading)
         .from_columns(record_columns(
             points == 0 ? nullptr : reinterpret_cast<const std::uint8_t*>(content.records.data()),
@@ -110,7 +114,9 @@ Bytes read_ply(const Bytes& file, const CloudReading& reading, Warnings& warning
     for (std::size_t row = 0; row < earlier->count && !body.empty(); ++line)
       row += trimmed(take_until(body, '\n')).empty() ? 0 : 1;
   }
-  return PointRows(vertex->count, picked, reading).from_text(body, line, vertex->fields);
+  Bytes values = PointRows(vertex->count, picked, reading).from_text(body, line, vertex->fields);
+  if (vertex + 1 == content.elements.end()) warn_of_unread_rows(body, vertex->count, warnings);
+  return values;
 }
 
 }  // namespace tensorprep

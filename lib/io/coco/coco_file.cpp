@@ -101,7 +101,7 @@ bool read_annotation_member(std::string_view key, JsonValue& value, CocoAnnotati
     annotation.box = box_of(value);
   } else {
     if (key == "iscrowd")
-      annotation.is_crowd = first_letter(value) == 't' || number_of(value).value_or(0) != 0;
+      annotation.is_crowd = lower_case(scalar_text(value)) == "true" || number_of(value).value_or(0) != 0;
     if (key == "score") {
       annotation.score = number_of(value).value_or(NAN);
       annotation.has_score = !std::isnan(annotation.score);
@@ -174,9 +174,12 @@ CocoFile read_coco(const Bytes& file) {
     fail("it is {}, not a COCO file", description.empty() ? "something other than JSON" : description);
   }
   CocoFile coco{file};
+  ondemand::parser parser;
+  ondemand::document document;
+  bool started = false;
   try {
-    ondemand::parser parser;
-    ondemand::document document = parser.iterate(text.data(), text.size(), text.size() + kReadPadding);
+    document = parser.iterate(text.data(), text.size(), text.size() + kReadPadding);
+    started = true;
     if (text.starts_with('[')) {
       read_annotations(document.get_array(), coco);
     } else {
@@ -187,7 +190,12 @@ CocoFile read_coco(const Bytes& file) {
   } catch (const simdjson::simdjson_error& error) {
     if (error.error() == simdjson::MEMALLOC) throw std::bad_alloc();
     require(error.error() != simdjson::UTF8_ERROR, "it is not UTF-8 text; save it as UTF-8");
-    fail("it is truncated or is not valid JSON: {}", error.what());
+    const char* place = text.data();
+    if (started && document.current_location().get(place) != simdjson::SUCCESS) place = text.data();
+    require(place != text.data(), "it is truncated or is not valid JSON: {}", error.what());
+    const std::string_view before(file.text().data(), place);
+    fail("it is truncated or is not valid JSON near line {}, column {}",
+         std::count(before.begin(), before.end(), '\n') + 1, before.size() - before.rfind('\n'));
   }
   return coco;
 }

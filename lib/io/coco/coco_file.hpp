@@ -42,6 +42,7 @@ struct CocoAnnotation {
 
 struct CocoFile {
   Bytes text;
+  std::string path;              ///< For messages; the caller fills it in.
   bool has_image_table = false;  ///< A results list has none.
   std::vector<CocoImage> images;
   std::vector<CocoCategory> categories;

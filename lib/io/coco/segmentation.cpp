@@ -45,7 +45,10 @@ class PolygonReader {
  private:
   void add_numbers(JsonValue& value, int lists_allowed) {  // NOLINT(misc-no-recursion)
     if (lists_allowed > 0 && first_letter(value) == '[') {
+      const std::size_t before = shapes_.coordinates.size();
       for (JsonValue element : value.get_array()) add_numbers(element, lists_allowed - 1);
+      const std::size_t count = shapes_.coordinates.size() - before;
+      require(lists_allowed > 1 || count == 2, "its polygon has a point of {} numbers", count);
       return;
     }
     const double number = number_of(value).value_or(NAN);

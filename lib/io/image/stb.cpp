@@ -38,16 +38,58 @@ class Feed {
   bool ran_out_ = false;
 };
 
-/// Clears the first frame's transparency flag, so that those pixels show their palette colour.
-void make_gif_opaque(std::string& gif) {
-  constexpr std::size_t kScreenBytes = 13;
-  if (gif.size() < kScreenBytes) return;
-  std::size_t at = kScreenBytes + ((gif[10] & 0x80) != 0 ? 6 << (gif[10] & 7) : 0);
-  for (; at + 3 < gif.size() && gif[at] == '!'; ++at) {
-    if (gif[at + 1] == '\xf9') gif[at + 3] &= ~1;
-    for (at += 2; at < gif.size() && gif[at] != 0;) at += 1 + static_cast<std::uint8_t>(gif[at]);
+/// What the loaders show where a GIF's first frame is transparent or absent: OpenCV the background
+/// colour, Pillow the transparent entry's own colour, or else the first entry's.
+class GifBackdrop {
+ public:
+  /// Makes the frame opaque in that colour, since stb_image would leave it black.
+  GifBackdrop(std::string& gif, Loader loader) {
+    constexpr std::size_t kScreenBytes = 13;
+    constexpr std::size_t kFrameBytes = 10;
+    const auto byte = [&](std::size_t at) -> std::size_t {
+      return at < gif.size() ? static_cast<std::uint8_t>(gif[at]) : 0;
+    };
+    const auto table_bytes = [&](std::size_t flags) -> std::size_t {
+      return (byte(flags) & 0x80) != 0 ? 6 << (byte(flags) & 7) : 0;
+    };
+    std::optional<std::size_t> transparent;
+    std::size_t at = kScreenBytes + table_bytes(10);
+    for (; byte(at) == '!'; ++at) {
+      if (byte(at + 1) == 0xf9 && (byte(at + 3) & 1) != 0) {
+        gif[at + 3] &= ~1;
+        transparent = 3 * byte(at + 6);
+      }
+      for (at += 2; byte(at) != 0;) at += 1 + byte(at);
+    }
+    const auto number = [&](std::size_t offset) {
+      return static_cast<int>(byte(at + offset) | byte(at + offset + 1) << 8);
+    };
+    frame_ = {number(1), number(3), number(1) + number(5), number(3) + number(7)};
+    const bool has_own_table = table_bytes(at + 9) != 0;
+    const std::size_t table = has_own_table ? at + kFrameBytes : kScreenBytes;
+    const bool in_table = transparent.value_or(0) < table_bytes(has_own_table ? at + 9 : 10);
+    for (std::size_t channel = 0; channel < colour_.size(); ++channel) {
+      const std::size_t entry = table + transparent.value_or(0) + channel;
+      if (loader == Loader::pillow && in_table) colour_[channel] = byte(entry);
+      if (loader == Loader::opencv && 3 * byte(11) < table_bytes(10))
+        colour_[channel] = byte(kScreenBytes + 3 * byte(11) + channel);
+      if (transparent && in_table && entry < gif.size()) gif[entry] = static_cast<char>(colour_[channel]);
+    }
   }
-}
+
+  void fill_around_frame(std::uint8_t* pixels, Size size) const {
+    for (int y = 0; y < size.height; ++y) {
+      for (int x = 0; x < size.width; ++x, pixels += 3) {
+        if (x < frame_[0] || y < frame_[1] || x >= frame_[2] || y >= frame_[3])
+          std::copy(colour_.begin(), colour_.end(), pixels);
+      }
+    }
+  }
+
+ private:
+  std::array<int, 4> frame_{};
+  std::array<std::uint8_t, 3> colour_{};
+};
 
 bool is_gif(const Bytes& file) { return file.text().starts_with("GIF8"); }
 
@@ -58,10 +100,11 @@ ImageHeader read_header(const Bytes& file, const ImageReading& reading) {
                        load<std::uint16_t>(file.data() + size_offset + 2), reading)};
 }
 
-Bytes decode(const Bytes& file, const ImageHeader& header, const ImageReading& /*reading*/,
+Bytes decode(const Bytes& file, const ImageHeader& header, const ImageReading& reading,
              Warnings& /*warnings*/) {
   std::string bytes(file.text());
-  if (is_gif(file)) make_gif_opaque(bytes);
+  std::optional<GifBackdrop> backdrop;
+  if (is_gif(file)) backdrop.emplace(bytes, reading.loader);
   Feed feed(bytes);
   const stbi_io_callbacks callbacks{Feed::read, Feed::skip, Feed::at_end};
   Size size;
@@ -71,6 +114,7 @@ Bytes decode(const Bytes& file, const ImageHeader& header, const ImageReading& /
   const char* format = is_gif(file) ? "GIF" : "TGA";
   require(!feed.ran_out(), "the {} stream ends early: the file is truncated", format);
   require(pixels != nullptr && size == header.stored, "the {} stream cannot be decoded", format);
+  if (backdrop) backdrop->fill_around_frame(pixels.get(), size);
   return Bytes::copy_of(std::span<const stbi_uc>(pixels.get(), std::size_t{3} * size.width * size.height));
 }
 

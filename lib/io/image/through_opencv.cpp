@@ -30,9 +30,14 @@ Bytes decode_to(Size size, const Bytes& file) {
   return target.pixels;
 }
 
-Bytes decode_stored(const Bytes& file, const ImageHeader& header, const ImageReading& /*reading*/,
-                    Warnings& /*warnings*/) {
+Bytes decode_webp(const Bytes& file, const ImageHeader& header, const ImageReading& /*reading*/,
+                  Warnings& /*warnings*/) {
   return decode_to(header.stored, file);
+}
+
+void warn_unlike_pillow(const char* what, const ImageReading& reading, Warnings& warnings) {
+  if (reading.loader == Loader::pillow)
+    warn(warnings, "{} is read as OpenCV reads it, which may differ from Pillow", what);
 }
 
 /// Both loaders turn a TIFF upright, whatever they are asked.
@@ -46,13 +51,14 @@ ImageHeader read_tiff_header(const Bytes& file, const ImageReading& reading) {
 
 Bytes decode_tiff(const Bytes& file, const ImageHeader& header, const ImageReading& reading,
                   Warnings& warnings) {
+  constexpr std::uint64_t kPalette = 3;  // Those below it are grey and RGB.
   const auto tag = [&](TiffTag name) { return tiff_tag(file.text(), name); };
   if (tag(TiffTag::bits_per_sample) == 16U && tag(TiffTag::samples_per_pixel).value_or(1) == 1) {
     warn_of_deep_gray(reading, warnings);
-  } else if (reading.loader == Loader::pillow &&
-             (tag(TiffTag::extra_samples) || tag(TiffTag::bits_per_sample) > 8U)) {
-    warn(warnings,
-         "a TIFF with alpha or 16-bit colour is read as OpenCV reads it, which differs from Pillow");
+  } else if (tag(TiffTag::extra_samples) || tag(TiffTag::bits_per_sample) > 8U ||
+             tag(TiffTag::photometric) > kPalette) {
+    warn_unlike_pillow("a TIFF with alpha, 16-bit colour or a colour space other than RGB", reading,
+                       warnings);
   }
   return decode_to(header.size(), file);
 }
@@ -76,6 +82,8 @@ ImageHeader read_webp_header(const Bytes& file, const ImageReading& reading) {
   std::array<std::uint32_t, 2> size{bits(26, 0, 14), bits(28, 0, 14)};
   if (first_chunk == "VP8L") size = {bits(21, 0, 14) + 1, bits(21, 14, 14) + 1};
   if (first_chunk == "VP8X") size = {bits(24, 0, 24) + 1, bits(27, 0, 24) + 1};
+  require(webp_chunk(file.text(), "ANIM").empty(),
+          "it is an animated WebP, which tensorprep does not read; save a frame as PNG");
   // Some writers put JPEG's "Exif" mark before the tags. Pillow reads past it; OpenCV then finds none.
   const std::string_view exif = webp_chunk(file.text(), "EXIF");
   const bool turns = reading.apply_exif && (reading.loader == Loader::pillow || !exif.starts_with("Exif"));
@@ -83,7 +91,7 @@ ImageHeader read_webp_header(const Bytes& file, const ImageReading& reading) {
 }
 
 ImageHeader read_bmp_header(const Bytes& file, const ImageReading& reading) {
-  require(file.size() >= 26, "the BMP file is truncated");
+  require(file.size() >= 30, "the BMP file is truncated");
   const std::uint8_t* info = file.data() + 14;
   if (load<std::uint32_t>(info) == 12) {  // OS/2's short header.
     return {checked_size(load<std::uint16_t>(info + 4), load<std::uint16_t>(info + 6), reading), 1,
@@ -94,10 +102,17 @@ ImageHeader read_bmp_header(const Bytes& file, const ImageReading& reading) {
           1, PixelFormat::bgr};
 }
 
+Bytes decode_bmp(const Bytes& file, const ImageHeader& header, const ImageReading& reading,
+                 Warnings& warnings) {
+  if (load<std::uint32_t>(file.data() + 14) != 12 && load<std::uint16_t>(file.data() + 28) == 16)
+    warn_unlike_pillow("a 16-bit BMP", reading, warnings);
+  return decode_to(header.stored, file);
+}
+
 }  // namespace
 
 const Codec kTiffCodec{read_tiff_header, decode_tiff, true};
-const Codec kWebpCodec{read_webp_header, decode_stored};
-const Codec kBmpCodec{read_bmp_header, decode_stored};
+const Codec kWebpCodec{read_webp_header, decode_webp};
+const Codec kBmpCodec{read_bmp_header, decode_bmp};
 
 }  // namespace tensorprep

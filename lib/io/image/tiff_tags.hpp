@@ -12,6 +12,7 @@ enum class TiffTag : std::uint16_t {
   width = 256,
   height = 257,
   bits_per_sample = 258,
+  photometric = 262,
   orientation = 274,
   samples_per_pixel = 277,
   extra_samples = 338,

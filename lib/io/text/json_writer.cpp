@@ -1,10 +1,10 @@
 #include "lib/io/text/json_writer.hpp"
 
-#include <fmt/format.h>
 #include <simdjson.h>
 
 #include <nlohmann/json.hpp>
-#include <span>
+
+#include "lib/io/text/text.hpp"
 
 namespace tensorprep {
 
@@ -15,8 +15,7 @@ Json to_json(std::string_view text) {
 JsonObject& JsonObject::add_path(std::string_view key, std::string_view path) {
   add(key, path);
   if (simdjson::validate_utf8(path)) return *this;
-  const std::span bytes(reinterpret_cast<const unsigned char*>(path.data()), path.size());
-  return add(std::string(key) + "_bytes", fmt::format("{:02x}", fmt::join(bytes, "")));
+  return add(std::string(key) + "_bytes", to_hex(path));
 }
 
 JsonObject& JsonObject::add_all(const JsonObject& other) {

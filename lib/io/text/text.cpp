@@ -46,6 +46,20 @@ std::vector<std::string_view> split_words(std::string_view text) {
   return words;
 }
 
+std::string to_hex(std::string_view bytes) {
+  std::string digits;
+  for (const unsigned char byte : bytes) digits += fmt::format("{:02x}", byte);
+  return digits;
+}
+
+std::string from_hex(std::string_view digits) {
+  std::string bytes(digits.size() / 2, '\0');
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    std::from_chars(&digits[2 * at], &digits[2 * at] + 2, reinterpret_cast<unsigned char&>(bytes[at]), 16);
+  }
+  return bytes;
+}
+
 std::string excerpt(std::string_view text) {
   constexpr std::size_t kLongest = 32;
   std::string shown(text.substr(0, kLongest));

@@ -25,6 +25,9 @@ std::string_view take_until(std::string_view& text, char separator);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::vector<std::string_view> split_words(std::string_view text);
 
+std::string to_hex(std::string_view bytes);
+std::string from_hex(std::string_view digits);
+
 /// Text from a file, made short and printable enough for a message.
 std::string excerpt(std::string_view text);
 
