@@ -49,7 +49,7 @@ Flag whole_flag(std::string name, std::string help, Whole& target, std::int64_t 
 }
 
 template <class Value>
-Flag choice_flag(std::string name, const std::string& help, Value& target, Names<Value> names) {
+Flag choice_flag(std::string name, const std::string& help, Value& target, const Names<Value>& names) {
   return {std::move(name), "NAME", fmt::format("{}: {}", help, list_names(names)),
           [&target, names](std::string_view text) { target = value_named(names, text); },
           [&target, names] { return to_json(name_of(names, target)); }};

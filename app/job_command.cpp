@@ -1,5 +1,7 @@
 #include "app/job_command.hpp"
 
+#include <malloc.h>
+
 #include <csignal>
 
 #include "app/console.hpp"
@@ -42,6 +44,15 @@ std::uint64_t byte_size_value(std::string_view text) {
       std::ldexp(parse_real<double>(trimmed(digits)).value_or(0), 10 * static_cast<int>(unit + 1));
   require(bytes >= 1 && bytes < 0x1p62, "'{}' is not a size such as 512M or 2G", text);
   return static_cast<std::uint64_t>(bytes);
+}
+
+/// Each item allocates and frees megabytes, and handing those back to the kernel costs more than filling
+/// them. So each thread keeps some, in proportion to its share of the budget.
+void keep_freed_memory(std::uint64_t budget) {
+  const auto largest =
+      static_cast<int>(std::clamp<std::uint64_t>(budget / thread_count() / 4, 128 << 10, 32 << 20));
+  mallopt(M_MMAP_THRESHOLD, largest);
+  mallopt(M_TRIM_THRESHOLD, 2 * largest);
 }
 
 Flag option_switch(std::string name, std::string help, bool& target, char letter = 0) {
@@ -136,6 +147,7 @@ int JobCommand::run(const std::vector<std::string>& operands) {
 }
 
 int JobCommand::run_job_and_report() {
+  keep_freed_memory(options_.memory);
   Reporter reporter(options_, quiet_);
   const Destination destination = resolve_destination(options_, output_defaults());
   const std::unique_ptr<Job> job = make_job(destination);

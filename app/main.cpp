@@ -1,5 +1,3 @@
-#include <malloc.h>
-
 #include "app/command.hpp"
 #include "app/console.hpp"
 #include "kernels/runtime/device.hpp"
@@ -52,13 +50,6 @@ int dispatch(std::vector<std::string> arguments) {
   fail<UsageError>("'{}' is not a command; they are {}", first, list_names(names));
 }
 
-/// Each item allocates and frees megabytes. Handing those back to the kernel costs more than filling them.
-void keep_freed_memory() {
-  constexpr int kLargestKept = 32 << 20;
-  mallopt(M_MMAP_THRESHOLD, kLargestKept);
-  mallopt(M_TRIM_THRESHOLD, 2 * kLargestKept);
-}
-
 int report(const char* message, ExitStatus status) {
   print_message(message);
   return status;
@@ -70,7 +61,6 @@ int report(const char* message, ExitStatus status) {
 int main(int argc, char** argv) {
   using namespace tensorprep;
   try {
-    keep_freed_memory();
     const int status = dispatch({argv + 1, argv + argc});
     flush_output();
     return status;

@@ -125,13 +125,14 @@ def write_pictures(folder: Path, random: np.random.Generator) -> None:
 def street_boxes(random: np.random.Generator) -> list[tuple[Floats, Floats]]:
     """Opposite corners of the ground, the houses on both sides, and parked cars."""
     boxes = [(np.array([-200, -200, -3.0]), np.array([200, 200, -1.73]))]
+    half_house, half_car = np.array([5, 4, 3]), np.array([2.1, 0.9, 0.73])
     for side in (-1, 1):
         for along in range(-10, 80, 14):
             centre = np.array([along, side * random.uniform(15, 24), 1.0])
-            boxes.append((centre - [5, 4, 3], centre + [5, 4, 3]))
+            boxes.append((centre - half_house, centre + half_house))
         for along in range(7, 55, 11):
             centre = np.array([along + random.uniform(-2, 2), side * random.uniform(3, 6), -1.0])
-            boxes.append((centre - [2.1, 0.9, 0.73], centre + [2.1, 0.9, 0.73]))
+            boxes.append((centre - half_car, centre + half_car))
     return boxes
 
 

@@ -22,6 +22,9 @@ target_link_libraries(tensorprep_cpu_bench PRIVATE tensorprep_batch)
 if(TENSORPREP_HAS_CUDA)
   target_sources(tensorprep_tests PRIVATE parity/runtime_test.cpp)
   add_executable(tensorprep_gpu_bench bench/gpu_kernels.cpp)
+  # So that a build with CUDA also notices when the CPU-only one breaks.
+  add_library(tensorprep_without_cuda OBJECT "${PROJECT_SOURCE_DIR}/kernels/runtime/without_cuda.cpp")
+  target_link_libraries(tensorprep_without_cuda PRIVATE tensorprep_kernels)
   target_link_libraries(tensorprep_gpu_bench PRIVATE tensorprep_batch)
 endif()
 

@@ -206,13 +206,12 @@ void render_rows(const ImageTask& task, const Encoding& encoding) {
   write_rows<Element, Convert>(task, encoding, RowMaker(task));
 }
 
-}  // namespace
-
 void render_image(const ImageTask& task, const Encoding& encoding) {
   if (encoding.split_scale[0] != 0) return render_rows<std::uint32_t, LevelProduct>(task, encoding);
   with_element_type(encoding.dtype, [&](auto element) { render_rows<decltype(element)>(task, encoding); });
 }
 
+}  // namespace
 }  // namespace tensorprep::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -7,6 +7,7 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace tensorprep::HWY_NAMESPACE {
+namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -46,6 +47,7 @@ void expand_rows(const std::uint64_t* pixels, std::size_t stride, int width, int
   }
 }
 
+}  // namespace
 }  // namespace tensorprep::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

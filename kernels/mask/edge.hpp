@@ -19,7 +19,8 @@ struct FinePoint {
 TENSORPREP_HOST_DEVICE inline int to_fine(double coordinate) {
   constexpr double kLimit = 1e9;
   const double fine = 5 * coordinate + 0.5;
-  return static_cast<int>(fine > -kLimit ? (fine < kLimit ? fine : kLimit) : -kLimit);
+  const double floored = fine > -kLimit ? fine : -kLimit;
+  return static_cast<int>(floored < kLimit ? floored : kLimit);
 }
 
 /// The first column that is crossed right of fine x, or the first row flipped by a crossing at fine y.
@@ -36,6 +37,7 @@ struct Edge {
 
   /// The other coordinate after `step` steps from `origin`. The sum must not be fused with the product.
   [[nodiscard]] TENSORPREP_HOST_DEVICE int walk(int origin, int step) const {
+    // NOLINTNEXTLINE(bugprone-incorrect-roundings): pycocotools truncates, below zero too.
     return static_cast<int>(origin + slope * step + 0.5);
   }
 

@@ -22,7 +22,7 @@ std::string device_name(int index);
 class OwnedStream {
  public:
   OwnedStream();
-  ~OwnedStream();
+  ~OwnedStream();  // NOLINT(performance-trivially-destructible): only in a CPU-only build.
   OwnedStream(const OwnedStream&) = delete;
   OwnedStream& operator=(const OwnedStream&) = delete;
 

@@ -56,7 +56,7 @@ class Workspace {
  private:
   void* allocate_bytes(std::size_t bytes);
 
-  Scratch& scratch_;
+  Scratch& scratch_;  // NOLINT(clang-diagnostic-unused-private-field): only in a CPU-only build.
   Stream stream_;
   std::vector<void*> allocations_;
 };

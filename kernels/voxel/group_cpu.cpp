@@ -14,6 +14,7 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace tensorprep::HWY_NAMESPACE {
+namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -62,6 +63,7 @@ void find_cells(const VoxelGrid& grid, const float* points, int point_values, in
   }
 }
 
+}  // namespace
 }  // namespace tensorprep::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -90,6 +90,7 @@ class FolderOutput : public Output {
 
   [[nodiscard]] std::vector<std::pair<std::string, std::uint64_t>> planned_files() const override {
     std::vector<std::pair<std::string, std::uint64_t>> files;
+    files.reserve(context_.job.traits.folder_files.size());
     for (const auto& [name, text] : context_.job.traits.folder_files)
       files.emplace_back(folder_ + name, text.size());
     return files;

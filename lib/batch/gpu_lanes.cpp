@@ -6,7 +6,7 @@ namespace tensorprep {
 
 bool GpuLanes::try_run(const Job& job, std::span<Task* const> tasks) {
   std::unique_ptr<Lane> lane;
-  if (const std::lock_guard lock(idle_mutex_); !idle_.empty()) {
+  if (const std::scoped_lock lock(idle_mutex_); !idle_.empty()) {
     lane = std::move(idle_.back());
     idle_.pop_back();
   }
@@ -19,7 +19,7 @@ bool GpuLanes::try_run(const Job& job, std::span<Task* const> tasks) {
     return false;
   }
   synchronize(lane->stream.get());  // So that an idle lane's memory can be given back at once.
-  const std::lock_guard lock(idle_mutex_);
+  const std::scoped_lock lock(idle_mutex_);
   idle_.push_back(std::move(lane));
   return true;
 }
@@ -27,7 +27,7 @@ bool GpuLanes::try_run(const Job& job, std::span<Task* const> tasks) {
 void GpuLanes::run(const Job& job, std::span<Task* const> tasks) {
   use_device(device_);
   if (const std::shared_lock shared(sharing_); try_run(job, tasks)) return;
-  const std::lock_guard alone(sharing_);
+  const std::scoped_lock alone(sharing_);
   idle_.clear();
   for (std::size_t size = tasks.size(); !tasks.empty();) {
     size = std::min(size, tasks.size());

@@ -106,6 +106,7 @@ class Worker {
     if (setup_.gpu && !loaded_.empty()) {
       const Stopwatch watch(times_.run);
       std::vector<Task*> tasks;
+      tasks.reserve(loaded_.size());
       for (const Loaded& loaded : loaded_) tasks.push_back(loaded.task.get());
       shared_.gpu->run(setup_.job, tasks);
     }

@@ -35,7 +35,7 @@ bool Schedule::reserve(Chunk& chunk, std::uint64_t bytes, bool wait) {
 }
 
 void Schedule::release(Chunk& chunk) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   reserved_ -= std::exchange(chunk.reserved, 0);
   changed_.notify_all();
 }
@@ -58,7 +58,7 @@ void Schedule::hand_in(Chunk chunk, const std::function<void(Chunk&)>& commit) {
 }
 
 void Schedule::stop() {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   stopped_ = true;
   changed_.notify_all();
 }

@@ -24,8 +24,8 @@ void images_from_results(CocoFile& coco) {
     try {
       const Size size = image.width != 0 ? Size{} : size_of_rle(annotation.segmentation).value_or(Size{});
       if (size.width != 0) image = {image.id, "", size.width, size.height};
-    } catch (
-        const Error&) {  // NOLINT(bugprone-empty-catch): it fails again, and is reported, with its image.
+    } catch (const Error&) {
+      // It fails again, and is reported, with its image.
     }
   }
 }

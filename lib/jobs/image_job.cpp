@@ -22,8 +22,8 @@ constexpr std::array<std::string_view, 17> kExtensions{".jpg", ".jpeg", ".jpe", 
 
 class ImageJob : public Job {
  public:
-  ImageJob(const ImageJobSettings& job_settings, const RunOptions& options, const Destination& destination)
-      : settings(job_settings),
+  ImageJob(ImageJobSettings job_settings, const RunOptions& options, const Destination& destination)
+      : settings(std::move(job_settings)),
         reading{settings.image.loader, settings.image.apply_exif, settings.most_pixels,
                 settings.arrays_are_bgr},
         renderer(settings.image) {
@@ -150,7 +150,8 @@ Size ImageJob::largest_canvas() const {
   for_each_index(items.size(), [&](std::size_t index) {
     try {
       canvases[index] = PictureTask(*this, items[index].input).canvas();
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it fails again, and is reported, in its turn.
+    } catch (const Error&) {
+      // It fails again, and is reported, in its turn.
     }
   });
   Size largest;

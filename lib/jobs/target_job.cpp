@@ -122,7 +122,8 @@ class TargetJob : public AnnotationJob {
           all[index] = {annotation, static_cast<std::int32_t>(index), item,
                         annotation->box ? *annotation->box : box_around(found.shapes.view(), object)};
         }
-      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it fails again, and is reported, in its turn.
+      } catch (const Error&) {
+        // It fails again, and is reported, in its turn.
       }
     });
     return all;

@@ -18,8 +18,8 @@ constexpr double kRoomOnTrust = 1 << 28;
 
 class VoxelJob : public Job {
  public:
-  VoxelJob(const VoxelJobSettings& job_settings, const RunOptions& options, const Destination& destination)
-      : settings(job_settings), plan(plan_voxels(settings.voxel)) {
+  VoxelJob(VoxelJobSettings job_settings, const RunOptions& options, const Destination& destination)
+      : settings(std::move(job_settings)), plan(plan_voxels(settings.voxel)) {
     require<UsageError>(
         !settings.fits_range || !destination.is_stack,
         "--range auto gives each cloud its own grid, so clouds cannot be stacked; write to a folder");
@@ -188,7 +188,7 @@ void VoxelJob::run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) co
                             {workspace.allocate<std::int32_t>(room.num_points), room.num_points},
                             {workspace.allocate<VoxelCounts>(room.counts), room.counts}};
   voxelize_cuda(clouds, plan, device, workspace);
-  const Stream stream = workspace.stream();
+  Stream stream = workspace.stream();
   std::vector<VoxelCounts> counts(clouds.size());
   copy_to_host(counts.data(), device.counts.data(), device.counts.size_bytes(), stream);
   synchronize(stream);

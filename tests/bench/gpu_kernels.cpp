@@ -48,6 +48,7 @@ class Bench {
     const std::size_t frame_bytes = std::size_t{3} * size.width * size.height;
     const std::uint8_t* frames = random_bytes(memory, frame_bytes * batch);
     std::vector<ImageView> views;
+    views.reserve(batch);
     for (std::size_t index = 0; index < batch; ++index)
       views.push_back({frames + index * frame_bytes, frame_bytes, size, PixelFormat::rgb, 0, Memory::device});
     const Size canvas = place_image(settings, size).canvas;

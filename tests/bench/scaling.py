@@ -45,9 +45,8 @@ def many_inputs():
         arguments = "letterbox", "in", "out", "--size", "32", "--dtype", "u8"
         runs.append(measured(*arguments))
         again = measured(*arguments, "--resume")
-        print(
-            f"{count:,} JPEG files of 128x128: {text(runs[-1])}; resumed: {text(again)}, {again[0] / runs[-1][0]:.3f} of the run"
-        )
+        print(f"{count:,} JPEG files of 128x128: {text(runs[-1])}")
+        print(f"resumed: {text(again)}, {again[0] / runs[-1][0]:.3f} of the run")
         subprocess.run(["rm", "-r", "in", "out"], check=True)
     print(f"ten times the inputs take {runs[1][0] / runs[0][0]:.1f}x the time")
 
@@ -124,7 +123,10 @@ def devices():
         for device in ["cpu", "cuda"] * 3:
             seconds[device].append(measured(*command.split(), "--device", device)[0])
             shutil.rmtree("out")
-        print(f"{command}, {count:,} inputs:", *(f"{count / statistics.median(times):.0f}/s on {name}" for name, times in seconds.items()))
+        print(
+            f"{command}, {count:,} inputs:",
+            *(f"{count / statistics.median(times):.0f}/s on {name}" for name, times in seconds.items()),
+        )
 
 
 if __name__ == "__main__":

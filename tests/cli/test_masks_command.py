@@ -58,8 +58,10 @@ def test_every_spelling_of_a_square(segmentation):
 
 
 def test_loose_ids_a_bom_and_any_order_of_keys():
-    text = """{"annotations": [{"segmentation": [[0,0,0,9,9,9,9,0]], "area": NaN, "category_id": "6", "image_id": 10.0}],
-      "categories": [{"name": "x", "id": 6}], "images": [{"height": "22", "width": 22.0, "file_name": "a.JPG", "id": "10"}]}\n"""
+    text = """{"annotations": [{"segmentation": [[0,0,0,9,9,9,9,0]], "area": NaN,
+      "category_id": "6", "image_id": 10.0}],
+      "categories": [{"name": "x", "id": 6}],
+      "images": [{"height": "22", "width": 22.0, "file_name": "a.JPG", "id": "10"}]}\n"""
     Path("a.json").write_bytes(("\ufeff" + text).replace("\n", "\r\n").encode())
     assert result()[0].sum() == 81
 

@@ -10,7 +10,10 @@ SCAN = tool.SAMPLES / "scan.pcd"
 A, B, C = [1, 0, 0], [2, 0, 0], [3, 0, 0]
 POINTS = np.float32([[1.5, -2.25, 0.5, 7], [30, 4, -1, 255], [1.5, -2.25, 0.75, 0]])
 ROWS = "".join(" ".join(f"{value:g}" for value in point) + "\n" for point in POINTS)
-HEADER = "VERSION .7\nFIELDS x y z intensity\nSIZE 4 4 4 4\nTYPE F F F F\nCOUNT 1 1 1 1\nWIDTH 3\nHEIGHT 1\nPOINTS 3\nDATA {}\n"
+HEADER = (
+    "VERSION .7\nFIELDS x y z intensity\nSIZE 4 4 4 4\nTYPE F F F F\nCOUNT 1 1 1 1\n"
+    "WIDTH 3\nHEIGHT 1\nPOINTS 3\nDATA {}\n"
+)
 PLY = (
     "ply\nformat {} 1.0\nelement vertex 3\n"
     + "".join(f"property float {n}\n" for n in ("x", "y", "z", "intensity"))

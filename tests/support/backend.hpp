@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include <cstring>
+#include <algorithm>
 #include <optional>
 
 #include "kernels/runtime/device.hpp"
@@ -66,7 +66,7 @@ testing::AssertionResult same_bytes(const std::vector<T>& got, const std::vector
   if (got.size() != want.size())
     return testing::AssertionFailure() << got.size() << " elements, not " << want.size();
   for (std::size_t at = 0; at < got.size(); ++at) {
-    if (std::memcmp(static_cast<const void*>(&got[at]), &want[at], sizeof(T)) != 0) {
+    if (!std::ranges::equal(std::as_bytes(std::span(&got[at], 1)), std::as_bytes(std::span(&want[at], 1)))) {
       return testing::AssertionFailure()
              << "element " << at << " of " << got.size() << " is " << testing::PrintToString(got[at])
              << ", not " << testing::PrintToString(want[at]);

@@ -81,7 +81,7 @@ Bytes read_array(const Bytes& file, const CloudReading& reading, Warnings& warni
 bool starts_implausibly(const Bytes& file, const CloudReading& reading) {
   if (file.size() < 4 || reading.headerless_element != Element::f32) return false;
   const float x = std::abs(load<float>(file.data()));
-  return !(x > 1e-6F && x < 1e7F);
+  return std::isnan(x) || x < 1e-6F || x > 1e7F;
 }
 
 Bytes read_values(const Bytes& file, std::string_view name, const CloudReading& reading, Warnings& warnings) {

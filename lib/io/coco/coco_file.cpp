@@ -52,7 +52,7 @@ ondemand::object entry_of(JsonValue& value, const char* list) {
     skip_value(value, 1);
     fail("it is not a COCO file: an entry of its {} is not an object", list);
   }
-  return value.get_object();
+  return value.get_object().value();
 }
 
 CocoImage read_image(JsonValue entry) {

@@ -75,7 +75,7 @@ class PnmReader {
     if (is_bitmap()) return {255, 0};
     std::vector<std::uint8_t> levels(most_ + 1);
     for (int sample = 0; sample <= most_; ++sample) {
-      if (loader == Loader::pillow && !(gray && most_ > 255)) {
+      if (loader == Loader::pillow && (!gray || most_ <= 255)) {
         levels[sample] = static_cast<std::uint8_t>(std::nearbyint(sample / static_cast<double>(most_) * 255));
       } else if (most_ > 255) {
         levels[sample] = sample >> 8;

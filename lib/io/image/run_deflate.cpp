@@ -13,6 +13,7 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace tensorprep::HWY_NAMESPACE {
+namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -60,6 +61,7 @@ void find_matches(std::span<const std::uint8_t> bytes, std::size_t pixel_bytes, 
   }
 }
 
+}  // namespace
 }  // namespace tensorprep::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
