@@ -8,7 +8,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/tensorprep
 build_packages=(g++ cmake ninja-build pkg-config libcli11-dev libdeflate-dev libfast-float-dev libfmt-dev
   libhwy-dev libjpeg-dev liblzf-dev libsimdjson-dev libspng-dev libstb-dev libtbb-dev libtomlplusplus-dev
   nlohmann-json3-dev zlib1g-dev)
-module_packages=(libopencv-imgcodecs-dev libpcl-dev)
+module_packages=(libopencv-imgcodecs-dev libpcl-dev libtiff-dev)
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi

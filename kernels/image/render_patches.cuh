@@ -7,6 +7,7 @@
 namespace tensorprep {
 
 constexpr int kRenderThreads = 256;
+constexpr int kResidentBlocks = 4;  // On a multiprocessor. More would spill registers.
 
 template <class Element, int kCount>
 struct alignas(sizeof(Element) * kCount) ElementVector {
@@ -122,7 +123,7 @@ TENSORPREP_HOST_DEVICE unsigned patch_count(Size canvas) {
 }
 
 template <class Sampler, class Element>
-__global__ void __launch_bounds__(kRenderThreads, Sampler::kResidentBlocks)
+__global__ void __launch_bounds__(kRenderThreads, kResidentBlocks)
     render_patches(const ImageTask* __restrict__ tasks, const Encoding* __restrict__ encoding) {
   constexpr int kPixels = Sampler::kPixels;
   constexpr int kRows = Sampler::kRows;

@@ -3,7 +3,7 @@
 // The tuned ways for a thread to fetch a patch of kRows by kPixels picture pixels, each packed as
 // channels in bytes 0 to 2. A patch may overhang the picture; those pixels are then arbitrary.
 // They read whole aligned words, so `fits` says whether all of them lie within the source.
-// Patch shapes and blocks per multiprocessor are the fastest measured on an H100: more blocks spill
+// The patch shapes are the fastest measured on an H100.
 // registers.
 
 #include "kernels/image/pixel.hpp"
@@ -58,7 +58,6 @@ __device__ void with_pixel_bytes(int pixel_bytes, const Visit& visit) {
 struct CopySampler {
   static constexpr int kPixels = 4;
   static constexpr int kRows = 4;
-  static constexpr int kResidentBlocks = 4;
 
   __device__ static std::ptrdiff_t offset(const ImageTask& task, int x, int y) {
     return clamp_index(y, task.picture.height) * static_cast<std::ptrdiff_t>(task.source.pitch) +
@@ -92,7 +91,6 @@ struct CopySampler {
 struct LinearSampler {
   static constexpr int kPixels = 4;
   static constexpr int kRows = 2;
-  static constexpr int kResidentBlocks = 4;
 
   __device__ static bool fits(const ImageTask& task, int x, int y) {
     const auto column = [&](int at) {
@@ -166,7 +164,6 @@ __device__ inline unsigned pack_convolved(const int (&sums)[3]) {
 struct ConvolveDownSampler {
   static constexpr int kPixels = 2;
   static constexpr int kRows = 2;
-  static constexpr int kResidentBlocks = 5;
 
   __device__ static bool fits(const ImageTask&, int, int) { return true; }
 

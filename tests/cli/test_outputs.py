@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -269,3 +270,16 @@ def test_odd_destinations():
     assert "standard output" in tool.run("letterbox", "in/a.jpg", "pipe.bin", status=2).stderr
     tool.run("letterbox", "in/a.jpg", "out", "--root", "/", *SMALL)
     assert Path(f"out{Path.cwd()}/in/a.npy").exists()
+
+
+def test_a_stack_may_pass_4_gib():
+    if shutil.disk_usage(".").free < 10e9:
+        pytest.skip("this needs 4.4 GB of disk")
+    tool.run("voxelize", SCAN, "one.npz", "--pad-voxels")
+    try:
+        tool.run("voxelize", *[SCAN] * 212, "-o", "out.npz", "--pad-voxels")
+        with zipfile.ZipFile("out.npz") as archive:
+            assert (archive.getinfo("voxels.npy").file_size > 1 << 32, archive.testzip()) == (True, None)
+        assert tool.differing(np.load("out.npz")["coords"][-1], np.load("one.npz")["coords"][0]) == 0
+    finally:
+        Path("out.npz").unlink(missing_ok=True)
