@@ -4,7 +4,6 @@
 // channels in bytes 0 to 2. A patch may overhang the picture; those pixels are then arbitrary.
 // They read whole aligned words, so `fits` says whether all of them lie within the source.
 // The patch shapes are the fastest measured on an H100.
-// registers.
 
 #include "kernels/image/pixel.hpp"
 
