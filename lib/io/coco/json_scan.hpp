@@ -41,9 +41,10 @@ inline void skip_value(JsonValue value, int depth) {  // NOLINT(misc-no-recursio
 /// Calls `read(key, value)` for each member, and passes over those for which it returns false.
 template <class Read>
 void read_members(simdjson::ondemand::object object, int depth, const Read& read) {
-  for (simdjson::ondemand::field field : object) {
+  for (auto field : object) {
     const std::string_view key = field.unescaped_key();
-    if (!read(key, field.value())) skip_value(field.value(), depth);
+    JsonValue value = field.value();
+    if (!read(key, value)) skip_value(value, depth);
   }
 }
 
