@@ -8,6 +8,7 @@
 #define TENSORPREP_ACROSS_INL
 #endif
 
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 #include "kernels/image/lanes_inl.hpp"
@@ -90,23 +91,24 @@ inline void unpack_row(const ImageTask& task, const std::uint8_t* row, Planes ou
 /// one load if they lie close enough, else from two. A shuffle made for that pair then puts them in order.
 class LinearAcross {
  public:
-  explicit LinearAcross(const ImageTask& task) {
+  explicit LinearAcross(const ImageTask& task)
+      : offsets_(task.across.stride), weights_(offsets_.size()), shuffles_(offsets_.size() * 8) {
     const AxisView across = task.across;
     const int step = task.source.pixel_bytes;
     for (int x = 0; x < across.stride; ++x) {
-      offsets_.push_back(task.source.offset(across.first()[std::min(x, task.picture.width - 1)], 0));
-      weights_.push_back(across.weights(0)[x] | across.weights(1)[x] << 16);
+      offsets_[x] = task.source.offset(across.first()[std::min(x, task.picture.width - 1)], 0);
+      weights_[x] = across.weights(0)[x] | across.weights(1)[x] << 16;
       if (x % 2 == 1) one_load_ &= offsets_[x] - offsets_[x - 1] + step + 3 <= 16;
     }
+    auto next = shuffles_.begin();
     for (int pair = 0; pair < across.stride / 2; ++pair) {
       // In the order of use: a vector's front pairs, then its back pairs.
       const int blocks = lanes() / 4;
       const int x = pair / (2 * blocks) * lanes() + pair % blocks * 4 + pair / blocks % 2 * 2;
       const int gap = one_load_ ? static_cast<int>(offsets_[x + 1] - offsets_[x]) : 8;
-      for (const int index : {0, 1, step, step + 1, gap, gap + 1, gap + step, gap + step + 1, 2, -1, step + 2,
-                              -1, gap + 2, -1, gap + step + 2, -1}) {
-        shuffles_.push_back(index);
-      }
+      const std::array indices{0, 1,  step,     step + 1, gap,     gap + 1, gap + step,     gap + step + 1,
+                               2, -1, step + 2, -1,       gap + 2, -1,      gap + step + 2, -1};
+      next = std::copy(indices.begin(), indices.end(), next);
     }
   }
 
@@ -115,6 +117,8 @@ class LinearAcross {
   }
 
  private:
+  static constexpr std::size_t kPrefetchBytes = 2048;
+
   template <int kPiece>
   void resize(const std::uint8_t* row, Planes out) const {
     const hn::Repartition<std::uint64_t, decltype(kInts)> halves;
@@ -129,6 +133,7 @@ class LinearAcross {
         const auto shuffle = hn::LoadU(kBytes, std::exchange(shuffles, shuffles + hn::Lanes(kBytes)));
         return hn::BitCast(halves, hn::TableLookupBytesOr0(load_pieces<kPiece>(kBytes, address_of), shuffle));
       };
+      hwy::Prefetch(row + offsets[x] + kPrefetchBytes);
       const auto front = pairs(0);
       const auto back = pairs(2);
       const auto weights = hn::BitCast(kShorts, load(packed_weights + x));

@@ -15,6 +15,10 @@ constexpr std::array kEarlyPasses{&ImagePasses::to_gray, &ImagePasses::shorten};
 
 std::size_t packed_bytes(const ImagePlan& plan, int channels) { return pixel_count(plan.canvas) * channels; }
 
+Encoding packed_encoding(const ImageSettings& settings) {
+  return encoding_of({.channels = settings.channels, .layout = Layout::nhwc, .dtype = DType::u8});
+}
+
 /// What an early pass wrote to `pixels`.
 PixelRows packed_rows(const std::uint8_t* pixels, const ImagePlan& plan, int channels) {
   return {pixels, packed_bytes(plan, channels), static_cast<std::size_t>(plan.canvas.width) * channels,
@@ -24,10 +28,7 @@ PixelRows packed_rows(const std::uint8_t* pixels, const ImagePlan& plan, int cha
 }  // namespace
 
 ImageRenderer::ImageRenderer(const ImageSettings& settings)
-    : settings_(settings),
-      encoding_(encoding_of(settings)),
-      between_passes_(
-          encoding_of({.channels = settings.channels, .layout = Layout::nhwc, .dtype = DType::u8})) {}
+    : settings_(settings), encoding_(encoding_of(settings)) {}
 
 void ImageRenderer::render(const ImageRequest& request) const {
   const ImagePasses passes = plan_image(settings_, request.placement, request.image.format);
@@ -36,7 +37,7 @@ void ImageRenderer::render(const ImageRequest& request) const {
   for (const auto pass : kEarlyPasses) {
     if (const std::optional<ImagePlan>& plan = passes.*pass) {
       std::vector<std::uint8_t> pixels(packed_bytes(*plan, encoding_.channels));
-      render_image_cpu({source, &*plan, pixels.data()}, between_passes_);
+      render_image_cpu({source, &*plan, pixels.data()}, packed_encoding(settings_));
       held = std::move(pixels);
       source = packed_rows(held.data(), *plan, encoding_.channels);
     }
@@ -66,7 +67,7 @@ void ImageRenderer::render(std::span<const ImageRequest> batch, Workspace& works
         last[index].source = packed_rows(pixels, *plan, encoding_.channels);
       }
     }
-    render_images_cuda(early, between_passes_, workspace);
+    if (!early.empty()) render_images_cuda(early, packed_encoding(settings_), workspace);
   }
   render_images_cuda(last, encoding_, workspace);
 }

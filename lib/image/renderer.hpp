@@ -26,7 +26,6 @@ class ImageRenderer {
  private:
   ImageSettings settings_;
   Encoding encoding_;
-  Encoding between_passes_;
 };
 
 }  // namespace tensorprep
