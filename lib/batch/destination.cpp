@@ -63,8 +63,9 @@ void refuse_collisions(const Job& job, const std::vector<std::string>& suffixes,
   for (const Item& item : job.items) {
     if (!item.name.empty()) sorted.push_back(&item);
   }
-  std::stable_sort(sorted.begin(), sorted.end(),
-                   [](const Item* a, const Item* b) { return a->name < b->name; });
+  const auto by_name = [](const Item* a, const Item* b) { return a->name < b->name; };
+  if (!std::is_sorted(sorted.begin(), sorted.end(), by_name))
+    std::stable_sort(sorted.begin(), sorted.end(), by_name);
   const auto refuse = [&](const Item& first, const Item& second) {
     const bool extensions_differ = extension_of(first.label()) != extension_of(second.label());
     fail<UsageError>("{} and {} would both be written to {}{}{}{}", first.label(), second.label(), folder,

@@ -68,8 +68,6 @@ class InputFinder {
       items_.push_back(
           {.input = path, .fault = fmt::format("it holds no {} files", fmt::join(extensions_, " "))});
     }
-    const auto found = std::span(items_).subspan(first);
-    std::sort(found.begin(), found.end(), [](const Item& a, const Item& b) { return a.input < b.input; });
     for (std::size_t index = first; index < items_.size(); ++index) {
       if (!items_[index].fault.empty()) continue;
       if (options_.root) loose_.push_back(index);
@@ -133,28 +131,34 @@ class InputFinder {
   /// Follows links, but not back to a folder above, nor to the output.
   void walk(const std::string& folder) {  // NOLINT(misc-no-recursion)
     if (above_.back() == output_folder_) earlier_outputs_ = earlier_outputs(destination_);
-    const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(folder.c_str()), ::closedir);
-    while (listing != nullptr) {
+    // A folder sorts with its slash, which makes the order that of whole paths.
+    std::vector<std::pair<std::string, std::optional<Identity>>> entries;
+    for (std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(folder.c_str()), ::closedir);
+         listing != nullptr;) {
       errno = 0;
       const dirent* entry = ::readdir(listing.get());
       if (entry == nullptr) break;
-      const std::string_view name = entry->d_name;
+      const std::string name = entry->d_name;
       if (name.starts_with('.')) continue;
-      std::string path = folder + entry->d_name;
       const bool is_plain = entry->d_type == DT_REG && earlier_outputs_.empty();
-      const FileStatus status = is_plain ? FileStatus{} : status_of(path).value_or(FileStatus{});
+      const FileStatus status = is_plain ? FileStatus{} : status_of(folder + name).value_or(FileStatus{});
       const bool is_output = (destination_.is_folder && status.identity == output_folder_) ||
                              earlier_outputs_.contains(status.identity);
       if (is_output || std::find(above_.begin(), above_.end(), status.identity) != above_.end()) continue;
-      if (status.is_folder) {
-        above_.push_back(status.identity);
-        walk(path + '/');
-        above_.pop_back();
-      } else if (is_wanted(name)) {
-        items_.push_back({.input = std::move(path)});
-      }
+      if (status.is_folder) entries.emplace_back(name + '/', status.identity);
+      if (!status.is_folder && is_wanted(name)) entries.emplace_back(name, std::nullopt);
     }
     if (errno != 0) items_.push_back({.input = folder, .fault = last_error()});
+    std::sort(entries.begin(), entries.end());
+    for (const auto& [name, subfolder] : entries) {
+      if (!subfolder) {
+        items_.push_back({.input = folder + name});
+        continue;
+      }
+      above_.push_back(*subfolder);
+      walk(folder + name);
+      above_.pop_back();
+    }
   }
 
   const RunOptions& options_;

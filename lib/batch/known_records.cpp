@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/common/parallel.hpp"
 #include "lib/io/text/text.hpp"
 
 namespace tensorprep {
@@ -10,7 +11,24 @@ KnownRecords::KnownRecords(const RunClaim& run) : run_(run), own_(run.items.size
 
 void KnownRecords::add(const LedgerFile& file, bool refuse_conflicts) {
   expected_ = 0;
-  file.for_each_line([&](std::string_view line) { add_line(file, line, refuse_conflicts); });
+  // Parsing is most of the work of a resume, so it runs on every thread, a block of lines at a time.
+  constexpr std::size_t kBlockLines = 8192;
+  std::vector<std::string_view> lines;
+  std::vector<std::optional<RecordSummary>> records;
+  const auto add_block = [&] {
+    records.resize(lines.size());
+    for_each_index(lines.size(),
+                   [&](std::size_t at) { records[at] = read_record(LedgerLine(lines[at]).record); });
+    for (std::size_t at = 0; at < lines.size(); ++at) {
+      if (records[at]) add_record(file, lines[at], *records[at], refuse_conflicts);
+    }
+    lines.clear();
+  };
+  file.for_each_line([&](std::string_view line) {
+    lines.push_back(line);
+    if (lines.size() == kBlockLines) add_block();
+  });
+  add_block();
 }
 
 bool KnownRecords::is_same_input(const Item& item, const RecordSummary& record, std::string_view base) const {
@@ -49,24 +67,23 @@ std::optional<std::size_t> KnownRecords::find_item(const RecordSummary& record) 
   return found == by_name_.end() ? std::nullopt : std::optional(found->second);
 }
 
-void KnownRecords::add_line(const LedgerFile& file, std::string_view line, bool refuse_conflicts) {
+void KnownRecords::add_record(const LedgerFile& file, std::string_view line, const RecordSummary& record,
+                              bool refuse_conflicts) {
   const LedgerLine parts(line);
-  std::optional<RecordSummary> record = read_record(parts.record);
-  if (!record) return;
   const bool is_claim = parts.stamp == kClaimStamp;
 
-  if (const std::optional<std::size_t> index = find_item(*record)) {
+  if (const std::optional<std::size_t> index = find_item(record)) {
     expected_ = *index + 1;
     const Item& item = run_.items[*index];
-    if (is_same_input(item, *record, parts.base)) {
+    if (is_same_input(item, record, parts.base)) {
       if (!is_claim) own_[*index] = line;
       return;
     }
-    if (record->paths.empty()) return;
+    if (record.paths.empty()) return;
     own_[*index] = {};
     if (!refuse_conflicts) return;
-    const std::string path = run_.folder + record->paths.front();
-    std::string other = Item{record->input, "", record->image}.label();
+    const std::string path = run_.folder + record.paths.front();
+    std::string other = Item{record.input, "", record.image}.label();
     if (other == item.label()) other += " of another working folder";
     require<UsageError>(!file.is_live, "another run is writing {} from {}, not from {}", path, other,
                         item.label());
@@ -77,17 +94,16 @@ void KnownRecords::add_line(const LedgerFile& file, std::string_view line, bool 
   if (run_.scope != kWholeScope || (file.scope != kWholeScope && file.is_live)) return;
 
   // A record without outputs goes by its input. No path begins with a NUL.
-  const std::string input_key = '\0' + record->input + '\0' + record->image;
-  const std::string first_path = record->paths.empty() ? "" : record->paths.front();
+  const std::string input_key = '\0' + record.input + '\0' + record.image;
+  const std::string first_path = record.paths.empty() ? "" : record.paths.front();
   if (is_claim) {
     // The output may be the claimant's by now, so an older record of another input no longer holds.
     const auto older = others_.find(first_path);
-    if (older != others_.end() && older->second.other.input != record->input) others_.erase(older);
+    if (older != others_.end() && older->second.other.input != record.input) others_.erase(older);
     return;
   }
   others_.erase(input_key);
-  others_[first_path.empty() ? input_key : first_path] = {
-      arrivals_++, {std::move(record->input), line}, first_path};
+  others_[first_path.empty() ? input_key : first_path] = {arrivals_++, {record.input, line}, first_path};
 }
 
 std::vector<KnownRecords::Other> KnownRecords::others() const {

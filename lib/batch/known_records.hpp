@@ -52,7 +52,8 @@ class KnownRecords {
     std::string first_path;
   };
 
-  void add_line(const LedgerFile& file, std::string_view line, bool refuse_conflicts);
+  void add_record(const LedgerFile& file, std::string_view line, const RecordSummary& record,
+                  bool refuse_conflicts);
   [[nodiscard]] bool is_same_input(const Item& item, const RecordSummary& record,
                                    std::string_view base) const;
   std::optional<std::size_t> find_item(const RecordSummary& record);

@@ -24,11 +24,28 @@ bool has_surviving_output(const LedgerFile& file, const std::string& folder) {
   return found;
 }
 
+/// By their addresses: whether they are the file's own lines, each once and in its order.
+bool are_all_lines_of(std::span<const std::string_view> lines, const LedgerFile& file) {
+  const std::string_view text = file.content.text();
+  const char* next = text.data() + file.header().size() + 1;
+  for (const std::string_view line : lines) {
+    if (line.data() != std::exchange(next, line.data() + line.size() + 1)) return false;
+  }
+  return next == text.data() + text.size();
+}
+
+std::uint64_t manifest_bytes(std::string_view header, std::span<const std::string_view> lines) {
+  std::uint64_t bytes = header.size() + 1;
+  for (const std::string_view line : lines) bytes += LedgerLine(line).record.size() + 1;
+  return bytes;
+}
+
 /// Writes `part` of each line, letting go of the mapped files' pages as it goes.
 template <class Part>
-void write_lines(AtomicFile& file, std::string_view header, std::span<const std::string_view> lines,
+void write_lines(const std::string& path, std::string_view header, std::span<const std::string_view> lines,
                  std::span<const LedgerFile> sources, const Part& part) {
   constexpr std::size_t kLinesInMemory = 1 << 17;
+  AtomicFile file(path);
   file.write(header);
   file.write("\n");
   for (std::size_t index = 0; index < lines.size(); ++index) {
@@ -37,6 +54,7 @@ void write_lines(AtomicFile& file, std::string_view header, std::span<const std:
     if ((index + 1) % kLinesInMemory != 0) continue;
     for (const LedgerFile& source : sources) source.content.release();
   }
+  file.commit();
 }
 
 }  // namespace
@@ -178,16 +196,19 @@ void Ledger::close(bool write_manifest) {
   });
 
   const std::vector<std::string_view> lines = ordered_lines();
-  AtomicFile state(state_path(run_.folder, run_.scope));
-  write_lines(state, run_.header, lines, files_, std::identity());
-  state.commit();
-  if (write_manifest) {
-    AtomicFile manifest(manifest_path(run_.folder, run_.scope));
+  // A resume that found everything done has nothing to write.
+  const LedgerFile& oldest = files_.front();
+  const bool unchanged = files_.size() == 2 && oldest.path == state_path(run_.folder, run_.scope) &&
+                         are_all_lines_of(lines, oldest);
+  if (!unchanged)
+    write_lines(state_path(run_.folder, run_.scope), run_.header, lines, files_, std::identity());
+  const std::string manifest = manifest_path(run_.folder, run_.scope);
+  if (!write_manifest) {
+    ::unlink(manifest.c_str());  // An older one would now be false.
+  } else if (!unchanged ||
+             status_of(manifest).value_or(FileStatus{}).size != manifest_bytes(run_.header, lines)) {
     write_lines(manifest, run_.header, lines, files_,
                 [](std::string_view line) { return LedgerLine(line).record; });
-    manifest.commit();
-  } else {
-    ::unlink(manifest_path(run_.folder, run_.scope).c_str());  // An older one would now be false.
   }
   for (const LedgerFile& file : files_) {
     if (file.journal != 0 && !file.is_live && file.scope == run_.scope) ::unlink(file.path.c_str());

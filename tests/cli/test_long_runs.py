@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -51,7 +52,9 @@ def make_inputs(job, count):
 
 
 def start(*arguments):
-    return subprocess.Popen([tool.PROGRAM, *map(str, arguments)], stderr=subprocess.PIPE, text=True)
+    """With SIGINT heeded even if the tests themselves run as a background job, which ignores it."""
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return subprocess.Popen([tool.PROGRAM, *map(str, arguments)], stderr=subprocess.PIPE, text=True, preexec_fn=heed)
 
 
 def wait_for_a_record(folder):
@@ -346,3 +349,13 @@ def test_a_signal_ends_a_run_that_waits_on_its_reader():
         process.stdout.read(1)
         process.terminate()
         assert process.wait(30) == -signal.SIGTERM
+
+
+def test_a_resume_with_nothing_to_do_still_mends_and_orders_the_manifest():
+    two_folders()
+    whole = tool.contents("whole_A")
+    os.truncate("whole_A/manifest.jsonl", 100)
+    tool.run("letterbox", "A", "whole_A", *SMALL, "--resume")
+    assert tool.contents("whole_A") == whole
+    tool.run("letterbox", "A/y.jpg", "A/x.jpg", "-o", "whole_A", *SMALL, "--resume")
+    assert [record["input"] for record in tool.records("whole_A")] == ["A/y.jpg", "A/x.jpg"]
