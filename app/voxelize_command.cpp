@@ -6,8 +6,6 @@
 namespace tensorprep {
 namespace {
 
-constexpr int kMostPointValues = 1 << 16;
-
 class VoxelizeCommand : public JobCommand {
  public:
   VoxelizeCommand() {
@@ -45,7 +43,7 @@ class VoxelizeCommand : public JobCommand {
     return {and_then(preset, chosen), and_then(range, chosen),
             reals_flag("voxel-size", "x,y,z", "A cell's size", voxel_.voxel_size),
             whole_flag("max-points-per-voxel", "A voxel keeps its first N points",
-                       voxel_.max_points_per_voxel, 1, 1 << 28),
+                       voxel_.max_points_per_voxel, 1, kMostPointsPerVoxel),
             whole_flag("max-voxels", "The first N voxels are kept", voxel_.max_voxels, 1, INT32_MAX)};
   }
 

@@ -8,8 +8,6 @@ namespace tensorprep {
 /// The presets of one command; the first is its default.
 const Names<ImageSettings>& image_presets(Framing framing);
 
-constexpr double kDefaultCropShare = 0.875;
-
 /// Crops to `crop`, after resizing the short side so that the crop takes `share` of it.
 void crop_share_of_short_side(ImageSettings& settings, Size crop, double share);
 

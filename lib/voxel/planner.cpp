@@ -10,9 +10,6 @@
 namespace tensorprep {
 namespace {
 
-constexpr int kMostPointValues = 1 << 16;
-constexpr int kMostPointsPerVoxel = 1 << 28;
-
 /// Sets the grid's cell counts, which are whole numbers or NaN.
 VoxelGrid with_cells(VoxelGrid grid, const std::array<float, 3>& cells) {
   double total = 1;

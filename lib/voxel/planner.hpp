@@ -5,6 +5,9 @@
 
 namespace tensorprep {
 
+constexpr int kMostPointValues = 1 << 16;
+constexpr int kMostPointsPerVoxel = 1 << 28;
+
 /// @throws Error naming the setting that is out of range.
 VoxelPlan plan_voxels(const VoxelSettings& settings);
 
