@@ -139,9 +139,6 @@ class ImageCommand : public JobCommand {
               "'{}' cannot name a tensor", text);
       settings_.tensor_name = text;
     };
-    const auto check_decoder = [](std::string_view text) {
-      value_named(Names<bool>{{"auto", true}, {"cpu", false}}, text);
-    };
     return {
         choice_flag("loader", "Whose gray and CMYK conversions to use", image_.loader,
                     {{"opencv", Loader::opencv}, {"pillow", Loader::pillow}}),
@@ -152,7 +149,8 @@ class ImageCommand : public JobCommand {
                     {{"rgb", false}, {"bgr", true}}),
         {"tensor-name", "NAME", "In .npz, .safetensors and the manifest (default images)", set_name,
          [this] { return to_json(settings_.tensor_name); }},
-        {"jpeg", "NAME", "The decoder: auto, cpu. Both use libjpeg-turbo on the CPU", check_decoder},
+        for_the_run(choice_flag("jpeg", "Whether a GPU that is in use may also decode",
+                                settings_.gpu_may_decode, {{"auto", true}, {"cpu", false}})),
         max_pixels_flag(settings_.most_pixels)};
   }
 

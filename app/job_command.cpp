@@ -150,20 +150,22 @@ int JobCommand::run_job_and_report() {
   keep_freed_memory(options_.memory);
   Reporter reporter(options_, quiet_);
   const Destination destination = resolve_destination(options_, output_defaults());
+  DevicePicker devices(options_);
   const std::unique_ptr<Job> job = make_job(destination);
   JsonObject recorded;
   for (const auto& [key, value] : settings()) recorded.add(key, value);
   recorded.add("format", name_of(format_names(), destination.format)).add_all(job->traits.derived_settings);
 
-  const RunSummary summary = run_job(*job, options_, destination, manifest_header(name, recorded), reporter);
+  const RunSummary summary =
+      run_job(*job, options_, destination, manifest_header(name, recorded), devices, reporter);
   reporter.summarise(*job, destination, summary);
-  if (stats_) reporter.print_stats(summary);
-  if (stop_signal() != 0) {
-    // Ending by the signal lets a calling shell stop its loop too.
-    flush_output();
-    std::raise(stop_signal());
-  }
-  return summary.failed == 0 ? kDone : kInputFailed;
+  if (stats_) reporter.print_stats(*job, devices.describe(), summary);
+  flush_output();
+  // Ending by the signal lets a calling shell stop its loop too.
+  if (stop_signal() != 0) std::raise(stop_signal());
+  // Every file is in place. Freeing a million items and the GPU's memory piece by piece would only take time.
+  if (!getenv("TP_SLOW_EXIT")) std::quick_exit(summary.failed == 0 ? kDone : kInputFailed);
+  return 0;
 }
 
 }  // namespace tensorprep

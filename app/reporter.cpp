@@ -91,9 +91,10 @@ void Reporter::summarise(const Job& job, const Destination& destination, const R
   say(line);
 }
 
-void Reporter::print_stats(const RunSummary& summary) const {
+void Reporter::print_stats(const Job& job, const std::string& device, const RunSummary& summary) const {
   const StageTimes& times = summary.times;
-  print_message(fmt::format("device {}, {}", summary.device, counted(summary.threads, "thread")));
+  print_message(fmt::format("device {}, {}", device, counted(summary.threads, "thread")));
+  if (const std::string line = job.describe_for_stats(summary.tally); !line.empty()) print_message(line);
   print_message(
       fmt::format("set-up {:.3f} s, then {:.3f} s; summed over threads: read and decode {:.3f} s, run {:.3f} "
                   "s, write {:.3f} s",

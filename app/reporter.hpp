@@ -21,7 +21,7 @@ class Reporter : public RunObserver {
   void planned_file(const std::string& path, std::uint64_t bytes) override;
 
   void summarise(const Job& job, const Destination& destination, const RunSummary& summary);
-  void print_stats(const RunSummary& summary) const;
+  void print_stats(const Job& job, const std::string& device, const RunSummary& summary) const;
 
  private:
   using Clock = std::chrono::steady_clock;

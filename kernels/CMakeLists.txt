@@ -13,9 +13,12 @@ tensorprep_may_include(kernels tensorprep/dtype tensorprep/error tensorprep/stre
 if(TENSORPREP_HAS_CUDA)
   target_sources(tensorprep_kernels PRIVATE
     image/render_cuda.cu
+    jpeg/decode_cuda.cu
     mask/paint_cuda.cu
     mask/targets_cuda.cu
     runtime/device.cpp
+    runtime/download_ring.cpp
+    runtime/pinned.cpp
     runtime/small_copy.cu
     runtime/workspace.cpp
     voxel/group_cuda.cu

@@ -29,6 +29,7 @@ add_library(tensorprep_io STATIC
   io/cloud/pcd.cpp
   io/cloud/ply.cpp
   io/coco/coco_file.cpp
+  io/coco/json_pieces.cpp
   io/coco/segmentation.cpp
   io/file/atomic_file.cpp
   io/file/descriptor.cpp
@@ -40,6 +41,8 @@ add_library(tensorprep_io STATIC
   io/image/deflate_block.cpp
   io/image/image_file.cpp
   io/image/jpeg.cpp
+  io/image/jpeg_decoder.cpp
+  io/image/jpeg_plan.cpp
   io/image/orientation.cpp
   io/image/png.cpp
   io/image/png_writer.cpp
@@ -57,15 +60,15 @@ add_library(tensorprep_io STATIC
   io/text/json_document.cpp
   io/text/json_writer.cpp
   io/text/text.cpp)
-target_include_directories(tensorprep_io PUBLIC include)
 target_link_libraries(tensorprep_io
-  PUBLIC tensorprep_kernels FastFloat::fast_float nlohmann_json::nlohmann_json simdjson::simdjson PkgConfig::deflate
+  PUBLIC tensorprep_core FastFloat::fast_float nlohmann_json::nlohmann_json simdjson::simdjson PkgConfig::deflate
   PRIVATE JPEG::JPEG PkgConfig::lzf PkgConfig::spng PkgConfig::stb ZLIB::ZLIB ${CMAKE_DL_LIBS})
-tensorprep_may_include(lib/io lib/common lib/modules/interface kernels/common kernels/mask/shapes tensorprep)
+tensorprep_may_include(lib/io lib/common lib/modules/interface kernels/common kernels/jpeg/plan kernels/mask/shapes tensorprep)
 
 # The one pipeline, and the jobs that run in it.
 add_library(tensorprep_batch STATIC
   batch/destination.cpp
+  batch/device_picker.cpp
   batch/folder_output.cpp
   batch/gpu_lanes.cpp
   batch/inputs.cpp
@@ -87,7 +90,7 @@ add_library(tensorprep_batch STATIC
   jobs/mask_job.cpp
   jobs/target_job.cpp
   jobs/voxel_job.cpp)
-target_link_libraries(tensorprep_batch PUBLIC tensorprep_core tensorprep_io)
+target_link_libraries(tensorprep_batch PUBLIC tensorprep_io)
 tensorprep_may_include(lib/batch lib/common lib/io kernels/runtime)
 tensorprep_may_include(lib/jobs lib kernels tensorprep)
 

@@ -1,15 +1,19 @@
 #!/usr/bin/env bash
-# Measures the CPU back end: `peers` times it beside OpenCV, Pillow, spconv, PCL and pycocotools on one
-# core; `scaling` measures large runs, and needs 21 GB of room. Files go to a new folder in $TMPDIR, or /dev/shm.
-# Usage: TENSORPREP_DATA=FOLDER scripts/benchmark.sh peers|scaling [PART...]
+# Usage: TENSORPREP_DATA=FOLDER scripts/benchmark.sh files|peers|scaling [PART...]
+#   files    whole processes beside Python peers on all cores; needs 65 GB, or TENSORPREP_FEWER_CASES=10.
+#            Prints the tables of docs/performance.md, and writes its chart to the build folder.
+#   peers    library calls beside OpenCV, Pillow, spconv, PCL and pycocotools on one core.
+#   scaling  how large runs grow; needs 21 GB.
+# Files go to a new folder in $TMPDIR, or /dev/shm.
 set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
 case ${1:-} in
+  files) script=file_to_file.py ;;
   peers) script=cpu_peers.py ;;
   scaling) script=scaling.py ;;
-  *) sed -n '2,4s/^# //p' "$0" >&2 && exit 2 ;;
+  *) sed -n '2,7s/^# //p' "$0" >&2 && exit 2 ;;
 esac
 TENSORPREP_DATA=$(realpath "${TENSORPREP_DATA:?must name the folder of real files}")
 install_build_packages libgtest-dev libgmock-dev libpng-dev time
@@ -19,4 +23,4 @@ build_project -DTENSORPREP_TESTS=ON >&2
 work=$(mktemp -d -p "${TMPDIR:-/dev/shm}")
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-TENSORPREP=$build/bin/tensorprep PYTHONPATH=$root/tests "$python" "$root/tests/bench/$script" "${@:2}"
+TENSORPREP_CHART=$build/file-to-file.svg TENSORPREP=$build/bin/tensorprep PYTHONPATH=$root/tests "$python" "$root/tests/bench/$script" "${@:2}"

@@ -16,11 +16,12 @@ fi
 bundle=$build/gpu-bundle
 rm -rf "$bundle"
 mkdir -p "$bundle"/{bin,lib}
-for program in tensorprep tensorprep_tests tensorprep_gpu_bench; do strip -o "$bundle/bin/$program" "$build/bin/$program"; done
+for program in tensorprep tensorprep_tests tensorprep_gpu_bench tensorprep_ceiling; do strip -o "$bundle/bin/$program" "$build/bin/$program"; done
 # All but the C library's own parts, which belong to the machine that runs them.
 ldd "$bundle"/bin/* | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s)\.so/ { print $3 }' | sort -u |
   xargs cp --dereference --target-directory "$bundle/lib"
-cp -r "$root"/tests/gpu/*.sh "$root/tests/bench/gpu_peers.py" "$root/sample_data" "$bundle"
+cp -r "$root"/tests/gpu/*.sh "$root/sample_data" "$bundle"
+(cd "$root" && cp --parents tests/{bench,support}/*.py "$bundle")
 [[ -z ${TENSORPREP_DATA:-} ]] || cp -r --no-preserve=mode "$TENSORPREP_DATA" "$bundle/data"
 
 if nvidia-smi --list-gpus >/dev/null 2>&1; then

@@ -4,20 +4,27 @@ include(GoogleTest)
 
 add_executable(tensorprep_tests
   parity/image_test.cpp
+  parity/jpeg_test.cpp
   parity/mask_test.cpp
   parity/voxel_test.cpp
   support/backend.cpp
+  support/jpeg_files.cpp
   support/plain_image.cpp
   support/plain_masks.cpp
   support/plain_voxels.cpp
+  unit/device_picker_test.cpp
   unit/float_bits_test.cpp
+  unit/json_pieces_test.cpp
   unit/library_checks_test.cpp
   unit/png_writer_test.cpp)
-target_link_libraries(tensorprep_tests PRIVATE tensorprep_batch GTest::gmock GTest::gtest_main PNG::PNG)
+target_link_libraries(tensorprep_tests PRIVATE tensorprep_batch GTest::gmock GTest::gtest_main JPEG::JPEG PNG::PNG)
 gtest_discover_tests(tensorprep_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 add_executable(tensorprep_cpu_bench bench/cpu_kernels.cpp)
 target_link_libraries(tensorprep_cpu_bench PRIVATE tensorprep_batch)
+
+add_executable(tensorprep_ceiling bench/ceilings.cpp)
+target_link_libraries(tensorprep_ceiling PRIVATE tensorprep_io JPEG::JPEG)
 
 if(TENSORPREP_HAS_CUDA)
   target_sources(tensorprep_tests PRIVATE parity/runtime_test.cpp)

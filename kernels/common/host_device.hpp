@@ -7,6 +7,13 @@
 #define TENSORPREP_HOST_DEVICE
 #endif
 
+// Unrolling keeps a GPU thread's small arrays in registers.
+#ifdef __CUDA_ARCH__
+#define TENSORPREP_UNROLL _Pragma("unroll")
+#else
+#define TENSORPREP_UNROLL
+#endif
+
 namespace tensorprep {
 
 template <class T>

@@ -2,8 +2,10 @@
 // only the constructors and `use_device` are ever reached.
 
 #include "kernels/image/render.hpp"
+#include "kernels/jpeg/decode.hpp"
 #include "kernels/mask/masks.hpp"
 #include "kernels/runtime/device.hpp"
+#include "kernels/runtime/download_ring.hpp"
 #include "kernels/voxel/voxelize.hpp"
 #include "tensorprep/error.hpp"
 
@@ -23,6 +25,12 @@ Scratch& Scratch::operator=(Scratch&&) noexcept = default;
 
 Workspace::~Workspace() = default;
 void* Workspace::allocate_bytes(std::size_t) { refuse(); }
+std::vector<std::byte*> Workspace::allocate_each(std::span<const std::size_t>) { refuse(); }
+std::vector<std::byte*> Workspace::upload_each(std::span<const std::span<const std::byte>>) { refuse(); }
+void DownloadRing::fetch(std::span<const Parts>, Stream,
+                         const std::function<void(std::size_t, const Parts&)>&) {
+  refuse();
+}
 void Workspace::zero(void*, std::size_t) { refuse(); }
 void Workspace::copy_to_device(void*, const void*, std::size_t) { refuse(); }
 
@@ -34,6 +42,7 @@ OwnedStream::~OwnedStream() = default;
 void copy_to_host(void*, const void*, std::size_t, Stream) { refuse(); }
 void synchronize(Stream) { refuse(); }
 
+DecodedJpegs decode_jpegs_cuda(std::span<const JpegPlan* const>, Workspace&) { refuse(); }
 void render_images_cuda(std::span<const ImageWork>, const Encoding&, Workspace&) { refuse(); }
 void voxelize_cuda(std::span<const CloudWork>, const VoxelPlan&, const VoxelBuffers&, Workspace&) {
   refuse();

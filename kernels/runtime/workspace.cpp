@@ -1,58 +1,41 @@
 #include "kernels/runtime/workspace.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
-#include <cstring>
 #include <deque>
 #include <limits>
 #include <map>
+#include <utility>
 
+#include "kernels/common/host_device.hpp"
 #include "kernels/runtime/cuda_check.hpp"
+#include "kernels/runtime/pinned.hpp"
 #include "kernels/runtime/small_copy.hpp"
 
 namespace tensorprep {
 namespace {
 
 constexpr std::size_t kSmallestStage = std::size_t{64} << 10;
-constexpr std::size_t kLargestStage = std::size_t{16} << 20;
+constexpr std::size_t kLargestStage = std::size_t{2} << 20;
 constexpr std::size_t kStagingLimit = std::size_t{256} << 20;
-
-/// Pinned memory, with the event that says when its last copy has left.
-struct Stage {
-  std::unique_ptr<void, decltype(&cudaFreeHost)> memory{nullptr, cudaFreeHost};
-  std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)> copied{nullptr, cudaEventDestroy};
-};
-
-Stage make_stage(std::size_t bytes) {
-  Stage stage;
-  void* memory = nullptr;
-  check_cuda(cudaMallocHost(&memory, bytes), "pinning host memory");
-  stage.memory.reset(memory);
-  cudaEvent_t event = nullptr;
-  check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
-  stage.copied.reset(event);
-  return stage;
-}
 
 }  // namespace
 
 struct Scratch::Pools {
   std::unique_ptr<CUmemPoolHandle_st, decltype(&cudaMemPoolDestroy)> device{nullptr, cudaMemPoolDestroy};
-  std::map<std::size_t, std::deque<Stage>> stages;  // By size, least recently used first.
+  std::map<std::size_t, std::deque<PinnedBuffer>> stages;  // By size, least recently used first.
   std::size_t pinned_bytes = 0;
 
-  Stage& free_stage(std::size_t bytes) {
-    const std::size_t size = std::bit_ceil(std::max(bytes, kSmallestStage));
-    std::deque<Stage>& queue = stages[size];
-    const bool reuse = !queue.empty() && (pinned_bytes >= kStagingLimit ||
-                                          cudaEventQuery(queue.front().copied.get()) != cudaErrorNotReady);
-    if (reuse) {
-      check_cuda(cudaEventSynchronize(queue.front().copied.get()), "waiting for an upload");
+  /// Pinning is slow, so there are only two sizes.
+  PinnedBuffer& free_stage(std::size_t bytes) {
+    const std::size_t size = bytes <= kSmallestStage ? kSmallestStage : kLargestStage;
+    std::deque<PinnedBuffer>& queue = stages[size];
+    if (!queue.empty() && (pinned_bytes >= kStagingLimit || !queue.front().is_busy())) {
+      queue.front().wait();
       queue.push_back(std::move(queue.front()));
       queue.pop_front();
     } else {
-      queue.push_back(make_stage(size));
+      queue.emplace_back(size);
       pinned_bytes += size;
     }
     return queue.back();
@@ -93,19 +76,53 @@ void Workspace::zero(void* device, std::size_t bytes) {
   if (bytes != 0) check_cuda(cudaMemsetAsync(device, 0, bytes, stream_), "clearing memory");
 }
 
+std::vector<std::byte*> Workspace::allocate_each(std::span<const std::size_t> sizes) {
+  std::size_t total = 0;
+  for (const std::size_t bytes : sizes) total += round_up(bytes, kAlignment);
+  auto* next = allocate<std::byte>(total);
+  std::vector<std::byte*> starts;
+  starts.reserve(sizes.size());
+  for (const std::size_t bytes : sizes)
+    starts.push_back(std::exchange(next, next + round_up(bytes, kAlignment)));
+  return starts;
+}
+
+std::vector<std::byte*> Workspace::upload_each(std::span<const std::span<const std::byte>> parts) {
+  std::vector<std::size_t> sizes(parts.size());
+  std::transform(parts.begin(), parts.end(), sizes.begin(), [](auto part) { return part.size(); });
+  std::vector<std::byte*> starts = allocate_each(sizes);
+  if (!parts.empty()) copy_parts(starts, parts);
+  return starts;
+}
+
 void Workspace::copy_to_device(void* device, const void* host, std::size_t bytes) {
-  for (std::size_t done = 0; done < bytes; done += kLargestStage) {
-    const std::size_t part = std::min(bytes - done, kLargestStage);
-    const Stage& stage = scratch_.pools_->free_stage(part);
-    std::memcpy(stage.memory.get(), static_cast<const std::byte*>(host) + done, part);
-    void* to = static_cast<std::byte*>(device) + done;
-    if (part <= kSmallestStage && reinterpret_cast<std::uintptr_t>(to) % kSmallCopyAlignment == 0) {
-      copy_small_to_device(to, stage.memory.get(), part, stream_);
+  const std::array starts{static_cast<std::byte*>(device)};
+  const std::array parts{std::span(static_cast<const std::byte*>(host), bytes)};
+  copy_parts(starts, parts);
+}
+
+void Workspace::copy_parts(std::span<std::byte* const> starts,
+                           std::span<const std::span<const std::byte>> parts) {
+  const std::byte* const end = starts.back() + parts.back().size();
+  std::size_t part = 0;
+  for (std::byte* to = starts.front(); to != end;) {
+    const std::size_t bytes = std::min<std::size_t>(end - to, kLargestStage);
+    PinnedBuffer& stage = scratch_.pools_->free_stage(bytes);
+    for (; part < parts.size() && starts[part] < to + bytes; ++part) {
+      std::byte* const first = std::max(starts[part], to);
+      std::byte* const last = starts[part] + parts[part].size();
+      std::copy_n(parts[part].data() + (first - starts[part]), std::min(last, to + bytes) - first,
+                  stage.data() + (first - to));
+      if (last > to + bytes) break;
+    }
+    if (bytes <= kSmallestStage && reinterpret_cast<std::uintptr_t>(to) % kSmallCopyAlignment == 0) {
+      copy_small_to_device(to, stage.data(), bytes, stream_);
     } else {
-      check_cuda(cudaMemcpyAsync(to, stage.memory.get(), part, cudaMemcpyHostToDevice, stream_),
+      check_cuda(cudaMemcpyAsync(to, stage.data(), bytes, cudaMemcpyHostToDevice, stream_),
                  "copying to the device");
     }
-    check_cuda(cudaEventRecord(stage.copied.get(), stream_), "recording an event");
+    stage.mark(stream_);
+    to += bytes;
   }
 }
 

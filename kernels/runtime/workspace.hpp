@@ -13,6 +13,8 @@ namespace tensorprep {
 /// destruction has run. Nothing here waits for the GPU, unless uploads run 256 MiB ahead of it.
 class Workspace {
  public:
+  static constexpr std::size_t kAlignment = 256;
+
   Workspace(Scratch& scratch, Stream stream) : scratch_(scratch), stream_(stream) {}
   ~Workspace();
   Workspace(const Workspace&) = delete;
@@ -50,11 +52,16 @@ class Workspace {
     return memory == Memory::device ? values : upload(values);
   }
 
+  /// Many pieces in one allocation, each aligned. Calls into CUDA take a lock that all threads share.
+  std::vector<std::byte*> allocate_each(std::span<const std::size_t> sizes);
+  std::vector<std::byte*> upload_each(std::span<const std::span<const std::byte>> parts);
+
   void zero(void* device, std::size_t bytes);
   void copy_to_device(void* device, const void* host, std::size_t bytes);
 
  private:
   void* allocate_bytes(std::size_t bytes);
+  void copy_parts(std::span<std::byte* const> starts, std::span<const std::span<const std::byte>> parts);
 
   Scratch& scratch_;  // NOLINT(clang-diagnostic-unused-private-field): only in a CPU-only build.
   Stream stream_;

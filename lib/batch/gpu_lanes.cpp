@@ -4,7 +4,7 @@
 
 namespace tensorprep {
 
-bool GpuLanes::try_run(const Job& job, std::span<Task* const> tasks) {
+bool GpuLanes::try_run(const Job& job, std::span<Task* const> tasks, const std::function<void(Task&)>& take) {
   std::unique_ptr<Lane> lane;
   if (const std::scoped_lock lock(idle_mutex_); !idle_.empty()) {
     lane = std::move(idle_.back());
@@ -13,7 +13,15 @@ bool GpuLanes::try_run(const Job& job, std::span<Task* const> tasks) {
   try {
     if (!lane) lane = std::make_unique<Lane>();
     Workspace workspace(lane->scratch, lane->stream.get());
-    job.run_on_gpu(tasks, workspace);
+    job.run_on_gpu({tasks, workspace, lane->ring});
+    std::vector<DownloadRing::Parts> parts;
+    parts.reserve(tasks.size());
+    for (const Task* task : tasks) parts.push_back(task->device_arrays);
+    lane->ring.fetch(parts, workspace.stream(), [&](std::size_t index, const DownloadRing::Parts& values) {
+      for (std::size_t array = 0; array < values.size(); ++array)
+        tasks[index]->result.arrays[array].data = Bytes::borrowed(values[array]);
+      take(*tasks[index]);
+    });
   } catch (const DeviceMemoryError&) {
     if (lane) synchronize(lane->stream.get());
     return false;
@@ -24,14 +32,14 @@ bool GpuLanes::try_run(const Job& job, std::span<Task* const> tasks) {
   return true;
 }
 
-void GpuLanes::run(const Job& job, std::span<Task* const> tasks) {
+void GpuLanes::run(const Job& job, std::span<Task* const> tasks, const std::function<void(Task&)>& take) {
   use_device(device_);
-  if (const std::shared_lock shared(sharing_); try_run(job, tasks)) return;
+  if (const std::shared_lock shared(sharing_); try_run(job, tasks, take)) return;
   const std::scoped_lock alone(sharing_);
   idle_.clear();
   for (std::size_t size = tasks.size(); !tasks.empty();) {
     size = std::min(size, tasks.size());
-    if (try_run(job, tasks.first(size))) {
+    if (try_run(job, tasks.first(size), take)) {
       tasks = tasks.subspan(size);
     } else {
       require<DeviceMemoryError>(size > 1,

@@ -8,23 +8,25 @@
 
 namespace tensorprep {
 
-/// A stream and scratch memory for each thread that is using the GPU.
+/// A stream, scratch memory and a pinned ring for each thread that is using the GPU.
 class GpuLanes {
  public:
   explicit GpuLanes(int device) : device_(device) {}
 
+  /// Calls `take` for each task in turn. Arrays that were on the device are borrowed until it returns.
   /// A batch that does not fit the GPU's free memory has the GPU to itself, and is halved until it does.
   /// @throws DeviceMemoryError if a single task does not fit.
-  void run(const Job& job, std::span<Task* const> tasks);
+  void run(const Job& job, std::span<Task* const> tasks, const std::function<void(Task&)>& take);
 
  private:
   struct Lane {
     OwnedStream stream;
     Scratch scratch;
+    DownloadRing ring;
   };
 
   /// Returns false, having given back the lane's memory, if the tasks did not fit.
-  bool try_run(const Job& job, std::span<Task* const> tasks);
+  bool try_run(const Job& job, std::span<Task* const> tasks, const std::function<void(Task&)>& take);
 
   int device_;
   std::shared_mutex sharing_;

@@ -1,6 +1,5 @@
 #include "lib/batch/job.hpp"
 
-#include "kernels/runtime/device.hpp"
 #include "lib/io/file/read_file.hpp"
 
 namespace tensorprep {
@@ -10,12 +9,6 @@ std::string Job::stamp(std::size_t index) const { return file_stamp(items[index]
 std::string file_stamp(const std::string& path) {
   const std::optional<FileStatus> status = status_of(path);
   return status ? fmt::format("{}@{}", status->size, status->modified) : "";
-}
-
-Array download_array(ArrayInfo info, const void* device, const Workspace& workspace) {
-  Array array = allocate_array(std::move(info));
-  copy_to_host(array.data.data(), device, array.data.size(), workspace.stream());
-  return array;
 }
 
 }  // namespace tensorprep

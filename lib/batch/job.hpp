@@ -6,7 +6,7 @@
 #include <memory>
 #include <utility>
 
-#include "kernels/runtime/workspace.hpp"
+#include "kernels/runtime/download_ring.hpp"
 #include "lib/common/warnings.hpp"
 #include "lib/io/tensor/array.hpp"
 #include "lib/io/text/json_writer.hpp"
@@ -42,27 +42,67 @@ struct Result {
   Warnings warnings;
   std::vector<Array> arrays;
   std::vector<EncodedFile> files;
-  std::array<std::int64_t, 2> tally{};  ///< Summed over the run, for `Job::describe_tally`.
+  std::array<std::int64_t, 2> tally{};  ///< Summed over the run, for the job to describe.
   Part part = Part::whole;
 };
 
-/// An item on its way: `load`, then either `run` or the job's `run_on_gpu`. Each may throw Error.
+enum class Route { cpu, gpu };
+
+/// Seconds that a task's steps took on the CPU.
+struct TaskTimes {
+  double load = 0;
+  double run = 0;
+};
+
+/// An item on its way: `load`, then `run` or the job's `run_on_gpu`, by its route. Each may throw Error.
 class Task {
  public:
   virtual ~Task() = default;
 
   /// Roughly the most memory that it takes from `load` on.
   [[nodiscard]] virtual std::uint64_t memory() const = 0;
-  virtual void load() = 0;
+
+  /// May be called for the GPU first, and then again for the CPU.
+  virtual void load(Route route) = 0;
   virtual void run() = 0;
 
   /// For a dry run, which needs the shapes of `result.arrays` but not their values.
   virtual void measure() {
-    load();
+    load(Route::cpu);
     run();
   }
 
+  /// After `run`: how many seconds of its thread the GPU would have spared, or if negative, cost.
+  [[nodiscard]] virtual double gpu_saving(const TaskTimes& /*times*/) const { return -kGpuSecondsPerTask; }
+
   Result result;
+  DownloadRing::Parts device_arrays;  ///< After `run_on_gpu`: the values of the first of `result.arrays`.
+  bool needs_cpu = false;             ///< After `run_on_gpu`: the GPU would not vouch for this one.
+
+ protected:
+  /// What handing a task to the GPU, and taking it back, costs its thread.
+  static constexpr double kGpuSecondsPerTask = 1e-4;
+  static double gpu_seconds(std::uint64_t bytes_moved) {
+    return kGpuSecondsPerTask + static_cast<double>(bytes_moved) / 10e9;
+  }
+};
+
+/// Tasks that were loaded for the GPU, and what one thread has there.
+struct GpuBatch {
+  std::span<Task* const> tasks;
+  Workspace& workspace;
+  DownloadRing& ring;
+
+  /// Waits for a few values.
+  template <class T>
+  [[nodiscard]] std::vector<T> download(std::span<const T> values) const {
+    std::vector<T> copy(values.size());
+    const DownloadRing::Parts parts{std::as_bytes(values)};
+    ring.fetch({&parts, 1}, workspace.stream(), [&](std::size_t /*index*/, const DownloadRing::Parts& host) {
+      std::copy(host[0].begin(), host[0].end(), reinterpret_cast<std::byte*>(copy.data()));
+    });
+    return copy;
+  }
 };
 
 class Job {
@@ -81,15 +121,18 @@ class Job {
   /// Reads no more than it takes to know the task's memory. Called on any thread.
   [[nodiscard]] virtual std::unique_ptr<Task> open(std::size_t index) const = 0;
 
-  /// Gives loaded tasks the results that their `run` would, and waits for them.
+  /// Gives tasks the results that their `run` would, though values may stay in `device_arrays`.
   /// After a DeviceMemoryError it can be called again with fewer of them.
-  virtual void run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) const = 0;
+  virtual void run_on_gpu(const GpuBatch& batch) const = 0;
 
   /// Changes whenever the item's input does.
   [[nodiscard]] virtual std::string stamp(std::size_t index) const;
 
   virtual void place_in_stack(Result& /*result*/, std::size_t /*row*/) const {}
   [[nodiscard]] virtual std::string describe_tally(std::array<std::int64_t, 2> /*tally*/) const { return {}; }
+  [[nodiscard]] virtual std::string describe_for_stats(std::array<std::int64_t, 2> /*tally*/) const {
+    return {};
+  }
 
   std::vector<Item> items;
   Traits traits;
@@ -97,8 +140,5 @@ class Job {
 
 /// A file's size and time; empty if it is missing.
 std::string file_stamp(const std::string& path);
-
-/// Enqueues the copy of a new array's values from `device`.
-Array download_array(ArrayInfo info, const void* device, const Workspace& workspace);
 
 }  // namespace tensorprep

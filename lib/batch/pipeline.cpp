@@ -3,7 +3,6 @@
 #include <atomic>
 #include <chrono>
 
-#include "lib/batch/gpu_lanes.hpp"
 #include "lib/batch/schedule.hpp"
 #include "lib/batch/signals.hpp"
 #include "lib/common/parallel.hpp"
@@ -11,8 +10,7 @@
 namespace tensorprep {
 namespace {
 
-constexpr std::size_t kCpuChunkItems = 32;
-constexpr std::size_t kGpuChunkItems = 64;
+constexpr std::size_t kChunkItems = 32;
 
 /// Adds the time that it lives to a total.
 class Stopwatch {
@@ -48,7 +46,6 @@ bool attempt(Outcome& outcome, double& seconds, const Step& step) {
 struct Shared {
   const PipelineSetup& setup;
   Schedule schedule;
-  std::optional<GpuLanes> gpu;
   std::atomic<std::size_t> first_failure{SIZE_MAX};  // Set only if a failure stops the run.
 };
 
@@ -59,12 +56,14 @@ class Worker {
   void work() {
     while (std::optional<Chunk> chunk = shared_.schedule.take()) {
       chunk->outcomes.reserve(chunk->range.size());
+      gpu_ = nullptr;
       for (std::size_t index = chunk->range.begin; index < chunk->range.end; ++index) {
+        if (gpu_ == nullptr) gpu_ = setup_.devices.gpu();
         if (stop_signal() != 0 || index > shared_.first_failure || !start(*chunk, index)) {
           if (stop_signal() != 0) shared_.schedule.stop();
           break;
         }
-        if (!setup_.gpu) finish_loaded(*chunk);
+        if (gpu_ == nullptr) finish_loaded(*chunk);
       }
       finish_loaded(*chunk);
       shared_.schedule.hand_in(std::move(*chunk), [&](Chunk& ready) { commit(ready); });
@@ -75,7 +74,10 @@ class Worker {
   struct Loaded {
     Outcome* outcome;
     std::unique_ptr<Task> task;
+    TaskTimes times;
   };
+
+  [[nodiscard]] Route route() const { return gpu_ == nullptr ? Route::cpu : Route::gpu; }
 
   /// Returns false if the run stopped while the item waited for memory.
   bool start(Chunk& chunk, std::size_t index) {
@@ -94,35 +96,77 @@ class Worker {
           return false;
         }
       }
-      if (attempt(outcome, times_.read, [&] { setup_.options.dry_run ? task->measure() : task->load(); })) {
-        loaded_.push_back({&outcome, std::move(task)});
-      }
+      TaskTimes times;
+      if (attempt(outcome, times.load,
+                  [&] { setup_.options.dry_run ? task->measure() : task->load(route()); }))
+        loaded_.push_back({&outcome, std::move(task), times});
+      times_.read += times.load;
     }
     note_failure(outcome);
     return true;
   }
 
   void finish_loaded(Chunk& chunk) {
-    if (setup_.gpu && !loaded_.empty()) {
-      const Stopwatch watch(times_.run);
-      std::vector<Task*> tasks;
-      tasks.reserve(loaded_.size());
-      for (const Loaded& loaded : loaded_) tasks.push_back(loaded.task.get());
-      shared_.gpu->run(setup_.job, tasks);
+    std::vector<Loaded> batch = std::exchange(loaded_, {});
+    WorkDone work{batch.size()};
+    const std::size_t finished = gpu_ == nullptr || batch.empty() ? 0 : finish_on_gpu(batch);
+    for (Loaded& loaded : std::span(batch).subspan(finished)) {
+      if (!setup_.options.dry_run) run_on_cpu(loaded);
+      if (loaded.outcome->error.empty()) work.gpu_saving += loaded.task->gpu_saving(loaded.times);
+      store(loaded);
     }
-    for (Loaded& loaded : std::exchange(loaded_, {})) {
-      Outcome& outcome = *loaded.outcome;
-      if (!setup_.gpu && !setup_.options.dry_run) attempt(outcome, times_.run, [&] { loaded.task->run(); });
-      outcome.result = std::move(loaded.task->result);
-      loaded.task.reset();
-      if (outcome.error.empty() && setup_.options.strict && !outcome.result.warnings.empty()) {
-        outcome.error = outcome.result.warnings.front().text + " (a failure under --strict)";
-      }
-      if (outcome.error.empty()) attempt(outcome, times_.write, [&] { setup_.output.store(outcome); });
-      if (!outcome.error.empty()) outcome.result = {.warnings = std::move(outcome.result.warnings)};
-      note_failure(outcome);
-    }
+    work.seconds = times_.total() - std::exchange(noted_seconds_, times_.total());
+    if (!batch.empty())
+      setup_.devices.note(route(), work, setup_.range.end - batch.back().outcome->index, setup_.threads);
     if (!setup_.output.keeps_results() && chunk.reserved != 0) shared_.schedule.release(chunk);
+  }
+
+  /// Returns how many it finished, which is all unless the GPU is full.
+  std::size_t finish_on_gpu(std::span<Loaded> batch) {
+    std::vector<Task*> tasks;
+    tasks.reserve(batch.size());
+    for (const Loaded& loaded : batch) tasks.push_back(loaded.task.get());
+    std::size_t finished = 0;
+    std::optional<Stopwatch> watch(times_.run);
+    try {
+      gpu_->run(setup_.job, tasks, [&](Task& task) {
+        watch.reset();
+        if (task.needs_cpu) {
+          run_on_cpu(batch[finished]);
+        } else if (setup_.output.keeps_results()) {
+          for (Array& array : std::span(task.result.arrays).first(task.device_arrays.size()))
+            array.data = Bytes::copy_of(array.data.as<const std::byte>());
+        }
+        store(batch[finished++]);
+        watch.emplace(times_.run);
+      });
+    } catch (const DeviceMemoryError&) {
+      if (!setup_.devices.leave_gpu("the GPU has too little free memory")) throw;
+    }
+    return finished;
+  }
+
+  void run_on_cpu(Loaded& loaded) {
+    Task& task = *loaded.task;
+    const auto reload = [&] {
+      task.result = {.part = task.result.part};
+      task.load(Route::cpu);
+    };
+    if (gpu_ == nullptr || attempt(*loaded.outcome, times_.read, reload))
+      attempt(*loaded.outcome, loaded.times.run, [&] { task.run(); });
+    times_.run += loaded.times.run;
+  }
+
+  void store(Loaded& loaded) {
+    Outcome& outcome = *loaded.outcome;
+    outcome.result = std::move(loaded.task->result);
+    loaded.task.reset();
+    if (outcome.error.empty() && setup_.options.strict && !outcome.result.warnings.empty()) {
+      outcome.error = outcome.result.warnings.front().text + " (a failure under --strict)";
+    }
+    if (outcome.error.empty()) attempt(outcome, times_.write, [&] { setup_.output.store(outcome); });
+    if (!outcome.error.empty()) outcome.result = {.warnings = std::move(outcome.result.warnings)};
+    note_failure(outcome);
   }
 
   void note_failure(const Outcome& outcome) {
@@ -148,6 +192,8 @@ class Worker {
   Shared& shared_;
   const PipelineSetup& setup_;
   StageTimes& times_;
+  double noted_seconds_ = 0;
+  GpuLanes* gpu_ = nullptr;
   std::vector<Loaded> loaded_;
 };
 
@@ -155,9 +201,7 @@ class Worker {
 
 StageTimes run_pipeline(const PipelineSetup& setup) {
   const int threads = static_cast<int>(std::min<std::size_t>(setup.threads, setup.range.size()));
-  Shared shared{setup,
-                {setup.range, {threads, setup.options.memory, setup.gpu ? kGpuChunkItems : kCpuChunkItems}}};
-  if (setup.gpu) shared.gpu.emplace(*setup.gpu);
+  Shared shared{setup, {setup.range, {threads, setup.options.memory, kChunkItems}}};
   std::vector<StageTimes> times(threads);
   for_each_index(threads, [&](std::size_t thread) {
     try {

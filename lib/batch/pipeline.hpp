@@ -5,6 +5,7 @@
 
 #include <functional>
 
+#include "lib/batch/device_picker.hpp"
 #include "lib/batch/output.hpp"
 
 namespace tensorprep {
@@ -14,15 +15,17 @@ struct StageTimes {
   double read = 0;
   double run = 0;
   double write = 0;
+
+  [[nodiscard]] double total() const { return read + run + write; }
 };
 
 struct PipelineSetup {
   const Job& job;
   const RunOptions& options;
   Output& output;
+  DevicePicker& devices;
   ItemRange range;
   int threads = 1;
-  std::optional<int> gpu;
   bool stop_at_failure = false;
   std::function<void(const Outcome&)> on_commit;  ///< Called in order, one at a time.
 };

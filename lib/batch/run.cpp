@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "kernels/runtime/device.hpp"
 #include "lib/batch/manifest.hpp"
 #include "lib/batch/signals.hpp"
 #include "lib/common/parallel.hpp"
@@ -10,13 +9,6 @@
 
 namespace tensorprep {
 namespace {
-
-/// Runs are bound by decoding and writing, both on the CPU, so a GPU's start-up and copies gain nothing.
-std::optional<int> choose_gpu(const RunOptions& options) {
-  if (options.device.kind != DeviceChoice::Kind::cuda) return std::nullopt;
-  use_device(options.device.index);
-  return options.dry_run ? std::nullopt : std::optional(options.device.index);
-}
 
 void count(const Outcome& outcome, RunSummary& summary) {
   if (!outcome.error.empty()) {
@@ -31,11 +23,10 @@ void count(const Outcome& outcome, RunSummary& summary) {
 }  // namespace
 
 RunSummary run_job(const Job& job, const RunOptions& options, const Destination& destination,
-                   std::string header, RunObserver& observer) {
+                   std::string header, DevicePicker& devices, RunObserver& observer) {
   check_output_names(job, destination, options);
-  const std::optional<int> gpu = choose_gpu(options);
-  RunSummary summary{.device = gpu ? fmt::format("cuda:{} ({})", *gpu, device_name(*gpu)) : "cpu",
-                     .threads = thread_count()};
+  devices.wait_for_gpu();
+  RunSummary summary{.threads = thread_count()};
   const ItemRange range = share_of(job.items.size(), options.shard.value_or(Shard{}));
   if (options.shard) header = with_shard(header, describe_shard(job.items, *options.shard));
 
@@ -67,7 +58,7 @@ RunSummary run_job(const Job& job, const RunOptions& options, const Destination&
   const bool stop_at_failure =
       options.fail_fast || (destination.path == kStandardOutput && !options.skip_failed);
   summary.times =
-      run_pipeline({job, options, *output, range, summary.threads, gpu, stop_at_failure, on_commit});
+      run_pipeline({job, options, *output, devices, range, summary.threads, stop_at_failure, on_commit});
   summary.complete = committed == range.size();
   summary.written = output->finish(summary.complete);
   if (options.dry_run) {

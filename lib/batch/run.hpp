@@ -11,7 +11,6 @@ struct RunSummary {
   bool complete = false;  ///< No item was left untried.
   bool written = false;
   std::array<std::int64_t, 2> tally{};
-  std::string device;
   int threads = 0;
   StageTimes times;
 };
@@ -28,6 +27,6 @@ class RunObserver {
 /// `header` is the manifest's first line.
 /// @throws UsageError before anything is written; SystemError if the run cannot go on.
 RunSummary run_job(const Job& job, const RunOptions& options, const Destination& destination,
-                   std::string header, RunObserver& observer);
+                   std::string header, DevicePicker& devices, RunObserver& observer);
 
 }  // namespace tensorprep

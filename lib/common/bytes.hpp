@@ -21,6 +21,14 @@ class Bytes {
     return bytes;
   }
 
+  /// Memory that stays the caller's.
+  static Bytes borrowed(std::span<const std::byte> memory) {
+    Bytes bytes;
+    bytes.data_ = {bytes.data_, reinterpret_cast<std::uint8_t*>(const_cast<std::byte*>(memory.data()))};
+    bytes.size_ = memory.size();
+    return bytes;
+  }
+
   [[nodiscard]] std::uint8_t* data() const { return data_.get(); }
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::string_view text() const { return {reinterpret_cast<const char*>(data()), size_}; }

@@ -5,6 +5,7 @@
 
 #include "lib/batch/job.hpp"
 #include "lib/common/limits.hpp"
+#include "lib/common/parallel.hpp"
 #include "lib/io/coco/segmentation.hpp"
 #include "lib/io/file/read_file.hpp"
 #include "lib/io/text/text.hpp"
@@ -82,9 +83,9 @@ AnnotationSource read_annotation_source(const std::string& path, const CocoFile*
   } else if (!coco.has_image_table) {
     images_from_results(coco);
   }
-  sort_to_images(source);
+  constexpr std::array kIndependentSteps{sort_to_images, mark_repeated_ids};
+  for_each_index(kIndependentSteps.size(), [&](std::size_t step) { kIndependentSteps[step](source); });
   require(!coco.images.empty(), "it lists no images");
-  mark_repeated_ids(source);
   constexpr std::size_t kLongestEmpty = 6;  // As in "[[ ]]" or "null".
   const auto has_shape = [](const CocoAnnotation& annotation) {
     return annotation.segmentation.size() > kLongestEmpty;

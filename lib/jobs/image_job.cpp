@@ -2,15 +2,16 @@
 
 #include <algorithm>
 
-#include "kernels/runtime/device.hpp"
+#include "kernels/jpeg/decode.hpp"
 #include "lib/batch/inputs.hpp"
 #include "lib/common/parallel.hpp"
 #include "lib/image/geometry.hpp"
 #include "lib/image/planner.hpp"
 #include "lib/image/renderer.hpp"
 #include "lib/image/settings.hpp"
+#include "lib/io/file/file_kind.hpp"
 #include "lib/io/file/read_file.hpp"
-#include "lib/io/image/image_file.hpp"
+#include "lib/io/image/jpeg_plan.hpp"
 
 namespace tensorprep {
 namespace {
@@ -19,6 +20,8 @@ namespace {
 constexpr std::array<std::string_view, 17> kExtensions{".jpg", ".jpeg", ".jpe",  ".jfif", ".mpo", ".png",
                                                        ".gif", ".tga",  ".pnm",  ".pbm",  ".pgm", ".ppm",
                                                        ".tif", ".tiff", ".webp", ".bmp",  ".npy"};
+
+enum Tally { kDecodedOnGpu, kDecodedOnCpu };
 
 class ImageJob : public Job {
  public:
@@ -40,7 +43,12 @@ class ImageJob : public Job {
   }
 
   [[nodiscard]] std::unique_ptr<Task> open(std::size_t index) const override;
-  void run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) const override;
+  void run_on_gpu(const GpuBatch& batch) const override;
+
+  [[nodiscard]] std::string describe_for_stats(std::array<std::int64_t, 2> tally) const override {
+    return fmt::format("JPEG files decoded: {} on the GPU, {} by libjpeg-turbo", tally[kDecodedOnGpu],
+                       tally[kDecodedOnCpu]);
+  }
 
   ImageJobSettings settings;
   ImageReading reading;
@@ -74,21 +82,34 @@ class PictureTask : public Task {
            tensor().bytes() * (job_.common_canvas ? 2 : 1);
   }
 
-  void load() override {
-    picture_ = decode_image(std::exchange(file_, {}), header_, job_.reading, result.warnings);
+  void load(Route route) override {
+    jpeg_ = route == Route::gpu && suits_gpu_decoder() ? plan_jpeg(file_, header_) : nullptr;
+    if (!jpeg_) picture_ = decode_image(file_, header_, job_.reading, result.warnings);
+    if (recognise(file_.text()).kind == FileKind::jpeg)
+      result.tally[jpeg_ ? kDecodedOnGpu : kDecodedOnCpu] = 1;
     describe();
     if (job_.common_canvas) fill_pixel_mask(result.arrays[1] = allocate_array(pixel_mask()));
   }
 
   void run() override {
     result.arrays[0] = allocate_array(tensor());
-    job_.renderer.render(request(result.arrays[0].data.data()));
+    job_.renderer.render(request(picture(), result.arrays[0].data.data()));
   }
 
   void measure() override { describe(); }
 
+  [[nodiscard]] double gpu_saving(const TaskTimes& times) const override {
+    const bool decodes = suits_gpu_decoder();
+    return (decodes ? times.load : 0) + times.run -
+           gpu_seconds((decodes ? file_ : picture_.pixels).size() + tensor().bytes());
+  }
+
   [[nodiscard]] Size canvas() const { return placement_.canvas; }
-  [[nodiscard]] ImageRequest request(void* out) const { return {picture_.view(), placement_, out}; }
+  [[nodiscard]] const JpegPlan* jpeg() const { return jpeg_.get(); }
+  [[nodiscard]] ImageView picture() const { return picture_.view(); }
+  [[nodiscard]] ImageRequest request(const ImageView& image, void* out) const {
+    return {image, placement_, out};
+  }
 
   [[nodiscard]] ArrayInfo tensor() const {
     const auto shape = tensor_shape(job_.settings.image, placement_.canvas, 1);
@@ -96,6 +117,10 @@ class PictureTask : public Task {
   }
 
  private:
+  [[nodiscard]] bool suits_gpu_decoder() const {
+    return header_.may_decode_on_gpu && job_.settings.gpu_may_decode;
+  }
+
   [[nodiscard]] ArrayInfo pixel_mask() const {
     return {"pixel_mask", Element::i64, {1, canvas().height, canvas().width}};
   }
@@ -124,24 +149,35 @@ class PictureTask : public Task {
   ImageHeader header_;
   Placement placement_;
   Picture picture_;
+  std::unique_ptr<JpegPlan> jpeg_;  // Instead of the picture, if the GPU decodes it.
 };
 
 std::unique_ptr<Task> ImageJob::open(std::size_t index) const {
   return std::make_unique<PictureTask>(*this, items[index].input);
 }
 
-void ImageJob::run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) const {
+void ImageJob::run_on_gpu(const GpuBatch& batch) const {
+  const auto task = [&](std::size_t index) -> PictureTask& {
+    return static_cast<PictureTask&>(*batch.tasks[index]);
+  };
+  std::vector<const JpegPlan*> jpegs;
+  std::vector<std::size_t> sizes;
+  for (std::size_t index = 0; index < batch.tasks.size(); ++index) {
+    if (task(index).jpeg() != nullptr) jpegs.push_back(task(index).jpeg());
+    sizes.push_back(task(index).tensor().bytes());
+  }
+  const DecodedJpegs decoded = decode_jpegs_cuda(jpegs, batch.workspace);
+  const std::vector<std::byte*> tensors = batch.workspace.allocate_each(sizes);
   std::vector<ImageRequest> requests;
-  for (const Task* task : tasks) {
-    const auto& image = static_cast<const PictureTask&>(*task);
-    requests.push_back(image.request(workspace.allocate<std::byte>(image.tensor().bytes())));
+  for (std::size_t index = 0, jpeg = 0; index < batch.tasks.size(); ++index) {
+    const ImageView image = task(index).jpeg() == nullptr ? task(index).picture() : decoded.pictures[jpeg++];
+    requests.push_back(task(index).request(image, tensors[index]));
+    task(index).device_arrays = {{tensors[index], sizes[index]}};
   }
-  renderer.render(requests, workspace);
-  for (std::size_t index = 0; index < tasks.size(); ++index) {
-    Array& tensor = tasks[index]->result.arrays[0];
-    tensor = download_array(tensor.info, requests[index].out, workspace);
-  }
-  synchronize(workspace.stream());
+  renderer.render(requests, batch.workspace);
+  const std::vector<std::uint32_t> declined = batch.download(std::span(decoded.declined, jpegs.size()));
+  for (std::size_t index = 0, jpeg = 0; index < batch.tasks.size(); ++index)
+    task(index).needs_cpu = task(index).jpeg() != nullptr && declined[jpeg++] != 0;
 }
 
 /// A stack is streamed, so its size has to be found first, from the headers.

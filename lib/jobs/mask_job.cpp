@@ -2,7 +2,6 @@
 #include <libdeflate.h>
 
 #include "kernels/mask/masks.hpp"
-#include "kernels/runtime/device.hpp"
 #include "lib/image/geometry.hpp"
 #include "lib/io/image/png_writer.hpp"
 #include "lib/jobs/annotation_job.hpp"
@@ -41,7 +40,7 @@ class MaskJob : public AnnotationJob {
   }
 
   [[nodiscard]] std::unique_ptr<Task> open(std::size_t index) const override;
-  void run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) const override;
+  void run_on_gpu(const GpuBatch& batch) const override;
 
   [[nodiscard]] std::uint16_t ignore_value() const { return plan.pixel_bytes == 1 ? 0xff : 0xffff; }
   [[nodiscard]] std::size_t canvas_bytes(Size size) const { return pixel_count(size) * plan.pixel_bytes; }
@@ -78,8 +77,12 @@ class MaskTask : public Task {
     return 3 * (job_.canvas_bytes(size_) + (placement_ ? job_.canvas_bytes(placement_->canvas) : 0));
   }
 
-  void load() override {
+  void load(Route /*route*/) override {
     found = job_.read_objects(index_, result);
+    loaded_facts_ = result.facts;
+    layers.clear();
+    scenes.clear();
+    instances_.clear();
     int number = 0;
     for (const DrawnObject& object : found.objects) {
       const bool ignored = object.annotation->is_crowd && settings_.crowd == Crowd::ignore;
@@ -132,6 +135,7 @@ class MaskTask : public Task {
   }
 
   void describe(std::span<const LayerResult> painted) {
+    result.facts = loaded_facts_;
     result.facts.add("hidden", std::count_if(painted.begin(), painted.end(), [](const LayerResult& layer) {
                        return layer.area != 0 && layer.visible == 0;
                      }));
@@ -167,6 +171,7 @@ class MaskTask : public Task {
   std::size_t index_;
   Size size_;
   std::optional<Placement> placement_;
+  JsonObject loaded_facts_;
   std::vector<Json> instances_;
 };
 
@@ -177,12 +182,12 @@ std::unique_ptr<Task> MaskJob::open(std::size_t index) const {
 /// All the tasks' scenes, painted a bounded number of bytes at a time.
 class GpuPainter {
  public:
-  GpuPainter(const MaskJob& job, std::span<Task* const> tasks, Workspace& workspace)
-      : job_(job), workspace_(workspace) {
+  GpuPainter(const MaskJob& job, const GpuBatch& batch) : job_(job), batch_(batch) {
+    Workspace& workspace = batch.workspace;
     Shapes shapes;
     std::size_t largest = kGpuRoundBytes;
     std::size_t total = 0;
-    for (Task* task : tasks) {
+    for (Task* task : batch.tasks) {
       auto& image = static_cast<MaskTask&>(*task);
       image.result.files.clear();
       image.result.arrays.clear();
@@ -218,7 +223,7 @@ class GpuPainter {
   };
 
   [[nodiscard]] std::size_t room_for(const Scene& scene) const {
-    return round_up<std::size_t>(job_.canvas_bytes(scene.size), 256);
+    return round_up(job_.canvas_bytes(scene.size), Workspace::kAlignment);
   }
 
   void paint_round(std::span<const Pending> round) {
@@ -232,21 +237,22 @@ class GpuPainter {
       scenes.push_back({scene.size, {first_layer, static_cast<std::uint32_t>(layers.size())}, next});
       next += room_for(scene);
     }
-    auto* results = workspace_.allocate<LayerResult>(layers.size());
-    paint_scenes_cuda(shapes_, layers, scenes, job_.plan, results, workspace_);
-    painted_.resize(painted_.size() + layers.size());
-    copy_to_host(std::span(painted_).last(layers.size()).data(), results, layers.size() * sizeof(LayerResult),
-                 workspace_.stream());
-    for (std::size_t index = 0; index < round.size(); ++index) {
-      const Bytes canvas(job_.canvas_bytes(scenes[index].size));
-      copy_to_host(canvas.data(), scenes[index].out, canvas.size(), workspace_.stream());
-      synchronize(workspace_.stream());
-      round[index].task->take_scene(canvas);
-    }
+    auto* results = batch_.workspace.allocate<LayerResult>(layers.size());
+    paint_scenes_cuda(shapes_, layers, scenes, job_.plan, results, batch_.workspace);
+    const std::vector<LayerResult> painted = batch_.download<LayerResult>({results, layers.size()});
+    painted_.insert(painted_.end(), painted.begin(), painted.end());
+    std::vector<DownloadRing::Parts> canvases;
+    canvases.reserve(scenes.size());
+    for (const Scene& scene : scenes)
+      canvases.push_back({{static_cast<const std::byte*>(scene.out), job_.canvas_bytes(scene.size)}});
+    batch_.ring.fetch(
+        canvases, batch_.workspace.stream(), [&](std::size_t index, const DownloadRing::Parts& host) {
+          round[index].task->take_scene(job_.writes_png ? Bytes::borrowed(host[0]) : Bytes::copy_of(host[0]));
+        });
   }
 
   const MaskJob& job_;
-  Workspace& workspace_;
+  const GpuBatch& batch_;
   ShapesView shapes_;
   std::vector<Pending> pending_;
   std::size_t room_ = 0;
@@ -254,10 +260,10 @@ class GpuPainter {
   std::vector<LayerResult> painted_;
 };
 
-void MaskJob::run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) const {
-  const std::vector<LayerResult> painted = GpuPainter(*this, tasks, workspace).paint();
+void MaskJob::run_on_gpu(const GpuBatch& batch) const {
+  const std::vector<LayerResult> painted = GpuPainter(*this, batch).paint();
   std::span<const LayerResult> rest = painted;
-  for (Task* task : tasks) {
+  for (Task* task : batch.tasks) {
     auto& image = static_cast<MaskTask&>(*task);
     image.describe(rest.first(image.layers.size()));
     rest = rest.subspan(image.layers.size());

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "kernels/mask/masks.hpp"
-#include "kernels/runtime/device.hpp"
 #include "lib/common/parallel.hpp"
 #include "lib/io/coco/segmentation.hpp"
 #include "lib/io/file/read_file.hpp"
@@ -88,7 +87,7 @@ class TargetJob : public AnnotationJob {
   }
 
   [[nodiscard]] std::unique_ptr<Task> open(std::size_t index) const override;
-  void run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) const override;
+  void run_on_gpu(const GpuBatch& batch) const override;
 
   [[nodiscard]] std::vector<ArrayInfo> arrays(std::int64_t count) const {
     return {{"targets", Element::f32, {count, plan.size, plan.size}},
@@ -166,7 +165,7 @@ class TargetTask : public Task {
 
   [[nodiscard]] std::uint64_t memory() const override { return job_.arrays(std::ssize(rows_))[0].bytes(); }
 
-  void load() override {
+  void load(Route /*route*/) override {
     if (result.part == Result::Part::record_only) {
       job_.read_objects(index_, result);
       result.facts.add("hidden", 0);
@@ -174,6 +173,7 @@ class TargetTask : public Task {
         result.arrays.push_back({std::move(info), {}});
       return;
     }
+    shapes_ = {};
     for (ArrayInfo& info : job_.arrays(std::ssize(rows_)))
       result.arrays.push_back(allocate_array(std::move(info)));
     for (std::size_t at = 0; at < rows_.size(); ++at) {
@@ -196,7 +196,7 @@ class TargetTask : public Task {
     auto* out = workspace.allocate<float>(targets.size() / sizeof(float));
     draw_targets_cuda(on_device(shapes_.view(), workspace), on_device(boxes(), workspace), job_.plan, out,
                       workspace);
-    copy_to_host(targets.data(), out, targets.size(), workspace.stream());
+    device_arrays = {{reinterpret_cast<const std::byte*>(out), targets.size()}};
   }
 
  private:
@@ -212,9 +212,8 @@ std::unique_ptr<Task> TargetJob::open(std::size_t index) const {
   return std::make_unique<TargetTask>(*this, index);
 }
 
-void TargetJob::run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) const {
-  for (Task* task : tasks) static_cast<TargetTask*>(task)->enqueue(workspace);
-  synchronize(workspace.stream());
+void TargetJob::run_on_gpu(const GpuBatch& batch) const {
+  for (Task* task : batch.tasks) static_cast<TargetTask*>(task)->enqueue(batch.workspace);
 }
 
 }  // namespace

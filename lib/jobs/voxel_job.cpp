@@ -1,6 +1,5 @@
 #include "lib/jobs/voxel_job.hpp"
 
-#include "kernels/runtime/device.hpp"
 #include "kernels/voxel/voxelize.hpp"
 #include "lib/batch/inputs.hpp"
 #include "lib/common/limits.hpp"
@@ -30,7 +29,7 @@ class VoxelJob : public Job {
   }
 
   [[nodiscard]] std::unique_ptr<Task> open(std::size_t index) const override;
-  void run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) const override;
+  void run_on_gpu(const GpuBatch& batch) const override;
 
   void place_in_stack(Result& result, std::size_t row) const override {
     const std::span<std::int32_t> coords = result.arrays[1].data.as<std::int32_t>();
@@ -75,9 +74,10 @@ class CloudTask : public Task {
     return 5 * bytes + static_cast<std::uint64_t>(std::min<double>(voxels, kMostResultBytes));
   }
 
-  void load() override {
+  void load(Route /*route*/) override {
     const VoxelJobSettings& settings = job_.settings;
     values_ = read_cloud(read_file(path_), path_, settings.reading, result.warnings);
+    reading_warnings_ = result.warnings;
     const std::span<const float> values = values_.as<const float>();
     cloud_ = {values.data(), static_cast<std::uint32_t>(values.size() / job_.plan.point_values), nullptr,
               settings.fits_range ? grid_around(values, settings.voxel) : grid_of(settings.voxel)};
@@ -94,9 +94,30 @@ class CloudTask : public Task {
     describe(counts);
   }
 
+  [[nodiscard]] double gpu_saving(const TaskTimes& times) const override {
+    return times.run - gpu_seconds(values_.size() + result.arrays[0].data.size());
+  }
+
+  /// Takes the result whose rows begin at `row` of a batch's, and returns their number.
+  std::size_t take_rows(const VoxelBuffers& device, std::size_t row, const VoxelCounts& counts) {
+    const VoxelPlan& plan = job_.plan;
+    const std::size_t rows = plan.rows_of(counts);
+    result = {.warnings = reading_warnings_};
+    for (ArrayInfo& info : job_.arrays(static_cast<std::int64_t>(rows)))
+      result.arrays.push_back({std::move(info), {}});
+    device_arrays = {
+        device.voxels.subspan(row * plan.row_bytes(), rows * plan.row_bytes()),
+        std::as_bytes(device.coords.subspan(row * plan.coord_columns(), rows * plan.coord_columns()))};
+    if (result.arrays.size() > 2)
+      device_arrays.push_back(std::as_bytes(device.num_points.subspan(row, rows)));
+    describe(counts);
+    return rows;
+  }
+
   [[nodiscard]] const CloudWork& cloud() const { return cloud_; }
   [[nodiscard]] std::size_t most_rows() const { return most_rows_; }
 
+ private:
   VoxelBuffers allocate(std::size_t rows, VoxelCounts& counts) {
     std::vector<Array>& arrays = result.arrays;
     for (ArrayInfo& info : job_.arrays(static_cast<std::int64_t>(rows)))
@@ -108,7 +129,8 @@ class CloudTask : public Task {
   }
 
   void describe(const VoxelCounts& counts) {
-    if (job_.plan.rows == VoxelRows::padded) result.arrays.back().data.as<std::int32_t>()[0] = counts.voxels;
+    if (job_.plan.rows == VoxelRows::padded)
+      result.arrays.back().data = Bytes::copy_of(std::span(&counts.voxels, 1));
     JsonObject& facts = result.facts;
     facts.add("points", counts.points).add("non_finite", counts.non_finite).add("outside", counts.outside);
     facts.add("over_max_points", counts.over_max_points).add("over_max_voxels", counts.over_max_voxels);
@@ -118,7 +140,6 @@ class CloudTask : public Task {
     add_warnings(counts);
   }
 
- private:
   void describe_grid() {
     const VoxelGrid& grid = cloud_.grid;
     std::array<float, 6> range{};
@@ -160,6 +181,7 @@ class CloudTask : public Task {
 
   const VoxelJob& job_;
   const std::string& path_;
+  Warnings reading_warnings_;
   Bytes values_;
   CloudWork cloud_;
   std::size_t most_rows_ = 0;
@@ -169,11 +191,12 @@ std::unique_ptr<Task> VoxelJob::open(std::size_t index) const {
   return std::make_unique<CloudTask>(*this, items[index].input);
 }
 
-void VoxelJob::run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) const {
+void VoxelJob::run_on_gpu(const GpuBatch& batch) const {
+  Workspace& workspace = batch.workspace;
   std::vector<CloudWork> clouds;
   std::size_t most_rows = 0;
   std::size_t points = 0;
-  for (const Task* task : tasks) {
+  for (const Task* task : batch.tasks) {
     CloudWork& cloud = clouds.emplace_back(static_cast<const CloudTask*>(task)->cloud());
     cloud.points =
         workspace.upload(std::span(cloud.points, std::size_t{cloud.capacity} * plan.point_values)).data();
@@ -188,26 +211,9 @@ void VoxelJob::run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) co
                             {workspace.allocate<std::int32_t>(room.num_points), room.num_points},
                             {workspace.allocate<VoxelCounts>(room.counts), room.counts}};
   voxelize_cuda(clouds, plan, device, workspace);
-  Stream stream = workspace.stream();
-  std::vector<VoxelCounts> counts(clouds.size());
-  copy_to_host(counts.data(), device.counts.data(), device.counts.size_bytes(), stream);
-  synchronize(stream);
-
-  std::size_t row = 0;
-  for (std::size_t index = 0; index < tasks.size(); ++index) {
-    auto& task = static_cast<CloudTask&>(*tasks[index]);
-    const std::size_t rows = plan.rows_of(counts[index]);
-    const VoxelBuffers host = task.allocate(rows, counts[index]);
-    copy_to_host(host.voxels.data(), device.voxels.data() + row * plan.row_bytes(), host.voxels.size_bytes(),
-                 stream);
-    copy_to_host(host.coords.data(), device.coords.data() + row * plan.coord_columns(),
-                 host.coords.size_bytes(), stream);
-    if (!host.num_points.empty())
-      copy_to_host(host.num_points.data(), &device.num_points[row], host.num_points.size_bytes(), stream);
-    task.describe(counts[index]);
-    row += rows;
-  }
-  synchronize(stream);
+  const std::vector<VoxelCounts> counts = batch.download<VoxelCounts>(device.counts);
+  for (std::size_t index = 0, row = 0; index < counts.size(); ++index)
+    row += static_cast<CloudTask*>(batch.tasks[index])->take_rows(device, row, counts[index]);
 }
 
 }  // namespace

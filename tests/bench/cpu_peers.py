@@ -1,6 +1,5 @@
 """Times tensorprep and its peers on one core, each pair back to back, and prints a table."""
 
-import json
 import os
 import shutil
 import statistics
@@ -15,6 +14,7 @@ import numpy as np
 from cumm import tensorview
 from PIL import Image
 
+from bench import file_peers
 from support import references, tool
 
 
@@ -80,20 +80,8 @@ def clouds():
 
 
 def tuned_mask_script(path, folder):
-    """Areas come from the RLEs, masks are painted in their own column-major order, and OpenCV writes the files."""
-    document = json.loads(Path(path).read_bytes())
-    values = {id_: value for value, id_ in enumerate(sorted(entry["id"] for entry in document["categories"]), 1)}
     os.makedirs(folder)
-    for image, annotations in references.objects_by_image(document):
-        rles = [references.rle_of(entry["segmentation"], image["width"], image["height"]) for entry in annotations]
-        canvas = np.zeros((image["width"], image["height"]), np.uint8)
-        for index in np.argsort(-references.coco_mask.area(rles).astype(int), kind="stable") if rles else []:
-            np.copyto(
-                canvas,
-                values[annotations[index]["category_id"]],
-                where=references.coco_mask.decode(rles[index]).T.view(bool),
-            )
-        cv2.imwrite(f"{folder}/{Path(image['file_name']).stem}.png", cv2.transpose(canvas))
+    file_peers.pycocotools(Path(path), Path(folder), 1)
 
 
 def masks():

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
 #include <functional>
 
+#include "kernels/jpeg/decode.hpp"
 #include "kernels/mask/masks.hpp"
 #include "kernels/runtime/cuda_check.hpp"
 #include "kernels/runtime/device.hpp"
@@ -13,6 +15,7 @@
 #include "lib/io/coco/coco_file.hpp"
 #include "lib/io/coco/segmentation.hpp"
 #include "lib/io/file/read_file.hpp"
+#include "lib/io/image/jpeg_plan.hpp"
 #include "lib/voxel/presets.hpp"
 #include "tensorprep/image.hpp"
 #include "tensorprep/masks.hpp"
@@ -82,6 +85,23 @@ class Bench {
     report(name, batch, 0, batch == 1 ? 1 : 10, [&] {
       voxelize(std::span(clouds).subspan(turn++ * batch % clouds.size(), batch), settings, out, scratch_,
                stream());
+    });
+  }
+
+  /// From scans in host memory to pixels on the GPU, by one thread.
+  void jpegs(const std::string& name, std::size_t batch) {
+    if (!wants(name)) return;
+    std::vector<std::unique_ptr<JpegPlan>> plans;
+    for (const auto& entry : std::filesystem::directory_iterator(data_ + "/images/photos")) {
+      if (!entry.path().filename().string().starts_with('0')) continue;
+      const Bytes file = read_file(entry.path());
+      plans.push_back(plan_jpeg(file, read_image_header(file, {})));
+    }
+    std::vector<const JpegPlan*> chosen(batch);
+    for (std::size_t index = 0; index < batch; ++index) chosen[index] = plans[index % plans.size()].get();
+    report(name, batch, 0, 10, [&] {
+      Workspace memory(scratch_, stream());
+      decode_jpegs_cuda(chosen, memory);
     });
   }
 
@@ -219,6 +239,7 @@ int main(int argc, char** argv) try {
   Bench bench(arguments[0], once, arguments.size() > 1 ? arguments[1] : "");
   bench.copy();
   run_image_cases(bench);
+  if (status_of(arguments[0] + "/images")) bench.jpegs("JPEG decoding of COCO photographs, batch 260", 260);
   if (status_of(arguments[0] + "/clouds")) run_voxel_cases(bench);
   if (status_of(arguments[0] + "/coco")) {
     bench.targets("targets 28x28, batch 100,000", 100000);

@@ -105,30 +105,6 @@ def large_masks():
         )
 
 
-def devices():
-    """Needs a GPU."""
-    linked("photos", 4000, sorted(tool.DATA.glob("images/photos/0*.jpg")))
-    Path("scans").mkdir()
-    for number in range(2000):
-        Path(f"scans/{number}.bin").symlink_to(tool.DATA / "clouds/kitti_000000.bin")
-    tool.write_repeated_coco("coco.json", 30_000)
-    jobs = [
-        (4000, "letterbox photos out"),
-        (4000, "normalize photos out --preset torchvision --dtype f16"),
-        (2000, "voxelize scans out"),
-        (30_000, "masks coco.json out"),
-    ]
-    for count, command in jobs:
-        seconds = {"cpu": [], "cuda": []}
-        for device in ["cpu", "cuda"] * 3:
-            seconds[device].append(measured(*command.split(), "--device", device)[0])
-            shutil.rmtree("out")
-        print(
-            f"{command}, {count:,} inputs:",
-            *(f"{count / statistics.median(times):.0f}/s on {name}" for name, times in seconds.items()),
-        )
-
-
 if __name__ == "__main__":
     for part in sys.argv[1:] or ["threads", "large_clouds", "large_masks", "large_stack", "many_inputs"]:
         globals()[part]()

@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
 # The entry point of the bundle that scripts/gpu-check.sh builds. It needs a driver, and no network.
 # Usage: check.sh [LOG_FOLDER [STEP...]]   Steps: tests commands memcheck racecheck benchmarks
+# The step `files` runs only if named. It is scripts/benchmark.sh files, and needs the peers in python3.
 set -uo pipefail
 
 bundle=$(dirname "$(realpath "$0")")
 logs=${1:-$(mktemp -d)}
 steps=${*:2}
 mkdir -p "$logs"
+logs=$(realpath "$logs")
 export TENSORPREP_REQUIRE_GPU=1
 rows=()
 status=0
@@ -57,8 +59,15 @@ sanitize memcheck 4
 sanitize racecheck 20
 step benchmarks "Kernel benchmarks" '^$' "$bundle/bin/tensorprep_gpu_bench" "$bundle/data"
 if wanted benchmarks; then
-  python3 "$bundle/gpu_peers.py" "$bundle/data" >"$logs/peers.log" 2>"$logs/peer_errors.txt" ||
+  python3 "$bundle/tests/bench/gpu_peers.py" "$bundle/data" >"$logs/peers.log" 2>"$logs/peer_errors.txt" ||
     rows+=("$(printf '%-44s incomplete: %s' Peers "$(tail -n 1 "$logs/peer_errors.txt")")")
+fi
+
+if [[ " $steps " == *" files "* ]]; then
+  work=$(mktemp -d -p "${TMPDIR:-/dev/shm}")
+  (cd "$work" && TENSORPREP=$bundle/bin/tensorprep TENSORPREP_DATA=$bundle/data TENSORPREP_CHART=$logs/file-to-file.svg \
+    PYTHONPATH=$bundle/tests${PYTHONPATH:+:$PYTHONPATH} ours python3 "$bundle/tests/bench/file_to_file.py") | tee "$logs/files.md" || status=1
+  rm -rf "$work"
 fi
 
 nvidia-smi --query-gpu=name,driver_version --format=csv,noheader

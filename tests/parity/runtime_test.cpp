@@ -103,14 +103,21 @@ TEST_P(Runtime, FramesOfChangingSizeLeakNothing) {
   EXPECT_EQ(free_device_bytes(), warm);
 }
 
+class IdleTask : public Task {
+ public:
+  [[nodiscard]] std::uint64_t memory() const override { return 0; }
+  void load(Route /*route*/) override {}
+  void run() override {}
+};
+
 /// Each of its tasks needs three tenths of the GPU's free memory.
 class GreedyJob : public Job {
  public:
   [[nodiscard]] std::unique_ptr<Task> open(std::size_t /*index*/) const override { return nullptr; }
 
-  void run_on_gpu(std::span<Task* const> tasks, Workspace& workspace) const override {
-    workspace.allocate<std::byte>(task_bytes * tasks.size());
-    batches.push_back(tasks.size());
+  void run_on_gpu(const GpuBatch& batch) const override {
+    batch.workspace.allocate<std::byte>(task_bytes * batch.tasks.size());
+    batches.push_back(batch.tasks.size());
   }
 
   std::size_t task_bytes = free_device_bytes() / 10 * 3;
@@ -119,12 +126,42 @@ class GreedyJob : public Job {
 
 TEST_P(Runtime, ABatchThatDoesNotFitIsSplit) {
   GreedyJob job;
-  const std::vector<Task*> tasks(5);
+  IdleTask task;
+  const std::vector<Task*> tasks(5, &task);
   GpuLanes lanes(0);
-  lanes.run(job, tasks);
+  int taken = 0;
+  const auto take = [&](Task& /*task*/) { ++taken; };
+  lanes.run(job, tasks, take);
   EXPECT_EQ(job.batches, (std::vector<std::size_t>{2, 2, 1}));
   job.task_bytes *= 5;
-  EXPECT_THROW(lanes.run(job, tasks), DeviceMemoryError);
+  EXPECT_THROW(lanes.run(job, tasks, take), DeviceMemoryError);
+  EXPECT_EQ(taken, 5);
+}
+
+TEST_P(Runtime, PartsOfAnySizeComeBackAsTheyWent) {
+  Random random(2);
+  DownloadRing ring;
+  for (int round = 0; round < 6; ++round) {
+    next_case();
+    std::vector<std::vector<std::byte>> sent(24);
+    std::vector<std::span<const std::byte>> parts;
+    for (std::vector<std::byte>& part : sent) {
+      part.resize(random.one_in(40) ? 35 << 20 : random.pick({0, 1, 256, 1000, 1 << 20, 2 << 20, 3000001}));
+      for (std::size_t at = 0; at < part.size(); at += 61)
+        part[at] = static_cast<std::byte>(random.between(1, 255));
+      parts.emplace_back(part);
+    }
+    const std::vector<std::byte*> starts = workspace().upload_each(parts);
+    std::vector<DownloadRing::Parts> items(sent.size() / 2);
+    for (std::size_t part = 0; part < sent.size(); ++part)
+      items[part / 2].emplace_back(starts[part], sent[part].size());
+    std::size_t next = 0;
+    ring.fetch(items, stream(), [&](std::size_t item, const DownloadRing::Parts& host) {
+      EXPECT_EQ(item, next / 2);
+      for (const auto part : host) EXPECT_TRUE(std::ranges::equal(part, sent[next++]));
+    });
+    EXPECT_EQ(next, sent.size());
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Parity, Runtime, testing::Values(kCuda), backend_name);

@@ -78,9 +78,13 @@ def write_coco(path, annotations, size=(22, 22), categories=("thing",), names=("
 def write_repeated_coco(path, count):
     """A file of `count` images, made by repeating the real sample of 100."""
     sample = json.loads((DATA / "coco/coco_val2014_100.json").read_text())
+    if count < 100:
+        sample["images"] = sample["images"][:count]
+        kept = {image["id"] for image in sample["images"]}
+        sample["annotations"] = [entry for entry in sample["annotations"] if entry["image_id"] in kept]
 
     def repeated(entries, change):
-        copies = ([{**entry, **change(entry, copy)} for entry in entries] for copy in range(count // 100))
+        copies = ([{**entry, **change(entry, copy)} for entry in entries] for copy in range(max(1, count // 100)))
         return ",".join(json.dumps(entries, separators=(",", ":"))[1:-1] for entries in copies)
 
     images = repeated(sample["images"], lambda e, n: {"id": e["id"] + n * 10**6, "file_name": f"{n}_{e['file_name']}"})

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "lib/common/parallel.hpp"
+#include "lib/io/coco/json_pieces.hpp"
 #include "lib/io/coco/json_scan.hpp"
 #include "lib/io/file/file_kind.hpp"
 #include "lib/io/file/read_file.hpp"
@@ -111,7 +113,16 @@ bool read_annotation_member(std::string_view key, JsonValue& value, CocoAnnotati
   return true;
 }
 
-void read_annotations(ondemand::array list, CocoFile& coco) {
+/// What a document, or a piece of one, holds.
+struct Contents {
+  CocoFile coco;
+  bool one_image = false;
+  bool has_annotations = false;
+};
+
+void read_annotations(ondemand::array list, Contents& contents) {
+  CocoFile& coco = contents.coco;
+  contents.has_annotations = true;
   for (JsonValue entry : list) {
     CocoAnnotation& annotation = coco.annotations.emplace_back();
     read_members(entry_of(entry, "annotations"), kEntryDepth, [&](std::string_view key, JsonValue& value) {
@@ -120,28 +131,24 @@ void read_annotations(ondemand::array list, CocoFile& coco) {
       require(key != "segments_info", "it is in COCO's panoptic layout, whose masks are PNG files already");
       return read_annotation_member(key, value, annotation);
     });
-    // pycocotools numbers results from 1.
-    if (annotation.id.empty()) annotation.id = std::to_string(coco.annotations.size());
   }
 }
 
-void read_dataset(ondemand::object top, CocoFile& coco) {
-  bool one_image = false;
-  bool has_annotations = false;
+void read_dataset(ondemand::object top, Contents& contents) {
+  CocoFile& coco = contents.coco;
   read_members(top, 1, [&](std::string_view key, JsonValue& value) {
     require(key != "shapes" && key != "imagePath",
             "it is labelme's own JSON; convert the folder with labelme2coco");
     if (key == "image" && first_letter(value) == '{') {
       coco.images.push_back(read_image(value));
-      one_image = true;
+      contents.one_image = true;
       return coco.has_image_table = true;
     }
     if ((key != "images" && key != "categories" && key != "annotations") || first_letter(value) == 'n')
       return false;
     require(first_letter(value) == '[', "it is not a COCO file: its {} are not a list", key);
     if (key == "annotations") {
-      read_annotations(value.get_array(), coco);
-      has_annotations = true;
+      read_annotations(value.get_array(), contents);
     } else if (key == "images") {
       for (JsonValue entry : value.get_array()) coco.images.push_back(read_image(entry));
       coco.has_image_table = true;
@@ -150,10 +157,82 @@ void read_dataset(ondemand::object top, CocoFile& coco) {
     }
     return true;
   });
-  require(coco.has_image_table || has_annotations,
-          "it is not a COCO file: it has neither images nor annotations");
-  if (!one_image) return;
-  for (CocoAnnotation& annotation : coco.annotations) annotation.image = coco.images.front().id;
+}
+
+/// `text` is padded. Lines in messages count from `file_start`.
+Contents read_document(std::string_view text, const char* file_start) {
+  Contents contents;
+  ondemand::parser parser;
+  ondemand::document document;
+  bool started = false;
+  try {
+    document = parser.iterate(text.data(), text.size(), text.size() + kReadPadding);
+    started = true;
+    if (text.starts_with('[')) {
+      read_annotations(document.get_array(), contents);
+    } else {
+      read_dataset(document.get_object(), contents);
+    }
+    require(document.current_location().error() == simdjson::OUT_OF_BOUNDS,
+            "it is not valid JSON: more follows the end of the document");
+  } catch (const simdjson::simdjson_error& error) {
+    if (error.error() == simdjson::MEMALLOC) throw std::bad_alloc();
+    require(error.error() != simdjson::UTF8_ERROR, "it is not UTF-8 text; save it as UTF-8");
+    const char* place = text.data();
+    if (started && document.current_location().get(place) != simdjson::SUCCESS) place = text.data();
+    require(place != text.data(), "it is truncated or is not valid JSON: {}", error.what());
+    const std::string_view before(file_start, place);
+    fail("it is truncated or is not valid JSON near line {}, column {}",
+         std::count(before.begin(), before.end(), '\n') + 1, before.size() - before.rfind('\n'));
+  }
+  return contents;
+}
+
+Contents read_piece(const JsonPiece& piece) {
+  std::string text;
+  const std::size_t size = piece.opening.size() + piece.text.size() + piece.closing.size();
+  text.reserve(size + kReadPadding);
+  text.append(piece.opening).append(piece.text).append(piece.closing).append(kReadPadding, '\0');
+  Contents contents = read_document({text.data(), size}, text.data());
+  for (CocoAnnotation& annotation : contents.coco.annotations) {
+    std::string_view& place = annotation.segmentation;
+    if (!place.empty())
+      place = piece.text.substr(place.data() - text.data() - piece.opening.size(), place.size());
+  }
+  return contents;
+}
+
+template <class Entry>
+std::vector<Entry> joined(std::vector<Contents>& parts, std::vector<Entry> CocoFile::*list) {
+  std::vector<std::size_t> starts{0};
+  for (const Contents& part : parts) starts.push_back(starts.back() + (part.coco.*list).size());
+  std::vector<Entry> all(starts.back());
+  for_each_index(parts.size(), [&](std::size_t index) {
+    std::vector<Entry> entries = std::move(parts[index].coco.*list);
+    std::move(entries.begin(), entries.end(), all.data() + starts[index]);
+  });
+  return all;
+}
+
+/// None if there is one piece, or a fault: only the whole text can say where that lies.
+std::optional<Contents> read_pieces(std::span<const JsonPiece> pieces) {
+  if (pieces.size() == 1) return std::nullopt;
+  std::vector<Contents> parts(pieces.size());
+  try {
+    for_each_index(pieces.size(), [&](std::size_t index) { parts[index] = read_piece(pieces[index]); });
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  Contents all;
+  for (const Contents& part : parts) {
+    all.coco.has_image_table |= part.coco.has_image_table;
+    all.one_image |= part.one_image;
+    all.has_annotations |= part.has_annotations;
+  }
+  all.coco.images = joined(parts, &CocoFile::images);
+  all.coco.categories = joined(parts, &CocoFile::categories);
+  all.coco.annotations = joined(parts, &CocoFile::annotations);
+  return all;
 }
 
 }  // namespace
@@ -167,37 +246,24 @@ CocoId normalised_id(std::string text) {
   return text;
 }
 
-CocoFile read_coco(const Bytes& file) {
+CocoFile read_coco(const Bytes& file, std::size_t piece_bytes) {
   const std::string_view text = trimmed(without_bom(file.text()));
   if (!text.starts_with('{') && !text.starts_with('[')) {
     const std::string_view description = recognise(text).description;
     fail("it is {}, not a COCO file", description.empty() ? "something other than JSON" : description);
   }
-  CocoFile coco{file};
-  ondemand::parser parser;
-  ondemand::document document;
-  bool started = false;
-  try {
-    document = parser.iterate(text.data(), text.size(), text.size() + kReadPadding);
-    started = true;
-    if (text.starts_with('[')) {
-      read_annotations(document.get_array(), coco);
-    } else {
-      read_dataset(document.get_object(), coco);
-    }
-    require(document.current_location().error() == simdjson::OUT_OF_BOUNDS,
-            "it is not valid JSON: more follows the end of the document");
-  } catch (const simdjson::simdjson_error& error) {
-    if (error.error() == simdjson::MEMALLOC) throw std::bad_alloc();
-    require(error.error() != simdjson::UTF8_ERROR, "it is not UTF-8 text; save it as UTF-8");
-    const char* place = text.data();
-    if (started && document.current_location().get(place) != simdjson::SUCCESS) place = text.data();
-    require(place != text.data(), "it is truncated or is not valid JSON: {}", error.what());
-    const std::string_view before(file.text().data(), place);
-    fail("it is truncated or is not valid JSON near line {}, column {}",
-         std::count(before.begin(), before.end(), '\n') + 1, before.size() - before.rfind('\n'));
+  std::optional<Contents> contents = read_pieces(cut_into_pieces(text, piece_bytes));
+  if (!contents) contents = read_document(text, file.text().data());
+  CocoFile& coco = contents->coco;
+  require(coco.has_image_table || contents->has_annotations,
+          "it is not a COCO file: it has neither images nor annotations");
+  coco.text = file;
+  for (std::size_t index = 0; index < coco.annotations.size(); ++index) {
+    CocoAnnotation& annotation = coco.annotations[index];
+    if (annotation.id.empty()) annotation.id = std::to_string(index + 1);  // As pycocotools numbers results.
+    if (contents->one_image) annotation.image = coco.images.front().id;
   }
-  return coco;
+  return std::move(coco);
 }
 
 }  // namespace tensorprep

@@ -50,6 +50,6 @@ struct CocoFile {
 };
 
 /// `file` is followed by `kReadPadding` bytes. @throws Error if it is not JSON of one of these kinds.
-CocoFile read_coco(const Bytes& file);
+CocoFile read_coco(const Bytes& file, std::size_t piece_bytes = std::size_t{1} << 20);
 
 }  // namespace tensorprep

@@ -4,6 +4,9 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include <atomic>
+
+#include "lib/common/parallel.hpp"
 #include "lib/common/require.hpp"
 #include "lib/io/file/descriptor.hpp"
 
@@ -17,6 +20,21 @@ Descriptor open_to_read(const std::string& path, struct stat& status) {
   return file;
 }
 
+/// One thread copies a large file slowly. Returns how much was read, which may be nothing, and seeks there.
+std::size_t read_in_parallel(const Descriptor& file, std::span<char> buffer) {
+  constexpr std::size_t kPart = std::size_t{8} << 20;
+  const std::size_t parts = buffer.size() / kPart;
+  if (parts < 4) return 0;
+  const std::size_t to_page = -reinterpret_cast<std::uintptr_t>(buffer.data()) % ::getpagesize();
+  ::madvise(&buffer[to_page], buffer.size() - to_page, MADV_HUGEPAGE);
+  std::atomic<bool> whole = true;
+  for_each_index(parts, [&](std::size_t part) {
+    if (::pread(file.get(), &buffer[part * kPart], kPart, static_cast<off_t>(part * kPart)) != kPart)
+      whole = false;
+  });
+  return whole && ::lseek(file.get(), static_cast<off_t>(parts * kPart), SEEK_SET) > 0 ? parts * kPart : 0;
+}
+
 }  // namespace
 
 Bytes read_file(const std::string& path, std::uint64_t most_bytes) {
@@ -27,7 +45,7 @@ Bytes read_file(const std::string& path, std::uint64_t most_bytes) {
   };
   check_size(status.st_size);
   Bytes buffer(status.st_size + 1 + kReadPadding);
-  std::size_t size = 0;
+  std::size_t size = read_in_parallel(file, buffer.as<char>().first(status.st_size));
   while (true) {
     const ssize_t got =
         TEMP_FAILURE_RETRY(::read(file.get(), buffer.data() + size, buffer.size() - kReadPadding - size));

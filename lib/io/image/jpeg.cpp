@@ -1,104 +1,31 @@
-// libjpeg-turbo with its default, exact settings: the decoder of both OpenCV and Pillow.
-
-#include <algorithm>
-#include <array>
-#include <csetjmp>
-#include <cstdio>
-
 #include "lib/io/image/codecs.hpp"
+#include "lib/io/image/jpeg_decoder.hpp"
 #include "lib/io/image/tiff_tags.hpp"
-
-// These need <cstdio> first, and each other in this order.
-// clang-format off
-#include <jpeglib.h>
-#include <jerror.h>
-// clang-format on
 
 namespace tensorprep {
 namespace {
 
-constexpr int kMostScans = 500;  // A small progressive file can otherwise take minutes.
-
-class JpegDecoder {
- public:
-  JpegDecoder() {
-    state_.err = jpeg_std_error(&errors_);
-    state_.client_data = this;
-    errors_.error_exit = stop;
-    errors_.emit_message = on_message;
-    progress_.progress_monitor = count_scans;
-  }
-  ~JpegDecoder() { jpeg_destroy_decompress(&state_); }
-  JpegDecoder(const JpegDecoder&) = delete;
-  JpegDecoder& operator=(const JpegDecoder&) = delete;
-
-  const jpeg_decompress_struct& read_header(const Bytes& file) {
-    guarded([&] {
-      jpeg_create_decompress(&state_);
-      state_.progress = &progress_;
-      jpeg_mem_src(&state_, file.data(), file.size());
-      jpeg_save_markers(&state_, JPEG_APP0 + 1, 0xffff);
-      jpeg_read_header(&state_, TRUE);
-    });
-    return state_;
-  }
-
-  /// Grey, RGB or CMYK, by the number of components.
-  Bytes read_pixels(Warnings& warnings) {
-    const std::size_t row_bytes = std::size_t{state_.image_width} * state_.num_components;
-    Bytes pixels(row_bytes * state_.image_height);
-    std::vector<JSAMPROW> rows(state_.image_height);
-    for (std::size_t y = 0; y < rows.size(); ++y) rows[y] = pixels.data() + y * row_bytes;
-    guarded([&] {
-      jpeg_start_decompress(&state_);
-      while (state_.output_scanline < state_.output_height) {
-        jpeg_read_scanlines(&state_, &rows[state_.output_scanline],
-                            state_.output_height - state_.output_scanline);
-      }
-      jpeg_finish_decompress(&state_);
-    });
-    if (message_[0] != 0) warn(warnings, "the JPEG stream is irregular: {}", message_.data());
-    return pixels;
-  }
-
- private:
-  /// libjpeg leaves `steps` by `longjmp`, so they must own nothing.
-  template <class Steps>
-  void guarded(const Steps& steps) {
-    if (setjmp(return_point_) == 0) return steps();
-    require(errors_.msg_code != JWRN_JPEG_EOF, "the JPEG stream ends early: the file is truncated");
-    fail("the JPEG stream cannot be decoded: {}", message_.data());
-  }
-
-  static JpegDecoder& self(j_common_ptr state) { return *static_cast<JpegDecoder*>(state->client_data); }
-
-  [[noreturn]] static void stop(j_common_ptr state) {
-    state->err->format_message(state, self(state).message_.data());
-    std::longjmp(self(state).return_point_, 1);
-  }
-
-  /// libjpeg goes on after damage by making up pixels. Only what leaves them intact is let through.
-  static void on_message(j_common_ptr state, int level) {
-    if (level >= 0) return;
-    constexpr std::array kHarmless{JWRN_EXTRANEOUS_DATA, JWRN_JFIF_MAJOR, JWRN_ADOBE_XFORM,
-                                   JWRN_NOT_SEQUENTIAL};
-    if (std::find(kHarmless.begin(), kHarmless.end(), state->err->msg_code) == kHarmless.end()) stop(state);
-    state->err->format_message(state, self(state).message_.data());
-  }
-
-  static void count_scans(j_common_ptr state) {
-    JpegDecoder& decoder = self(state);
-    if (decoder.state_.input_scan_number <= kMostScans) return;
-    std::snprintf(decoder.message_.data(), decoder.message_.size(), "it has more than %d scans", kMostScans);
-    std::longjmp(decoder.return_point_, 1);
-  }
-
-  jpeg_decompress_struct state_{};
-  jpeg_error_mgr errors_{};
-  jpeg_progress_mgr progress_{};
-  std::jmp_buf return_point_{};
-  std::array<char, JMSG_LENGTH_MAX> message_{};
-};
+/// One sequential Huffman scan of grey, or of YCbCr as 4:4:4, 4:2:2 or 4:2:0.
+bool suits_gpu(const jpeg_decompress_struct& state) {
+  constexpr std::size_t kMostScanBytes = 1 << 28;  // Its bits are counted in 32.
+  constexpr std::size_t kMostPixels = 1 << 28;
+  constexpr unsigned kLeastWidth = 5;  // Below this libjpeg upsamples by another rule.
+  if (state.progressive_mode != 0 || state.arith_code != 0 || state.data_precision != 8 || state.Ss != 0 ||
+      state.Se != DCTSIZE2 - 1 || state.Ah != 0 || state.Al != 0 ||
+      state.comps_in_scan != state.num_components || state.src->bytes_in_buffer > kMostScanBytes ||
+      state.image_width < kLeastWidth || std::size_t{state.image_width} * state.image_height > kMostPixels)
+    return false;
+  if (state.num_components == 1) return true;
+  const jpeg_component_info* parts = state.comp_info;
+  const auto is_plain_chroma = [&](int index) {
+    return state.cur_comp_info[index] == &parts[index] && parts[index].h_samp_factor == 1 &&
+           parts[index].v_samp_factor == 1 && parts[index].dc_tbl_no == parts[1].dc_tbl_no &&
+           parts[index].ac_tbl_no == parts[1].ac_tbl_no;
+  };
+  return state.jpeg_color_space == JCS_YCbCr && state.cur_comp_info[0] == parts &&
+         parts[0].h_samp_factor <= 2 && parts[0].v_samp_factor <= parts[0].h_samp_factor &&
+         is_plain_chroma(1) && is_plain_chroma(2);
+}
 
 /// Samples are inverted, as Adobe writes them. The two loaders round differently.
 Bytes cmyk_to_rgb(const Bytes& cmyk, Loader loader) {
@@ -120,7 +47,8 @@ ImageHeader read_header(const Bytes& file, const ImageReading& reading) {
   require(components == 1 || components == 3 || components == 4, "a JPEG of {} components is not supported",
           components);
   ImageHeader header{checked_size(state.image_width, state.image_height, reading), 1,
-                     components == 1 ? PixelFormat::gray : PixelFormat::rgb};
+                     components == 1 ? PixelFormat::gray : PixelFormat::rgb,
+                     !decoder.has_warned() && suits_gpu(state)};
   for (const auto* marker = state.marker_list; reading.apply_exif && marker != nullptr;
        marker = marker->next) {
     const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);

@@ -2,14 +2,16 @@
 
 #include <algorithm>
 
+#include "kernels/common/orientation.hpp"
+
 namespace tensorprep {
 namespace {
 
 template <int kPixelBytes>
 void reorient(const std::uint8_t* stored, const ImageHeader& header, std::uint8_t* upright) {
   const int orientation = header.orientation;
-  const bool from_right = orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
-  const bool from_bottom = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  const bool from_right = starts_at_right(orientation);
+  const bool from_bottom = starts_at_bottom(orientation);
   const std::ptrdiff_t row_bytes = std::ptrdiff_t{header.stored.width} * kPixelBytes;
   if (from_right) stored += row_bytes - kPixelBytes;
   if (from_bottom) stored += (header.stored.height - 1) * row_bytes;

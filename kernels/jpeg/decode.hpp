@@ -1,0 +1,21 @@
+#pragma once
+
+// Sequential JPEG to libjpeg-turbo's pixels, on the GPU.
+
+#include <span>
+
+#include "kernels/jpeg/plan.hpp"
+#include "kernels/runtime/workspace.hpp"
+
+namespace tensorprep {
+
+struct DecodedJpegs {
+  std::vector<ImageView> pictures;  ///< Upright, grey or RGBA, in the workspace's memory.
+  /// On the device, one for each: not zero if the picture is worthless, and libjpeg must judge the file.
+  const std::uint32_t* declined = nullptr;
+};
+
+/// Enqueues a batch of at most 65,535, and returns without waiting.
+DecodedJpegs decode_jpegs_cuda(std::span<const JpegPlan* const> plans, Workspace& workspace);
+
+}  // namespace tensorprep

@@ -1,0 +1,81 @@
+#include "lib/batch/device_picker.hpp"
+
+namespace tensorprep {
+namespace {
+
+/// Measured on an H100. The CPU works on through the start, but nothing overlaps the stop.
+constexpr double kGpuStartSeconds = 0.3;
+constexpr double kGpuStopSeconds = 0.25;
+
+/// Before this a thread's caches and heap are cold, or its lane is not set up.
+constexpr double kCpuTrialSeconds = 0.03;
+constexpr double kGpuTrialSeconds = 1;
+
+double seconds_each(const WorkDone& work) { return work.seconds / static_cast<double>(work.items); }
+
+}  // namespace
+
+bool gpu_pays(const WorkDone& on_cpu, std::size_t items_left, int threads) {
+  if (on_cpu.gpu_saving <= 0 || on_cpu.seconds < kCpuTrialSeconds * threads) return false;
+  const double seconds_left = seconds_each(on_cpu) * static_cast<double>(items_left) / threads;
+  return (seconds_left - kGpuStartSeconds) * on_cpu.gpu_saving / on_cpu.seconds > kGpuStopSeconds;
+}
+
+DevicePicker::DevicePicker(const RunOptions& options)
+    : insists_(options.device.kind == DeviceChoice::Kind::cuda),
+      dry_run_(options.dry_run),
+      index_(options.device.index),
+      lanes_(index_),
+      state_(options.device.kind == DeviceChoice::Kind::automatic && !dry_run_ ? State::measuring
+                                                                               : State::on_cpu) {
+  if (insists_) started_ = std::async(std::launch::async, use_device, index_);
+}
+
+void DevicePicker::wait_for_gpu() {
+  if (!insists_) return;
+  started_.get();
+  if (!dry_run_) state_ = State::on_gpu;
+}
+
+void DevicePicker::start_gpu() {
+  try {
+    use_device(index_);
+    state_ = State::on_gpu;
+  } catch (const SystemError& error) {
+    leave_gpu(error.what());
+  }
+}
+
+void DevicePicker::note(Route route, const WorkDone& work, std::size_t items_left, int threads) {
+  std::unique_lock lock(mutex_);
+  WorkDone& total = route == Route::gpu ? on_gpu_ : on_cpu_;
+  total = {total.items + work.items, total.seconds + work.seconds, total.gpu_saving + work.gpu_saving};
+  if (state_ == State::measuring && gpu_pays(on_cpu_, items_left, threads)) {
+    state_ = State::starting;
+    started_ = std::async(std::launch::async, &DevicePicker::start_gpu, this);
+  } else if (state_ == State::on_gpu && !insists_ && on_gpu_.seconds > kGpuTrialSeconds * threads &&
+             seconds_each(on_gpu_) > seconds_each(on_cpu_)) {
+    lock.unlock();
+    leave_gpu("the GPU proved slower");
+  }
+}
+
+bool DevicePicker::leave_gpu(const std::string& reason) {
+  if (insists_) return false;
+  const std::scoped_lock lock(mutex_);
+  state_ = State::on_cpu;
+  why_not_gpu_ = reason;
+  return true;
+}
+
+std::string DevicePicker::describe() {
+  const std::scoped_lock lock(mutex_);
+  const std::string remark = why_not_gpu_.empty() ? "" : fmt::format(" ({})", why_not_gpu_);
+  if (on_gpu_.items == 0) return "cpu" + remark;
+  const std::string gpu = fmt::format("cuda:{} ({})", index_, device_name(index_));
+  return on_cpu_.items == 0
+             ? gpu
+             : fmt::format("{} for {} and cpu for {}{}", gpu, on_gpu_.items, on_cpu_.items, remark);
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <atomic>
+#include <future>
+
+#include "lib/batch/gpu_lanes.hpp"
+#include "lib/batch/options.hpp"
+
+namespace tensorprep {
+
+/// What some items cost, in seconds of their threads.
+struct WorkDone {
+  std::size_t items = 0;
+  double seconds = 0;
+  double gpu_saving = 0;
+};
+
+/// Whether a run that goes on as it began ends sooner if it starts a GPU now.
+bool gpu_pays(const WorkDone& on_cpu, std::size_t items_left, int threads);
+
+/// Says where the next items go. Under `auto` a run begins on the CPU, starts the GPU meanwhile if its
+/// own timings say so, and leaves it again if it proves slower or full. All but `wait_for_gpu` is
+/// thread-safe.
+class DevicePicker {
+ public:
+  /// A GPU that was asked for starts at once, in the background.
+  explicit DevicePicker(const RunOptions& options);
+
+  /// @throws SystemError if a GPU was asked for and cannot be used.
+  void wait_for_gpu();
+
+  /// Null while items go to the CPU.
+  [[nodiscard]] GpuLanes* gpu() { return state_ == State::on_gpu ? &lanes_ : nullptr; }
+
+  void note(Route route, const WorkDone& work, std::size_t items_left, int threads);
+
+  /// Returns false if the user insists on the GPU.
+  bool leave_gpu(const std::string& reason);
+
+  /// Such as "cpu", with the share of each if both worked.
+  [[nodiscard]] std::string describe();
+
+ private:
+  enum class State { measuring, starting, on_gpu, on_cpu };
+
+  void start_gpu();
+
+  bool insists_;
+  bool dry_run_;
+  int index_;
+  GpuLanes lanes_;
+  std::atomic<State> state_;
+  std::mutex mutex_;
+  WorkDone on_cpu_;
+  WorkDone on_gpu_;
+  std::string why_not_gpu_;
+  std::future<void> started_;  // Last, so that its end is awaited first.
+};
+
+}  // namespace tensorprep

@@ -1,0 +1,52 @@
+#pragma once
+
+// libjpeg-turbo with its default, exact settings: the decoder of both OpenCV and Pillow.
+
+#include <array>
+#include <csetjmp>
+#include <cstdio>
+
+#include "lib/common/bytes.hpp"
+#include "lib/common/warnings.hpp"
+
+// It needs <cstdio> first.
+#include <jpeglib.h>
+
+#ifndef LIBJPEG_TURBO_VERSION
+#error "tensorprep needs libjpeg-turbo: other JPEG libraries give other pixels"
+#endif
+
+namespace tensorprep {
+
+class JpegDecoder {
+ public:
+  JpegDecoder();
+  ~JpegDecoder() { jpeg_destroy_decompress(&state_); }
+  JpegDecoder(const JpegDecoder&) = delete;
+  JpegDecoder& operator=(const JpegDecoder&) = delete;
+
+  /// Reads up to the first scan's bits.
+  const jpeg_decompress_struct& read_header(const Bytes& file);
+
+  /// Grey, RGB or CMYK, by the number of components.
+  Bytes read_pixels(Warnings& warnings);
+
+  [[nodiscard]] bool has_warned() const { return message_[0] != 0; }
+
+ private:
+  template <class Steps>
+  void guarded(const Steps& steps);
+
+  static JpegDecoder& self(j_common_ptr state) { return *static_cast<JpegDecoder*>(state->client_data); }
+  [[noreturn]] static void stop(j_common_ptr state);
+  static void on_message(j_common_ptr state, int level);
+  static void count_scans(j_common_ptr state);
+
+  jpeg_decompress_struct state_{};
+  jpeg_error_mgr errors_{};
+  jpeg_progress_mgr progress_{};
+  std::jmp_buf return_point_{};
+  std::array<char, JMSG_LENGTH_MAX> message_{};
+};
+
+}  // namespace tensorprep

@@ -1,0 +1,142 @@
+"""Each job as a good engineer would script it, from files to files. A peer imports only what it uses.
+
+Usage: file_peers.py PEER INPUT OUTPUT PROCESSES
+"""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+
+
+def on_all_cores(work, items, processes):
+    """Workers are forked, so they inherit `work` and all that it holds."""
+    if processes == 1:
+        return [work(item) for item in items]
+    import multiprocessing
+
+    globals()["forked_work"] = work
+    with multiprocessing.get_context("fork").Pool(processes) as pool:
+        return list(pool.imap_unordered(call_forked_work, items, 16))
+
+
+def call_forked_work(item):
+    globals()["forked_work"](item)
+
+
+def files_in(source):
+    return sorted(source.iterdir()) if source.is_dir() else [source]
+
+
+def opencv(source, target, processes):
+    import cv2
+
+    cv2.setNumThreads(1)
+
+    def work(path):
+        picture = cv2.imread(str(path))
+        width, height = (round(side * (640 / max(picture.shape))) for side in picture.shape[1::-1])
+        if (height, width) != picture.shape[:2]:
+            picture = cv2.resize(picture, (width, height))
+        top, left = (640 - height) // 2, (640 - width) // 2
+        picture = cv2.copyMakeBorder(
+            picture, top, 640 - height - top, left, 640 - width - left, cv2.BORDER_CONSTANT, value=[114] * 3
+        )
+        np.save(target / path.stem, np.divide(picture.transpose(2, 0, 1)[None, ::-1], np.float32(255), out=tensor))
+
+    tensor = np.empty((1, 3, 640, 640), np.float32)
+    on_all_cores(work, files_in(source), processes)
+
+
+def pillow(source, target, processes):
+    from PIL import Image
+
+    mean, std = np.float32([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
+
+    def work(path):
+        picture = Image.open(path).convert("RGB")
+        picture = picture.resize([int(256 * side / min(picture.size)) for side in picture.size], Image.BILINEAR)
+        left, top = (round((side - 224) / 2) for side in picture.size)
+        planes = np.asarray(picture.crop((left, top, left + 224, top + 224))).transpose(2, 0, 1).astype(np.float32, "C")
+        planes /= 255
+        planes -= mean
+        planes /= std
+        np.save(target / path.stem, planes[None].astype(np.float16))
+
+    on_all_cores(work, files_in(source), processes)
+
+
+def torchvision_cuda(source, target, processes):
+    """nvJPEG decodes a batch while threads read the next one and write the last."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    import torch
+    from torchvision import io
+    from torchvision.transforms.v2 import functional
+
+    paths = files_in(source)
+    batches = [paths[start : start + 224] for start in range(0, len(paths), 224)]
+    with ThreadPoolExecutor(processes) as pool:
+        upcoming = pool.map(io.read_file, batches[0])
+        for batch, following in zip(batches, [*batches[1:], []], strict=True):
+            files, upcoming = list(upcoming), pool.map(io.read_file, following)
+            pictures = io.decode_jpeg(files, mode=io.ImageReadMode.RGB, device="cuda")
+            crops = torch.stack(
+                [functional.center_crop(functional.resize(picture, [256]), [224]) for picture in pictures]
+            )
+            tensors = (
+                functional.normalize(crops / 255, [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]).half().cpu().numpy()
+            )
+            for path, tensor in zip(batch, tensors, strict=True):
+                pool.submit(np.save, target / path.stem, tensor[None])
+
+
+def spconv(source, target, processes):
+    """It writes plain .npy files, which spares it the checksums of an .npz."""
+    from cumm import tensorview
+
+    from support import references
+
+    generator = references.spconv_generator(references.GRIDS["kitti-pillars"], 4)
+
+    def work(path):
+        points = np.fromfile(path, np.float32).reshape(-1, 4)
+        for name, array in zip(
+            ["", ".coords", ".num_points"], generator.point_to_voxel(tensorview.from_numpy(points)), strict=True
+        ):
+            np.save(target / f"{path.stem}{name}.npy", array.numpy_view())
+
+    on_all_cores(work, files_in(source), processes)
+
+
+def pycocotools(source, target, processes):
+    """Areas come from the RLEs, masks are painted in their own column-major order, and OpenCV writes the files."""
+    import cv2
+
+    from support import references
+
+    cv2.setNumThreads(1)
+    document = json.loads(source.read_bytes())
+    values = {id_: value for value, id_ in enumerate(sorted(entry["id"] for entry in document["categories"]), 1)}
+    images = references.objects_by_image(document)
+
+    def work(index):
+        image, annotations = images[index]
+        rles = [references.rle_of(entry["segmentation"], image["width"], image["height"]) for entry in annotations]
+        canvas = np.zeros((image["width"], image["height"]), np.uint8)
+        for layer in np.argsort(-references.coco_mask.area(rles).astype(int), kind="stable") if rles else []:
+            np.copyto(
+                canvas,
+                values[annotations[layer]["category_id"]],
+                where=references.coco_mask.decode(rles[layer]).T.view(bool),
+            )
+        cv2.imwrite(f"{target}/{Path(image['file_name']).stem}.png", cv2.transpose(canvas))
+
+    on_all_cores(work, range(len(images)), processes)
+
+
+if __name__ == "__main__":
+    os.makedirs(sys.argv[3])
+    globals()[sys.argv[1]](Path(sys.argv[2]), Path(sys.argv[3]), int(sys.argv[4]))

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+
+#include "kernels/jpeg/plan.hpp"
+#include "lib/common/bytes.hpp"
+#include "tests/support/random.hpp"
+
+namespace tensorprep::test {
+
+/// A picture of random size and kind, encoded by libjpeg with random settings that the GPU's decoder takes.
+std::string random_jpeg(Random& random);
+
+/// The GPU's arithmetic, one piece after another: packed grey or RGB, or none if it declines.
+std::optional<std::vector<std::uint8_t>> decode_plainly(const JpegPlan& plan);
+
+}  // namespace tensorprep::test
