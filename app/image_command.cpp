@@ -149,8 +149,8 @@ class ImageCommand : public JobCommand {
                     {{"rgb", false}, {"bgr", true}}),
         {"tensor-name", "NAME", "In .npz, .safetensors and the manifest (default images)", set_name,
          [this] { return to_json(settings_.tensor_name); }},
-        for_the_run(choice_flag("jpeg", "Whether a GPU that is in use may also decode",
-                                settings_.gpu_may_decode, {{"auto", true}, {"cpu", false}})),
+        for_the_run(choice_flag("jpeg", "The quickest decoder on either device, or always libjpeg-turbo",
+                                settings_.own_jpeg_decoder, {{"auto", true}, {"cpu", false}})),
         max_pixels_flag(settings_.most_pixels)};
   }
 

@@ -164,8 +164,7 @@ int JobCommand::run_job_and_report() {
   // Ending by the signal lets a calling shell stop its loop too.
   if (stop_signal() != 0) std::raise(stop_signal());
   // Every file is in place. Freeing a million items and the GPU's memory piece by piece would only take time.
-  if (!getenv("TP_SLOW_EXIT")) std::quick_exit(summary.failed == 0 ? kDone : kInputFailed);
-  return 0;
+  std::quick_exit(summary.failed == 0 ? kDone : kInputFailed);
 }
 
 }  // namespace tensorprep

@@ -1,11 +1,14 @@
 add_library(tensorprep_kernels STATIC
   image/render_cpu.cpp
+  jpeg/decode_cpu.cpp
   mask/bit_rows.cpp
   mask/masks_cpu.cpp
   mask/rasterizer.cpp
   mask/shapes.cpp
   voxel/group_cpu.cpp
   voxel/write_cpu.cpp)
+# It relies on the vectoriser, which distributions' -O2 holds back.
+set_source_files_properties(jpeg/decode_cpu.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
 target_include_directories(tensorprep_kernels PUBLIC include "${PROJECT_SOURCE_DIR}")
 target_link_libraries(tensorprep_kernels PUBLIC fmt::fmt hwy::hwy)
 tensorprep_may_include(kernels tensorprep/dtype tensorprep/error tensorprep/stream tensorprep/views)

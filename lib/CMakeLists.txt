@@ -3,6 +3,7 @@ add_library(tensorprep_core STATIC
   common/parallel.cpp
   image/geometry.cpp
   image/hugging_face.cpp
+  image/level_expander.cpp
   image/planner.cpp
   image/preprocess.cpp
   image/presets.cpp

@@ -186,6 +186,21 @@ class RowMaker {
   std::vector<const std::int32_t*> window_;
 };
 
+/// Grey pixels that are only converted need no planes between.
+struct GrayRows {
+  struct Levels {
+    const std::uint8_t* row;
+
+    HWY_INLINE Ints operator()(int /*channel*/, std::ptrdiff_t x) const {
+      return hn::PromoteTo(kInts, hn::LoadU(hn::Rebind<std::uint8_t, decltype(kInts)>(), row + x));
+    }
+  };
+
+  Levels row(int y) { return {source.row(y)}; }
+
+  PaddedRows source;
+};
+
 template <class Element, class Convert, class Rows>
 void write_rows(const ImageTask& task, const Encoding& encoding, Rows rows) {
   const Rect picture = task.picture;
@@ -203,6 +218,8 @@ void write_rows(const ImageTask& task, const Encoding& encoding, Rows rows) {
 template <class Element, class Convert = LevelLookup<Element>>
 void render_rows(const ImageTask& task, const Encoding& encoding) {
   if (task.method == Method::linear) return write_rows<Element, Convert>(task, encoding, LinearRows(task));
+  if (task.method == Method::copy && task.source.pixel_bytes == 1)
+    return write_rows<Element, Convert>(task, encoding, GrayRows{PaddedRows(task)});
   write_rows<Element, Convert>(task, encoding, RowMaker(task));
 }
 

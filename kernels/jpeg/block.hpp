@@ -21,6 +21,9 @@ TENSORPREP_HOST_DEVICE constexpr int zigzag_index(int row, int column) {
   return is_late ? kBlockValues - 1 - index : index;
 }
 
+constexpr int kFirstPassShift = 11;
+constexpr int kSecondPassShift = 18;
+
 /// Loeffler's transform of eight values in place, with 13-bit constants, rounded by `kShift` bits.
 /// Sums wrap, so that a damaged block is merely wrong.
 template <int kStride, int kShift>
@@ -30,29 +33,35 @@ TENSORPREP_HOST_DEVICE void inverse_dct(std::int32_t* values) {
   };
   const std::uint32_t sum = ((in(0) + in(4)) << 13) + (1U << (kShift - 1));
   const std::uint32_t difference = ((in(0) - in(4)) << 13) + (1U << (kShift - 1));
-  const std::uint32_t wide = in(2) * 10703 + in(6) * 4433;
-  const std::uint32_t narrow = in(2) * 4433 - in(6) * 10704;
+  const std::uint32_t turned = (in(2) + in(6)) * 4433;
+  const std::uint32_t wide = turned + in(2) * 6270;
+  const std::uint32_t narrow = turned - in(6) * 15137;
   const std::array even{sum + wide, difference + narrow, difference - narrow, sum - wide};
-  // The butterflies of the odd half, multiplied out.
-  const std::array odd{in(1) * 11363 + in(3) * 9633 + in(5) * 6437 + in(7) * 2260,
-                       in(1) * 9633 - in(3) * 2259 - in(5) * 11362 - in(7) * 6436,
-                       in(1) * 6437 - in(3) * 11362 + in(5) * 2261 + in(7) * 9633,
-                       in(1) * 2260 - in(3) * 6436 + in(5) * 9633 - in(7) * 11363};
+  const std::uint32_t all = (in(1) + in(3) + in(5) + in(7)) * 9633;
+  const std::uint32_t of_1_7 = (in(1) + in(7)) * 7373;
+  const std::uint32_t of_3_5 = (in(3) + in(5)) * 20995;
+  const std::uint32_t of_3_7 = all - (in(3) + in(7)) * 16069;
+  const std::uint32_t of_1_5 = all - (in(1) + in(5)) * 3196;
+  const std::array odd{in(1) * 12299 - of_1_7 + of_1_5, in(3) * 25172 - of_3_5 + of_3_7,
+                       in(5) * 16819 - of_3_5 + of_1_5, in(7) * 2446 - of_1_7 + of_3_7};
   for (std::ptrdiff_t index = 0; index < 4; ++index) {
     values[index * kStride] = static_cast<std::int32_t>(even[index] + odd[index]) >> kShift;
     values[(7 - index) * kStride] = static_cast<std::int32_t>(even[index] - odd[index]) >> kShift;
   }
 }
 
-/// Whether all lie from -2^bits to below 2^bits.
-TENSORPREP_HOST_DEVICE inline bool all_fit(const std::array<std::int32_t, kBlockValues>& values, int bits) {
-  std::uint32_t merged = 0;
-  for (const std::int32_t value : values) merged |= static_cast<std::uint32_t>(value) + (1U << bits);
-  return merged >> (bits + 1) == 0;
+/// Past these numbers of bits, before, between and after the two passes, libjpeg's own back ends wrap or
+/// saturate, and so disagree. Only damage gives such values.
+enum FittingBits { kInputBits = 13, kHalfwayBits = 14, kOutputBits = 9 };
+
+TENSORPREP_HOST_DEVICE inline bool all_fit(const std::array<std::int32_t, kBlockValues>& values,
+                                           FittingBits bits) {
+  std::uint32_t magnitudes = 0;
+  for (const std::int32_t value : values) magnitudes |= value < 0 ? -value : value;
+  return magnitudes >> bits == 0;
 }
 
-/// Writes block `index`, counted through the planes. Returns false if its values are so large that
-/// libjpeg's own back ends, which wrap or saturate, would disagree. No picture gives such values.
+/// Writes block `index`, counted through the planes. Returns false if its values do not fit.
 TENSORPREP_HOST_DEVICE inline bool reconstruct_block(const JpegFrame& frame, const JpegTables& tables,
                                                      const BlockCoefficients* blocks, int index,
                                                      std::uint64_t* planes) {
@@ -71,21 +80,22 @@ TENSORPREP_HOST_DEVICE inline bool reconstruct_block(const JpegFrame& frame, con
   TENSORPREP_UNROLL
   for (int at = 0; at < kBlockValues; ++at)
     values[at] = block.zigzag[zigzag_index(at / kBlockSide, at % kBlockSide)] * tables.steps[component][at];
-  bool fits = all_fit(values, 13);
+  bool fits = all_fit(values, kInputBits);
   TENSORPREP_UNROLL
-  for (std::size_t column = 0; column < kBlockSide; ++column) inverse_dct<kBlockSide, 11>(&values[column]);
-  fits &= all_fit(values, 14);
+  for (std::size_t column = 0; column < kBlockSide; ++column)
+    inverse_dct<kBlockSide, kFirstPassShift>(&values[column]);
+  fits &= all_fit(values, kHalfwayBits);
   planes += static_cast<std::size_t>(index - x) * kBlockSide + x;
   TENSORPREP_UNROLL
   for (std::size_t row = 0; row < kBlockSide; ++row) {
-    inverse_dct<1, 18>(&values[row * kBlockSide]);
+    inverse_dct<1, kSecondPassShift>(&values[row * kBlockSide]);
     std::uint64_t samples = 0;
     for (std::size_t column = 0; column < kBlockSide; ++column)
       samples |= static_cast<std::uint64_t>(std::clamp(values[row * kBlockSide + column] + 128, 0, 255))
                  << 8 * column;
     planes[row * width] = samples;
   }
-  return fits && all_fit(values, 9);
+  return fits && all_fit(values, kOutputBits);
 }
 
 }  // namespace tensorprep

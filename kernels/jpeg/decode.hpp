@@ -1,6 +1,6 @@
 #pragma once
 
-// Sequential JPEG to libjpeg-turbo's pixels, on the GPU.
+// Sequential JPEG to libjpeg-turbo's pixels.
 
 #include <span>
 
@@ -8,6 +8,9 @@
 #include "kernels/runtime/workspace.hpp"
 
 namespace tensorprep {
+
+/// Writes packed grey or RGBA rows, as they are stored. Returns false if libjpeg must judge the file.
+bool decode_jpeg_cpu(const JpegPlan& plan, std::uint8_t* pixels);
 
 struct DecodedJpegs {
   std::vector<ImageView> pictures;  ///< Upright, grey or RGBA, in the workspace's memory.

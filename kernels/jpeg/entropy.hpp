@@ -42,6 +42,23 @@ struct ScanWalk {
   bool is_regular = true;
 };
 
+/// The length << 8 | the symbol of the code at the top of `bits`; 0 if there is none.
+TENSORPREP_HOST_DEVICE inline int code_at(const HuffmanTable& table, std::uint32_t bits) {
+  const int quick = table.quick[bits >> (32 - kQuickCodeBits)];
+  if (quick != 0) return quick;
+  int longer = 0;
+  for (const std::uint32_t limit : table.limit) longer += (bits >> 16) >= limit ? 1 : 0;
+  if (longer == HuffmanTable::kLongLengths) return 0;
+  const int length = kQuickCodeBits + 1 + longer;
+  return length << 8 | table.symbols[static_cast<int>(bits >> (32 - length)) + table.to_index[longer]];
+}
+
+/// The signed number in the top `size` of `bits`.
+TENSORPREP_HOST_DEVICE inline std::uint32_t number_at(std::uint32_t bits, int size) {
+  const std::uint32_t magnitude = (bits >> 1) >> (31 - size);
+  return magnitude - (((1U << size) - 1) & ((bits >> 31) - 1));  // A leading 0 means negative.
+}
+
 class ScanWalker {
  public:
   TENSORPREP_HOST_DEVICE ScanWalker(const JpegFrame& frame, const HuffmanTables& tables,
@@ -80,23 +97,6 @@ class ScanWalker {
 #else
     return __builtin_bswap32(words_[index]);
 #endif
-  }
-
-  /// The length << 8 | the symbol of the code at the top of `bits`; 0 if there is none.
-  TENSORPREP_HOST_DEVICE static int code_at(const HuffmanTable& table, std::uint32_t bits) {
-    const int quick = table.quick[bits >> (32 - kQuickCodeBits)];
-    if (quick != 0) return quick;
-    int longer = 0;
-    for (const std::uint32_t limit : table.limit) longer += (bits >> 16) >= limit ? 1 : 0;
-    if (longer == HuffmanTable::kLongLengths) return 0;
-    const int length = kQuickCodeBits + 1 + longer;
-    return length << 8 | table.symbols[static_cast<int>(bits >> (32 - length)) + table.to_index[longer]];
-  }
-
-  /// The signed number in the top `size` of `bits`.
-  TENSORPREP_HOST_DEVICE static std::uint32_t number_at(std::uint32_t bits, int size) {
-    const std::uint32_t magnitude = (bits >> 1) >> (31 - size);
-    return bits >> 31 != 0 ? magnitude : magnitude + 1 - (1U << size);
   }
 
   template <bool kStores>

@@ -9,12 +9,32 @@
 
 namespace tensorprep {
 
+/// Red in the lowest byte, then green and blue.
+TENSORPREP_HOST_DEVICE inline std::uint32_t to_rgb(int luma, int blue, int red) {
+  const auto channel = [luma](int offset) {
+    return std::min(std::max(luma + ((offset + 32768) >> 16), 0), 255);
+  };
+  blue -= 128;
+  red -= 128;
+  return channel(91881 * red) | channel(-22554 * blue - 46802 * red) << 8 | channel(116130 * blue) << 16;
+}
+
+/// In a plane of half the length: the second nearest sample.
+TENSORPREP_HOST_DEVICE inline int neighbour(int position, int length) {
+  return std::clamp(position / 2 + (position % 2 == 0 ? -1 : 1), 0, (length - 1) / 2);
+}
+
+/// What upsampling adds before it divides by 16. Rows that are not halved count as their own neighbours.
+TENSORPREP_HOST_DEVICE inline int upsampling_bias(const JpegFrame& frame, int x) {
+  return frame.luma_blocks.height == 1 ? 4 + 4 * (x % 2) : 8 - x % 2;
+}
+
 class JpegPlanes {
  public:
   TENSORPREP_HOST_DEVICE JpegPlanes(const JpegFrame& frame, const std::uint8_t* planes)
       : frame_(frame), planes_(planes) {}
 
-  /// Of the upright picture: grey, or red in the lowest byte, then green and blue.
+  /// Of the upright picture: grey, or as `to_rgb` gives it.
   [[nodiscard]] TENSORPREP_HOST_DEVICE std::uint32_t pixel(int upright_x, int upright_y) const {
     const int orientation = frame_.orientation;
     int x = orientation >= 5 ? upright_y : upright_x;
@@ -23,10 +43,7 @@ class JpegPlanes {
     if (starts_at_bottom(orientation)) y = frame_.stored.height - 1 - y;
     const int luma = row(0, y)[x];
     if (frame_.components == 1) return luma;
-    const int blue = chroma(1, x, y) - 128;
-    const int red = chroma(2, x, y) - 128;
-    const auto channel = [luma](int offset) { return std::clamp(luma + ((offset + 32768) >> 16), 0, 255); };
-    return channel(91881 * red) | channel(-22554 * blue - 46802 * red) << 8 | channel(116130 * blue) << 16;
+    return to_rgb(luma, chroma(1, x, y), chroma(2, x, y));
   }
 
  private:
@@ -35,19 +52,16 @@ class JpegPlanes {
            static_cast<std::size_t>(y) * frame_.plane_width(component) * kBlockSide;
   }
 
-  /// In a plane of half the length: the second nearest sample.
-  TENSORPREP_HOST_DEVICE static int neighbour(int position, int length) {
-    return std::clamp(position / 2 + (position % 2 == 0 ? -1 : 1), 0, (length - 1) / 2);
-  }
-
   [[nodiscard]] TENSORPREP_HOST_DEVICE int chroma(int component, int x, int y) const {
     if (frame_.luma_blocks.width == 1) return row(component, y)[x];
     const int beside = neighbour(x, frame_.stored.width);
     const auto across = [&](int plane_y) {
       return 3 * row(component, plane_y)[x / 2] + row(component, plane_y)[beside];
     };
-    if (frame_.luma_blocks.height == 1) return (across(y) + 1 + x % 2) >> 2;
-    return (3 * across(y / 2) + across(neighbour(y, frame_.stored.height)) + 8 - x % 2) >> 4;
+    const int sum = frame_.luma_blocks.height == 1
+                        ? 4 * across(y)
+                        : 3 * across(y / 2) + across(neighbour(y, frame_.stored.height));
+    return (sum + upsampling_bias(frame_, x)) >> 4;
   }
 
   JpegFrame frame_;

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the GPU is told about a sequential JPEG of one scan, all worked out on the host.
+// What the back ends are told about a sequential JPEG of one scan, all worked out on the host.
 
 #include <array>
 #include <cstdint>
@@ -19,8 +19,8 @@ constexpr int kLongestCodeBits = 16;
 /// Threads that share one image's bits.
 constexpr int kScanThreads = 512;
 
-/// Zero bytes after a scan, since a walk reads ahead.
-constexpr std::size_t kScanPadding = 16;
+/// Zero bytes after a scan: a damaged one is read for up to a block past its end.
+constexpr std::size_t kScanPadding = 288;
 
 struct alignas(16) HuffmanTable {
   static constexpr int kLongLengths = kLongestCodeBits - kQuickCodeBits;

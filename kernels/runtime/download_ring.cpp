@@ -27,7 +27,7 @@ struct Load {
   std::unique_ptr<std::byte[]> oversize;  // NOLINT(modernize-avoid-c-arrays): left uninitialised.
 };
 
-/// Takes from `rest` what fits. Parts that lie together on both sides travel in one copy.
+/// Takes from `rest` what fits.
 Load start_load(std::span<const Parts>& rest, PinnedBuffer& half, Stream stream) {
   Load load;
   if (rest.empty()) return load;
@@ -36,23 +36,14 @@ Load start_load(std::span<const Parts>& rest, PinnedBuffer& half, Stream stream)
     load.oversize = std::make_unique_for_overwrite<std::byte[]>(room);  // NOLINT(modernize-avoid-c-arrays)
   std::byte* const host = load.oversize ? load.oversize.get() : half.data();
   std::size_t used = 0;
-  std::size_t copy_offset = 0;
-  std::span<const std::byte> copy;
   for (; !rest.empty() && used + room_for(rest.front()) <= room; rest = rest.subspan(1)) {
     Parts& parts = load.items.emplace_back();
     for (const auto part : rest.front()) {
       parts.emplace_back(host + used, part.size());
-      if (part.empty()) continue;
-      if (copy.empty() || part.data() != std::to_address(copy.end()) || copy.size() != used - copy_offset) {
-        copy_to_host(host + copy_offset, copy.data(), copy.size(), stream);
-        copy = part;
-        copy_offset = used;
-      }
-      copy = {copy.data(), used - copy_offset + part.size()};
+      copy_to_host(host + used, part.data(), part.size(), stream);
       used += round_up(part.size(), Workspace::kAlignment);
     }
   }
-  copy_to_host(host + copy_offset, copy.data(), copy.size(), stream);
   half.mark(stream);
   return load;
 }

@@ -14,7 +14,7 @@ constexpr std::size_t kHugePage = std::size_t{2} << 20;
 
 std::unique_ptr<std::byte, void (*)(std::byte*)> pin(std::size_t bytes) {
   void* memory = nullptr;
-  if (bytes % kHugePage != 0 || getenv("TP_PLAIN_PIN")) {
+  if (bytes % kHugePage != 0) {
     check_cuda(cudaMallocHost(&memory, bytes), "pinning host memory");
     return {static_cast<std::byte*>(memory), [](std::byte* start) { cudaFreeHost(start); }};
   }

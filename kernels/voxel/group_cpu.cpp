@@ -1,5 +1,6 @@
 // Cells are found a block of points at a time with SIMD, then numbered through a hash table whose
-// size follows the points, never the grid. Compiled once for each SIMD target.
+// size follows the points, or through a table of the grid if that is no larger. Compiled once for each SIMD
+// target.
 
 #include <algorithm>
 #include <bit>
@@ -63,6 +64,35 @@ void find_cells(const VoxelGrid& grid, const float* points, int point_values, in
   }
 }
 
+/// Packs the `cell_key` and the index of each point that is inside a small grid. Returns how many there are.
+std::size_t pack_inside(const VoxelGrid& grid, const std::array<std::int32_t*, 3>& cells, std::int32_t first,
+                        int count, std::int32_t* keys, std::int32_t* indices) {
+  const hn::ScalableTag<std::int32_t> ints;
+  std::size_t inside = 0;
+  for (int at = 0; at < count; at += static_cast<int>(hn::Lanes(ints))) {
+    const auto x = hn::LoadU(ints, cells[0] + at);
+    const auto row = hn::Add(hn::Mul(hn::LoadU(ints, cells[2] + at), hn::Set(ints, grid.cells[1])),
+                             hn::LoadU(ints, cells[1] + at));
+    const auto key = hn::Add(hn::Mul(row, hn::Set(ints, grid.cells[0])), x);
+    const auto wanted = hn::And(hn::FirstN(ints, count - at), hn::Gt(x, hn::Set(ints, -1)));
+    if (hn::AllFalse(ints, wanted)) continue;
+    hn::StoreU(key, ints, keys + inside);
+    hn::StoreU(hn::Iota(ints, first + at), ints, indices + inside);
+    // A scan enters and leaves the grid seldom, and Highway 1.0's own compression is slow.
+    if (hn::AllTrue(ints, wanted)) {
+      inside += hn::Lanes(ints);
+      continue;
+    }
+    const std::size_t stored = inside;
+    for (int lane = 0; lane < std::min(static_cast<int>(hn::Lanes(ints)), count - at); ++lane) {
+      keys[inside] = keys[stored + lane];
+      indices[inside] = indices[stored + lane];
+      inside += cells[0][at + lane] >= 0 ? 1 : 0;
+    }
+  }
+  return inside;
+}
+
 }  // namespace
 }  // namespace tensorprep::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -71,10 +101,21 @@ HWY_AFTER_NAMESPACE();
 namespace tensorprep {
 
 HWY_EXPORT(find_cells);
+HWY_EXPORT(pack_inside);
 
 namespace {
 
 constexpr int kBlockPoints = 512;
+
+/// A cell's entry in a table of the grid is its voxel's number, and below that its points.
+constexpr int kPointBits = 12;
+
+bool suits_grid_table(const CloudWork& cloud, const VoxelPlan& plan) {
+  constexpr std::uint64_t kMostCellsPerPoint = 8;
+  return plan.max_points < 1 << kPointBits &&
+         cloud.grid.cell_count() <
+             std::min<std::uint64_t>(1 << (32 - kPointBits), kMostCellsPerPoint * cloud.capacity);
+}
 
 struct InsidePoint {
   std::uint64_t key;
@@ -90,7 +131,8 @@ class Grouper {
       : cloud_(cloud),
         plan_(plan),
         most_voxels_(std::min<std::uint32_t>(cloud.capacity, plan.max_voxels)),
-        bucket_count_(std::bit_ceil(std::size_t{3} * most_voxels_ + 2)) {
+        by_grid_(suits_grid_table(cloud, plan)),
+        bucket_count_(by_grid_ ? cloud.grid.cell_count() : std::bit_ceil(std::size_t{3} * most_voxels_ + 2)) {
     // One block, which the allocator hands back for the next cloud instead of returning it to the kernel.
     const std::size_t voxel_bytes = (most_voxels_ + std::size_t{2}) * sizeof(FoundVoxel);
     const std::size_t kept_bytes = (cloud.capacity + std::size_t{1}) * sizeof(KeptPoint);
@@ -107,16 +149,70 @@ class Grouper {
     const float* points = cloud_.points + static_cast<std::size_t>(first) * plan_.point_values;
     const std::array<std::int32_t*, 3> planes{cells_[0].data(), cells_[1].data(), cells_[2].data()};
     HWY_DYNAMIC_DISPATCH(find_cells)(cloud_.grid, points, plan_.point_values, count, planes);
+    const auto non_finite =
+        static_cast<int>(std::count(cells_[0].begin(), cells_[0].begin() + count, kNonFinite));
+    const int inside = by_grid_ ? add_by_grid(planes, first, count) : add_by_hash(first, count);
+    groups_.counts.non_finite += non_finite;
+    groups_.counts.outside += count - inside - non_finite;
+  }
+
+  VoxelGroups finish() && {
+    VoxelCounts& counts = groups_.counts;
+    counts.over_max_points =
+        counts.points - counts.non_finite - counts.outside - counts.over_max_voxels - counts.kept;
+    const std::uint32_t columns = cloud_.grid.cells[0];
+    const std::uint32_t rows = cloud_.grid.cells[1];
+    for (FoundVoxel& voxel : std::span(voxels_ + 1, by_grid_ ? counts.voxels : 0)) {
+      const auto key = static_cast<std::uint32_t>(voxel.key);
+      voxel.cell = {static_cast<int>(key % columns), static_cast<int>(key / columns % rows),
+                    static_cast<int>(key / columns / rows)};
+      voxel.points = static_cast<std::int32_t>(buckets_[key] % (1 << kPointBits));
+    }
+    groups_.voxels = {voxels_ + 1, static_cast<std::size_t>(counts.voxels)};
+    groups_.kept = {kept_, static_cast<std::size_t>(counts.kept)};
+    return std::move(groups_);
+  }
+
+ private:
+  [[nodiscard]] Cell cell(std::uint32_t at) const { return {cells_[0][at], cells_[1][at], cells_[2][at]}; }
+
+  /// Each of these two returns how many of the block's points are inside.
+  int add_by_grid(const std::array<std::int32_t*, 3>& planes, std::uint32_t first, int count) {
+    std::array<std::int32_t, kBlockPoints> keys;
+    std::array<std::int32_t, kBlockPoints> indices;
+    const std::size_t inside = HWY_DYNAMIC_DISPATCH(pack_inside)(
+        cloud_.grid, planes, static_cast<std::int32_t>(first), count, keys.data(), indices.data());
+    const std::uint32_t most_voxels = most_voxels_;
+    const std::uint32_t most_points = plan_.max_points;
+    std::uint32_t voxels = groups_.counts.voxels;
+    KeptPoint* kept = kept_ + groups_.counts.kept;
+    for (std::size_t at = 0; at < inside; ++at) {
+      std::uint32_t entry = buckets_[keys[at]];
+      const auto is_new = static_cast<std::uint32_t>(entry == 0);
+      if (voxels + is_new > most_voxels) {
+        ++groups_.counts.over_max_voxels;
+        continue;
+      }
+      voxels_[voxels + 1].key = keys[at];
+      voxels += is_new;
+      entry |= voxels << kPointBits & (0 - is_new);
+      const std::uint32_t slot = entry % (1 << kPointBits);
+      const auto fits = static_cast<std::uint32_t>(slot < most_points);
+      buckets_[keys[at]] = entry + fits;
+      *kept = {static_cast<std::uint32_t>(indices[at]), (entry >> kPointBits) - 1, slot};
+      kept += fits;
+    }
+    groups_.counts.voxels = static_cast<std::int32_t>(voxels);
+    groups_.counts.kept = static_cast<std::int32_t>(kept - kept_);
+    return static_cast<int>(inside);
+  }
+
+  int add_by_hash(std::uint32_t first, int count) {
     int inside = 0;
     for (int at = 0; at < count; ++at) {
       inside_[inside].at = at;
       inside += static_cast<int>(cells_[0][at] >= 0);
     }
-    const auto non_finite =
-        static_cast<int>(std::count(cells_[0].begin(), cells_[0].begin() + count, kNonFinite));
-    groups_.counts.non_finite += non_finite;
-    groups_.counts.outside += count - inside - non_finite;
-
     // Buckets are asked for a block ahead of their use: in a large table each is a cache miss.
     const VoxelGrid grid = cloud_.grid;
     const int shift = 64 - std::countr_zero(bucket_count_);
@@ -126,19 +222,8 @@ class Grouper {
       __builtin_prefetch(buckets_ + point.bucket);
     }
     add_points(std::span(inside_).first(inside), first);
+    return inside;
   }
-
-  VoxelGroups finish() && {
-    VoxelCounts& counts = groups_.counts;
-    counts.over_max_points =
-        counts.points - counts.non_finite - counts.outside - counts.over_max_voxels - counts.kept;
-    groups_.voxels = {voxels_ + 1, static_cast<std::size_t>(counts.voxels)};
-    groups_.kept = {kept_, static_cast<std::size_t>(counts.kept)};
-    return std::move(groups_);
-  }
-
- private:
-  [[nodiscard]] Cell cell(std::uint32_t at) const { return {cells_[0][at], cells_[1][at], cells_[2][at]}; }
 
   void add_points(std::span<const InsidePoint> points, std::uint32_t first) {
     const std::size_t last_bucket = bucket_count_ - 1;
@@ -171,6 +256,7 @@ class Grouper {
   const CloudWork& cloud_;
   const VoxelPlan& plan_;
   std::uint32_t most_voxels_;
+  bool by_grid_;
   std::size_t bucket_count_;
   FoundVoxel* voxels_ = nullptr;  // Numbered from 1.
   KeptPoint* kept_ = nullptr;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 
+#include "kernels/common/pieces.hpp"
 #include "kernels/runtime/workspace.hpp"
 #include "kernels/voxel/cell.hpp"
 
@@ -35,6 +36,12 @@ VoxelGroups group_points_cpu(const CloudWork& cloud, const VoxelPlan& plan);
 /// Writes cloud number `index`, beginning at row `first_row` of `out`.
 void write_voxels_cpu(const CloudWork& cloud, const VoxelGroups& groups, const VoxelPlan& plan, int index,
                       std::size_t first_row, const VoxelBuffers& out);
+
+/// The same in two steps, for one cloud that is not `dynamic`: all but `out.voxels`, and then those values.
+void write_voxel_indices_cpu(const CloudWork& cloud, const VoxelGroups& groups, const VoxelPlan& plan,
+                             int index, std::size_t first_row, const VoxelBuffers& out);
+void stream_voxel_values_cpu(const CloudWork& cloud, const VoxelGroups& groups, const VoxelPlan& plan,
+                             const PieceSink& take);
 
 /// Points and `out` are device memory. Enqueues the batch and returns without waiting.
 void voxelize_cuda(std::span<const CloudWork> clouds, const VoxelPlan& plan, const VoxelBuffers& out,

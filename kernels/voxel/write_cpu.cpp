@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <bit>
+#include <numeric>
 #include <vector>
 
 #include "kernels/voxel/voxelize.hpp"
@@ -101,18 +103,61 @@ std::size_t write_values(const CloudWork& cloud, const VoxelGroups& groups, cons
   return RowWriter<Element, kValues>(cloud, groups, plan, reinterpret_cast<Element*>(out)).write();
 }
 
-}  // namespace
-
-void write_voxels_cpu(const CloudWork& cloud, const VoxelGroups& groups, const VoxelPlan& plan, int index,
-                      std::size_t first_row, const VoxelBuffers& out) {
+/// Rows past the voxels are zeros.
+void write_rows(const CloudWork& cloud, const VoxelGroups& groups, const VoxelPlan& plan, std::size_t rows,
+                std::byte* out) {
   auto* write = write_values<std::uint32_t, 0>;
   if (plan.point_values == 4) write = write_values<std::uint32_t, 4>;
   if (plan.point_values == 5) write = write_values<std::uint32_t, 5>;
   if (plan.dtype == DType::f16) write = write_values<std::uint16_t, 0>;
-  std::byte* values = out.voxels.data() + first_row * plan.row_bytes();
-  const std::size_t filled = write(cloud, groups, plan, values);
+  const std::size_t filled = write(cloud, groups, plan, out);
+  std::fill(out + filled * plan.row_bytes(), out + rows * plan.row_bytes(), std::byte{});
+}
+
+}  // namespace
+
+void write_voxels_cpu(const CloudWork& cloud, const VoxelGroups& groups, const VoxelPlan& plan, int index,
+                      std::size_t first_row, const VoxelBuffers& out) {
+  write_rows(cloud, groups, plan, plan.rows_of(groups.counts),
+             out.voxels.data() + first_row * plan.row_bytes());
+  write_voxel_indices_cpu(cloud, groups, plan, index, first_row, out);
+}
+
+void stream_voxel_values_cpu(const CloudWork& cloud, const VoxelGroups& groups, const VoxelPlan& plan,
+                             const PieceSink& take) {
   const std::size_t rows = plan.rows_of(groups.counts);
-  std::fill(values + filled * plan.row_bytes(), values + rows * plan.row_bytes(), std::byte{});
+  const std::size_t piece_rows = std::bit_floor(std::max<std::size_t>(kPieceBytes / plan.row_bytes(), 1));
+  const int shift = std::countr_zero(piece_rows);
+
+  // Points are sorted to their pieces, and keep their order within each.
+  std::vector<std::uint32_t> ends(ceil_div(rows, piece_rows));
+  for (std::size_t voxel = 0; voxel < groups.voxels.size(); ++voxel)
+    ends[voxel >> shift] += groups.voxels[voxel].points;
+  std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), 0U);
+  const auto sorted =
+      std::make_unique_for_overwrite<KeptPoint[]>(groups.kept.size());  // NOLINT(modernize-avoid-c-arrays)
+  for (const KeptPoint& kept : groups.kept)
+    sorted[ends[kept.voxel >> shift]++] = {
+        kept.point, static_cast<std::uint32_t>(kept.voxel & (piece_rows - 1)), kept.slot};
+
+  const auto values = std::make_unique_for_overwrite<std::byte[]>(
+      piece_rows * plan.row_bytes());  // NOLINT(modernize-avoid-c-arrays)
+  std::span<const FoundVoxel> voxels = groups.voxels;
+  for (std::size_t piece = 0; piece < ends.size(); ++piece) {
+    const VoxelGroups part{{},
+                           voxels.first(std::min(piece_rows, voxels.size())),
+                           {sorted.get() + (piece == 0 ? 0 : ends[piece - 1]), sorted.get() + ends[piece]}};
+    const std::size_t count = std::min(piece_rows, rows - piece * piece_rows);
+    write_rows(cloud, part, plan, count, values.get());
+    take({reinterpret_cast<const char*>(values.get()), count * plan.row_bytes()});
+    voxels = voxels.subspan(part.voxels.size());
+  }
+}
+
+void write_voxel_indices_cpu(const CloudWork& cloud, const VoxelGroups& groups, const VoxelPlan& plan,
+                             int index, std::size_t first_row, const VoxelBuffers& out) {
+  const std::size_t filled = groups.voxels.size();
+  const std::size_t rows = plan.rows_of(groups.counts);
   out.counts[index] = groups.counts;
 
   const std::size_t coord_columns = plan.coord_columns();

@@ -8,8 +8,12 @@ constexpr double kGpuStartSeconds = 0.3;
 constexpr double kGpuStopSeconds = 0.25;
 
 /// Before this a thread's caches and heap are cold, or its lane is not set up.
-constexpr double kCpuTrialSeconds = 0.03;
-constexpr double kGpuTrialSeconds = 1;
+constexpr double kCpuTrialSeconds = 0.02;
+constexpr double kGpuTrialSeconds = 0.4;
+
+void add(const WorkDone& work, WorkDone& total) {
+  total = {total.items + work.items, total.seconds + work.seconds, total.gpu_saving + work.gpu_saving};
+}
 
 double seconds_each(const WorkDone& work) { return work.seconds / static_cast<double>(work.items); }
 
@@ -37,7 +41,8 @@ void DevicePicker::wait_for_gpu() {
   if (!dry_run_) state_ = State::on_gpu;
 }
 
-void DevicePicker::start_gpu() {
+void DevicePicker::start_gpu_if_wanted() {
+  if (State wanted = State::wanted; !state_.compare_exchange_strong(wanted, State::starting)) return;
   try {
     use_device(index_);
     state_ = State::on_gpu;
@@ -48,13 +53,12 @@ void DevicePicker::start_gpu() {
 
 void DevicePicker::note(Route route, const WorkDone& work, std::size_t items_left, int threads) {
   std::unique_lock lock(mutex_);
-  WorkDone& total = route == Route::gpu ? on_gpu_ : on_cpu_;
-  total = {total.items + work.items, total.seconds + work.seconds, total.gpu_saving + work.gpu_saving};
+  if (route == Route::gpu && on_gpu_.seconds > kGpuTrialSeconds * threads) add(work, warm_on_gpu_);
+  add(work, route == Route::gpu ? on_gpu_ : on_cpu_);
   if (state_ == State::measuring && gpu_pays(on_cpu_, items_left, threads)) {
-    state_ = State::starting;
-    started_ = std::async(std::launch::async, &DevicePicker::start_gpu, this);
-  } else if (state_ == State::on_gpu && !insists_ && on_gpu_.seconds > kGpuTrialSeconds * threads &&
-             seconds_each(on_gpu_) > seconds_each(on_cpu_)) {
+    state_ = State::wanted;
+  } else if (state_ == State::on_gpu && !insists_ && warm_on_gpu_.seconds > kGpuTrialSeconds * threads &&
+             seconds_each(warm_on_gpu_) > seconds_each(on_cpu_)) {
     lock.unlock();
     leave_gpu("the GPU proved slower");
   }

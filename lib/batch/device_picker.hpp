@@ -34,6 +34,9 @@ class DevicePicker {
 
   void note(Route route, const WorkDone& work, std::size_t items_left, int threads);
 
+  /// Takes one caller's time. On a thread of its own, beside busy cores, the start would take twice as long.
+  void start_gpu_if_wanted();
+
   /// Returns false if the user insists on the GPU.
   bool leave_gpu(const std::string& reason);
 
@@ -41,9 +44,7 @@ class DevicePicker {
   [[nodiscard]] std::string describe();
 
  private:
-  enum class State { measuring, starting, on_gpu, on_cpu };
-
-  void start_gpu();
+  enum class State { measuring, wanted, starting, on_gpu, on_cpu };
 
   bool insists_;
   bool dry_run_;
@@ -53,6 +54,7 @@ class DevicePicker {
   std::mutex mutex_;
   WorkDone on_cpu_;
   WorkDone on_gpu_;
+  WorkDone warm_on_gpu_;
   std::string why_not_gpu_;
   std::future<void> started_;  // Last, so that its end is awaited first.
 };

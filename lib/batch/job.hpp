@@ -34,6 +34,9 @@ struct EncodedFile {
 /// Follows an item's name for its file `number`, from 1.
 inline std::string numbered_suffix(std::size_t number) { return fmt::format("/{}.png", number); }
 
+/// Counts that are summed over the run, for the job to describe.
+using Tally = std::array<std::int64_t, 3>;
+
 struct Result {
   /// A stack's rows need not be in the order of its records; a job then gives the two separately.
   enum class Part { whole, record_only, rows_only };
@@ -42,7 +45,7 @@ struct Result {
   Warnings warnings;
   std::vector<Array> arrays;
   std::vector<EncodedFile> files;
-  std::array<std::int64_t, 2> tally{};  ///< Summed over the run, for the job to describe.
+  Tally tally{};
   Part part = Part::whole;
 };
 
@@ -82,9 +85,6 @@ class Task {
  protected:
   /// What handing a task to the GPU, and taking it back, costs its thread.
   static constexpr double kGpuSecondsPerTask = 1e-4;
-  static double gpu_seconds(std::uint64_t bytes_moved) {
-    return kGpuSecondsPerTask + static_cast<double>(bytes_moved) / 10e9;
-  }
 };
 
 /// Tasks that were loaded for the GPU, and what one thread has there.
@@ -129,10 +129,8 @@ class Job {
   [[nodiscard]] virtual std::string stamp(std::size_t index) const;
 
   virtual void place_in_stack(Result& /*result*/, std::size_t /*row*/) const {}
-  [[nodiscard]] virtual std::string describe_tally(std::array<std::int64_t, 2> /*tally*/) const { return {}; }
-  [[nodiscard]] virtual std::string describe_for_stats(std::array<std::int64_t, 2> /*tally*/) const {
-    return {};
-  }
+  [[nodiscard]] virtual std::string describe_tally(Tally /*tally*/) const { return {}; }
+  [[nodiscard]] virtual std::string describe_for_stats(Tally /*tally*/) const { return {}; }
 
   std::vector<Item> items;
   Traits traits;

@@ -67,6 +67,7 @@ class Worker {
       }
       finish_loaded(*chunk);
       shared_.schedule.hand_in(std::move(*chunk), [&](Chunk& ready) { commit(ready); });
+      setup_.devices.start_gpu_if_wanted();
     }
   }
 

@@ -10,7 +10,7 @@ struct RunSummary {
   std::size_t failed = 0;
   bool complete = false;  ///< No item was left untried.
   bool written = false;
-  std::array<std::int64_t, 2> tally{};
+  Tally tally{};
   int threads = 0;
   StageTimes times;
 };

@@ -11,10 +11,6 @@
 namespace tensorprep {
 namespace {
 
-bool is_float(PixelFormat format) {
-  return format == PixelFormat::gray_f32 || format == PixelFormat::rgb_f32 || format == PixelFormat::bgr_f32;
-}
-
 bool is_gray(PixelFormat format) { return format == PixelFormat::gray || format == PixelFormat::gray_f32; }
 
 bool is_blue_first(PixelFormat format) {
@@ -91,6 +87,10 @@ ImagePlan plan_gray(Loader loader, Size size) {
 }
 
 }  // namespace
+
+bool is_float(PixelFormat format) {
+  return format == PixelFormat::gray_f32 || format == PixelFormat::rgb_f32 || format == PixelFormat::bgr_f32;
+}
 
 void check_format(const ImageSettings& settings, const Placement& placement, PixelFormat format) {
   if (!is_float(format)) return;

@@ -32,7 +32,7 @@ class AnnotationJob : public Job {
     return places[index].source->stamp + dataset_stamp_;
   }
 
-  [[nodiscard]] std::string describe_tally(std::array<std::int64_t, 2> tally) const override {
+  [[nodiscard]] std::string describe_tally(Tally tally) const override {
     return fmt::format("{} objects drawn, {} skipped", tally[0], tally[1]);
   }
 

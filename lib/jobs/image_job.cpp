@@ -1,17 +1,20 @@
 #include "lib/jobs/image_job.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "kernels/jpeg/decode.hpp"
 #include "lib/batch/inputs.hpp"
 #include "lib/common/parallel.hpp"
 #include "lib/image/geometry.hpp"
+#include "lib/image/level_expander.hpp"
 #include "lib/image/planner.hpp"
 #include "lib/image/renderer.hpp"
 #include "lib/image/settings.hpp"
 #include "lib/io/file/file_kind.hpp"
 #include "lib/io/file/read_file.hpp"
 #include "lib/io/image/jpeg_plan.hpp"
+#include "lib/io/image/orientation.hpp"
 
 namespace tensorprep {
 namespace {
@@ -21,7 +24,7 @@ constexpr std::array<std::string_view, 17> kExtensions{".jpg", ".jpeg", ".jpe", 
                                                        ".gif", ".tga",  ".pnm",  ".pbm",  ".pgm", ".ppm",
                                                        ".tif", ".tiff", ".webp", ".bmp",  ".npy"};
 
-enum Tally { kDecodedOnGpu, kDecodedOnCpu };
+enum Decoder { kDecodedOnGpu, kDecodedOnCpu, kDecodedByLibjpeg };
 
 class ImageJob : public Job {
  public:
@@ -40,19 +43,29 @@ class ImageJob : public Job {
       common_canvas = largest_canvas();
       traits.arrays.emplace_back("pixel_mask");
     }
+    if (destination.is_folder && settings.image.dtype == DType::f32 &&
+        LevelExpander::can_expand(settings.image)) {
+      ImageSettings as_levels = settings.image;
+      as_levels.dtype = DType::u8;
+      level_renderer.emplace(as_levels);
+      expander.emplace(settings.image);
+    }
   }
 
   [[nodiscard]] std::unique_ptr<Task> open(std::size_t index) const override;
   void run_on_gpu(const GpuBatch& batch) const override;
 
-  [[nodiscard]] std::string describe_for_stats(std::array<std::int64_t, 2> tally) const override {
-    return fmt::format("JPEG files decoded: {} on the GPU, {} by libjpeg-turbo", tally[kDecodedOnGpu],
-                       tally[kDecodedOnCpu]);
+  [[nodiscard]] std::string describe_for_stats(Tally tally) const override {
+    return fmt::format("JPEG files decoded: {} on the GPU, {} on the CPU, {} by libjpeg-turbo",
+                       tally[kDecodedOnGpu], tally[kDecodedOnCpu], tally[kDecodedByLibjpeg]);
   }
 
   ImageJobSettings settings;
   ImageReading reading;
   ImageRenderer renderer;
+  /// Set if tensors may stay 8-bit levels, a quarter of their size, until they are written.
+  std::optional<ImageRenderer> level_renderer;
+  std::optional<LevelExpander> expander;
   std::optional<Size> common_canvas;
 
  private:
@@ -77,33 +90,44 @@ class PictureTask : public Task {
   }
 
   [[nodiscard]] std::uint64_t memory() const override {
-    const std::uint64_t pixels = pixel_count(header_.stored) * bytes_per_pixel(header_.format);
-    return file_.size() + pixels * (header_.orientation == 1 ? 1 : 2) +
-           tensor().bytes() * (job_.common_canvas ? 2 : 1);
+    const std::uint64_t pixels = pixel_count(header_.stored) *
+                                 bytes_per_pixel(suits_own_decoder() ? PixelFormat::rgba : header_.format);
+    return 2 * file_.size() + pixels * (header_.orientation == 1 ? 1 : 2) + rendered_bytes() +
+           (job_.common_canvas ? pixel_mask().bytes() : 0);
   }
 
   void load(Route route) override {
-    jpeg_ = route == Route::gpu && suits_gpu_decoder() ? plan_jpeg(file_, header_) : nullptr;
-    if (!jpeg_) picture_ = decode_image(file_, header_, job_.reading, result.warnings);
-    if (recognise(file_.text()).kind == FileKind::jpeg)
-      result.tally[jpeg_ ? kDecodedOnGpu : kDecodedOnCpu] = 1;
+    // What the GPU declined goes straight to libjpeg.
+    jpeg_ = suits_own_decoder() && !needs_cpu ? plan_jpeg(file_, header_) : nullptr;
+    if (route == Route::cpu || !jpeg_) {
+      decode();
+    } else {
+      result.tally[kDecodedOnGpu] = 1;
+    }
     describe();
     if (job_.common_canvas) fill_pixel_mask(result.arrays[1] = allocate_array(pixel_mask()));
   }
 
   void run() override {
-    result.arrays[0] = allocate_array(tensor());
-    job_.renderer.render(request(picture(), result.arrays[0].data.data()));
+    result.arrays[0].data = Bytes(rendered_bytes());
+    renderer().render(request(picture(), result.arrays[0].data.data()));
   }
 
   void measure() override { describe(); }
 
   [[nodiscard]] double gpu_saving(const TaskTimes& times) const override {
-    const bool decodes = suits_gpu_decoder();
-    return (decodes ? times.load : 0) + times.run -
-           gpu_seconds((decodes ? file_ : picture_.pixels).size() + tensor().bytes());
+    const bool decodes = suits_own_decoder();
+    constexpr double kBytesPerSecond = 10e9;
+    const auto moved = static_cast<double>((decodes ? file_ : picture_.pixels).size() + rendered_bytes());
+    return (decodes ? times.load : 0) + times.run - kGpuSecondsPerTask - moved / kBytesPerSecond;
   }
 
+  [[nodiscard]] const ImageRenderer& renderer() const {
+    return stays_levels() ? *job_.level_renderer : job_.renderer;
+  }
+  [[nodiscard]] std::size_t rendered_bytes() const {
+    return stays_levels() ? tensor().count() : tensor().bytes();
+  }
   [[nodiscard]] Size canvas() const { return placement_.canvas; }
   [[nodiscard]] const JpegPlan* jpeg() const { return jpeg_.get(); }
   [[nodiscard]] ImageView picture() const { return picture_.view(); }
@@ -117,8 +141,27 @@ class PictureTask : public Task {
   }
 
  private:
-  [[nodiscard]] bool suits_gpu_decoder() const {
-    return header_.may_decode_on_gpu && job_.settings.gpu_may_decode;
+  void decode() {
+    if (const std::unique_ptr<JpegPlan> jpeg = std::move(jpeg_)) {
+      ImageHeader decoded = header_;
+      if (decoded.format != PixelFormat::gray) decoded.format = PixelFormat::rgba;
+      const Bytes pixels(pixel_count(decoded.stored) * bytes_per_pixel(decoded.format));
+      if (decode_jpeg_cpu(*jpeg, pixels.data())) {
+        picture_ = {upright_pixels(pixels, decoded), decoded.size(), decoded.format};
+        result.tally[kDecodedOnCpu] = 1;
+        return;
+      }
+    }
+    picture_ = decode_image(file_, header_, job_.reading, result.warnings);
+    result.tally[kDecodedByLibjpeg] = recognise(file_.text()).kind == FileKind::jpeg ? 1 : 0;
+  }
+
+  [[nodiscard]] bool stays_levels() const {
+    return job_.expander && !is_float(header_.format) && tensor().bytes() > 4 * kPieceBytes;
+  }
+
+  [[nodiscard]] bool suits_own_decoder() const {
+    return header_.is_common_jpeg && job_.settings.own_jpeg_decoder;
   }
 
   [[nodiscard]] ArrayInfo pixel_mask() const {
@@ -141,6 +184,12 @@ class PictureTask : public Task {
         .add("orientation", header_.orientation);
     result.facts.add("to_source", placement_.to_source);
     result.arrays = {{tensor(), {}}};
+    if (stays_levels()) {
+      result.arrays[0].expand = [&expander = *job_.expander, size = canvas()](const Bytes& levels,
+                                                                              const PieceSink& take) {
+        expander.expand(levels.data(), size, take);
+      };
+    }
     if (job_.common_canvas) result.arrays.push_back({pixel_mask(), {}});
   }
 
@@ -164,17 +213,17 @@ void ImageJob::run_on_gpu(const GpuBatch& batch) const {
   std::vector<std::size_t> sizes;
   for (std::size_t index = 0; index < batch.tasks.size(); ++index) {
     if (task(index).jpeg() != nullptr) jpegs.push_back(task(index).jpeg());
-    sizes.push_back(task(index).tensor().bytes());
+    sizes.push_back(task(index).rendered_bytes());
   }
   const DecodedJpegs decoded = decode_jpegs_cuda(jpegs, batch.workspace);
   const std::vector<std::byte*> tensors = batch.workspace.allocate_each(sizes);
-  std::vector<ImageRequest> requests;
+  std::map<const ImageRenderer*, std::vector<ImageRequest>> requests;
   for (std::size_t index = 0, jpeg = 0; index < batch.tasks.size(); ++index) {
     const ImageView image = task(index).jpeg() == nullptr ? task(index).picture() : decoded.pictures[jpeg++];
-    requests.push_back(task(index).request(image, tensors[index]));
+    requests[&task(index).renderer()].push_back(task(index).request(image, tensors[index]));
     task(index).device_arrays = {{tensors[index], sizes[index]}};
   }
-  renderer.render(requests, batch.workspace);
+  for (const auto& [own_renderer, own] : requests) own_renderer->render(own, batch.workspace);
   const std::vector<std::uint32_t> declined = batch.download(std::span(decoded.declined, jpegs.size()));
   for (std::size_t index = 0, jpeg = 0; index < batch.tasks.size(); ++index)
     task(index).needs_cpu = task(index).jpeg() != nullptr && declined[jpeg++] != 0;

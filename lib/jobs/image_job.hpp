@@ -10,7 +10,7 @@ struct ImageJobSettings {
   ImageSettings image;
   std::string tensor_name = "images";
   bool arrays_are_bgr = false;
-  bool gpu_may_decode = true;
+  bool own_jpeg_decoder = true;
   std::int64_t most_pixels = kDefaultMostPixels;
 };
 

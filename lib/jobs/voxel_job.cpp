@@ -18,7 +18,9 @@ constexpr double kRoomOnTrust = 1 << 28;
 class VoxelJob : public Job {
  public:
   VoxelJob(VoxelJobSettings job_settings, const RunOptions& options, const Destination& destination)
-      : settings(std::move(job_settings)), plan(plan_voxels(settings.voxel)) {
+      : settings(std::move(job_settings)),
+        plan(plan_voxels(settings.voxel)),
+        streams_values(destination.is_folder && plan.slots() > 1) {
     require<UsageError>(
         !settings.fits_range || !destination.is_stack,
         "--range auto gives each cloud its own grid, so clouds cannot be stacked; write to a folder");
@@ -37,7 +39,7 @@ class VoxelJob : public Job {
       coords[at] = static_cast<std::int32_t>(row);
   }
 
-  [[nodiscard]] std::string describe_tally(std::array<std::int64_t, 2> tally) const override {
+  [[nodiscard]] std::string describe_tally(Tally tally) const override {
     return fmt::format("{} of {} points kept", tally[0], tally[1]);
   }
 
@@ -61,6 +63,7 @@ class VoxelJob : public Job {
 
   VoxelJobSettings settings;
   VoxelPlan plan;
+  bool streams_values;
 };
 
 class CloudTask : public Task {
@@ -88,14 +91,28 @@ class CloudTask : public Task {
   }
 
   void run() override {
-    const VoxelGroups groups = group_points_cpu(cloud_, job_.plan);
+    const VoxelPlan& plan = job_.plan;
+    const auto groups = std::make_shared<const VoxelGroups>(group_points_cpu(cloud_, plan));
     VoxelCounts counts;
-    write_voxels_cpu(cloud_, groups, job_.plan, 0, 0, allocate(job_.plan.rows_of(groups.counts), counts));
+    const VoxelBuffers out = allocate(plan.rows_of(groups->counts), counts);
+    if (job_.streams_values) {
+      write_voxel_indices_cpu(cloud_, *groups, plan, 0, 0, out);
+      result.arrays[0].data = values_;
+      result.arrays[0].expand = [&plan, cloud = cloud_, groups](const Bytes& /*points*/,
+                                                                const PieceSink& take) {
+        stream_voxel_values_cpu(cloud, *groups, plan, take);
+      };
+    } else {
+      write_voxels_cpu(cloud_, *groups, plan, 0, 0, out);
+    }
     describe(counts);
   }
 
   [[nodiscard]] double gpu_saving(const TaskTimes& times) const override {
-    return times.run - gpu_seconds(values_.size() + result.arrays[0].data.size());
+    // Points and voxels each cross memory once more, at about the rate at which the file was read.
+    const auto points = static_cast<double>(values_.size() + 1);
+    return times.run - kGpuSecondsPerTask -
+           times.load * (1 + static_cast<double>(result.arrays[0].info.bytes()) / points);
   }
 
   /// Takes the result whose rows begin at `row` of a batch's, and returns their number.
@@ -121,7 +138,8 @@ class CloudTask : public Task {
   VoxelBuffers allocate(std::size_t rows, VoxelCounts& counts) {
     std::vector<Array>& arrays = result.arrays;
     for (ArrayInfo& info : job_.arrays(static_cast<std::int64_t>(rows)))
-      arrays.push_back(allocate_array(std::move(info)));
+      arrays.push_back(arrays.empty() && job_.streams_values ? Array{std::move(info)}
+                                                             : allocate_array(std::move(info)));
     return {arrays[0].data.as<std::byte>(),
             arrays[1].data.as<std::int32_t>(),
             arrays.size() > 2 ? arrays[2].data.as<std::int32_t>() : std::span<std::int32_t>(),

@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import cv2
@@ -191,3 +192,32 @@ def test_from_hf_reads_a_processor_and_flags_override_it():
 )
 def test_from_hf_refuses_what_it_cannot_reproduce(settings, cause):
     assert cause in tool.run("normalize", STREET, "--from-hf", processor(**settings), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "flags", ["", "--layout nhwc --channels bgr --mean 0.1,0.2,0.3", "--channels gray --std 0.3", "--size 70000x3"]
+)
+def test_a_folders_tensor_written_in_pieces_equals_a_files(flags):
+    tool.run("letterbox", STREET, "folder/", *flags.split())
+    assert tool.differing(np.load("folder/street.npy"), result("letterbox", STREET, *flags.split())[0]) == 0
+
+
+def test_stats_say_who_decoded_and_every_decoder_gives_opencvs_pixels():
+    Path("in").mkdir()
+    for name, options in {"420": {}, "444": {"subsampling": 0}, "progressive": {"progressive": True}}.items():
+        Image.open(STREET).resize((333, 217)).save(f"in/{name}.jpg", **options)
+    for decoder, counts in [
+        ("auto", "0 on the GPU, 2 on the CPU, 1 by libjpeg"),
+        ("cpu", "0 on the CPU, 3 by libjpeg"),
+    ]:
+        assert counts in tool.run("letterbox", "in", f"{decoder}/", "--jpeg", decoder, "--stats").stderr
+        for path in Path("in").iterdir():
+            assert tool.differing(np.load(f"{decoder}/{path.stem}.npy"), references.ultralytics(cv2.imread(path))) == 0
+
+
+def test_auto_goes_on_without_a_gpu_that_it_wanted():
+    Path("list").write_text(f"{STREET}\n" * 2000)
+    environment = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
+    done = tool.run("letterbox", "--list", "list", "out.npy", "--size", "32", "-j", "1", "--stats", env=environment)
+    assert "device cpu (no usable GPU" in done.stderr
+    assert (np.load("out.npy") == references.ultralytics(cv2.imread(STREET), (32, 32))).all()

@@ -267,3 +267,19 @@ def test_text_that_would_be_misread_is_named():
     assert "it is text" in tool.run("voxelize", "a.bin", status=1).stderr
     Path("a.pcd").write_text((HEADER.format("ascii") + ROWS).replace("\n", "\r"))
     assert "CR alone" in tool.run("voxelize", "a.pcd", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "",
+        "--features pillar --dtype f16 --format safetensors",
+        "--pad-voxels --max-voxels 6000",
+        "--max-points-per-voxel 20000 --max-voxels 9",
+    ],
+)
+def test_a_folders_voxels_written_in_pieces_equal_a_files(flags):
+    name = "scan.safetensors" if "safetensors" in flags else "scan.npz"
+    for output in ("folder/", name):
+        tool.run("voxelize", tool.SAMPLES / "scan.pcd", output, *flags.split())
+    assert Path("folder", name).read_bytes() == Path(name).read_bytes()

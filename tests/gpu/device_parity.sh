@@ -17,11 +17,11 @@ compare() {
   for device in cpu cuda; do
     mkdir -p "$folder/$device"
     (cd "$folder/$device" && "$program" "$@" --device $device --quiet -j 4 2>messages) || {
-      echo "fails on $device: $*: $(head -n 3 "$folder/$device/messages")"
+      echo "fails on $device: $1 ... ${*: -6}: $(head -n 3 "$folder/$device/messages")"
       return
     }
   done
-  if diff -rq --exclude=.tensorprep "$folder/cpu" "$folder/cuda"; then touch "$folder.same"; else echo "differs: $*"; fi
+  if diff -rq --exclude=.tensorprep "$folder/cpu" "$folder/cuda"; then touch "$folder.same"; else echo "differs: $1 ... ${*: -6}"; fi
   rm -rf "$folder"
 }
 
@@ -66,6 +66,8 @@ if [[ -z $data ]]; then
   check_masks "$sample/annotations.json"
 else
   check_images "$data"/images/photos "$data"/images/formats/*.{jpg,png,pgm,ppm}
+  check letterbox "$data/images/photos" out/ --jpeg cpu
+  check normalize "$data"/images/*/*.jpg -o out/ --keep-extension --dtype u8 --exif apply
   check letterbox "$data/images/photos/bus.jpg" out.bin
   check normalize "$data/images/photos/bus.jpg" out.bin
   check_clouds "$data"/clouds/{kitti*.bin,*.pcd}

@@ -1,7 +1,11 @@
-// The GPU's JPEG decoder against libjpeg-turbo. Without a GPU, its arithmetic runs in a plain loop.
+// Our JPEG decoders against libjpeg-turbo. The GPU's arithmetic also runs in a plain loop, which needs no
+// GPU.
+
+#include <hwy/targets.h>
 
 #include "kernels/jpeg/decode.hpp"
 #include "lib/io/image/jpeg_plan.hpp"
+#include "lib/io/image/orientation.hpp"
 #include "tests/support/backend.hpp"
 #include "tests/support/jpeg_files.hpp"
 
@@ -13,6 +17,24 @@ using Pixels = std::optional<std::vector<std::uint8_t>>;
 constexpr ImageReading kReading{.apply_exif = true};
 constexpr int kBatch = 50;
 
+Pixels without_alpha(std::vector<std::uint8_t> pixels, PixelFormat format) {
+  if (format == PixelFormat::gray) return pixels;
+  for (std::size_t at = 0; at < pixels.size() / 4 * 3; ++at) pixels[at] = pixels[at / 3 * 4 + at % 3];
+  pixels.resize(pixels.size() / 4 * 3);
+  return pixels;
+}
+
+Pixels decode_on_cpu(const JpegPlan& plan) {
+  const JpegFrame& frame = plan.frame;
+  const ImageHeader header{frame.stored, frame.orientation,
+                           frame.components == 1 ? PixelFormat::gray : PixelFormat::rgba};
+  const Bytes stored(static_cast<std::size_t>(frame.stored.width) * frame.stored.height *
+                     (frame.components == 1 ? 1 : 4));
+  if (!decode_jpeg_cpu(plan, stored.data())) return std::nullopt;
+  const Bytes upright = upright_pixels(stored, header);
+  return without_alpha({upright.data(), upright.data() + upright.size()}, header.format);
+}
+
 class Jpeg : public BackendTest {
  protected:
   /// Returns how many were not left to libjpeg. Those have its pixels, and it has nothing to say of them.
@@ -23,7 +45,7 @@ class Jpeg : public BackendTest {
       const Bytes file = Bytes::copy_of(std::span(text));
       try {
         const ImageHeader header = read_image_header(file, {.apply_exif = true, .most_pixels = 1 << 22});
-        std::unique_ptr<JpegPlan> plan = header.may_decode_on_gpu ? plan_jpeg(file, header) : nullptr;
+        std::unique_ptr<JpegPlan> plan = header.is_common_jpeg ? plan_jpeg(file, header) : nullptr;
         if (!plan) continue;
         plans.push_back(std::move(plan));
         planned.push_back(file);
@@ -53,7 +75,11 @@ class Jpeg : public BackendTest {
     std::vector<const JpegPlan*> batch;
     for (const auto& plan : plans) {
       batch.push_back(plan.get());
-      if (!on_gpu()) pictures.push_back(decode_plainly(*plan));
+      if (on_gpu()) continue;
+      pictures.push_back(decode_on_cpu(*plan));
+      if (GetParam() == simd_backends().front()) {
+        EXPECT_TRUE(decode_plainly(*plan) == pictures.back());
+      }
     }
     if (!on_gpu()) return pictures;
     next_case();
@@ -64,18 +90,14 @@ class Jpeg : public BackendTest {
       std::vector<std::uint8_t> pixels(view.bytes);
       copy_to_host(pixels.data(), view.data, view.bytes, stream());
       synchronize(stream());
-      if (view.format == PixelFormat::rgba) {
-        for (std::size_t at = 0; at < view.bytes / 4 * 3; ++at) pixels[at] = pixels[at / 3 * 4 + at % 3];
-        pixels.resize(view.bytes / 4 * 3);
-      }
-      pictures.push_back(declined[pictures.size()] == 0 ? Pixels(pixels) : std::nullopt);
+      pictures.push_back(declined[pictures.size()] == 0 ? without_alpha(pixels, view.format) : std::nullopt);
     }
     return pictures;
   }
 };
 
 TEST_P(Jpeg, GivesLibjpegsPixels) {
-  const int batches = case_count(on_gpu() ? 42 : 10);
+  const int batches = case_count(42);
   int taken = 0;
   for (int seed = 0; seed < batches; ++seed) {
     SCOPED_TRACE(seed);
@@ -89,7 +111,7 @@ TEST_P(Jpeg, GivesLibjpegsPixels) {
 }
 
 TEST_P(Jpeg, DeclinesDamageOrGivesLibjpegsPixels) {
-  const int batches = case_count(on_gpu() ? 60 : 20);
+  const int batches = case_count(60);
   int taken = 0;
   for (int seed = 0; seed < batches; ++seed) {
     SCOPED_TRACE(seed);
@@ -112,7 +134,13 @@ TEST_P(Jpeg, DeclinesDamageOrGivesLibjpegsPixels) {
   EXPECT_GT(taken, 0);
 }
 
-INSTANTIATE_TEST_SUITE_P(Parity, Jpeg, testing::Values(simd_backends().front(), kCuda), backend_name);
+std::vector<Backend> decoding_backends() {
+  std::vector<Backend> backends = all_backends();
+  std::erase(backends, HWY_SCALAR);  // It leaves every file to libjpeg.
+  return backends;
+}
+
+INSTANTIATE_TEST_SUITE_P(Parity, Jpeg, testing::ValuesIn(decoding_backends()), backend_name);
 
 }  // namespace
 }  // namespace tensorprep::test

@@ -8,7 +8,7 @@
 
 namespace tensorprep::test {
 
-/// A picture of random size and kind, encoded by libjpeg with random settings that the GPU's decoder takes.
+/// A picture of random size and kind, encoded by libjpeg with random settings that our decoders take.
 std::string random_jpeg(Random& random);
 
 /// The GPU's arithmetic, one piece after another: packed grey or RGB, or none if it declines.

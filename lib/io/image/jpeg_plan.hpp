@@ -7,7 +7,7 @@
 
 namespace tensorprep {
 
-/// Readies a file whose header says `may_decode_on_gpu`. Null if its tables or markers are at all irregular.
+/// Readies a file whose header says `is_common_jpeg`. Null if its tables or markers are at all irregular.
 std::unique_ptr<JpegPlan> plan_jpeg(const Bytes& file, const ImageHeader& header);
 
 }  // namespace tensorprep

@@ -38,7 +38,9 @@ void reorient(const std::uint8_t* stored, const ImageHeader& header, std::uint8_
 Bytes upright_pixels(const Bytes& stored, const ImageHeader& header) {
   if (header.orientation == 1) return stored;
   Bytes upright(stored.size());
-  (header.format == PixelFormat::gray ? reorient<1> : reorient<3>)(stored.data(), header, upright.data());
+  auto* turn = header.format == PixelFormat::gray ? reorient<1> : reorient<3>;
+  if (header.format == PixelFormat::rgba) turn = reorient<4>;
+  turn(stored.data(), header, upright.data());
   return upright;
 }
 

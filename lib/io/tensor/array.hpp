@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/common/pieces.hpp"
 #include "lib/common/bytes.hpp"
 #include "tensorprep/dtype.hpp"
 
@@ -43,6 +44,10 @@ struct ArrayInfo {
 struct Array {
   ArrayInfo info;
   Bytes data;
+  /// If set, `data` is only what this makes the values from. Only `write_tensor_file` takes such an array.
+  std::function<void(const Bytes& data, const PieceSink&)> expand;
+
+  void for_each_piece(const PieceSink& take) const { expand ? expand(data, take) : take(data.text()); }
 };
 
 /// An array with room for its values. @throws Error past the limit for one result.

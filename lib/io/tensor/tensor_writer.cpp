@@ -2,13 +2,14 @@
 
 #include <libdeflate.h>
 
+#include <algorithm>
 #include <filesystem>
 
 namespace tensorprep {
 namespace {
 
-std::uint32_t continue_crc(Format format, std::uint32_t crc, const Bytes& bytes) {
-  return format == Format::npz && bytes.size() != 0 ? libdeflate_crc32(crc, bytes.data(), bytes.size()) : crc;
+std::uint32_t continue_crc(Format format, std::uint32_t crc, std::string_view bytes) {
+  return format == Format::npz && !bytes.empty() ? libdeflate_crc32(crc, bytes.data(), bytes.size()) : crc;
 }
 
 std::uint64_t file_bytes(const Container& container, std::span<const ArrayInfo> arrays) {
@@ -25,19 +26,26 @@ std::uint64_t tensor_file_bytes(Format format, std::span<const ArrayInfo> arrays
 }
 
 std::uint64_t write_tensor_file(const std::string& path, Format format, std::span<const Array> arrays) {
-  std::vector<ArrayInfo> infos;
-  std::vector<std::uint32_t> crcs;
-  for (const Array& array : arrays) {
-    infos.push_back(array.info);
-    crcs.push_back(continue_crc(format, 0, array.data));
+  std::vector<ArrayInfo> infos(arrays.size());
+  std::transform(arrays.begin(), arrays.end(), infos.begin(), [](const Array& array) { return array.info; });
+  std::vector<std::uint32_t> crcs(arrays.size());
+  const Container::Member first = container_for(format, infos, crcs).members.front();
+  AtomicFile file(path);
+  file.write(first.before);
+  for (std::size_t index = 0; index < arrays.size(); ++index) {
+    if (index != first.array && format != Format::npz) continue;
+    arrays[index].for_each_piece([&](std::string_view piece) {
+      crcs[index] = continue_crc(format, crcs[index], piece);
+      if (index == first.array) file.write(piece);
+    });
   }
   const Container container = container_for(format, infos, crcs);
-  AtomicFile file(path);
-  for (const Container::Member& member : container.members) {
+  for (const Container::Member& member : std::span(container.members).subspan(1)) {
     file.write(member.before);
-    file.write(arrays[member.array].data.text());
+    arrays[member.array].for_each_piece([&](std::string_view piece) { file.write(piece); });
   }
   file.write(container.after);
+  if (format == Format::npz) file.rewrite_start(container.members.front().before);
   file.commit();
   return file_bytes(container, infos);
 }
@@ -65,7 +73,7 @@ void TensorStack::append(std::span<const Array> arrays) {
   }
   for (std::size_t index = 0; index < arrays.size(); ++index) {
     arrays_[index].shape[0] += arrays[index].info.shape[0];
-    crcs_[index] = continue_crc(format_, crcs_[index], arrays[index].data);
+    crcs_[index] = continue_crc(format_, crcs_[index], arrays[index].data.text());
     if (index == streamed_) {
       write(arrays[index].data.text());
     } else {
