@@ -1,11 +1,13 @@
 cmake_minimum_required(VERSION 3.25)
-project(tensorprep VERSION 0.1.0 LANGUAGES CXX
+project(tensorprep VERSION 1.0.0 LANGUAGES CXX
         DESCRIPTION "Exact preprocessing of images, point clouds and polygons, on GPU and CPU")
 
+option(TENSORPREP_PROGRAM "Build the program as well as the library" ${PROJECT_IS_TOP_LEVEL})
 option(TENSORPREP_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(TENSORPREP_MODULES "Build the OpenCV and PCL modules if those libraries are found" ON)
-option(TENSORPREP_TESTS "Build the tests and benchmarks" OFF)
+option(TENSORPREP_TESTS "Build the tests, examples and benchmarks" OFF)
 option(TENSORPREP_WERROR "Treat warnings as errors" OFF)
+option(TENSORPREP_SANITIZE "Build with Clang's address and undefined-behaviour sanitizers, and build the fuzzer" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -18,8 +20,12 @@ include(cmake/Layers.cmake)
 
 add_subdirectory(kernels)
 add_subdirectory(lib)
-add_subdirectory(app)
+if(TENSORPREP_PROGRAM)
+  add_subdirectory(app)
+endif()
+include(cmake/Install.cmake)
 if(TENSORPREP_TESTS)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(tests)
 endif()

@@ -52,8 +52,9 @@ void declare_flags(const Command& command, CLI::App& app) {
 }
 
 /// `source` says in messages where the values came from.
-void apply(const Command& command, const Values& values, bool starting_points, const std::string& source) {
-  for (const FlagGroup& group : command.groups) {
+void apply(std::span<const FlagGroup> groups, const Values& values, bool starting_points,
+           const std::string& source) {
+  for (const FlagGroup& group : groups) {
     for (const Flag& flag : group.flags) {
       const auto value = values.find(flag.name);
       if (value == values.end() || flag.is_starting_point != starting_points) continue;
@@ -76,14 +77,14 @@ void apply_all(const Command& command, const Values& given, const CLI::App& app)
                         "{}'{}' is not a setting of {}", source, name, command.name);
   }
   for (const bool starting_points : {true, false}) {
-    apply(command, stored, starting_points, source);
-    apply(command, given, starting_points, "--");
+    apply(command.groups, stored, starting_points, source);
+    apply(command.groups, given, starting_points, "--");
   }
 }
 
 }  // namespace
 
-std::vector<std::pair<std::string, Json>> Command::settings() const {
+std::vector<std::pair<std::string, Json>> settings_of(std::span<const FlagGroup> groups) {
   std::vector<std::pair<std::string, Json>> values;
   for (const FlagGroup& group : groups) {
     for (const Flag& flag : group.flags) {
@@ -92,6 +93,42 @@ std::vector<std::pair<std::string, Json>> Command::settings() const {
     }
   }
   return values;
+}
+
+Commands all_commands() {
+  Commands commands;
+  for (const auto make : {make_letterbox_command, make_normalize_command, make_voxelize_command,
+                          make_masks_command, make_merge_command, make_inspect_command, make_preview_command,
+                          make_compare_command, make_digest_command, make_match_command}) {
+    commands.push_back(make());
+  }
+  return commands;
+}
+
+void set_flags(std::span<const FlagGroup> groups, const Values& values) {
+  for (const bool starting_points : {true, false}) apply(groups, values, starting_points, "--");
+}
+
+void as_usage(const std::function<void()>& check) {
+  try {
+    check();
+  } catch (const Error& error) {
+    throw UsageError(error.what());
+  }
+}
+
+bool succeeds(const std::function<void()>& step) {
+  try {
+    step();
+    return true;
+  } catch (const UsageError&) {
+    throw;
+  } catch (const SystemError&) {
+    throw;
+  } catch (const Error& error) {
+    print_message(error.what());
+    return false;
+  }
 }
 
 int run_command(Command& command, const std::vector<std::string>& arguments) {

@@ -4,8 +4,10 @@
 // settings all come from that.
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,6 +28,7 @@ struct Flag {
   Getter get;  ///< Only for settings, which shape the outputs' bytes. Gives none while the setting is off.
   char letter = 0;
   bool is_starting_point = false;  ///< Applied before all others.
+  std::string choices;             ///< For shells to complete, with spaces between.
 };
 
 struct FlagGroup {
@@ -37,9 +40,6 @@ class Command {
  public:
   virtual ~Command() = default;
   virtual int run(const std::vector<std::string>& operands) = 0;
-
-  /// The flags that are settings, with their values.
-  [[nodiscard]] std::vector<std::pair<std::string, Json>> settings() const;
 
   std::string name;
   std::string description;
@@ -53,6 +53,31 @@ std::unique_ptr<Command> make_normalize_command();
 std::unique_ptr<Command> make_voxelize_command();
 std::unique_ptr<Command> make_masks_command();
 std::unique_ptr<Command> make_merge_command();
+std::unique_ptr<Command> make_inspect_command();
+std::unique_ptr<Command> make_preview_command();
+std::unique_ptr<Command> make_compare_command();
+std::unique_ptr<Command> make_digest_command();
+std::unique_ptr<Command> make_match_command();
+
+using Commands = std::vector<std::unique_ptr<Command>>;
+Commands all_commands();
+
+constexpr std::string_view kSummary =
+    "Exact preprocessing of images, point clouds and polygons, on GPU and CPU";
+constexpr std::string_view kExitStatuses =
+    "0 done, 1 an input failed or a comparison differs, 2 wrong usage, 3 the run could not go on";
+
+/// The flags that are settings, with their values.
+std::vector<std::pair<std::string, Json>> settings_of(std::span<const FlagGroup> groups);
+
+/// Sets flags by their names: starting points first, and each kind in its declared order.
+void set_flags(std::span<const FlagGroup> groups, const std::map<std::string, std::string>& values);
+
+/// Any Error from `check` is wrong usage.
+void as_usage(const std::function<void()>& check);
+
+/// An input's Error is printed instead of ending the command.
+bool succeeds(const std::function<void()>& step);
 
 /// Sets the command's flags from `arguments` and any `--config`, then runs it or prints its help.
 int run_command(Command& command, const std::vector<std::string>& arguments);

@@ -34,6 +34,10 @@ void flush_output() {
   if (std::fflush(stdout) != 0) fail_writing("standard output");
 }
 
+std::string counted(std::size_t count, const std::string& noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string byte_size_text(double bytes) {
   constexpr std::array kUnits{"B", "kB", "MB", "GB", "TB", "PB"};
   std::size_t unit = 0;

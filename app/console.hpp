@@ -15,6 +15,9 @@ void print_message(std::string_view text);
 void print_output(std::string_view text);
 void flush_output();
 
+/// Such as "1 image" or "2 images".
+std::string counted(std::size_t count, const std::string& noun);
+
 /// Such as "4.9 MB".
 std::string byte_size_text(double bytes);
 

@@ -5,11 +5,6 @@
 #include "lib/io/text/text.hpp"
 
 namespace tensorprep {
-namespace {
-
-constexpr std::int64_t kLongestSide = 1 << 28;
-
-}  // namespace
 
 std::int64_t whole_number(std::string_view text, std::int64_t least, std::int64_t most) {
   const std::optional<std::int64_t> number = parse_integer(trimmed(text));

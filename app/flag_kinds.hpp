@@ -11,6 +11,8 @@
 
 namespace tensorprep {
 
+constexpr int kLongestSide = 1 << 28;
+
 std::int64_t whole_number(std::string_view text, std::int64_t least, std::int64_t most);
 
 /// Finite; a fraction such as 1/255 is worked out in f64.
@@ -48,11 +50,21 @@ Flag whole_flag(std::string name, std::string help, Whole& target, std::int64_t 
           [&target] { return target == 0 ? std::nullopt : std::optional(to_json(target)); }};
 }
 
+/// Hands the value that was named to `take`.
+template <class Value, class Take>
+Flag named_flag(std::string name, const std::string& help, const Names<Value>& names, const Take& take) {
+  return {.name = std::move(name),
+          .value_name = "NAME",
+          .help = fmt::format("{}: {}", help, list_names(names)),
+          .set = [take, names](std::string_view text) { take(value_named(names, text)); },
+          .choices = list_names(names, " ")};
+}
+
 template <class Value>
 Flag choice_flag(std::string name, const std::string& help, Value& target, const Names<Value>& names) {
-  return {std::move(name), "NAME", fmt::format("{}: {}", help, list_names(names)),
-          [&target, names](std::string_view text) { target = value_named(names, text); },
-          [&target, names] { return to_json(name_of(names, target)); }};
+  Flag flag = named_flag(std::move(name), help, names, [&target](const Value& value) { target = value; });
+  flag.get = [&target, names] { return to_json(name_of(names, target)); };
+  return flag;
 }
 
 template <std::size_t kCount>

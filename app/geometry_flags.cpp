@@ -1,11 +1,6 @@
 #include "app/geometry_flags.hpp"
 
 namespace tensorprep {
-namespace {
-
-constexpr int kLongestSide = 1 << 28;
-
-}  // namespace
 
 std::vector<Flag> resizing_flags(ImageSettings& settings) {
   return {

@@ -1,191 +1,32 @@
 // `letterbox` and `normalize`: one pipeline with two sets of defaults.
 
-#include "app/geometry_flags.hpp"
+#include "app/image_flags.hpp"
 #include "app/job_command.hpp"
-#include "lib/image/hugging_face.hpp"
-#include "lib/image/presets.hpp"
-#include "lib/image/settings.hpp"
-#include "lib/io/file/read_file.hpp"
-#include "lib/io/text/json_document.hpp"
-#include "lib/jobs/image_job.hpp"
 
 namespace tensorprep {
 namespace {
 
 class ImageCommand : public JobCommand {
  public:
-  explicit ImageCommand(Framing framing) : framing_(framing), image_(settings_.image) {
-    image_ = image_presets(framing).front().value;
-    groups = {{"Recipe", recipe_flags()},
-              {"Geometry", geometry_flags()},
-              {"Values", value_flags()},
-              {"Files", file_flags()}};
+  explicit ImageCommand(Framing framing) : flags_(framing) {
+    groups = flags_.groups;
     add_run_flags();
   }
 
  private:
-  [[nodiscard]] bool pads() const { return framing_ == Framing::letterbox; }
-
-  std::vector<Flag> recipe_flags() {
-    const auto set_preset = [this](std::string_view text) {
-      image_ = value_named(image_presets(framing_), text);
-      settings_.arrays_are_bgr = text == "mmdeploy";
-    };
-    const auto read_processor = [this](std::string_view text) {
-      const std::string& path = options().side_inputs.emplace_back(text);
-      image_ = explained(path, [&] {
-        return settings_from_hugging_face(parse_json_document(read_file(path, kMostJsonBytes).text()),
-                                          warnings());
-      });
-      require(image_.framing == framing_, "this processor {} its images: use tensorprep {}",
-              pads() ? "does not pad" : "pads", pads() ? "normalize" : "letterbox");
-    };
-    return {{"preset", "NAME",
-             "A starting point; the first is the default: " + list_names(image_presets(framing_)), set_preset,
-             nullptr, 0, true},
-            {"from-hf", "FILE", "Start from a Hugging Face preprocessor_config.json", read_processor, nullptr,
-             0, true}};
-  }
-
-  /// Under a recipe that crops, the crop takes the size and the short side keeps its proportion to it.
-  void set_size(Size size) {
-    if (image_.crop && image_.short_side != 0) {
-      const std::int64_t side = std::int64_t{std::max(size.width, size.height)} * image_.short_side /
-                                std::max(image_.crop->width, image_.crop->height);
-      image_.short_side = static_cast<int>(std::clamp<std::int64_t>(side, 1, INT32_MAX));
-      image_.crop = size;
-      return;
-    }
-    image_.size = size;
-    image_.short_side = image_.max_side = 0;
-  }
-
-  std::vector<Flag> geometry_flags() {
-    std::vector<Flag> flags = resizing_flags(image_);
-    flags.insert(flags.begin(), {"size", "N|WxH",
-                                 pads() ? "The canvas (default 640)"
-                                        : "Stretch to this; under a preset that crops, the crop",
-                                 [this](std::string_view text) { set_size(size_value(text)); },
-                                 [this] { return size_json(image_.size); }});
-    const std::vector<Flag> more = pads() ? padding_flags() : cropping_flags();
-    flags.insert(flags.end(), more.begin(), more.end());
-    return flags;
-  }
-
-  std::vector<Flag> padding_flags() {
-    std::vector<Flag> flags = placing_flags(image_);
-    flags.push_back(channel_flag("pad-value", "The padding", image_.pad_value));
-    flags.push_back(switch_flag("pad-after-normalize", "The pad value is the tensor's, not a pixel's",
-                                image_.pad_after_normalize));
-    flags.push_back(switch_flag("pad-to-largest", "Pad a stack to its largest image, and add pixel_mask",
-                                image_.pad_to_largest));
-    return flags;
-  }
-
-  std::vector<Flag> cropping_flags() {
-    const auto set_share = [this](std::string_view text) {
-      require(image_.crop.has_value(), "it needs --crop or a preset that crops");
-      crop_share_of_short_side(image_, *image_.crop, real_number(text));
-    };
-    return {{"crop", "N|WxH", "Then crop the centre",
-             [this](std::string_view text) { image_.crop = size_value(text); },
-             [this] { return size_json(image_.crop); }},
-            {"crop-pct", "F", "Make the short side the crop divided by F, as timm does", set_share},
-            choice_flag("crop-rounding", "Of the crop's offset", image_.crop_rounding,
-                        {{"even", Rounding::even}, {"down", Rounding::down}})};
-  }
-
-  /// One value for all channels, or one each.
-  Flag channel_flag(std::string flag_name, const std::string& help, std::array<float, 3>& target) {
-    const auto set = [&target](std::string_view text) {
-      const std::vector<double> numbers = real_numbers(text, comma_list(text).size() == 1 ? 1 : 3);
-      for (std::size_t channel = 0; channel < 3; ++channel)
-        target[channel] = static_cast<float>(numbers[channel % numbers.size()]);
-    };
-    return {std::move(flag_name), "V[,V,V]", help + ", in the output's channel order", set,
-            [this, &target] { return to_json(std::span(target).first(channel_count(image_))); }};
-  }
-
-  std::vector<Flag> value_flags() {
-    const auto set_divisor = [this](std::string_view text) {
-      image_.divisor = static_cast<float>(real_number(text));
-      image_.multiplier.reset();
-    };
-    return {
-        {"divisor", "D", "y = (p / D - mean) / std, each step in f32", set_divisor,
-         [this] { return image_.multiplier ? std::nullopt : std::optional(to_json(image_.divisor)); }},
-        {"multiplier", "F", "Use p * F instead; 1/255 may be written so",
-         [this](std::string_view text) { image_.multiplier = static_cast<float>(real_number(text)); },
-         [this] { return image_.multiplier ? std::optional(to_json(*image_.multiplier)) : std::nullopt; }},
-        channel_flag("mean", "Subtracted", image_.mean),
-        channel_flag("std", "Divided by", image_.std),
-        switch_flag("reciprocal-std", "Multiply by 1/std instead", image_.reciprocal_std),
-        choice_flag("channels", "Of the tensor", image_.channels,
-                    {{"rgb", Channels::rgb}, {"bgr", Channels::bgr}, {"gray", Channels::gray}}),
-        choice_flag("layout", "Of the tensor", image_.layout,
-                    {{"nchw", Layout::nchw}, {"nhwc", Layout::nhwc}}),
-        choice_flag("dtype", "Of the tensor; u8 is the pixels before conversion", image_.dtype,
-                    {{"f32", DType::f32}, {"f16", DType::f16}, {"bf16", DType::bf16}, {"u8", DType::u8}})};
-  }
-
-  std::vector<Flag> file_flags() {
-    const auto set_name = [this](std::string_view text) {
-      constexpr std::size_t kLongestName = 200;
-      const bool plain =
-          std::all_of(text.begin(), text.end(), [](char letter) { return letter >= ' ' && letter <= '~'; });
-      require(plain && !text.empty() && text.size() <= kLongestName && text != "pixel_mask" &&
-                  text != "__metadata__" && !text.starts_with('/') &&
-                  text.find("..") == std::string_view::npos,
-              "'{}' cannot name a tensor", text);
-      settings_.tensor_name = text;
-    };
-    return {
-        choice_flag("loader", "Whose gray and CMYK conversions to use", image_.loader,
-                    {{"opencv", Loader::opencv}, {"pillow", Loader::pillow}}),
-        choice_flag("pillow", "Whose order of axes the pil filters follow", image_.pillow,
-                    {{"12", 12}, {"13", 13}}),
-        choice_flag("exif", "The orientation tag", image_.apply_exif, {{"apply", true}, {"ignore", false}}),
-        choice_flag("input-channels", "What an .npy input holds", settings_.arrays_are_bgr,
-                    {{"rgb", false}, {"bgr", true}}),
-        {"tensor-name", "NAME", "In .npz, .safetensors and the manifest (default images)", set_name,
-         [this] { return to_json(settings_.tensor_name); }},
-        for_the_run(choice_flag("jpeg", "The quickest decoder on either device, or always libjpeg-turbo",
-                                settings_.own_jpeg_decoder, {{"auto", true}, {"cpu", false}})),
-        max_pixels_flag(settings_.most_pixels)};
-  }
-
   void settle() override {
-    validate(image_);
-    if (image_.dtype == DType::u8) return;
-    const auto is_uniform = [](const std::array<float, 3>& values) {
-      return values[0] == values[1] && values[1] == values[2];
-    };
-    require(image_.channels != Channels::gray ||
-                (is_uniform(image_.mean) && is_uniform(image_.std) && is_uniform(image_.pad_value)),
-            "--channels gray takes one --mean, one --std and one pad value");
-    const float full_scale = std::abs(image_.multiplier ? 255 * *image_.multiplier : 255 / image_.divisor);
-    const float highest_mean = *std::max_element(image_.mean.begin(), image_.mean.end());
-    if (highest_mean > full_scale) {
-      warn(warnings(),
-           "a mean of {} is above every pixel, which are scaled to 0..{:g}; for constants on the 0-255 scale "
-           "give --divisor 1",
-           highest_mean, full_scale);
-    } else if (full_scale >= 255 && highest_mean > 0 && highest_mean < 1) {
-      warn(warnings(),
-           "a mean of {} looks meant for pixels of 0..1, and these are scaled to 0..{:g}; for that give "
-           "--divisor 255",
-           highest_mean, full_scale);
-    }
+    flags_.settle();
+    warnings() = flags_.warnings;
+    options().side_inputs.insert(options().side_inputs.end(), flags_.side_inputs.begin(),
+                                 flags_.side_inputs.end());
   }
 
   [[nodiscard]] OutputDefaults output_defaults() const override { return {Format::npy}; }
   [[nodiscard]] std::unique_ptr<Job> make_job(const Destination& destination) const override {
-    return make_image_job(settings_, options(), destination);
+    return make_image_job(flags_.settings, options(), destination);
   }
 
-  Framing framing_;
-  ImageJobSettings settings_;
-  ImageSettings& image_;
+  ImageFlags flags_;
 };
 
 }  // namespace

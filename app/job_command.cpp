@@ -69,8 +69,8 @@ std::vector<Flag> input_output_flags(RunOptions& options) {
       option_switch("null", "The list's names end with NUL", options.null_separated, '0'),
       for_the_run(
           path_flag("root", "FOLDER", "Name outputs by their input's path below FOLDER", options.root)),
-      {"format", "NAME", "Of a folder's files: " + list_names(format_names()),
-       [&options](std::string_view text) { options.format = value_named(format_names(), text); }},
+      named_flag("format", "Of a folder's files", format_names(),
+                 [&options](Format format) { options.format = format; }),
       option_switch("keep-extension", "Name outputs a.jpg.npy, not a.npy", options.keep_extension),
       option_switch("skip-failed", "Stack the inputs that worked even if others failed", options.skip_failed),
       option_switch("overwrite", "Replace a folder's results of other settings or other inputs",
@@ -92,7 +92,8 @@ void JobCommand::add_run_flags() {
   groups.push_back(
       {"Running",
        {{"device", "NAME", "auto (default), cpu, cuda or cuda:N",
-         [this](std::string_view text) { options_.device = device_value(text); }},
+         [this](std::string_view text) { options_.device = device_value(text); }, nullptr, 0, false,
+         "auto cpu cuda"},
         for_the_run(whole_flag("jobs", "Threads (default: the cores this process may use)", options_.threads,
                                1, kMostThreads),
                     'j'),
@@ -126,18 +127,15 @@ void JobCommand::take_operands(const std::vector<std::string>& operands) {
 }
 
 int JobCommand::run(const std::vector<std::string>& operands) {
-  try {
-    settle();
-  } catch (const Error& error) {
-    throw UsageError(error.what());
-  }
+  as_usage([this] { settle(); });
   for (const Warning& warning : warnings_) {
     require(!options_.strict, "{} (a failure under --strict)", warning.text);
     if (!quiet_) print_message("warning: " + warning.text);
   }
   if (print_config_) {
     // These JSON values are TOML values too.
-    for (const auto& [key, value] : settings()) print_output(fmt::format("{} = {}\n", key, value.text));
+    for (const auto& [key, value] : settings_of(groups))
+      print_output(fmt::format("{} = {}\n", key, value.text));
     return kDone;
   }
   take_operands(operands);
@@ -153,7 +151,7 @@ int JobCommand::run_job_and_report() {
   DevicePicker devices(options_);
   const std::unique_ptr<Job> job = make_job(destination);
   JsonObject recorded;
-  for (const auto& [key, value] : settings()) recorded.add(key, value);
+  for (const auto& [key, value] : settings_of(groups)) recorded.add(key, value);
   recorded.add("format", name_of(format_names(), destination.format)).add_all(job->traits.derived_settings);
 
   const RunSummary summary =

@@ -6,27 +6,17 @@
 namespace tensorprep {
 namespace {
 
-using Commands = std::vector<std::unique_ptr<Command>>;
-
-Commands all_commands() {
-  Commands commands;
-  for (const auto make : {make_letterbox_command, make_normalize_command, make_voxelize_command,
-                          make_masks_command, make_merge_command}) {
-    commands.push_back(make());
-  }
-  return commands;
-}
-
 std::string overview(const Commands& commands) {
-  std::string text =
-      "Exact preprocessing of images, point clouds and polygons, on GPU and CPU\n\n"
-      "Usage:\n  tensorprep COMMAND ...\n  tensorprep COMMAND --help\n  tensorprep --version\n\nCommands:\n";
+  std::string text = fmt::format(
+      "{}\n\nUsage:\n  tensorprep COMMAND ...\n  tensorprep COMMAND --help\n  tensorprep "
+      "--version\n\nCommands:\n",
+      kSummary);
   for (const auto& command : commands)
     text += fmt::format("  {:<11}{}\n", command->name, command->description);
   text += "\nExamples:\n";
   for (const auto& command : commands)
     text += fmt::format("  tensorprep {} {}\n", command->name, command->examples.front());
-  return text + "\nExit status: 0 done, 1 an input failed, 2 wrong usage, 3 the run could not go on\n";
+  return fmt::format("{}\nExit status: {}\n", text, kExitStatuses);
 }
 
 int dispatch(std::vector<std::string> arguments) {

@@ -83,7 +83,7 @@ class MasksCommand : public JobCommand {
                        [this] { return settings_.letterbox.has_value(); });
     flags.insert(flags.begin() + 1,
                  {"preset", "NAME", "The geometry of: " + list_names(image_presets(Framing::letterbox)),
-                  set_preset, nullptr, 0, true});
+                  set_preset, nullptr, 0, true, list_names(image_presets(Framing::letterbox), " ")});
     return flags;
   }
 

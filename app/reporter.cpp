@@ -14,10 +14,6 @@ namespace {
 constexpr std::size_t kWarningsOfAKind = 3;
 constexpr double kSecondsBetweenDraws = 0.1;
 
-std::string counted(std::size_t count, const std::string& noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string clock_text(double seconds) {
   const auto whole = static_cast<std::int64_t>(std::ceil(seconds));
   return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);

@@ -5,10 +5,14 @@ add_library(tensorprep_kernels STATIC
   mask/masks_cpu.cpp
   mask/rasterizer.cpp
   mask/shapes.cpp
+  picture/restore_cpu.cpp
   voxel/group_cpu.cpp
   voxel/write_cpu.cpp)
-# It relies on the vectoriser, which distributions' -O2 holds back.
-set_source_files_properties(jpeg/decode_cpu.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O3>)
+if(TENSORPREP_SANITIZE)
+  # With a check on every pointer of these inlined loops, compiling takes many minutes.
+  set_source_files_properties(image/render_cpu.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow,null,alignment,fuzzer-no-link)
+  set_source_files_properties(jpeg/decode_cpu.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow,null,alignment)
+endif()
 target_include_directories(tensorprep_kernels PUBLIC include "${PROJECT_SOURCE_DIR}")
 target_link_libraries(tensorprep_kernels PUBLIC fmt::fmt hwy::hwy)
 tensorprep_may_include(kernels tensorprep/dtype tensorprep/error tensorprep/stream tensorprep/views)
@@ -19,6 +23,7 @@ if(TENSORPREP_HAS_CUDA)
     jpeg/decode_cuda.cu
     mask/paint_cuda.cu
     mask/targets_cuda.cu
+    picture/restore_cuda.cu
     runtime/device.cpp
     runtime/download_ring.cpp
     runtime/pinned.cpp

@@ -2,12 +2,12 @@
 add_library(tensorprep_core STATIC
   common/parallel.cpp
   image/geometry.cpp
-  image/hugging_face.cpp
   image/level_expander.cpp
   image/planner.cpp
   image/preprocess.cpp
   image/presets.cpp
   image/renderer.cpp
+  image/restore.cpp
   image/settings.cpp
   image/tables.cpp
   mask/letterbox_mask.cpp
@@ -15,13 +15,26 @@ add_library(tensorprep_core STATIC
   voxel/planner.cpp
   voxel/presets.cpp
   voxel/voxelize.cpp)
-add_library(tensorprep::tensorprep ALIAS tensorprep_core)
-target_compile_features(tensorprep_core PUBLIC cxx_std_20)
 target_include_directories(tensorprep_core PUBLIC include)
-target_link_libraries(tensorprep_core PUBLIC tensorprep_kernels PRIVATE nlohmann_json::nlohmann_json TBB::tbb)
+target_link_libraries(tensorprep_core PUBLIC tensorprep_kernels PRIVATE TBB::tbb)
 foreach(job image voxel mask)
   tensorprep_may_include(lib/${job} lib/common kernels tensorprep)
 endforeach()
+
+# What other programs link. It holds the CUDA runtime and names its own dependencies, so they need neither's headers.
+add_library(tensorprep SHARED $<TARGET_OBJECTS:tensorprep_core>)
+add_library(tensorprep::tensorprep ALIAS tensorprep)
+target_compile_features(tensorprep PUBLIC cxx_std_20)
+target_include_directories(tensorprep INTERFACE
+  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${PROJECT_SOURCE_DIR}/kernels/include>"
+  "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_link_libraries(tensorprep PRIVATE tensorprep_kernels TBB::tbb)
+target_link_options(tensorprep PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/public_symbols.map")
+set_target_properties(tensorprep PROPERTIES LINKER_LANGUAGE CXX
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+if(NOT TENSORPREP_PROGRAM)
+  return()
+endif()
 
 # File formats. They know no jobs.
 add_library(tensorprep_io STATIC
@@ -56,7 +69,10 @@ add_library(tensorprep_io STATIC
   io/tensor/container.cpp
   io/tensor/npy.cpp
   io/tensor/npz_container.cpp
+  io/tensor/npz_reader.cpp
   io/tensor/safetensors_container.cpp
+  io/tensor/safetensors_reader.cpp
+  io/tensor/stored_array.cpp
   io/tensor/tensor_writer.cpp
   io/text/json_document.cpp
   io/text/json_writer.cpp
@@ -87,18 +103,41 @@ add_library(tensorprep_batch STATIC
   jobs/annotation_job.cpp
   jobs/annotation_source.cpp
   jobs/class_table.cpp
+  jobs/hugging_face.cpp
   jobs/image_job.cpp
   jobs/mask_job.cpp
   jobs/target_job.cpp
   jobs/voxel_job.cpp)
 target_link_libraries(tensorprep_batch PUBLIC tensorprep_io)
 tensorprep_may_include(lib/batch lib/common lib/io kernels/runtime)
-tensorprep_may_include(lib/jobs lib kernels tensorprep)
+tensorprep_may_include(lib/jobs lib/batch lib/common lib/image lib/io lib/mask lib/voxel kernels tensorprep)
+
+# Looking at results.
+add_library(tensorprep_inspect STATIC
+  inspect/causes.cpp
+  inspect/compare.cpp
+  inspect/contact_sheet.cpp
+  inspect/describe.cpp
+  inspect/describe_annotations.cpp
+  inspect/describe_cloud.cpp
+  inspect/difference.cpp
+  inspect/difference_picture.cpp
+  inspect/digest.cpp
+  inspect/manifest_index.cpp
+  inspect/match.cpp
+  inspect/match_geometry.cpp
+  inspect/match_values.cpp
+  inspect/planes.cpp
+  inspect/preview.cpp
+  inspect/result_file.cpp
+  inspect/row_order.cpp
+  inspect/voxel_picture.cpp)
+target_link_libraries(tensorprep_inspect PUBLIC tensorprep_batch PRIVATE PkgConfig::nettle)
+tensorprep_may_include(lib/inspect lib kernels tensorprep)
 
 # Modules lie at the same place relative to the program in the build tree and once installed.
-set(TENSORPREP_MODULE_DESTINATION "${CMAKE_INSTALL_LIBDIR}/tensorprep" CACHE INTERNAL "")
-set_source_files_properties(io/file/module.cpp PROPERTIES
-  COMPILE_DEFINITIONS "TENSORPREP_MODULE_FOLDER=\"../${TENSORPREP_MODULE_DESTINATION}\"")
+file(RELATIVE_PATH module_folder "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/tensorprep")
+set_source_files_properties(io/file/module.cpp PROPERTIES COMPILE_DEFINITIONS "TENSORPREP_MODULE_FOLDER=\"${module_folder}\"")
 if(TENSORPREP_MODULES)
   add_subdirectory(modules)
 endif()

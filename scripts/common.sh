@@ -7,17 +7,25 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/tensorprep
 
 build_packages=(g++ cmake ninja-build pkg-config libcli11-dev libdeflate-dev libfast-float-dev libfmt-dev
   libhwy-dev libjpeg-dev liblzf-dev libsimdjson-dev libspng-dev libstb-dev libtbb-dev libtomlplusplus-dev
-  nlohmann-json3-dev zlib1g-dev)
+  nettle-dev nlohmann-json3-dev zlib1g-dev)
+test_packages=(dpkg-dev file groff-base libgmock-dev libgtest-dev libpng-dev)
 module_packages=(libopencv-imgcodecs-dev libpcl-dev libtiff-dev)
 
 as_root() {
-  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+  if ((EUID == 0)); then
+    "$@"
+  elif command -v sudo >/dev/null; then
+    sudo "$@"
+  else
+    echo "There is no sudo here. Run this as root, and then start again: $*" >&2
+    return 1
+  fi
 }
 
 install_packages() {
   local package missing=()
   if ! command -v apt-get >/dev/null; then
-    echo "This is not Debian or Ubuntu. Assuming that the equivalents of these are installed: $*" >&2
+    echo "This is not Debian or Ubuntu. Install the equivalents of these; docs/install.md says what they are: $*" >&2
     return
   fi
   for package in "$@"; do
@@ -37,8 +45,18 @@ install_build_packages() {
 
 # Arguments go to CMake. The generator is left alone in a folder that has one.
 build_project() {
-  CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$build" "$@"
+  local modules=ON
+  [[ -z ${TENSORPREP_SMALL:-} ]] || modules=OFF
+  CMAKE_GENERATOR=Ninja cmake -S "$root" -B "$build" -DTENSORPREP_MODULES=$modules "$@"
   cmake --build "$build" --parallel "$(nproc)"
+}
+
+build_sanitized() {
+  install_packages "${build_packages[@]}" "${test_packages[@]}" clang-22 libclang-rt-22-dev
+  local python
+  python=$(python_environment "$root/tests/requirements.txt")/bin/python
+  build_project -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_BUILD_TYPE=None -DTENSORPREP_SANITIZE=ON -DTENSORPREP_TESTS=ON \
+    -DTENSORPREP_CUDA=OFF -DTENSORPREP_MODULES=OFF "-DTENSORPREP_PYTHON=$python" "$@"
 }
 
 # Prints the folder of a Python environment with the packages of a requirements file.

@@ -6,7 +6,7 @@ set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-install_build_packages libgtest-dev libgmock-dev libpng-dev
+install_build_packages "${test_packages[@]}"
 build_project -DTENSORPREP_TESTS=ON "$@"
 if [[ ! -x $build/bin/tensorprep_gpu_bench ]]; then
   echo "This build has no CUDA: nvcc was not found." >&2
@@ -16,7 +16,7 @@ fi
 bundle=$build/gpu-bundle
 rm -rf "$bundle"
 mkdir -p "$bundle"/{bin,lib}
-for program in tensorprep tensorprep_tests tensorprep_gpu_bench tensorprep_ceiling; do strip -o "$bundle/bin/$program" "$build/bin/$program"; done
+for program in tensorprep tensorprep_tests tensorprep_gpu_bench tensorprep_ceiling example_on_gpu; do strip -o "$bundle/bin/$program" "$build/bin/$program"; done
 # All but the C library's own parts, which belong to the machine that runs them.
 ldd "$bundle"/bin/* | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s)\.so/ { print $3 }' | sort -u |
   xargs cp --dereference --target-directory "$bundle/lib"

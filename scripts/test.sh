@@ -5,7 +5,7 @@ set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-install_build_packages libgtest-dev libgmock-dev libpng-dev
+install_build_packages "${test_packages[@]}"
 python=$(python_environment "$root/tests/requirements.txt")/bin/python
 build_project -DTENSORPREP_TESTS=ON "-DTENSORPREP_PYTHON=$python" "$@"
 ctest --test-dir "$build" --output-on-failure --parallel "$(nproc)"

@@ -2,10 +2,23 @@ find_package(GTest REQUIRED)
 find_package(PNG REQUIRED)
 include(GoogleTest)
 
+add_library(tensorprep_parsers OBJECT fuzz/parsers.cpp)
+target_link_libraries(tensorprep_parsers PUBLIC tensorprep_batch)
+add_library(tensorprep_fuzzer_entry OBJECT fuzz/fuzzer.cpp)
+target_link_libraries(tensorprep_fuzzer_entry PUBLIC tensorprep_batch)
+if(TENSORPREP_SANITIZE)
+  add_executable(tensorprep_fuzzer)
+  target_link_libraries(tensorprep_fuzzer PRIVATE tensorprep_fuzzer_entry tensorprep_parsers -fsanitize=fuzzer)
+endif()
+
+set_source_files_properties(fuzz/regression_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS "TENSORPREP_FUZZ_CASES=\"${CMAKE_CURRENT_SOURCE_DIR}/fuzz/cases\"")
 add_executable(tensorprep_tests
+  fuzz/regression_test.cpp
   parity/image_test.cpp
   parity/jpeg_test.cpp
   parity/mask_test.cpp
+  parity/restore_test.cpp
   parity/voxel_test.cpp
   support/backend.cpp
   support/jpeg_files.cpp
@@ -17,8 +30,27 @@ add_executable(tensorprep_tests
   unit/json_pieces_test.cpp
   unit/library_checks_test.cpp
   unit/png_writer_test.cpp)
-target_link_libraries(tensorprep_tests PRIVATE tensorprep_batch GTest::gmock GTest::gtest_main JPEG::JPEG PNG::PNG)
+target_link_libraries(tensorprep_tests PRIVATE tensorprep_parsers GTest::gmock GTest::gtest_main JPEG::JPEG PNG::PNG)
 gtest_discover_tests(tensorprep_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
+
+set(TENSORPREP_PYTHON python3 CACHE STRING "A Python with the packages of tests/requirements.txt")
+set(environment "TENSORPREP=$<TARGET_FILE:tensorprep_cli>")
+file(GLOB suites RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS cli/test_*.py golden/test_*.py)
+if(TENSORPREP_SANITIZE)
+  list(APPEND environment TENSORPREP_SANITIZED=1)
+else()
+  list(APPEND suites release/test_docs.py release/test_install.py)
+endif()
+foreach(suite IN LISTS suites)
+  add_test(NAME ${suite} COMMAND "${TENSORPREP_PYTHON}" -m pytest --quiet "${CMAKE_CURRENT_SOURCE_DIR}/${suite}")
+  set_tests_properties(${suite} PROPERTIES ENVIRONMENT "${environment}" COST 60)
+endforeach()
+if(TENSORPREP_SANITIZE)
+  return()
+endif()
+
+add_test(NAME slurm/cluster_test.sh COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/slurm/cluster_test.sh" $<TARGET_FILE:tensorprep_cli>)
+set_tests_properties(slurm/cluster_test.sh PROPERTIES SKIP_RETURN_CODE 77)
 
 add_executable(tensorprep_cpu_bench bench/cpu_kernels.cpp)
 target_link_libraries(tensorprep_cpu_bench PRIVATE tensorprep_batch)
@@ -48,13 +80,3 @@ if(TARGET tensorprep_pcl)
   add_executable(tensorprep_pcl_bench bench/pcl_reader.cpp)
   target_link_libraries(tensorprep_pcl_bench PRIVATE pcl_oracle)
 endif()
-
-set(TENSORPREP_PYTHON python3 CACHE STRING "A Python with the packages of tests/requirements.txt")
-file(GLOB suites RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS cli/test_*.py golden/test_*.py)
-foreach(suite IN LISTS suites)
-  add_test(NAME ${suite} COMMAND "${TENSORPREP_PYTHON}" -m pytest --quiet "${CMAKE_CURRENT_SOURCE_DIR}/${suite}")
-  set_tests_properties(${suite} PROPERTIES ENVIRONMENT "TENSORPREP=$<TARGET_FILE:tensorprep_cli>")
-endforeach()
-
-add_test(NAME slurm/cluster_test.sh COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/slurm/cluster_test.sh" $<TARGET_FILE:tensorprep_cli>)
-set_tests_properties(slurm/cluster_test.sh PROPERTIES SKIP_RETURN_CODE 77)

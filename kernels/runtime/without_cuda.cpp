@@ -1,9 +1,9 @@
-// Takes the place of every CUDA file in a CPU-only build. No `Scratch` or stream can be made, so
-// only the constructors and `use_device` are ever reached.
+// Takes the place of every CUDA file in a CPU-only build.
 
 #include "kernels/image/render.hpp"
 #include "kernels/jpeg/decode.hpp"
 #include "kernels/mask/masks.hpp"
+#include "kernels/picture/restore.hpp"
 #include "kernels/runtime/device.hpp"
 #include "kernels/runtime/download_ring.hpp"
 #include "kernels/voxel/voxelize.hpp"
@@ -44,6 +44,7 @@ void synchronize(Stream) { refuse(); }
 
 DecodedJpegs decode_jpegs_cuda(std::span<const JpegPlan* const>, Workspace&) { refuse(); }
 void render_images_cuda(std::span<const ImageWork>, const Encoding&, Workspace&) { refuse(); }
+void restore_cuda(const RestorePlan&, Stream) { refuse(); }
 void voxelize_cuda(std::span<const CloudWork>, const VoxelPlan&, const VoxelBuffers&, Workspace&) {
   refuse();
 }

@@ -13,8 +13,6 @@
 namespace tensorprep {
 namespace {
 
-bool is_folder(const std::string& path) { return status_of(path).value_or(FileStatus{}).is_folder; }
-
 std::string_view file_name_of(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 std::string format_extension(Format format) { return fmt::format(".{}", name_of(format_names(), format)); }

@@ -16,7 +16,7 @@ constexpr std::size_t kJournalBufferBytes = std::size_t{1} << 20;
 
 bool has_surviving_output(const LedgerFile& file, const std::string& folder) {
   // A file of that name that is not one of ours, or is from a later release, is not ours to drop.
-  bool found = !file.header().starts_with("{\"manifest\":1,") && file.journal == 0 && !file.header().empty();
+  bool found = !is_manifest_header(file.header()) && file.journal == 0 && !file.header().empty();
   file.for_each_line([&](std::string_view line) {
     const std::optional<RecordSummary> record = found ? std::nullopt : read_record(LedgerLine(line).record);
     if (record && !record->paths.empty()) found = status_of(folder + record->paths.front()).has_value();
@@ -44,7 +44,6 @@ std::uint64_t manifest_bytes(std::string_view header, std::span<const std::strin
 template <class Part>
 void write_lines(const std::string& path, std::string_view header, std::span<const std::string_view> lines,
                  std::span<const LedgerFile> sources, const Part& part) {
-  constexpr std::size_t kLinesInMemory = 1 << 17;
   AtomicFile file(path);
   file.write(header);
   file.write("\n");
@@ -95,15 +94,20 @@ void Ledger::remove_other_settings() {
 
 void Ledger::read_folder(bool starting) {
   known_.emplace(run_);
-  files_ = list_ledger_files(run_.folder);
-  std::erase_if(files_, [&](const LedgerFile& file) {
+  files_ = files_to_read();
+  for (const LedgerFile& file : files_) known_->add(file, starting);
+}
+
+std::vector<LedgerFile> Ledger::files_to_read() const {
+  std::vector<LedgerFile> files = list_ledger_files(run_.folder);
+  std::erase_if(files, [&](const LedgerFile& file) {
     // The shards of one run do not read each other's records: each has checked the names of the whole run.
     const bool is_sibling = file.scope != run_.scope && file.scope != kWholeScope &&
                             sharded_run(file.header()) == sharded_run(run_.header);
     return file.path == journal_path_ || is_sibling ||
            without_shard(file.header()) != without_shard(run_.header);
   });
-  for (const LedgerFile& file : files_) known_->add(file, starting);
+  return files;
 }
 
 std::string Ledger::next_journal_path(std::string_view scope) {
@@ -155,8 +159,7 @@ void Ledger::append(std::size_t item, std::string_view stamp, std::string_view s
 void Ledger::flush() { write_all(journal_.get(), std::exchange(unwritten_, {}), journal_path_); }
 
 bool Ledger::folder_changed() const {
-  std::vector<LedgerFile> now = list_ledger_files(run_.folder);
-  std::erase_if(now, [&](const LedgerFile& file) { return file.path == journal_path_; });
+  const std::vector<LedgerFile> now = files_to_read();
   return !std::equal(now.begin(), now.end(), files_.begin(), files_.end(),
                      [](const LedgerFile& a, const LedgerFile& b) {
                        return a.status == b.status && a.is_live == b.is_live;

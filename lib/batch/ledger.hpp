@@ -30,6 +30,7 @@ class Ledger {
   void start_journal();
   std::string next_journal_path(std::string_view scope);
   void add_line(std::string_view stamp, std::string_view sizes, std::string_view record);
+  [[nodiscard]] std::vector<LedgerFile> files_to_read() const;
   [[nodiscard]] bool folder_changed() const;
   [[nodiscard]] std::vector<std::string_view> ordered_lines() const;
 

@@ -65,7 +65,6 @@ std::string_view LedgerFile::header() const {
 }
 
 void LedgerFile::for_each_line(const std::function<void(std::string_view)>& visit) const {
-  constexpr std::size_t kLinesInMemory = 1 << 17;
   std::string_view text = content.text().substr(0, content.text().rfind('\n') + 1);
   take_until(text, '\n');
   for (std::size_t count = 1; !text.empty(); ++count) {

@@ -19,6 +19,9 @@ namespace tensorprep {
 constexpr std::string_view kWholeScope = "manifest";
 constexpr std::string_view kClaimStamp = "claim";
 
+/// After this many, a mapped file's pages are given back.
+constexpr std::size_t kLinesInMemory = 1 << 17;
+
 std::string scope_of(const std::optional<Shard>& shard);
 std::optional<Shard> shard_of(std::string_view scope);
 

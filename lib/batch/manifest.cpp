@@ -39,6 +39,10 @@ std::string manifest_header(std::string_view command, const JsonObject& settings
       .text;
 }
 
+bool is_manifest_header(std::string_view line) {
+  return line.starts_with(fmt::format("{{\"manifest\":{},", kManifestVersion));
+}
+
 std::string with_shard(std::string_view header, const JsonObject& shard) {
   return fmt::format("{}{}{}}}", header.substr(0, header.size() - 1), kShardKey, shard.json().text);
 }
@@ -101,6 +105,27 @@ std::optional<RecordSummary> read_record(std::string_view line) {
     return std::nullopt;
   }
   return record;
+}
+
+std::vector<ListedOutput> read_outputs(std::string_view line) {
+  thread_local simdjson::dom::parser parser;
+  std::vector<ListedOutput> outputs;
+  try {
+    for (const simdjson::dom::object entry :
+         simdjson::dom::array(parser.parse(line.data(), line.size())["outputs"])) {
+      ListedOutput& output = outputs.emplace_back();
+      for (const auto [key, value] : entry) read_path_member(key, value, "path", output.path);
+      output.info = {std::string(entry["name"].get_string().value()),
+                     value_named(element_names(), entry["dtype"].get_string().value())};
+      for (const std::int64_t length : simdjson::dom::array(entry["shape"]))
+        output.info.shape.push_back(length);
+    }
+  } catch (const simdjson::simdjson_error&) {
+    return {};
+  } catch (const Error&) {
+    return {};
+  }
+  return outputs;
 }
 
 }  // namespace tensorprep

@@ -10,6 +10,7 @@ namespace tensorprep {
 
 /// Line one. A shard's also says which share of the run it covers.
 std::string manifest_header(std::string_view command, const JsonObject& settings);
+bool is_manifest_header(std::string_view line);
 std::string with_shard(std::string_view header, const JsonObject& shard);
 
 /// A header without its shard, which is the same for all runs that may add up.
@@ -40,5 +41,6 @@ struct RecordSummary {
 
 /// None if the line is damaged.
 std::optional<RecordSummary> read_record(std::string_view line);
+std::vector<ListedOutput> read_outputs(std::string_view line);
 
 }  // namespace tensorprep

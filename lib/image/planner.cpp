@@ -13,10 +13,6 @@ namespace {
 
 bool is_gray(PixelFormat format) { return format == PixelFormat::gray || format == PixelFormat::gray_f32; }
 
-bool is_blue_first(PixelFormat format) {
-  return format == PixelFormat::bgr || format == PixelFormat::bgra || format == PixelFormat::bgr_f32;
-}
-
 Axis visible_axis(int source, int resized, int offset, int canvas, bool vertical) {
   const int first = std::max(-offset, 0);
   return {source, resized, first, std::min(resized, canvas - offset) - first, vertical};
@@ -90,6 +86,10 @@ ImagePlan plan_gray(Loader loader, Size size) {
 
 bool is_float(PixelFormat format) {
   return format == PixelFormat::gray_f32 || format == PixelFormat::rgb_f32 || format == PixelFormat::bgr_f32;
+}
+
+bool is_blue_first(PixelFormat format) {
+  return format == PixelFormat::bgr || format == PixelFormat::bgra || format == PixelFormat::bgr_f32;
 }
 
 void check_format(const ImageSettings& settings, const Placement& placement, PixelFormat format) {

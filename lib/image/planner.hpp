@@ -18,6 +18,7 @@ void check_format(const ImageSettings& settings, const Placement& placement, Pix
 ImagePasses plan_image(const ImageSettings& settings, const Placement& placement, PixelFormat format);
 
 bool is_float(PixelFormat format);
+bool is_blue_first(PixelFormat format);
 int bytes_per_pixel(PixelFormat format);
 
 /// The view's rows, with its samples mapped to the settings' channels.

@@ -116,12 +116,14 @@ const Names<ImageSettings>& image_presets(Framing framing) {
   return framing == Framing::letterbox ? letterbox : normalize;
 }
 
-ImageSettings image_preset(std::string_view name) {
+Names<ImageSettings> all_image_presets() {
   Names<ImageSettings> all = image_presets(Framing::letterbox);
   const Names<ImageSettings>& more = image_presets(Framing::normalize);
   all.insert(all.end(), more.begin(), more.end());
-  return value_named(all, name);
+  return all;
 }
+
+ImageSettings image_preset(std::string_view name) { return value_named(all_image_presets(), name); }
 
 void crop_share_of_short_side(ImageSettings& settings, Size crop, double share) {
   const double short_side = std::max(crop.width, crop.height) / share;

@@ -1,8 +1,11 @@
 #include "lib/image/settings.hpp"
 
+#include <fmt/ranges.h>
+
 #include <cmath>
 
 #include "lib/common/require.hpp"
+#include "lib/image/geometry.hpp"
 
 namespace tensorprep {
 namespace {
@@ -65,6 +68,24 @@ std::array<float, 2> split_scale_of(const Encoding& encoding) {
 void validate(const ImageSettings& settings) {
   validate_geometry(settings);
   validate_values(settings);
+}
+
+Size checked_canvas(const TensorView& out, const ImageSettings& settings, std::size_t count) {
+  const int height_axis = settings.layout == Layout::nhwc ? 1 : 2;
+  const std::int64_t height = out.shape[height_axis];
+  const std::int64_t width = out.shape[height_axis + 1];
+  require(width > 0 && height > 0 && width <= kMostImagePixels / height,
+          "the tensor's shape {} is out of range", out.shape);
+  const Size canvas{static_cast<int>(width), static_cast<int>(height)};
+  require(out.shape == tensor_shape(settings, canvas, count),
+          "the tensor's shape is {}, which is not {} images of {} channels in the settings' layout",
+          out.shape, count, channel_count(settings));
+  require(out.dtype == settings.dtype, "the tensor's dtype is not the settings' dtype");
+  const std::size_t bytes = pixel_count(canvas) * channel_count(settings) * size_of(out.dtype);
+  require(out.bytes / bytes >= count, "the tensor needs {} bytes and has {}", bytes * count, out.bytes);
+  require(count == 0 || (out.data != nullptr && is_aligned(out.data, size_of(out.dtype))),
+          "the tensor's data is null or not aligned");
+  return canvas;
 }
 
 Conversion conversion_of(const ImageSettings& settings) {

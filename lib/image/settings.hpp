@@ -15,4 +15,8 @@ void validate(const ImageSettings& settings);
 Conversion conversion_of(const ImageSettings& settings);
 Encoding encoding_of(const ImageSettings& settings);
 
+/// The canvas that the tensor's shape stands for. @throws Error unless it is `count` images under these
+/// settings.
+Size checked_canvas(const TensorView& out, const ImageSettings& settings, std::size_t count);
+
 }  // namespace tensorprep

@@ -29,6 +29,8 @@ class ClassTable {
   /// The largest value, including those that a file of values gives to classes that are absent here.
   [[nodiscard]] int highest_value() const { return highest_; }
 
+  [[nodiscard]] std::span<const MaskClass> all() const { return classes_; }
+
   /// The drawn classes, for `classes.json`.
   [[nodiscard]] std::vector<Json> describe() const;
 

@@ -15,7 +15,8 @@ function(tensorprep_module name reads header suffixes)
   target_include_directories(tensorprep_${name} SYSTEM PRIVATE "${TENSORPREP_${name}_INCLUDE}")
   target_link_libraries(tensorprep_${name} PRIVATE ${libraries})
   set_target_properties(tensorprep_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
-    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${TENSORPREP_MODULE_DESTINATION}")
+    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${module_folder}")
+  install(TARGETS tensorprep_${name} DESTINATION "${CMAKE_INSTALL_LIBDIR}/tensorprep")
 endfunction()
 
 tensorprep_module(opencv "TIFF, WebP or BMP" opencv2/imgcodecs.hpp opencv4 opencv_imgcodecs opencv_core tiff)

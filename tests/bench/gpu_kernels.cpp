@@ -88,6 +88,18 @@ class Bench {
     });
   }
 
+  void pictures(const std::string& name, std::size_t batch) {
+    if (!wants(name)) return;
+    Workspace memory(scratch_, stream());
+    const ImageSettings settings = image_preset("ultralytics");
+    constexpr std::size_t kPixels = std::size_t{640} * 640;
+    const TensorView tensor{random_bytes(memory, 12 * kPixels * batch), 12 * kPixels * batch, DType::f32,
+                            tensor_shape(settings, {640, 640}, batch)};
+    const PictureBuffer out{memory.allocate<std::uint32_t>(kPixels * batch), 4 * kPixels * batch,
+                            PixelFormat::bgra};
+    report(name, batch, 16 * kPixels, 10, [&] { restore_pictures(tensor, settings, out, stream()); });
+  }
+
   /// From scans in host memory to pixels on the GPU, by one thread.
   void jpegs(const std::string& name, std::size_t batch) {
     if (!wants(name)) return;
@@ -239,6 +251,7 @@ int main(int argc, char** argv) try {
   Bench bench(arguments[0], once, arguments.size() > 1 ? arguments[1] : "");
   bench.copy();
   run_image_cases(bench);
+  bench.pictures("640x640 f32 back to BGRA, batch 64", 64);
   if (status_of(arguments[0] + "/images")) bench.jpegs("JPEG decoding of COCO photographs, batch 260", 260);
   if (status_of(arguments[0] + "/clouds")) run_voxel_cases(bench);
   if (status_of(arguments[0] + "/coco")) {

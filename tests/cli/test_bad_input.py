@@ -1,6 +1,7 @@
-import resource
+import io
 import struct
 import subprocess
+import zipfile
 import zlib
 from pathlib import Path
 
@@ -119,13 +120,66 @@ CLAIMS = {
 }
 
 
+def in_zip(content):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as members:
+        members.writestr("a.npy", content)
+    return archive.getvalue()
+
+
+def with_length(header):
+    return struct.pack("<Q", len(header)) + header
+
+
+DEEP = b"[" * 100000 + b"]" * 100000
+PLY = b"ply\nformat binary_little_endian 1.0\nelement vertex 1000000000000\nproperty float x\nend_header\n"
+CLAIMS |= {
+    "a.gif": ("letterbox", b"GIF89a" + struct.pack("<HH", 60000, 60000) + bytes(40), "--max-pixels"),
+    "a.tga": ("letterbox", b"\0\0\2" + bytes(9) + struct.pack("<HHH", 60000, 60000, 24) + bytes(40), "--max-pixels"),
+    "a.tif": (
+        "letterbox",
+        b"II*\0" + struct.pack("<IHHHIIHHII", 8, 2, 256, 4, 1, 60000, 257, 4, 1, 60000) + bytes(40),
+        "--max-pixels",
+    ),
+    "a.ply": ("voxelize", PLY, "limit of 2^28" if tool.has_module("pcl") else "pcl module"),
+    "b.json": ("masks", DEEP, "64 levels"),
+    "b.npy": ("digest", CLAIMS["a.npy"][1], "cut short"),
+    "b.png": ("digest", CLAIMS["a.png"][1], "60000x60000"),
+    "a.npz": ("digest", in_zip(CLAIMS["a.npy"][1]), "cut short"),
+    "a.safetensors": (
+        "digest",
+        with_length(b'{"a":{"dtype":"U8","shape":[1000000000000],"data_offsets":[0,1000000000000]}}'),
+        "cut short",
+    ),
+    "b.safetensors": ("digest", with_length(DEEP), "64 levels"),
+}
+
+
 @pytest.mark.parametrize("name", CLAIMS)
 def test_huge_claims_are_refused_before_memory_is_taken(name):
     job, content, cause = CLAIMS[name]
     Path(name).write_bytes(content)
-    assert cause in fails_alone(
-        job, name, "out.npz", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+    assert cause in fails_alone(job, name, *([] if job == "digest" else ["out.npz"]), **tool.memory_cap(1 << 30))
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "normalize in.jpg --from-hf",
+        "masks in.json --classes",
+        "masks in.json --mode targets --boxes",
+        "masks in.json --annotations",
+        "normalize in.jpg --config",
+    ],
+)
+def test_deep_nesting_is_refused_in_every_side_file(arguments):
+    tool.write_coco("in.json", [])
+    Path("deep").write_bytes(b"a = " + DEEP if "config" in arguments else DEEP)
+    done = subprocess.run(
+        [tool.PROGRAM, *arguments.split(), "deep"], capture_output=True, text=True, **tool.memory_cap(1 << 30)
     )
+    assert done.returncode in (1, 2)
+    assert "deep: " in done.stderr and "nest" in done.stderr
 
 
 def test_the_pixel_limit_holds_for_masks_and_can_be_moved():

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The entry point of the bundle that scripts/gpu-check.sh builds. It needs a driver, and no network.
-# Usage: check.sh [LOG_FOLDER [STEP...]]   Steps: tests commands memcheck racecheck benchmarks
+# Usage: check.sh [LOG_FOLDER [STEP...]]   Steps: tests commands example memcheck racecheck benchmarks
 # The step `files` runs only if named. It is scripts/benchmark.sh files, and needs the peers in python3.
 set -uo pipefail
 
@@ -55,6 +55,8 @@ data=()
 [[ -d $bundle/data ]] && data=("$bundle/data")
 step tests "Parity tests, CUDA and this CPU's SIMD" '[0-9]+ tests?\.$' "$bundle/bin/tensorprep_tests" --gtest_filter='Parity*'
 step commands "Files from --device cpu and cuda" '^[0-9]+ of .*' "$bundle/device_parity.sh" "$bundle/bin/tensorprep" "$bundle/sample_data" "${data[@]}"
+example() { "$bundle/bin/example_on_gpu" | grep -Fx 'padding 0.447, red 1.3070, 2 pillars, 196 cells'; }
+step example "The example, through the shared library" '^padding.*' example
 sanitize memcheck 4
 sanitize racecheck 20
 step benchmarks "Kernel benchmarks" '^$' "$bundle/bin/tensorprep_gpu_bench" "$bundle/data"

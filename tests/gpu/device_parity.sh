@@ -80,6 +80,32 @@ else
   check masks "$data/coco/coco_val2014_100_results_rle.json" out/ --annotations "$data/coco/coco_val2014_100.json" --overlap score
   for file in "$data"/coco/*.json; do check masks "$file" masks/; done
 fi
+# Digests made on one device, in one format, hold for another of each.
+same_digests() {
+  cd "$work"
+  "$program" letterbox "$sample/pictures" cpu/ --device cpu --quiet
+  "$program" letterbox "$sample/pictures" cuda/ --device cuda --quiet --format safetensors
+  "$program" digest cpu | sed 's|cpu/\(.*\)npy|cuda/\1safetensors|' | "$program" digest --check - --quiet
+}
+
+# A run long enough for auto to take up the GPU midway, with damaged files among the rest.
+same_after_switching() {
+  local device
+  mkdir "$work/long" && cd "$work/long"
+  head -c 9000 "$sample/pictures/street.jpg" >cut.jpg
+  { cat cut.jpg && tail -c 9000 "$sample/pictures/street.jpg"; } >spliced.jpg
+  for _ in {1..1000}; do printf '%s\n' "$sample"/pictures/*.jpg "$sample"/pictures/*.jpg cut.jpg spliced.jpg; done >list
+  for device in cpu auto; do
+    "$program" letterbox --list list - --size 64 --skip-failed --device $device -j 2 --quiet --stats 2>$device.log | sha256sum >$device
+    grep -F .jpg $device.log >>$device
+  done
+  grep -q 'device cuda:0 .* and cpu for' auto.log && cmp cpu auto
+}
+
+for step in same_digests same_after_switching; do
+  cases=$((cases + 1))
+  if ($step); then touch "$work/$step.same"; else echo "fails: $step"; fi
+done
 wait
 
 same=$(find "$work" -maxdepth 1 -name '*.same' | wc -l)

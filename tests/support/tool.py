@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import resource
 import subprocess
 from pathlib import Path
 
@@ -13,13 +14,22 @@ ROOT = Path(__file__).parents[2]
 SAMPLES = ROOT / "sample_data"
 PROGRAM = Path(os.environ.get("TENSORPREP", ROOT / "build/bin/tensorprep"))
 DATA = Path(os.environ["TENSORPREP_DATA"]).resolve() if os.environ.get("TENSORPREP_DATA") else None
+IS_SANITIZED = "TENSORPREP_SANITIZED" in os.environ
 
 
 def run(*arguments, status=0, **options):
+    """A status of None allows success or a failed input."""
     done = subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, timeout=300, **options)
     done.stderr = done.stderr.decode(errors="replace")
-    assert done.returncode == status, done.stderr
+    assert done.returncode == status or (status is None and done.returncode in (0, 1)), done.stderr
     return done
+
+
+def memory_cap(size):
+    """Options for `run`. AddressSanitizer reserves terabytes of addresses, so it is given a cap of its own."""
+    if IS_SANITIZED:
+        return {"env": {**os.environ, "ASAN_OPTIONS": f"max_allocation_size_mb={size >> 20}"}}
+    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (size, size))}
 
 
 def has_module(name):

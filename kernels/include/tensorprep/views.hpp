@@ -41,6 +41,14 @@ struct TensorView {
   std::array<std::int64_t, 4> shape{};
 };
 
+/// Room for a batch of pictures, the rows of one following those of another.
+struct PictureBuffer {
+  void* data = nullptr;
+  std::size_t bytes = 0;
+  PixelFormat format = PixelFormat::rgb;  ///< `rgb`, `bgr`, or with an alpha of 255, `rgba` or `bgra`.
+  std::size_t pitch = 0;                  ///< Bytes from one row to the next; 0 for packed rows.
+};
+
 /// One cloud: a row of floats per point, beginning with x, y, z.
 struct PointsView {
   std::span<const float> values;

@@ -94,4 +94,14 @@ std::vector<Placement> preprocess_images(std::span<const ImageView> images, cons
 std::vector<Placement> preprocess_images(std::span<const ImageView> images, const ImageSettings& settings,
                                          const TensorView& out, Scratch& scratch, Stream stream);
 
+/// The way back: undoes the settings' conversion, channel order and layout. A level is (y * std + mean) *
+/// divisor in f32, rounded to nearest even and held to 0..255; a NaN gives 0. Runs on the CPU's cores, in
+/// host memory.
+/// @throws Error, before anything is written, if `tensor` or `out` does not fit the settings.
+void restore_pictures(const TensorView& tensor, const ImageSettings& settings, const PictureBuffer& out);
+
+/// Gives the same bytes on the GPU, in device memory. Enqueues on `stream` and returns without waiting.
+void restore_pictures(const TensorView& tensor, const ImageSettings& settings, const PictureBuffer& out,
+                      Stream stream);
+
 }  // namespace tensorprep

@@ -62,6 +62,9 @@ void check_room_for_rows(std::string_view text, std::size_t points);
 /// `rest` follows the last point that a header promised.
 void warn_of_unread_rows(std::string_view rest, std::size_t points, Warnings& warnings);
 
+std::vector<Field> pcd_fields(const Bytes& file);
+std::vector<Field> ply_fields(const Bytes& file);
+
 Bytes read_pcd(const Bytes& file, const CloudReading& reading, Warnings& warnings);
 Bytes read_ply(const Bytes& file, const CloudReading& reading, Warnings& warnings);
 

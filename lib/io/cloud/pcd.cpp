@@ -122,6 +122,11 @@ std::vector<StoredColumn> field_columns(const Bytes& plain, std::span<const Fiel
 
 }  // namespace
 
+std::vector<Field> pcd_fields(const Bytes& file) {
+  std::string_view text = without_bom(file.text());
+  return PcdHeader(text).fields();
+}
+
 Bytes read_pcd(const Bytes& file, const CloudReading& reading, Warnings& warnings) {
   std::string_view body = without_bom(file.text());
   const PcdHeader header(body);

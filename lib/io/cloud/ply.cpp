@@ -85,6 +85,15 @@ PlyContent parse_with_pcl(std::string_view header, std::string_view body) {
 
 }  // namespace
 
+std::vector<Field> ply_fields(const Bytes& file) {
+  std::string_view text = without_bom(file.text());
+  std::size_t lines = 0;
+  for (const PlyElement& element : parse_with_pcl(take_header(text, lines), "").elements) {
+    if (element.name == "vertex") return element.fields;
+  }
+  return {};
+}
+
 Bytes read_ply(const Bytes& file, const CloudReading& reading, Warnings& warnings) {
   std::string_view body = without_bom(file.text());
   std::size_t line = 0;

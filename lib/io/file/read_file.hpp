@@ -25,6 +25,8 @@ struct FileStatus {
 /// Follows links. Empty, with `errno` set, if there is no such file.
 std::optional<FileStatus> status_of(const std::string& path);
 
+inline bool is_folder(const std::string& path) { return status_of(path).value_or(FileStatus{}).is_folder; }
+
 /// A file's bytes in address space, for files that may not fit in memory.
 class MappedFile {
  public:

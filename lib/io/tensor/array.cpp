@@ -33,6 +33,22 @@ Element element_of(DType dtype) {
   return dtype == DType::bf16 ? Element::bf16 : Element::u8;
 }
 
+std::optional<DType> dtype_of(Element element) {
+  for (const DType dtype : {DType::f32, DType::f16, DType::bf16, DType::u8}) {
+    if (element_of(dtype) == element) return dtype;
+  }
+  return std::nullopt;
+}
+
+const Names<Element>& element_names() {
+  static const Names<Element> names = [] {
+    Names<Element> all;
+    for (const ElementInfo& info : all_elements()) all.push_back({info.name, info.element});
+    return all;
+  }();
+  return names;
+}
+
 double value_at(const void* address, Element element) {
   switch (element) {
     case Element::f64: return load<double>(address);
@@ -52,6 +68,15 @@ double value_at(const void* address, Element element) {
 
 std::uint64_t ArrayInfo::count() const {
   return std::accumulate(shape.begin(), shape.end(), std::uint64_t{1}, std::multiplies<>());
+}
+
+std::uint64_t exact_bytes(const ArrayInfo& info) {
+  auto bytes = static_cast<std::int64_t>(info_of(info.element).bytes);
+  for (const std::int64_t length : info.shape) {
+    if (length < 0 || __builtin_mul_overflow(bytes, std::max<std::int64_t>(length, 1), &bytes))
+      return UINT64_MAX;
+  }
+  return info.bytes();
 }
 
 Array allocate_array(ArrayInfo info) {

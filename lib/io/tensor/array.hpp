@@ -1,10 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "kernels/common/pieces.hpp"
 #include "lib/common/bytes.hpp"
+#include "lib/common/named.hpp"
 #include "tensorprep/dtype.hpp"
 
 namespace tensorprep {
@@ -24,10 +26,14 @@ std::span<const ElementInfo> all_elements();
 inline const ElementInfo& info_of(Element element) {
   return all_elements()[static_cast<std::size_t>(element)];
 }
+const Names<Element>& element_names();
 Element element_of(DType dtype);
+std::optional<DType> dtype_of(Element element);
 
 /// The value of the little-endian element at `address`.
 double value_at(const void* address, Element element);
+
+inline bool is_real(Element element) { return element <= Element::bf16; }
 
 using Shape = std::vector<std::int64_t>;
 
@@ -39,6 +45,10 @@ struct ArrayInfo {
   [[nodiscard]] std::uint64_t count() const;
   [[nodiscard]] std::uint64_t bytes() const { return count() * info_of(element).bytes; }
 };
+
+/// `info.bytes()` for a shape that a file claims: the largest number if that, or a part of it, would
+/// overflow.
+std::uint64_t exact_bytes(const ArrayInfo& info);
 
 /// Little-endian, the last axis fastest.
 struct Array {

@@ -51,23 +51,6 @@ Shape read_shape(std::string_view value) {
   return shape;
 }
 
-Bytes in_plain_order(const Bytes& stored, const NpyLayout& layout) {
-  const Shape& shape = layout.info.shape;
-  const std::size_t width = info_of(layout.info.element).bytes;
-  Bytes plain(stored.size());
-  for (std::uint64_t index = 0, count = layout.info.count(); index < count; ++index) {
-    std::uint64_t source = layout.fortran_order ? 0 : index;
-    std::uint64_t rest = index;
-    for (auto axis = shape.rbegin(); layout.fortran_order && axis != shape.rend(); rest /= *axis++) {
-      source = source * *axis + rest % *axis;
-    }
-    std::uint8_t* to = plain.data() + index * width;
-    std::copy_n(stored.data() + source * width, width, to);
-    if (layout.big_endian) std::reverse(to, to + width);
-  }
-  return plain;
-}
-
 }  // namespace
 
 std::string npy_header(const ArrayInfo& info) {
@@ -97,12 +80,27 @@ NpyLayout read_npy_layout(std::string_view start, std::uint64_t file_bytes) {
   read_type(value_after(header, "descr"), layout);
   layout.fortran_order = value_after(header, "fortran_order").starts_with("True");
   layout.info.shape = read_shape(value_after(header, "shape"));
-  auto needed = static_cast<double>(info_of(layout.info.element).bytes);
-  for (const std::int64_t length : layout.info.shape) needed *= static_cast<double>(length);
-  require(needed <= static_cast<double>(file_bytes - layout.data_offset),
-          "it is cut short: a {} array needs {:.0f} bytes, and {} follow the header",
-          shape_text(layout.info.shape), needed, file_bytes - layout.data_offset);
+  require(exact_bytes(layout.info) <= file_bytes - layout.data_offset,
+          "it is cut short: {} bytes follow the header, too few for {} of {}",
+          file_bytes - layout.data_offset, shape_text(layout.info.shape), info_of(layout.info.element).name);
   return layout;
+}
+
+Bytes in_plain_order(const Bytes& stored, const NpyLayout& layout) {
+  const Shape& shape = layout.info.shape;
+  const std::size_t width = info_of(layout.info.element).bytes;
+  Bytes plain(stored.size());
+  for (std::uint64_t index = 0, count = layout.info.count(); index < count; ++index) {
+    std::uint64_t source = layout.fortran_order ? 0 : index;
+    std::uint64_t rest = index;
+    for (auto axis = shape.rbegin(); layout.fortran_order && axis != shape.rend(); rest /= *axis++) {
+      source = source * *axis + rest % *axis;
+    }
+    std::uint8_t* to = plain.data() + index * width;
+    std::copy_n(stored.data() + source * width, width, to);
+    if (layout.big_endian) std::reverse(to, to + width);
+  }
+  return plain;
 }
 
 Array read_npy(const Bytes& file) {

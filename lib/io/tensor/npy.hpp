@@ -19,6 +19,9 @@ struct NpyLayout {
 /// `start` is the beginning of a file of `file_bytes`. @throws Error if the file cannot hold what it claims.
 NpyLayout read_npy_layout(std::string_view start, std::uint64_t file_bytes);
 
+/// Stored values, made little-endian with the last axis fastest.
+Bytes in_plain_order(const Bytes& stored, const NpyLayout& layout);
+
 /// The file's array, in C order and little-endian.
 Array read_npy(const Bytes& file);
 

@@ -1,4 +1,4 @@
-#include "lib/image/hugging_face.hpp"
+#include "lib/jobs/hugging_face.hpp"
 
 #include <nlohmann/json.hpp>
 

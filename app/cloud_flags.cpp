@@ -1,0 +1,80 @@
+#include "app/cloud_flags.hpp"
+
+#include "lib/voxel/planner.hpp"
+
+namespace tensorprep {
+
+void CloudFlags::start_from(const VoxelPreset& preset) {
+  voxel_ = preset.settings;
+  reading_.fields = preset.fields;
+}
+
+std::vector<Flag> CloudFlags::grid_flags() {
+  const auto chosen = [this] { settings.grid_was_chosen = true; };
+  const Flag preset{"preset",
+                    "NAME",
+                    "The grid, caps and fields; the first is the default: " + list_names(voxel_presets()),
+                    [this](std::string_view text) { start_from(value_named(voxel_presets(), text)); },
+                    nullptr,
+                    0,
+                    true,
+                    list_names(voxel_presets(), " ")};
+  Flag range = reals_flag("range", "x0,y0,z0,x1,y1,z1|auto", "The grid's corners, or auto to fit each cloud",
+                          voxel_.range);
+  range.set = [this, set = range.set](std::string_view text) {
+    settings.fits_range = text == "auto";
+    if (!settings.fits_range) set(text);
+  };
+  range.get = [this, get = range.get] { return settings.fits_range ? to_json("auto") : get(); };
+  return {and_then(preset, chosen), and_then(range, chosen),
+          reals_flag("voxel-size", "x,y,z", "A cell's size", voxel_.voxel_size),
+          whole_flag("max-points-per-voxel", "A voxel keeps its first N points", voxel_.max_points_per_voxel,
+                     1, kMostPointsPerVoxel),
+          whole_flag("max-voxels", "The first N voxels are kept", voxel_.max_voxels, 1, INT32_MAX)};
+}
+
+void CloudFlags::set_point_values(std::string_view text) {
+  const auto count = static_cast<std::size_t>(whole_number(text, 3, kMostPointValues));
+  std::vector<std::string>& fields = reading_.fields;
+  require(!reading_.fields_are_required || fields.size() == count, "--fields names {} values, not {}",
+          fields.size(), count);
+  while (fields.size() < count) fields.push_back(fmt::format("value{}", fields.size() + 1));
+  fields.resize(count);
+}
+
+std::vector<Flag> CloudFlags::point_flags() {
+  const auto set_fields = [this](std::string_view text) {
+    reading_.fields = comma_list(text);
+    reading_.fields_are_required = true;
+  };
+  const auto set_origin = [this](std::string_view text) {
+    const std::vector<double> origin = real_numbers(text, 3);
+    reading_.origin = {origin[0], origin[1], origin[2]};
+  };
+  return {
+      {"fields", "a,b,...", "Columns of a PCD or PLY, beginning with x,y,z", set_fields,
+       [this] { return to_json(reading_.fields); }},
+      switch_flag("fill-missing-fields", "Fill a field that a file lacks with 0, as for a preset's",
+                  reading_.fields_are_required, true),
+      {"point-values", "N", "Values in each point of a .bin or .npy",
+       [this](std::string_view text) { set_point_values(text); }},
+      choice_flag("point-dtype", "Of a .bin's values", reading_.headerless_element,
+                  {{"f32", Element::f32}, {"f16", Element::f16}}),
+      {"origin", "x,y,z", "Subtracted from every point in f64", set_origin,
+       [this] { return reading_.origin ? std::optional(to_json(*reading_.origin)) : std::nullopt; }},
+      {"intensity-scale", "F", "Multiplies the intensity; 1/255 may be written so",
+       [this](std::string_view text) { reading_.intensity_scale = static_cast<float>(real_number(text)); },
+       [this] {
+         return reading_.intensity_scale ? std::optional(to_json(*reading_.intensity_scale)) : std::nullopt;
+       }}};
+}
+
+void CloudFlags::settle() {
+  voxel_.point_values = static_cast<int>(reading_.fields.size());
+  plan_voxels(voxel_);
+  if (!settings.fits_range) grid_of(voxel_);
+  require(!reading_.intensity_scale || voxel_.point_values > 3,
+          "--intensity-scale needs points with a fourth value");
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,60 @@
+#include "app/cloud_flags.hpp"
+#include "app/console.hpp"
+#include "app/result_flags.hpp"
+#include "lib/inspect/describe.hpp"
+
+namespace tensorprep {
+namespace {
+
+class InspectCommand : public Command {
+ public:
+  InspectCommand() {
+    name = "inspect";
+    description = "Describe a tensor, an image, a point cloud or an annotation file";
+    usages = {"PATH... [FLAGS]"};
+    examples = {"out.bin", "scan.pcd --preset kitti-second", "instances_val2017.json --json"};
+    groups = {{"Report", {json_flag(json_)}},
+              raw_flags(settings_.raw),
+              {"A cloud's grid", cloud_.grid_flags()},
+              {"A cloud's points", cloud_.point_flags()}};
+    std::erase_if(groups[2].flags, [](const Flag& flag) { return flag.name.starts_with("max-"); });
+    for (FlagGroup& group : std::span(groups).last(2)) {
+      for (Flag& flag : group.flags) flag = and_then(flag, [this] { settings_.is_cloud = true; });
+    }
+  }
+
+  int run(const std::vector<std::string>& operands) override {
+    require<UsageError>(!operands.empty(), "inspect takes a PATH");
+    as_usage([&] { cloud_.settle(); });
+    settings_.cloud = cloud_.settings;
+    ResultReader reader(settings_.raw);
+    bool is_sound = true;
+    for (const std::string& operand : operands) {
+      for (const std::string& path : files_at(operand)) {
+        bool has_no_faults = false;
+        is_sound &= succeeds([&] { has_no_faults = print(path, describe_file(path, settings_, reader)); }) &&
+                    has_no_faults;
+      }
+    }
+    return is_sound ? kDone : kInputFailed;
+  }
+
+ private:
+  [[nodiscard]] bool print(const std::string& path, const Description& found) const {
+    if (json_) print_output(JsonObject().add_path("path", path).add_all(found.facts).json().text + '\n');
+    if (!json_) print_output(printable(path) + '\n');
+    for (const std::string& line : json_ ? std::span<const std::string>() : found.lines)
+      print_output(fmt::format("  {}\n", printable(line)));
+    return !found.has_faults;
+  }
+
+  InspectSettings settings_;
+  CloudFlags cloud_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_inspect_command() { return std::make_unique<InspectCommand>(); }
+
+}  // namespace tensorprep

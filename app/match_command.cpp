@@ -1,0 +1,184 @@
+#include <cmath>
+
+#include "app/console.hpp"
+#include "app/image_flags.hpp"
+#include "app/result_flags.hpp"
+#include "lib/image/presets.hpp"
+#include "lib/inspect/causes.hpp"
+#include "lib/inspect/match.hpp"
+
+namespace tensorprep {
+namespace {
+
+using FlagValues = std::map<std::string, std::string>;
+
+/// Each setting as the command line spells it.
+FlagValues values_of(const ImageSettings& settings) {
+  ImageFlags flags(settings.framing);
+  flags.settings.image = settings;
+  FlagValues values;
+  for (auto [name, value] : settings_of(flags.groups)) {
+    std::erase_if(value.text, [](char letter) { return letter == '"' || letter == '[' || letter == ']'; });
+    const std::vector<std::string> parts = comma_list(value.text);
+    values[name] = std::equal(parts.begin() + 1, parts.end(), parts.begin()) ? parts.front() : value.text;
+  }
+  return values;
+}
+
+/// The check is made on the flags as they will be printed.
+bool reproduces(const FlagValues& values, const Match& match, const SourceImage& source) try {
+  ImageFlags flags(match.settings.framing);
+  set_flags(flags.groups, values);
+  flags.settle();
+  const ImageSettings& settings = flags.settings.image;
+  const Size canvas = place_image(settings, source.picture(settings).size).canvas;
+  const auto shape = tensor_shape(settings, canvas, 1);
+  return settings.dtype == match.settings.dtype && std::ranges::equal(shape, match.tensor.info.shape) &&
+         source.render(settings).data.text() == match.tensor.data.text();
+} catch (const Error&) {
+  return false;
+}
+
+/// The preset that needs the fewest other flags, and those.
+FlagValues shortest_flags(const Match& match, const SourceImage& source) {
+  const Names<ImageSettings>& presets = image_presets(match.settings.framing);
+  const FlagValues wanted = values_of(match.settings);
+  const std::string off = "0";
+  std::optional<FlagValues> shortest;
+  for (const auto& [preset, settings] : presets) {
+    const FlagValues given = values_of(settings);
+    FlagValues values{{"preset", std::string(preset)}};
+    for (const auto& [name, value] : wanted) {
+      if (!given.contains(name) || given.at(name) != value) values[name] = value;
+    }
+    for (const char* name : {"stride", "max-side"}) {
+      if (given.contains(name) && !wanted.contains(name)) values[name] = off;
+    }
+    if (!wanted.contains("size") && !wanted.contains("short-side")) values["short-side"] = off;  // No resize.
+    if (!reproduces(values, match, source)) continue;
+    FlagValues own_conversion = values;
+    for (const char* name : {"divisor", "multiplier", "mean", "std", "reciprocal-std"})
+      own_conversion.erase(name);
+    if (reproduces(own_conversion, match, source)) values = own_conversion;
+    for (const auto& [name, value] : FlagValues(values)) {
+      if (name == "preset") continue;
+      values.erase(name);
+      if (!reproduces(values, match, source)) values[name] = value;
+    }
+    if (!shortest || values.size() < shortest->size()) shortest = values;
+    if (shortest->size() == 1) break;
+  }
+  require(shortest.has_value(), "no exact match: the nearest settings have no flags");
+  if (shortest->at("preset") == presets.front().name) shortest->erase("preset");
+  return *shortest;
+}
+
+std::string for_the_shell(const std::string& path) {
+  const std::string safe = fmt::format("{}{}", path.starts_with('-') ? "./" : "", path);
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("_-+./,:@%").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  if (std::all_of(safe.begin(), safe.end(), is_plain)) return safe;
+  std::string quoted = "'";
+  for (const char letter : safe) quoted.append(letter == '\'' ? "'\\'" : "").push_back(letter);
+  return quoted + "'";
+}
+
+std::string command_line(const std::string& image, Framing framing, const FlagValues& values) {
+  std::string line = fmt::format(
+      "tensorprep {} {}", framing == Framing::letterbox ? "letterbox" : "normalize", for_the_shell(image));
+  const ImageFlags flags(framing);
+  for (const FlagGroup& group : flags.groups) {
+    for (const Flag& flag : group.flags) {
+      const auto found = values.find(flag.name);
+      if (found == values.end()) continue;
+      const std::string& value = found->second;
+      line += fmt::format(" --{}", flag.name);
+      if (value != "true")
+        line += fmt::format("{}{}", flag.value_name.empty() || value.starts_with('-') ? '=' : ' ', value);
+    }
+  }
+  return line;
+}
+
+/// Bare values are taken for a square picture, either way round.
+std::vector<ImageAxes> layouts_of(const ResultArray& array) {
+  if (const std::optional<ImageAxes> axes = image_axes_of(array)) return {*axes};
+  const std::uint64_t count = array.info.count();
+  for (const int channels : {3, 1}) {
+    const auto side = static_cast<int>(std::min(std::sqrt(static_cast<double>(count) / channels), 16384.0));
+    const ImageAxes axes{1, channels, {side, side}};
+    if (array.info.shape.size() != 1 || count == 0 || axes.image_values() != count) continue;
+    return channels == 1 ? std::vector{axes}
+                         : std::vector{axes, ImageAxes{1, channels, axes.size, Layout::nhwc}};
+  }
+  fail("{}: {} of {} is not an image of one or three channels{}", array.label(), shape_text(array.info.shape),
+       info_of(array.info.element).name, array.format == Format::bin ? "; give its --shape" : "");
+}
+
+class MatchCommand : public Command {
+ public:
+  MatchCommand() {
+    name = "match";
+    description = "Find the settings that turn an image into a tensor";
+    usages = {"IMAGE TENSOR [FLAGS]"};
+    examples = {"in.jpg theirs.npy", "in.jpg input.bin --dtype f16 --shape 1x3x384x640"};
+    groups = {{"Which tensor", {index_flag(index_, "Of a batch, from 0 (default 0)"), array_flag(array_)}},
+              raw_flags(raw_)};
+  }
+
+  int run(const std::vector<std::string>& operands) override {
+    require<UsageError>(operands.size() == 2, "match takes an IMAGE and a TENSOR");
+    const SourceImage source(operands[0]);
+    ResultReader reader(raw_);
+    ResultArray array = main_array(reader.open_loosely(operands[1]), array_);
+    ResultReader({raw_.element.value_or(Element::f32)}).give_type(array, nullptr);
+    const std::vector<ImageAxes> layouts = layouts_of(array);
+    require<UsageError>(index_.value_or(0) < layouts[0].images,
+                        "{} holds {} images, and --index counts from 0", array.label(), layouts[0].images);
+    const Array target = load_image(array, layouts[0], index_.value_or(0));
+    const Match match = find_match(source, target, layouts);
+    print_output(command_line(operands[0], match.settings.framing, shortest_flags(match, source)) + '\n');
+    flush_output();
+    return report(match, target);
+  }
+
+ private:
+  static int report(const Match& match, const Array& target) {
+    constexpr double kUnrelated = 0.2;
+    const Difference& difference = match.difference;
+    const std::string_view type = info_of(target.info.element).name;
+    if (difference.count == 0 && match.tensor.data.text() == target.data.text()) {
+      print_message(fmt::format("exact: all {} values are the same", target.info.count()));
+      return kDone;
+    }
+    if (difference.count == 0) {
+      print_message(
+          fmt::format("no exact match: the values are equal, but not their bits, which are {}", type));
+      return kInputFailed;
+    }
+    const ResultArray want{{{"", target.info.element, match.tensor.info.shape}}};
+    print_message(fmt::format(
+        "no exact match: under the nearest settings, {} of {} values differ; by most, {:.4g}, at {}",
+        difference.count, target.info.count(), difference.largest,
+        place_text(difference.worst, match.tensor.info.element, want)));
+    if (match.unexplained > kUnrelated) {
+      print_message("the tensor does not look like this image, or like its centre");
+    } else if (const std::optional<Cause> cause =
+                   rounding_cause(difference, coarser_of(match.tensor.info.element, target.info.element))) {
+      print_message("likely cause: " + cause->text);
+    }
+    return kInputFailed;
+  }
+
+  RawLayout raw_;
+  std::optional<std::int64_t> index_;
+  std::optional<std::string> array_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_match_command() { return std::make_unique<MatchCommand>(); }
+
+}  // namespace tensorprep

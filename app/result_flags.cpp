@@ -1,0 +1,65 @@
+#include "app/result_flags.hpp"
+
+#include "lib/batch/destination.hpp"
+#include "lib/io/file/atomic_file.hpp"
+#include "lib/io/file/read_file.hpp"
+#include "lib/io/image/png.hpp"
+#include "lib/io/text/text.hpp"
+
+namespace tensorprep {
+
+FlagGroup raw_flags(RawLayout& raw) {
+  const auto set_shape = [&raw](std::string_view text) {
+    std::string lengths = lower_case(text);
+    std::replace(lengths.begin(), lengths.end(), 'x', ',');
+    raw.shape.emplace();
+    for (const std::string& length : comma_list(lengths))
+      raw.shape->push_back(whole_number(length, 0, INT64_MAX / 2));
+  };
+  return {"A .bin without a manifest",
+          {named_flag("dtype", "Its type (default f32)", element_names(),
+                      [&raw](Element element) { raw.element = element; }),
+           {"shape", "AxBx...", "Its shape, such as 1x3x640x640", set_shape}}};
+}
+
+Flag array_flag(std::optional<std::string>& name) {
+  return for_the_run(path_flag("array", "NAME", "Only this array of a file that holds several", name));
+}
+
+Flag index_flag(std::optional<std::int64_t>& index, std::string help) {
+  return {"index", "N", std::move(help),
+          [&index](std::string_view text) { index = whole_number(text, 0, INT32_MAX); }};
+}
+
+Flag json_flag(bool& json) { return for_the_run(switch_flag("json", "Print JSON", json)); }
+
+std::vector<std::string> files_at(const std::string& path) {
+  if (!is_folder(path)) return {path};
+  std::vector<std::string> files = list_results(path, true);
+  require(!files.empty(), "{}: it holds no tensor or PNG files", path);
+  for (std::string& file : files) file.insert(0, path.ends_with('/') ? path : path + '/');
+  return files;
+}
+
+std::string place_text(const Difference::Place& place, Element got, const ResultArray& want) {
+  std::string text;
+  for (const auto& [axis, index] : place_of(want, place.index))
+    text += fmt::format("{}{} {}", text.empty() ? "" : ", ", axis, index);
+  return fmt::format("{}: {}, not {}", text.empty() ? "its one value" : text, value_text(place.got, got),
+                     value_text(place.want, want.info.element));
+}
+
+void check_picture_path(const std::string& path, std::span<const std::string> inputs) {
+  require<UsageError>(lower_case(extension_of(path)) == ".png", "the picture {} must be a .png", path);
+  const std::optional<FileStatus> existing = status_of(path);
+  for (const std::string& input : existing ? inputs : std::span<const std::string>()) {
+    for (const std::string& file : files_at(input))
+      require<UsageError>(status_of(file) != existing, "writing {} would replace the input {}", path, file);
+  }
+}
+
+void write_picture(const std::string& path, const Picture& picture) {
+  write_file(path, encode_rgb_png(picture));
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,26 @@
+#pragma once
+
+// What the commands that look at results share.
+
+#include "app/flag_kinds.hpp"
+#include "lib/inspect/difference.hpp"
+#include "lib/io/image/image_file.hpp"
+
+namespace tensorprep {
+
+FlagGroup raw_flags(RawLayout& raw);
+Flag array_flag(std::optional<std::string>& name);
+Flag index_flag(std::optional<std::int64_t>& index, std::string help);
+Flag json_flag(bool& json);
+
+/// The path itself, or a folder's result files. @throws Error if that has none.
+std::vector<std::string> files_at(const std::string& path);
+
+/// Such as "channel 0, row 3, column 7: 0.5, not 0.25".
+std::string place_text(const Difference::Place& place, Element got, const ResultArray& want);
+
+/// @throws UsageError unless `path` is a .png that would replace none of `inputs`.
+void check_picture_path(const std::string& path, std::span<const std::string> inputs);
+void write_picture(const std::string& path, const Picture& picture);
+
+}  // namespace tensorprep

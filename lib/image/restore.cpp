@@ -1,0 +1,64 @@
+// The public calls that turn a tensor back into pictures.
+
+#include "kernels/picture/restore.hpp"
+
+#include "lib/common/parallel.hpp"
+#include "lib/common/require.hpp"
+#include "lib/image/geometry.hpp"
+#include "lib/image/planner.hpp"
+#include "lib/image/settings.hpp"
+
+namespace tensorprep {
+namespace {
+
+RestorePlan checked_plan(const TensorView& tensor, const ImageSettings& settings, const PictureBuffer& out) {
+  validate(settings);
+  require(tensor.shape[0] >= 0, "the tensor's shape is out of range");
+  const Size size = checked_canvas(tensor, settings, tensor.shape[0]);
+  require(out.format != PixelFormat::gray && !is_float(out.format), "pictures are rgb, bgr, rgba or bgra");
+  const std::size_t channels = channel_count(settings);
+  const bool is_planar = settings.layout == Layout::nchw;
+  RestorePlan plan{tensor.data,
+                   tensor.dtype,
+                   size,
+                   static_cast<std::size_t>(tensor.shape[0]) * size.height,
+                   pixel_count(size) * channels,
+                   is_planar ? 1 : channels};
+  plan.pixels = static_cast<std::uint8_t*>(out.data);
+  plan.pixel_bytes = bytes_per_pixel(out.format);
+  const std::size_t row_bytes = static_cast<std::size_t>(size.width) * plan.pixel_bytes;
+  plan.pitch = out.pitch == 0 ? row_bytes : out.pitch;
+  require(plan.pitch >= row_bytes, "the pitch of {} is less than a row's {} bytes", plan.pitch, row_bytes);
+  require(plan.rows == 0 || (out.data != nullptr && out.bytes >= row_bytes &&
+                             (out.bytes - row_bytes) / plan.pitch >= plan.rows - 1),
+          "{} bytes do not hold {} rows of {} bytes at a pitch of {}", out.bytes, plan.rows, row_bytes,
+          plan.pitch);
+
+  const bool converts = settings.dtype != DType::u8;
+  if (converts) plan.scale = settings.multiplier ? 1 / *settings.multiplier : settings.divisor;
+  const bool reverses = is_blue_first(out.format) != (settings.channels == Channels::bgr);
+  for (std::size_t colour = 0; colour < 3; ++colour) {
+    const std::size_t channel = (reverses ? 2 - colour : colour) % channels;
+    plan.channel_start[colour] = is_planar ? channel * pixel_count(size) : channel;
+    plan.spread[colour] = converts ? settings.std[channel] : 1;
+    plan.mean[colour] = converts ? settings.mean[channel] : 0;
+  }
+  return plan;
+}
+
+}  // namespace
+
+void restore_pictures(const TensorView& tensor, const ImageSettings& settings, const PictureBuffer& out) {
+  constexpr std::size_t kRowsAtOnce = 256;
+  const RestorePlan plan = checked_plan(tensor, settings, out);
+  for_each_index(ceil_div(plan.rows, kRowsAtOnce), [&](std::size_t part) {
+    restore_rows_cpu(plan, part * kRowsAtOnce, std::min((part + 1) * kRowsAtOnce, plan.rows));
+  });
+}
+
+void restore_pictures(const TensorView& tensor, const ImageSettings& settings, const PictureBuffer& out,
+                      Stream stream) {
+  restore_cuda(checked_plan(tensor, settings, out), stream);
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,207 @@
+#include "lib/inspect/causes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/image/plan.hpp"
+
+namespace tensorprep {
+namespace {
+
+/// A few steps of f32, since each operation rounds; one of a 16-bit type, which is rounded once.
+double rounding_of(Element element) { return precision_of(element) * (info_of(element).bytes == 2 ? 1 : 4); }
+
+template <class Holds>
+bool holds_everywhere(const Rect& area, const Holds& holds) {
+  for (int y = area.top; y < area.top + area.height; ++y) {
+    for (int x = area.left; x < area.left + area.width; ++x) {
+      if (!holds(x, y)) return false;
+    }
+  }
+  return true;
+}
+
+double magnitude_of(const Planes& planes) {
+  float largest = 0;
+  for (const float value : planes.values)
+    largest = std::isfinite(value) ? std::max(largest, std::abs(value)) : largest;
+  return largest;
+}
+
+/// What is left within a border of the last pixel's colour, which is padding if there is any.
+Rect picture_within(const Planes& planes) {
+  const auto [width, height] = planes.axes.size;
+  const auto is_padding = [&, last_x = width - 1, last_y = height - 1](const Rect& line) {
+    return holds_everywhere(line, [&](int x, int y) {
+      for (int channel = 0; channel < planes.axes.channels; ++channel) {
+        if (planes.at(channel, x, y) != planes.at(channel, last_x, last_y)) return false;
+      }
+      return true;
+    });
+  };
+  Rect rect{0, 0, width, height};
+  while (rect.height > 0 && is_padding({0, rect.height - 1, width, 1})) --rect.height;
+  while (rect.width > 0 && is_padding({rect.width - 1, 0, 1, height})) --rect.width;
+  for (; rect.height > 0 && is_padding({0, rect.top, width, 1}); --rect.height) ++rect.top;
+  for (; rect.width > 0 && is_padding({rect.left, 0, 1, height}); --rect.width) ++rect.left;
+  return rect;
+}
+
+class Examination {
+ public:
+  Examination(const Planes& got, const Planes& want, Element coarser)
+      : got_(got),
+        want_(want),
+        channels_(want.axes.channels),
+        whole_{0, 0, want.axes.size.width, want.axes.size.height},
+        rounding_(is_real(coarser) ? std::max(rounding_of(coarser), rounding_of(Element::f32)) : 0),
+        noise_(rounding_ * magnitude_of(want)) {}
+
+  /// Whether `area` of the wanted picture is found, moved by so much.
+  [[nodiscard]] bool agrees(const Rect& area, int across = 0, int down = 0) const {
+    return holds_everywhere(area, [&](int x, int y) {
+      for (int channel = 0; channel < channels_; ++channel) {
+        const float got = got_.at(channel, x + across, y + down);
+        const float want = want_.at(channel, x, y);
+        if (!(std::abs(got - want) <= noise_) && bits_of(got) != bits_of(want)) return false;
+      }
+      return true;
+    });
+  }
+  [[nodiscard]] bool agrees() const { return agrees(whole_); }
+
+  [[nodiscard]] std::optional<Cause> padding() const {
+    const Rect picture = picture_within(want_);
+    if (picture.width == 0 || (picture.width == whole_.width && picture.height == whole_.height) ||
+        !agrees(picture))
+      return std::nullopt;
+    return Cause{"padding", fmt::format("only the padding differs, around a picture of {}x{} at {},{}; check "
+                                        "the pad value, and whether it is normalized",
+                                        picture.width, picture.height, picture.left, picture.top)};
+  }
+
+  [[nodiscard]] std::optional<Cause> shift() const {
+    constexpr int kReach = 8;
+    const Rect from = picture_within(want_);
+    const Rect to = picture_within(got_);
+    const auto moved = [](int across, int down) {
+      return Cause{"shift", fmt::format("the picture is shifted by {} across and {} down; check the "
+                                        "alignment, and how the padding or the crop is rounded",
+                                        across, down)};
+    };
+    if (from.width == 0) return std::nullopt;
+    if (from.width == to.width && from.height == to.height && (from.left != to.left || from.top != to.top) &&
+        agrees(from, to.left - from.left, to.top - from.top))
+      return moved(to.left - from.left, to.top - from.top);
+    for (int distance = 1; distance <= 2 * kReach; ++distance) {
+      for (int down = -kReach; down <= kReach; ++down) {
+        for (int across = -kReach; across <= kReach; ++across) {
+          const Rect shared{std::max(-across, 0), std::max(-down, 0), whole_.width - std::abs(across),
+                            whole_.height - std::abs(down)};
+          const bool is_most = 2 * shared.width > whole_.width && 2 * shared.height > whole_.height;
+          if (std::abs(across) + std::abs(down) == distance && is_most && !agrees(shared) &&
+              agrees(shared, across, down))
+            return moved(across, down);
+        }
+      }
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<Cause> values() const {
+    if (const std::vector<LineFit> lines = lines_between(false); !lines.empty()) return describe(lines);
+    if (channels_ != 3 || lines_between(true).empty()) return std::nullopt;
+    return Cause{"channels", "the channels are swapped: RGB against BGR"};
+  }
+
+ private:
+  /// Empty unless each channel is a straight function of its own in `want`, or of the opposite one.
+  [[nodiscard]] std::vector<LineFit> lines_between(bool swapped) const {
+    std::vector<LineFit> lines(channels_);
+    const double got_noise = rounding_ * magnitude_of(got_);
+    for (int channel = 0; channel < channels_; ++channel) {
+      const int source = swapped ? 2 - channel : channel;
+      LineFit& line = lines[channel];
+      holds_everywhere(whole_, [&](int x, int y) {
+        line.add(want_.at(source, x, y), got_.at(channel, x, y));
+        return true;
+      });
+      const double allowed = 2 * (got_noise + noise_ * std::abs(line.slope())) + 1e-6;
+      const auto is_on_line = [&](int x, int y) {
+        return std::abs(line.slope() * want_.at(source, x, y) + line.offset() - got_.at(channel, x, y)) <=
+               allowed;
+      };
+      if (line.slope() <= 0 || !holds_everywhere(whole_, is_on_line)) return {};
+    }
+    return lines;
+  }
+
+  static Cause describe(const std::vector<LineFit>& lines) {
+    std::vector<double> slopes;
+    std::vector<double> offsets;
+    for (const LineFit& line : lines) {
+      slopes.push_back(line.slope());
+      offsets.push_back(line.offset());
+    }
+    const auto all_near = [&](double factor) {
+      return std::all_of(slopes.begin(), slopes.end(),
+                         [&](double slope) { return std::abs(slope / factor - 1) < 1e-3; });
+    };
+    if (all_near(255)) return {"scale", "a factor of 255: the values were not divided by it"};
+    if (all_near(1.0 / 255))
+      return {"scale", "a factor of 255: the values were divided by it once too often"};
+    if (all_near(1))
+      return {"offset",
+              fmt::format("every value is shifted, by {:.4g}; check the mean", fmt::join(offsets, ", "))};
+    return {
+        "normalization",
+        fmt::format("another mean, std or divisor: the values are {:.4g} times the wanted ones, plus {:.4g}",
+                    fmt::join(slopes, ", "), fmt::join(offsets, ", "))};
+  }
+
+  const Planes& got_;
+  const Planes& want_;
+  int channels_;
+  Rect whole_;
+  double rounding_;
+  double noise_;
+};
+
+}  // namespace
+
+std::optional<Cause> layout_cause(const Planes& got, const Planes& want, Element coarser) {
+  if (want.axes.channels == 1) return std::nullopt;
+  for (const Layout layout : {Layout::nchw, Layout::nhwc}) {
+    // Either file may be the one whose shape does not tell the truth.
+    Planes as_got = got;
+    Planes as_want = want;
+    as_got.axes = want.axes;
+    as_got.axes.layout = layout;
+    as_want.axes.layout = layout == Layout::nchw ? Layout::nhwc : Layout::nchw;
+    if (Examination(as_got, as_want, coarser).agrees())
+      return Cause{"layout", layout == Layout::nchw ? "the layout is NCHW against NHWC"
+                                                    : "the layout is NHWC against NCHW"};
+  }
+  return std::nullopt;
+}
+
+std::optional<Cause> cause_between(const Planes& got, const Planes& want, Element coarser) {
+  const Examination examination(got, want, coarser);
+  if (examination.agrees()) return std::nullopt;
+  for (const auto look : {&Examination::padding, &Examination::values, &Examination::shift}) {
+    if (std::optional<Cause> cause = (examination.*look)()) return cause;
+  }
+  return layout_cause(got, want, coarser);
+}
+
+std::optional<Cause> rounding_cause(const Difference& difference, Element coarser) {
+  if (difference.largest > rounding_of(coarser) * difference.scale) return std::nullopt;
+  return Cause{"rounding",
+               fmt::format("rounding in the last bits of {}: another order of operations, such as a product "
+                           "with 1/255 or 1/std, a fused multiply-add, or a conversion",
+                           info_of(coarser).name)};
+}
+
+}  // namespace tensorprep

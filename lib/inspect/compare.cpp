@@ -1,0 +1,197 @@
+#include "lib/inspect/compare.hpp"
+
+#include <algorithm>
+
+#include "lib/batch/destination.hpp"
+#include "lib/inspect/row_order.hpp"
+#include "lib/io/file/descriptor.hpp"
+#include "lib/io/file/read_file.hpp"
+
+namespace tensorprep {
+namespace {
+
+/// Looking for a cause takes memory, so it is not done for more bytes than this.
+constexpr std::uint64_t kMostExaminedBytes = std::uint64_t{1} << 27;
+
+/// Arrays that belong together, the same on both sides.
+struct Pairs {
+  std::vector<ResultArray> got;
+  std::vector<ResultArray> want;
+};
+
+Shape without_leading_ones(const Shape& shape) {
+  return {std::find_if(shape.begin(), shape.end(), [](std::int64_t length) { return length != 1; }),
+          shape.end()};
+}
+
+std::optional<Cause> find_cause(const ArrayComparison& found) {
+  const Element coarser = coarser_of(found.got.info.element, found.want.info.element);
+  if (const auto rounding = found.same_shape ? rounding_cause(found.difference, coarser) : std::nullopt)
+    return rounding;
+  if (found.got.info.count() != found.want.info.count()) return std::nullopt;
+  std::optional<ImageAxes> axes = image_axes_of(found.want);
+  const auto count = static_cast<std::int64_t>(found.want.info.count());
+  // Other arrays can still be scaled or offset.
+  const bool is_image = axes.has_value();
+  if (!is_image && count != 0 && count <= INT32_MAX) axes = ImageAxes{1, 1, {static_cast<int>(count), 1}};
+  if (!axes || axes->image_values() * sizeof(float) > kMostExaminedBytes) return std::nullopt;
+  const auto image = static_cast<std::int64_t>(found.difference.first.index / axes->image_values());
+  const Planes got(load_image(found.got, *axes, image), *axes);
+  const Planes want(load_image(found.want, *axes, image), *axes);
+  std::optional<Cause> cause =
+      found.same_shape ? cause_between(got, want, coarser) : layout_cause(got, want, coarser);
+  return cause && !is_image && cause->name == "padding" ? std::nullopt : cause;
+}
+
+std::vector<ArrayComparison> compare_pairs(const Pairs& pairs, const Tolerance& tolerance) {
+  std::vector<ArrayComparison> comparisons;
+  for (std::size_t index = 0; index < pairs.want.size(); ++index) {
+    ArrayComparison& found = comparisons.emplace_back(ArrayComparison{pairs.got[index], pairs.want[index]});
+    found.same_shape =
+        without_leading_ones(found.got.info.shape) == without_leading_ones(found.want.info.shape);
+    if (found.same_shape) found.difference = find_difference(found.got, found.want, tolerance);
+  }
+  return comparisons;
+}
+
+bool are_equal(const std::vector<ArrayComparison>& comparisons) {
+  return std::all_of(comparisons.begin(), comparisons.end(),
+                     [](const ArrayComparison& found) { return found.is_equal(); });
+}
+
+std::vector<ArrayComparison> compare_sorted(Pairs pairs, const Tolerance& tolerance) {
+  sort_rows(pairs.got);
+  sort_rows(pairs.want);
+  return compare_pairs(pairs, tolerance);
+}
+
+bool may_be_voxels(const std::vector<ResultArray>& arrays) {
+  const ResultArray& first = arrays.front();
+  const bool is_small = std::all_of(arrays.begin(), arrays.end(), [](const ResultArray& array) {
+    return array.info.bytes() <= kMostExaminedBytes;
+  });
+  return is_small &&
+         (find_array(arrays, "coords") != nullptr || (first.info.shape.size() > 1 && !image_axes_of(first)));
+}
+
+class Comparer {
+ public:
+  Comparer(const CompareSettings& settings, CompareObserver& observer)
+      : settings_(settings), observer_(observer), reader_(settings.raw) {}
+
+  void compare_folders(const std::string& got, const std::string& want) {
+    const auto below = [](const std::string& folder, const std::string& path) {
+      return folder + (folder.ends_with('/') ? "" : "/") + path;
+    };
+    std::multimap<std::string, std::string> unpaired;
+    for (const std::string& path : list_results(got, false)) unpaired.emplace(without_extension(path), path);
+    const std::vector<std::string> wanted = list_results(want, false);
+    require(!wanted.empty() || !unpaired.empty(), "{} and {} hold no tensor or PNG files", got, want);
+    for (const std::string& path : wanted) {
+      auto [partner, end] = unpaired.equal_range(std::string(without_extension(path)));
+      // A file whose very name is wanted is kept for that.
+      while (partner != end && partner->second != path &&
+             std::binary_search(wanted.begin(), wanted.end(), partner->second))
+        ++partner;
+      for (auto other = partner; other != end; ++other) partner = other->second == path ? other : partner;
+      if (partner == end) {
+        observer_.unpaired(below(want, path), true);
+      } else {
+        compare_files(below(got, unpaired.extract(partner).mapped()), below(want, path), true);
+      }
+    }
+    for (const auto& [stem, path] : unpaired) observer_.unpaired(below(got, path), false);
+  }
+
+  void compare_files(const std::string& got, const std::string& want, bool in_folders) try {
+    const Pairs pairs =
+        pair_up(reader_.open_with_siblings(got), reader_.open_with_siblings(want), in_folders);
+    if (pairs.want.empty()) return;
+    std::vector<ArrayComparison> comparisons = compare_pairs(pairs, settings_.tolerance);
+    if (!are_equal(comparisons) && settings_.unordered)
+      comparisons = compare_sorted(pairs, settings_.tolerance);
+    const bool is_reordered = !are_equal(comparisons) && !settings_.unordered && may_be_voxels(pairs.want) &&
+                              may_be_voxels(pairs.got) &&
+                              are_equal(compare_sorted(pairs, settings_.tolerance));
+    for (ArrayComparison& found : comparisons) {
+      if (!found.is_equal())
+        found.cause = is_reordered
+                          ? Cause{"order", "the same voxels in another order, which --unordered accepts"}
+                          : find_cause(found);
+      observer_.compared(found);
+    }
+  } catch (const UsageError&) {
+    throw;
+  } catch (const SystemError&) {
+    throw;
+  } catch (const Error& error) {
+    observer_.failed(error.what());
+  }
+
+ private:
+  /// By name; a file of one array pairs with whichever leading array is left.
+  Pairs pair_up(std::vector<ResultArray> got, std::vector<ResultArray> want, bool in_folders) {
+    Pairs pairs;
+    const auto pair = [&](const ResultArray& from_got, const ResultArray& from_want) {
+      add_pair(from_got, from_want, pairs);
+      got.erase(got.begin() + (&from_got - got.data()));
+      want.erase(want.begin() + (&from_want - want.data()));
+    };
+    if (settings_.array || (got.size() == 1 && want.size() == 1)) {
+      pair(main_array(got, settings_.array), main_array(want, settings_.array));
+      return pairs;
+    }
+    const bool got_is_single = !holds_many(got.front().format);
+    const bool want_is_single = !holds_many(want.front().format);
+    if (got_is_single && want_is_single) {
+      pair(got.front(), want.front());
+    } else if (got_is_single && find_array(want, got.front().info.name) == nullptr) {
+      pair(got.front(), main_array(want, std::nullopt));
+    } else if (want_is_single && find_array(got, want.front().info.name) == nullptr) {
+      pair(main_array(got, std::nullopt), want.front());
+    }
+    for (std::size_t index = 0; index < want.size();) {
+      const ResultArray* partner = find_array(got, want[index].info.name);
+      partner == nullptr ? static_cast<void>(++index) : pair(*partner, want[index]);
+    }
+    // Two files that were named are compared as such, whatever lies beside only one of them.
+    if (!in_folders && got_is_single && want_is_single) return pairs;
+    for (const ResultArray& array : want) observer_.unpaired(array.label(), true);
+    for (const ResultArray& array : got) observer_.unpaired(array.label(), false);
+    return pairs;
+  }
+
+  /// Each side learns from the other what its own file does not say.
+  void add_pair(ResultArray got, ResultArray want, Pairs& pairs) const {
+    const ResultReader by_model({});
+    const ResultReader& reader =
+        pairs.want.empty() ? reader_ : by_model;  // The flags describe the leading array.
+    if (!pairs.want.empty() && got.is_untyped && want.is_untyped) got.is_untyped = want.is_untyped = false;
+    reader.give_type(want, got.is_untyped ? nullptr : &got.info);
+    reader.give_type(got, &want.info);
+    for (const auto& [own, other] : {std::pair(&got.info, &want.info), std::pair(&want.info, &got.info)}) {
+      if (own->element == Element::u16 && other->element == Element::bf16) own->element = Element::bf16;
+      if (own->name.empty()) own->name = other->name;
+    }
+    pairs.got.push_back(std::move(got));
+    pairs.want.push_back(std::move(want));
+  }
+
+  const CompareSettings& settings_;
+  CompareObserver& observer_;
+  ResultReader reader_;
+};
+
+}  // namespace
+
+void compare_results(const std::string& got, const std::string& want, const CompareSettings& settings,
+                     CompareObserver& observer) {
+  for (const std::string& path : {got, want}) {
+    if (!status_of(path)) fail("{}: {}", path, last_error());
+  }
+  require<UsageError>(is_folder(got) == is_folder(want), "compare takes two files or two folders");
+  Comparer comparer(settings, observer);
+  is_folder(got) ? comparer.compare_folders(got, want) : comparer.compare_files(got, want, false);
+}
+
+}  // namespace tensorprep

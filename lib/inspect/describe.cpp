@@ -1,0 +1,113 @@
+#include "lib/inspect/describe.hpp"
+
+#include <cmath>
+
+#include "lib/inspect/difference.hpp"
+#include "lib/io/file/file_kind.hpp"
+#include "lib/io/file/read_file.hpp"
+#include "lib/io/image/image_file.hpp"
+#include "lib/io/text/text.hpp"
+
+namespace tensorprep {
+namespace {
+
+Json describe_array(const ResultArray& array, std::vector<std::string>& lines) {
+  const ArrayInfo& info = array.info;
+  const std::size_t width = info_of(info.element).bytes;
+  long double lowest = INFINITY;
+  long double highest = -INFINITY;
+  long double sum = 0;
+  std::uint64_t nans = 0;
+  std::uint64_t infinities = 0;
+  array.for_each_block([&](std::span<const std::uint8_t> block) {
+    for (std::size_t at = 0; at < block.size(); at += width) {
+      const long double value = exact_value_at(&block[at], info.element);
+      if (!std::isfinite(value)) {
+        ++(std::isnan(value) ? nans : infinities);
+        continue;
+      }
+      lowest = std::min(lowest, value);
+      highest = std::max(highest, value);
+      sum += value;
+    }
+  });
+  const std::uint64_t finite = info.count() - nans - infinities;
+  const auto mean = static_cast<double>(sum / finite);
+  const auto number = [&](long double value) {
+    return Json{finite == 0 ? "null" : value_text(value, info.element)};
+  };
+  std::string line = fmt::format("{}{}{} {}", info.name, info.name.empty() ? "" : ": ",
+                                 info_of(info.element).name, shape_text(info.shape));
+  if (finite != 0)
+    line += fmt::format(", from {} to {}, mean {:.6g}", number(lowest).text, number(highest).text, mean);
+  if (finite != info.count()) line += fmt::format(", {} NaN, {} infinite", nans, infinities);
+  lines.push_back(line);
+  JsonObject facts;
+  facts.add("name", info.name).add("dtype", info_of(info.element).name).add("shape", info.shape);
+  return facts.add("min", number(lowest))
+      .add("max", number(highest))
+      .add("mean", mean)
+      .add("nan", nans)
+      .add("infinite", infinities)
+      .json();
+}
+
+void add_arrays(const std::vector<ResultArray>& arrays, Description& description) {
+  description.facts.add("arrays", to_json(arrays, [&](const ResultArray& array) {
+                          return describe_array(array, description.lines);
+                        }));
+}
+
+Description describe_image(const std::string& path) {
+  const Bytes file = read_file(path);
+  const ImageReading reading{.loader = Loader::opencv, .apply_exif = true};
+  const ImageHeader header = read_image_header(file, reading);
+  Warnings warnings;
+  decode_image(file, header, reading, warnings);
+  const std::string_view known = recognise(file.text()).description;
+  const std::string_view format = known.empty() ? "TGA" : split(known, ' ')[1];
+  const Size stored = header.stored;
+  const Size upright = header.size();
+  Description description;
+  description.facts.add("kind", "image")
+      .add("format", format)
+      .add("size", std::array{stored.width, stored.height});
+  description.facts.add("orientation", header.orientation)
+      .add("upright_size", std::array{upright.width, upright.height});
+  description.facts.add("warnings", to_json(warnings, [](const Warning& warning) { return warning.text; }));
+  description.lines = {fmt::format("{} image of {}x{}, orientation {}", format, stored.width, stored.height,
+                                   header.orientation)};
+  if (header.orientation != 1)
+    description.lines[0] += fmt::format(": {}x{} when upright", upright.width, upright.height);
+  for (const Warning& warning : warnings) description.lines.push_back("warning: " + warning.text);
+  return description;
+}
+
+}  // namespace
+
+Description describe_file(const std::string& path, const InspectSettings& settings, ResultReader& reader) {
+  const FileKind kind = explained(path, [&] {
+    const StoredArray file = bytes_of_file(path);
+    return recognise(file.slice(0, std::min<std::int64_t>(file.info.shape[0], 256)).load().data.text()).kind;
+  });
+  const std::string extension = lower_case(extension_of(path));
+  const bool is_tensor =
+      extension == ".safetensors" || extension == ".npz" || kind == FileKind::zip || kind == FileKind::npy ||
+      (extension == ".bin" ? reader.is_described(path) : settings.raw.element || settings.raw.shape);
+  Description description;
+  if (is_tensor && !settings.is_cloud) {
+    description.facts.add("kind", "tensor");
+    add_arrays(reader.open(path), description);
+    return description;
+  }
+  description = explained(path, [&] {
+    if (extension == ".bin" || extension == ".pcd" || settings.is_cloud || kind == FileKind::pcd ||
+        kind == FileKind::ply || kind == FileKind::las)
+      return describe_cloud(path, settings.cloud);
+    return kind == FileKind::json || extension == ".json" ? describe_annotations(path) : describe_image(path);
+  });
+  if (kind == FileKind::png) add_arrays(reader.open(path), description);
+  return description;
+}
+
+}  // namespace tensorprep

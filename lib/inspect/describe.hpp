@@ -1,0 +1,30 @@
+#pragma once
+
+// What `inspect` says of each kind of file.
+
+#include "lib/inspect/result_file.hpp"
+#include "lib/jobs/voxel_job.hpp"
+
+namespace tensorprep {
+
+/// The same facts for programs and for people.
+struct Description {
+  JsonObject facts;
+  std::vector<std::string> lines;
+  bool has_faults = false;
+};
+
+struct InspectSettings {
+  RawLayout raw;
+  VoxelJobSettings cloud;
+  bool is_cloud = false;  ///< The user gave a flag that only a cloud takes.
+};
+
+/// Tells the kind by content. @throws Error with the path and the cause.
+Description describe_file(const std::string& path, const InspectSettings& settings, ResultReader& reader);
+
+/// These two throw without the path.
+Description describe_cloud(const std::string& path, const VoxelJobSettings& settings);
+Description describe_annotations(const std::string& path);
+
+}  // namespace tensorprep

@@ -1,0 +1,66 @@
+#include "lib/inspect/manifest_index.hpp"
+
+#include <filesystem>
+
+#include "lib/batch/destination.hpp"
+#include "lib/batch/ledger_files.hpp"
+#include "lib/batch/manifest.hpp"
+#include "lib/io/text/json_document.hpp"
+
+namespace tensorprep {
+namespace {
+
+/// A stack's records each give their share of its first axis.
+void add_output(const ArrayInfo& info, std::vector<ArrayInfo>& arrays) {
+  const auto known = std::find_if(arrays.begin(), arrays.end(),
+                                  [&](const ArrayInfo& array) { return array.name == info.name; });
+  if (known == arrays.end()) {
+    arrays.push_back(info);
+  } else if (!info.shape.empty() && !known->shape.empty() &&
+             __builtin_add_overflow(known->shape[0], info.shape[0], known->shape.data())) {
+    known->shape[0] = -1;
+  }
+}
+
+}  // namespace
+
+const ManifestIndex::Files& ManifestIndex::files_of(const std::string& manifest) {
+  const auto [entry, is_new] = manifests_.try_emplace(manifest);
+  if (!is_new || status_of(manifest).value_or(FileStatus{.is_folder = true}).is_folder) return entry->second;
+  const LedgerFile file{.content = explained(manifest, [&] { return MappedFile(manifest); })};
+  if (!is_manifest_header(file.header())) return entry->second;
+  const auto settings = std::make_shared<const nlohmann::json>(explained(manifest, [&] {
+                                                                 return parse_json_document(file.header());
+                                                               }).value("settings", nlohmann::json()));
+  file.for_each_line([&, &files = entry->second](std::string_view line) {
+    for (const ListedOutput& output : read_outputs(line)) {
+      Recorded& recorded = files[output.path];
+      recorded.settings = settings;
+      add_output(output.info, recorded.arrays);
+    }
+  });
+  return entry->second;
+}
+
+const Recorded* ManifestIndex::find(const std::string& path) {
+  const std::filesystem::path whole = std::filesystem::absolute(path).lexically_normal();
+  const auto look_in = [&](const std::filesystem::path& manifest) -> const Recorded* {
+    const Files& files = files_of(manifest);
+    const auto found = files.find(whole.lexically_relative(manifest.parent_path()));
+    return found == files.end() ? nullptr : &found->second;
+  };
+  // `out.coords.bin` is listed by the manifest of `out.bin`.
+  const std::string first =
+      fmt::format("{}{}", without_extension(without_extension(whole.native())), extension_of(path));
+  for (const std::string& owner : {whole.native(), first}) {
+    if (!status_of(owner + ".jsonl")) continue;
+    if (const Recorded* found = look_in(owner + ".jsonl")) return found;
+  }
+  for (std::filesystem::path folder = whole; folder.has_relative_path();) {
+    folder = folder.parent_path();
+    if (const Recorded* found = look_in(folder / "manifest.jsonl")) return found;
+  }
+  return nullptr;
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "lib/io/tensor/array.hpp"
+
+namespace tensorprep {
+
+/// What a manifest says of one file.
+struct Recorded {
+  std::shared_ptr<const nlohmann::json> settings;
+  std::vector<ArrayInfo> arrays;
+};
+
+/// Finds the manifests of result files, and reads each once.
+class ManifestIndex {
+ public:
+  /// Looks beside the file, and then in each folder above it. Null if no manifest lists it.
+  const Recorded* find(const std::string& path);
+
+ private:
+  using Files = std::map<std::string, Recorded>;
+
+  const Files& files_of(const std::string& manifest);
+
+  std::map<std::string, Files> manifests_;
+};
+
+}  // namespace tensorprep

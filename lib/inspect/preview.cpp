@@ -1,0 +1,184 @@
+#include "lib/inspect/preview.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "lib/batch/options.hpp"
+#include "lib/inspect/planes.hpp"
+#include "lib/io/file/read_file.hpp"
+#include "lib/io/image/png_writer.hpp"
+
+namespace tensorprep {
+namespace {
+
+constexpr std::int64_t kMostPictures = 64;
+
+void read_numbers(const nlohmann::json& settings, const char* name, std::span<float> target) {
+  if (!settings.contains(name)) return;
+  const nlohmann::json list =
+      settings[name].is_array() ? settings[name] : nlohmann::json::array({settings[name]});
+  for (std::size_t index = 0; index < target.size() && !list.empty(); ++index) {
+    require(list[index % list.size()].is_number(), "its manifest's {} is not a number", name);
+    target[index] = list[index % list.size()];
+  }
+}
+
+ImageSettings recorded_settings(const ResultArray& array) {
+  ImageSettings settings{.channels = array.setting("channels") == "bgr" ? Channels::bgr : Channels::rgb};
+  read_numbers(*array.settings, "divisor", {&settings.divisor, 1});
+  if (array.settings->contains("multiplier"))
+    read_numbers(*array.settings, "multiplier", {&settings.multiplier.emplace(), 1});
+  read_numbers(*array.settings, "mean", settings.mean);
+  read_numbers(*array.settings, "std", settings.std);
+  return settings;
+}
+
+/// The commonest scale that the values fit.
+ImageSettings guessed_settings(const Planes& planes, Warnings& warnings) {
+  float lowest = 0;
+  float highest = 0;
+  for (const float value : planes.values) {
+    lowest = std::isfinite(value) ? std::min(lowest, value) : lowest;
+    highest = std::isfinite(value) ? std::max(highest, value) : highest;
+  }
+  ImageSettings settings = image_preset(lowest >= -1 && highest <= 1 ? "vit" : "imagenet");
+  if (lowest >= 0) settings = {.divisor = highest <= 1 ? 255.0F : 1.0F};
+  if (lowest < -10) settings = {.mean = {128, 128, 128}};
+  if (warnings.empty()) {
+    warn(warnings,
+         "no manifest says how it was made; for values from {:.3g} to {:.3g} this assumes RGB with --divisor "
+         "{} --mean {} --std {}",
+         lowest, highest, settings.divisor, fmt::join(settings.mean, ","), fmt::join(settings.std, ","));
+  }
+  return settings;
+}
+
+/// Only the conversion and the channels' order are kept.
+ImageSettings settings_to_undo(const ResultArray& array, const Planes& planes, const Undoing& said,
+                               Warnings& warnings) {
+  ImageSettings base;
+  if (said.preset) {
+    base = *said.preset;
+  } else if (!array.setting("channels").empty()) {
+    base = explained(array.path, [&] { return recorded_settings(array); });
+  } else if (said.mean || said.std || said.divisor || said.multiplier) {
+    base.divisor = said.mean.value_or(base.mean)[0] > 1 || said.std.value_or(base.std)[0] > 1 ? 1 : 255;
+  } else if (is_real(array.info.element)) {
+    base = guessed_settings(planes, warnings);
+  }
+  if (!is_real(array.info.element)) return {.channels = said.channels.value_or(base.channels)};
+  if (said.divisor) base.multiplier.reset();
+  return {.divisor = said.divisor.value_or(base.divisor),
+          .multiplier = said.multiplier ? said.multiplier : base.multiplier,
+          .mean = said.mean.value_or(base.mean),
+          .std = said.std.value_or(base.std),
+          .channels = said.channels.value_or(base.channels)};
+}
+
+Picture draw_tensor(Planes planes, ImageSettings settings) {
+  const ImageAxes& axes = planes.axes;
+  settings.layout = axes.layout;
+  if (axes.channels == 1) settings.channels = Channels::gray;
+  const Bytes pixels(3 * axes.image_values() / axes.channels);
+  restore_pictures({planes.values.data(), planes.values.size() * sizeof(float), DType::f32,
+                    tensor_shape(settings, axes.size, 1)},
+                   settings, {pixels.data(), pixels.size()});
+  return {pixels, axes.size};
+}
+
+/// `first_colour` is the palette's entry for the value 1.
+Picture draw_mask(const Planes& planes, std::uint32_t first_colour) {
+  const Bytes pixels(3 * planes.values.size());
+  for (std::size_t at = 0; at < planes.values.size(); ++at) {
+    const float value = planes.values[at];
+    const std::uint32_t entry = value >= 0.5F && value < 0x1p24F ? std::lround(value) + first_colour - 1 : 0;
+    std::copy_n(palette_colour(entry).begin(), 3, pixels.data() + 3 * at);
+  }
+  return {pixels, planes.axes.size};
+}
+
+class Previewer {
+ public:
+  Previewer(const PreviewSettings& settings, Warnings& warnings)
+      : settings_(settings), warnings_(warnings), reader_(settings.raw) {}
+
+  /// At most `most` pictures, from `first` on, each handed over as it is drawn. Returns how many the file
+  /// has.
+  std::int64_t draw(const std::string& path, std::int64_t first, std::int64_t most,
+                    const std::function<void(Picture, std::int64_t)>& take) {
+    std::vector<ResultArray> arrays = reader_.open_with_siblings(path);
+    if (find_array(arrays, "coords") != nullptr) {
+      for (ResultArray& array : arrays) {
+        const std::int64_t columns = array.info.name == "coords" ? 3 : 1;
+        const ArrayInfo usual{"", Element::i32, {array.info.shape[0] / 4 / columns, columns}};
+        if (array.is_untyped && (array.info.name == "coords" || array.info.name == "num_points"))
+          ResultReader({}).give_type(array, &usual);
+      }
+      std::int64_t total = 0;
+      for (Picture& picture : draw_voxels(arrays, first, most, total)) take(std::move(picture), total);
+      return total;
+    }
+    ResultArray array = main_array(arrays, settings_.array);
+    reader_.give_type(array, nullptr);
+    const std::optional<ImageAxes> axes =
+        settings_.undoing.layout ? image_axes_of(array.info, settings_.undoing.layout) : image_axes_of(array);
+    require(axes.has_value(), "{}: {} of {} is not an image, a mask or targets; voxels need their coords",
+            array.label(), shape_text(array.info.shape), info_of(array.info.element).name);
+    for (std::int64_t image = first; image < std::min(first + most, axes->images); ++image)
+      take(draw_image(array, Planes(load_image(array, *axes, image), *axes), image), axes->images);
+    return axes->images;
+  }
+
+ private:
+  Picture draw_image(const ResultArray& array, Planes planes, std::int64_t image) {
+    constexpr std::int64_t kBrightColours = 14;
+    const bool is_ours = !array.setting("channels").empty() && array.info.name != "pixel_mask";
+    const bool is_map = planes.axes.channels == 1 && !is_ours && array.info.shape.size() < 4;
+    const bool is_binary = std::all_of(planes.values.begin(), planes.values.end(),
+                                       [](float value) { return value == 0 || value == 1; });
+    if (is_map && !is_real(array.info.element)) return draw_mask(planes, 1);
+    if (is_map && is_binary) return draw_mask(planes, 1 + image % kBrightColours);
+    // A batch's pictures share one guess.
+    if (!undone_ || undone_path_ != array.path)
+      undone_ = settings_to_undo(array, planes, settings_.undoing, warnings_);
+    undone_path_ = array.path;
+    return draw_tensor(std::move(planes), *undone_);
+  }
+
+  const PreviewSettings& settings_;
+  Warnings& warnings_;
+  ResultReader reader_;
+  std::optional<ImageSettings> undone_;
+  std::string undone_path_;
+};
+
+}  // namespace
+
+Picture draw_preview(const std::string& path, const PreviewSettings& settings, Warnings& warnings) {
+  Previewer previewer(settings, warnings);
+  const std::int64_t first = settings.index.value_or(0);
+  const std::int64_t most = settings.index ? 1 : kMostPictures;
+  std::vector<Picture> pictures;
+  const auto take = [&](Picture picture, std::int64_t of) {
+    pictures.push_back(most == 1 || of == 1 ? std::move(picture) : thumbnail_of(picture));
+  };
+  std::int64_t total = 0;
+  if (is_folder(path)) {
+    const std::vector<std::string> files = list_results(path, false);
+    total = std::ssize(files);
+    for (std::int64_t file = first; file < std::min(first + most, total); ++file)
+      previewer.draw(fmt::format("{}/{}", path, files[file]), 0, 1,
+                     [&](Picture picture, std::int64_t /*of*/) { take(std::move(picture), total); });
+  } else {
+    total = previewer.draw(path, first, most, take);
+  }
+  require(total != 0, "{}: it holds nothing to draw", path);
+  require<UsageError>(!pictures.empty(), "{} holds {} pictures, and --index counts from 0", path, total);
+  if (!settings.index && total > most)
+    warn(warnings, "the first {} of {} are shown; --index shows any one", most, total);
+  return pictures.size() == 1 ? pictures.front() : contact_sheet(pictures);
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "lib/inspect/result_file.hpp"
+#include "lib/io/image/image_file.hpp"
+
+namespace tensorprep {
+
+/// What the user says of how an image tensor was made. Each part wins over the manifest.
+struct Undoing {
+  std::optional<ImageSettings> preset;
+  std::optional<float> divisor;
+  std::optional<float> multiplier;
+  std::optional<std::array<float, 3>> mean;
+  std::optional<std::array<float, 3>> std;
+  std::optional<Channels> channels;
+  std::optional<Layout> layout;
+};
+
+struct PreviewSettings {
+  Undoing undoing;
+  std::optional<std::int64_t> index;
+  std::optional<std::string> array;
+  RawLayout raw;
+};
+
+/// Of a file or a folder. Several pictures make a contact sheet. @throws Error with the path and the cause.
+Picture draw_preview(const std::string& path, const PreviewSettings& settings, Warnings& warnings);
+
+/// From above, with x to the right and y upwards, and brighter for more points. `voxels` holds `coords`.
+/// Gives at most `most` clouds, from `first` on; `total` is how many there are.
+std::vector<Picture> draw_voxels(std::span<const ResultArray> voxels, std::int64_t first, std::int64_t most,
+                                 std::int64_t& total);
+
+/// Small enough for a contact sheet.
+Picture thumbnail_of(const Picture& picture);
+Picture contact_sheet(std::span<const Picture> thumbnails);
+
+}  // namespace tensorprep

@@ -1,0 +1,184 @@
+#include "lib/inspect/result_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "lib/batch/destination.hpp"
+#include "lib/io/file/file_kind.hpp"
+#include "lib/io/file/read_file.hpp"
+#include "lib/io/image/png.hpp"
+#include "lib/io/text/text.hpp"
+
+namespace tensorprep {
+namespace {
+
+/// The arrays that follow a result's first.
+constexpr std::array<std::string_view, 6> kLaterArrays{"annotation_index", "boxes",      "coords",
+                                                       "num_points",       "num_voxels", "pixel_mask"};
+
+bool is_later_array(std::string_view name) {
+  return std::find(kLaterArrays.begin(), kLaterArrays.end(), name) != kLaterArrays.end();
+}
+
+std::optional<Format> format_by_name(std::string_view path) {
+  const std::string extension = lower_case(extension_of(path));
+  for (const auto& [name, format] : format_names()) {
+    if (!extension.empty() && extension.substr(1) == name) return format;
+  }
+  return std::nullopt;
+}
+
+Format format_of(const std::string& path) {
+  const std::optional<Format> named = format_by_name(path);
+  const StoredArray file = bytes_of_file(path);
+  const auto [kind, description] =
+      recognise(file.slice(0, std::min<std::int64_t>(file.info.shape[0], 256)).load().data.text());
+  if (kind == FileKind::npy) return Format::npy;
+  if (kind == FileKind::png) return Format::png;
+  require(!description.starts_with("a Git LFS"), "it is {}", description);
+  if (named) return *named;
+  if (kind == FileKind::zip) return Format::npz;
+  const std::string extension = lower_case(extension_of(path));
+  require(description.empty() || extension == ".raw" || extension == ".dat",
+          "it is {}, not a tensor or a PNG mask", description);
+  return Format::bin;
+}
+
+std::vector<StoredArray> open_as(Format format, const std::string& path) {
+  if (format == Format::npz) return open_npz(path);
+  if (format == Format::safetensors) return open_safetensors(path);
+  if (format == Format::png) return {held_in_memory(read_png_values(read_file(path)))};
+  return {format == Format::npy ? open_npy(path) : bytes_of_file(path)};
+}
+
+/// So that damage found while reading names its file too.
+StoredArray naming_errors(const StoredArray& array, const std::string& path) {
+  return {array.info, [open = array.open, path](std::uint64_t offset) -> ByteReader {
+            return [read = explained(path, [&] { return open(offset); }), path](std::span<std::uint8_t> out) {
+              explained(path, [&] { read(out); });
+            };
+          }};
+}
+
+std::string_view sibling_name(std::string_view path) {
+  const std::string_view inner = extension_of(without_extension(path));
+  return !inner.empty() && is_later_array(inner.substr(1)) ? inner.substr(1) : "";
+}
+
+}  // namespace
+
+std::string ResultArray::setting(const char* name) const {
+  return settings && settings->contains(name) && settings->at(name).is_string()
+             ? settings->at(name).get<std::string>()
+             : "";
+}
+
+std::vector<ResultArray> ResultReader::open_loosely(const std::string& path) {
+  const Format format = explained(path, [&] { return format_of(path); });
+  const Recorded* recorded = manifests_.find(path);
+  std::vector<ResultArray> arrays;
+  for (const StoredArray& stored : explained(path, [&] { return open_as(format, path); })) {
+    ResultArray& array =
+        arrays.emplace_back(ResultArray{naming_errors(stored, path), path, format, format == Format::bin,
+                                        recorded == nullptr ? nullptr : recorded->settings});
+    ArrayInfo& info = array.info;
+    if (!holds_many(format))
+      info.name = recorded == nullptr ? sibling_name(path) : recorded->arrays.front().name;
+    const ArrayInfo* listed = nullptr;
+    for (const ArrayInfo& entry : recorded == nullptr ? std::span<const ArrayInfo>() : recorded->arrays) {
+      if (entry.name == info.name) listed = &entry;
+    }
+    if (array.is_untyped && (listed != nullptr || raw_.shape)) give_type(array, listed);
+    // NumPy has no bf16.
+    const bool is_bf16 = listed != nullptr ? listed->element == Element::bf16 : raw_.element == Element::bf16;
+    if (is_bf16 && info.element == Element::u16 && format != Format::bin && format != Format::png)
+      info.element = Element::bf16;
+  }
+  require(!arrays.empty(), "{}: it holds no arrays", path);
+  std::stable_sort(arrays.begin(), arrays.end(),
+                   [](const ResultArray& a, const ResultArray& b) { return a.info.name < b.info.name; });
+  return arrays;
+}
+
+void ResultReader::give_type(ResultArray& array, const ArrayInfo* model) const {
+  if (!array.is_untyped) return;
+  require<UsageError>(model != nullptr || raw_.element || raw_.shape,
+                      "{} has no header and no manifest; say what it holds with --dtype and --shape",
+                      array.path);
+  const std::uint64_t bytes = array.info.bytes();
+  ArrayInfo info{array.info.name, raw_.element.value_or(model == nullptr ? Element::f32 : model->element)};
+  info.shape = raw_.shape.value_or(model == nullptr
+                                       ? Shape{static_cast<std::int64_t>(bytes / info_of(info.element).bytes)}
+                                       : model->shape);
+  require(exact_bytes(info) == bytes,
+          "{}: it has {} bytes, which is not {} of {}; --dtype and --shape say what it holds", array.path,
+          bytes, shape_text(info.shape), info_of(info.element).name);
+  array.info = std::move(info);
+  array.is_untyped = false;
+}
+
+std::vector<ResultArray> ResultReader::open(const std::string& path) {
+  std::vector<ResultArray> arrays = open_loosely(path);
+  give_type(arrays.front(), nullptr);
+  return arrays;
+}
+
+std::vector<ResultArray> ResultReader::open_with_siblings(const std::string& path) {
+  std::vector<ResultArray> arrays = open_loosely(path);
+  if (holds_many(arrays.front().format) || arrays.front().format == Format::png) return arrays;
+  const RawLayout of_first = std::exchange(raw_, {});
+  for (const std::string_view name : kLaterArrays) {
+    const std::string sibling = fmt::format("{}.{}{}", without_extension(path), name, extension_of(path));
+    if (status_of(sibling)) arrays.push_back(open_loosely(sibling).front());
+  }
+  raw_ = of_first;
+  return arrays;
+}
+
+std::vector<std::string> list_results(const std::string& folder, bool siblings) {
+  namespace fs = std::filesystem;
+  std::vector<std::string> paths;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink, error),
+       end;
+       !error && entry != end; entry.increment(error)) {
+    const std::string& path = entry->path().native();
+    if (entry->path().filename().native().starts_with('.')) {
+      entry.disable_recursion_pending();
+      continue;
+    }
+    const std::optional<Format> format = format_by_name(path);
+    if (!format || is_folder(path)) continue;
+    const bool is_sibling =
+        (format == Format::bin || format == Format::npy) && !sibling_name(path).empty() &&
+        status_of(fmt::format("{}{}", without_extension(without_extension(path)), extension_of(path)));
+    if (siblings || !is_sibling) paths.push_back(entry->path().lexically_relative(folder));
+  }
+  require(!error, "{}: {}", folder, error.message());
+  std::sort(paths.begin(), paths.end());
+  return paths;
+}
+
+const ResultArray* find_array(std::span<const ResultArray> arrays, std::string_view name) {
+  const auto found = std::find_if(arrays.begin(), arrays.end(),
+                                  [&](const ResultArray& array) { return array.info.name == name; });
+  return found == arrays.end() ? nullptr : &*found;
+}
+
+const ResultArray& main_array(std::span<const ResultArray> arrays, const std::optional<std::string>& name) {
+  if (const ResultArray* named = name ? find_array(arrays, *name) : nullptr) return *named;
+  if (arrays.size() == 1 && !holds_many(arrays.front().format)) return arrays.front();
+  std::vector<std::string_view> names;
+  std::vector<const ResultArray*> leading;
+  for (const ResultArray& array : arrays) {
+    names.emplace_back(array.info.name);
+    if (arrays.size() == 1 || !is_later_array(array.info.name)) leading.push_back(&array);
+  }
+  require<UsageError>(!name && leading.size() == 1, "{} holds {}; choose one with --array",
+                      arrays.front().path, fmt::join(names, ", "));
+  return *leading.front();
+}
+
+}  // namespace tensorprep

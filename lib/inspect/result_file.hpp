@@ -1,0 +1,64 @@
+#pragma once
+
+// Tensor files and PNG masks, ours or anyone's, as arrays.
+
+#include "lib/inspect/manifest_index.hpp"
+#include "lib/io/tensor/container.hpp"
+#include "lib/io/tensor/stored_array.hpp"
+
+namespace tensorprep {
+
+/// What the user says a headerless file holds.
+struct RawLayout {
+  std::optional<Element> element;
+  std::optional<Shape> shape;
+};
+
+struct ResultArray : StoredArray {
+  std::string path;
+  Format format = Format::bin;
+  bool is_untyped = false;  ///< A headerless file of unknown shape, and so far only bytes.
+  std::shared_ptr<const nlohmann::json> settings;  ///< Of the run that wrote it, if a manifest says.
+
+  /// How messages name it.
+  [[nodiscard]] std::string label() const { return holds_many(format) ? path + ":" + info.name : path; }
+  [[nodiscard]] std::string setting(const char* name) const;
+};
+
+/// All of these throw Error with the path and the cause.
+class ResultReader {
+ public:
+  explicit ResultReader(RawLayout raw) : raw_(std::move(raw)) {}
+
+  /// The file's arrays, by name. @throws UsageError if nothing says what a headerless file holds.
+  std::vector<ResultArray> open(const std::string& path);
+
+  /// Such a file stays untyped instead.
+  std::vector<ResultArray> open_loosely(const std::string& path);
+
+  /// Types an untyped array by the user's word, or else like `model`, which may be null.
+  void give_type(ResultArray& array, const ArrayInfo* model) const;
+
+  /// With the arrays of `out.NAME.bin` beside `out.bin`.
+  std::vector<ResultArray> open_with_siblings(const std::string& path);
+
+  [[nodiscard]] bool is_described(const std::string& path) {
+    return raw_.element || raw_.shape || manifests_.find(path) != nullptr;
+  }
+
+ private:
+  RawLayout raw_;
+  ManifestIndex manifests_;
+};
+
+/// The paths of a folder's tensor and PNG files below it, in byte order. Without `siblings`, `a.coords.npy`
+/// is left to `a.npy`.
+std::vector<std::string> list_results(const std::string& folder, bool siblings);
+
+/// Null if there is none.
+const ResultArray* find_array(std::span<const ResultArray> arrays, std::string_view name);
+
+/// The one named, or else the one that the others only describe.
+const ResultArray& main_array(std::span<const ResultArray> arrays, const std::optional<std::string>& name);
+
+}  // namespace tensorprep

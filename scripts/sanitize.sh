@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Runs the tests under AddressSanitizer and UndefinedBehaviorSanitizer. Their build has no CUDA, OpenCV or PCL,
+# so this also tests the smallest build.
+set -euo pipefail
+# shellcheck source=scripts/common.sh
+source "$(dirname "$0")/common.sh"
+
+build=$build-sanitize
+build_sanitized
+TENSORPREP_FEWER_CASES=10 ctest --test-dir "$build" --output-on-failure --parallel "$(nproc)"

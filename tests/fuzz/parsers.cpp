@@ -1,0 +1,123 @@
+#include "tests/fuzz/parsers.hpp"
+
+#include <sys/mman.h>
+
+#include "kernels/jpeg/decode.hpp"
+#include "kernels/mask/masks.hpp"
+#include "lib/batch/known_records.hpp"
+#include "lib/io/cloud/columns.hpp"
+#include "lib/io/coco/coco_file.hpp"
+#include "lib/io/coco/segmentation.hpp"
+#include "lib/io/image/codecs.hpp"
+#include "lib/io/image/jpeg_plan.hpp"
+#include "lib/io/tensor/npy.hpp"
+#include "lib/io/tensor/stored_array.hpp"
+#include "lib/io/text/json_document.hpp"
+
+namespace tensorprep::test {
+namespace {
+
+constexpr ImageReading kReading{.apply_exif = true, .most_pixels = 1 << 16};
+
+/// For readers that take a path.
+class FileInMemory {
+ public:
+  explicit FileInMemory(const Bytes& content) { write_all(file_.get(), content.text(), path); }
+
+ private:
+  Descriptor file_{::memfd_create("case", 0)};
+
+ public:
+  const std::string path = fmt::format("/proc/self/fd/{}", file_.get());
+};
+
+void read_values(const std::vector<StoredArray>& arrays) {
+  for (const StoredArray& array : arrays)
+    array.for_each_block([](std::span<const std::uint8_t> /*block*/) {});
+}
+
+void pcd(const Bytes& file) {
+  Warnings warnings;
+  read_pcd(file, {.fields = {"x", "y", "z", "intensity"}}, warnings);
+}
+
+void npy(const Bytes& file) {
+  const Array streamed = open_npy(FileInMemory(file).path).load();
+  require<std::logic_error>(read_npy(file).data.text() == streamed.data.text(),
+                            "two readers of npy disagree");
+}
+
+void npz(const Bytes& file) { read_values(open_npz(FileInMemory(file).path)); }
+
+void safetensors(const Bytes& file) { read_values(open_safetensors(FileInMemory(file).path)); }
+
+void coco(const Bytes& file) {
+  constexpr std::size_t kPieceBytes = 40;
+  for (const CocoAnnotation& annotation : read_coco(file, kPieceBytes).annotations) {
+    const Size size = size_of_rle(annotation.segmentation).value_or(Size{70, 20});
+    check_pixel_limit(size.width, size.height, kReading.most_pixels);
+    Shapes shapes;
+    if (!add_segmentation(annotation.segmentation, size, shapes).drawn) continue;
+    std::vector<std::uint8_t> canvas(static_cast<std::size_t>(size.width) * size.height);
+    const Layer layer{0, 1};
+    LayerResult result{};
+    paint_scene_cpu(shapes.view(), {&layer, 1}, {size, {0, 1}, canvas.data()}, {}, {&result, 1});
+  }
+}
+
+/// Markers, EXIF and the scan. What our decoder accepts, libjpeg must give too, without a word.
+void jpeg(const Bytes& file) {
+  ImageHeader header = kJpegCodec.header(file, kReading);
+  const std::unique_ptr<JpegPlan> plan = header.is_common_jpeg ? plan_jpeg(file, header) : nullptr;
+  const std::size_t pixels = static_cast<std::size_t>(header.stored.width) * header.stored.height;
+  const std::size_t channels = header.format == PixelFormat::gray ? 1 : 3;
+  const Bytes ours(pixels * (channels == 1 ? 1 : 4));
+  if (!plan || !decode_jpeg_cpu(*plan, ours.data())) return;
+  Warnings warnings;
+  Bytes theirs;
+  try {
+    theirs = kJpegCodec.decode(file, header, kReading, warnings);
+  } catch (const Error& error) {
+    fail<std::logic_error>("libjpeg refuses what was decoded: {}", error.what());
+  }
+  bool same = warnings.empty();
+  for (std::size_t at = 0; at < theirs.size(); ++at)
+    same &= theirs.data()[at] == ours.data()[channels == 1 ? at : at / 3 * 4 + at % 3];
+  require<std::logic_error>(same, "libjpeg disagrees");
+}
+
+void pnm(const Bytes& file) {
+  Warnings warnings;
+  require(file.text().starts_with('P'), "it is another format");
+  decode_image(file, read_image_header(file, kReading), kReading, warnings);
+}
+
+void manifest(const Bytes& file) {
+  const LedgerFile ledger{.content = MappedFile(FileInMemory(file).path)};
+  const std::array items{Item{"a.jpg", "a"}, Item{"b.json", "b", "b.jpg"}};
+  const RunClaim run{"/nonexistent/", std::string(kWholeScope), std::string(ledger.header()), items, ".npy"};
+  KnownRecords known(run);
+  known.add(ledger, true);
+  static_cast<void>(known.others());
+  ledger.for_each_line([](std::string_view line) { read_outputs(line); });
+  parse_json_document(without_shard(sharded_run(ledger.header())));
+}
+
+}  // namespace
+
+const Names<Parser>& parsers() {
+  static const Names<Parser> all{
+      {"coco", coco}, {"jpeg", jpeg}, {"manifest", manifest}, {"npy", npy},
+      {"npz", npz},   {"pcd", pcd},   {"pnm", pnm},           {"safetensors", safetensors}};
+  return all;
+}
+
+void try_parser(Parser parser, std::string_view content) try {
+  const Bytes padded(content.size() + kReadPadding);
+  std::fill(std::copy(content.begin(), content.end(), padded.data()), padded.data() + padded.size(), 0);
+  if (!content.empty()) parser(padded.slice(0, content.size()));
+} catch (const Error&) {
+  return;
+}
+
+}  // namespace tensorprep::test

@@ -1,0 +1,70 @@
+"""Runs the examples of each page, in order and in one folder.
+
+A block is passed over only if the line before it says what it needs: <!-- needs: Slurm -->. A block after
+<!-- file: NAME --> is saved under that name.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support import tool
+
+PAGES = [tool.ROOT / "README.md", *sorted(tool.ROOT.glob("docs/*.md"))]
+BLOCK = re.compile(r"^(?:<!-- (needs|file): (.*?) -->\n)?```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def runnable(page):
+    return [
+        block
+        for block in BLOCK.findall(page.read_text())
+        if block[0] == "file" or (block[2] in ("sh", "python") and not block[0])
+    ]
+
+
+@pytest.mark.parametrize("page", filter(runnable, PAGES), ids=lambda page: page.name)
+def test_examples_run(page):
+    Path("sample_data").symlink_to(tool.SAMPLES)
+    path = os.pathsep.join([str(tool.PROGRAM.parent), str(Path(sys.executable).parent), os.environ["PATH"]])
+    for mark, name, language, text in runnable(page):
+        if mark == "file":
+            Path(name).parent.mkdir(exist_ok=True)
+            Path(name).write_text(text)
+            continue
+        shell = ["bash", "-euo", "pipefail"] if language == "sh" else [sys.executable]
+        done = subprocess.run([*shell, "-c", text], env={**os.environ, "PATH": path}, capture_output=True, text=True)
+        assert done.returncode == 0, text + done.stdout + done.stderr
+
+
+def help_text():
+    commands = re.findall(r"^  (\w+)  +[A-Z]", tool.run("--help").stdout.decode(), re.MULTILINE)
+    return "".join(tool.run(command, "--help").stdout.decode() for command in commands)
+
+
+def test_every_flag_is_documented_and_every_link_leads_somewhere():
+    documented = set(re.findall(r"--[a-z-]+", "".join(page.read_text() for page in PAGES)))
+    assert set(re.findall(r"--[a-z-]+", help_text())) - documented == set()
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            linked = page.parent / target if target else page
+            assert linked.exists(), (page, target)
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings], (
+                page,
+                anchor,
+            )
+
+
+def test_the_demo_leaves_its_previews():
+    subprocess.run([tool.ROOT / "scripts/demo-jobs.sh", tool.PROGRAM, "demo"], check=True)
+    assert {path.stem for path in Path("demo/previews").iterdir()} == {
+        "letterbox",
+        "normalize",
+        "voxelize",
+        "masks",
+        "targets",
+    }
