@@ -181,3 +181,11 @@ def test_a_real_model_gives_the_same_logits(conforms):
         theirs = model(**processor_of(name)(list(rgb_pictures(files)), return_tensors="pt")).logits.numpy()
     assert len({int(row.argmax()) for row in theirs}) > 1
     conforms(f"logits of {name}", TRANSFORMERS, zip(ours, theirs, strict=True))
+
+
+def test_the_recipe_for_loading_in_pytorch():
+    for name in ("batch.safetensors", "batch.npy"):
+        tool.run("normalize", tool.SAMPLES / "pictures", name, "--preset", "vit", "--dtype", "bf16")
+    recipe = (tool.ROOT / "docs/recipes.md").read_text().split("<!-- needs: PyTorch -->\n```python")[1].split("```")[0]
+    assert "assert" in recipe
+    exec(recipe)
