@@ -131,7 +131,7 @@ class MatchCommand : public Command {
   int run(const std::vector<std::string>& operands) override {
     require<UsageError>(operands.size() == 2, "match takes an IMAGE and a TENSOR");
     const SourceImage source(operands[0]);
-    ResultReader reader(raw_);
+    ResultReader reader(raw_, array_);
     ResultArray array = main_array(reader.open_loosely(operands[1]), array_);
     ResultReader({raw_.element.value_or(Element::f32)}).give_type(array, nullptr);
     const std::vector<ImageAxes> layouts = layouts_of(array);

@@ -37,7 +37,7 @@ std::vector<std::string> files_at(const std::string& path) {
   if (!is_folder(path)) return {path};
   std::vector<std::string> files = list_results(path, true);
   require(!files.empty(), "{}: it holds no tensor or PNG files", path);
-  for (std::string& file : files) file.insert(0, path.ends_with('/') ? path : path + '/');
+  for (std::string& file : files) file = path_below(path, file);
   return files;
 }
 

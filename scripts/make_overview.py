@@ -15,6 +15,8 @@ def main(previews: Path, out: Path) -> None:
     }
     side = pictures["normalize"].height
     pictures["normalize"] = pictures["normalize"].crop((0, 0, side, side))
+    middle = pictures["voxelize"].height // 2
+    pictures["voxelize"] = pictures["voxelize"].crop((0, middle - HEIGHT // 2, HEIGHT, middle + HEIGHT // 2))
     panels = {name: ImageOps.scale(picture, HEIGHT / picture.height) for name, picture in pictures.items()}
     sheet = Image.new("RGB", (sum(panel.width + GAP for panel in panels.values()) - GAP, HEIGHT + CAPTION), "white")
     left = 0

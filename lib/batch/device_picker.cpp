@@ -44,7 +44,7 @@ void DevicePicker::wait_for_gpu() {
 void DevicePicker::start_gpu_if_wanted() {
   if (State wanted = State::wanted; !state_.compare_exchange_strong(wanted, State::starting)) return;
   try {
-    use_device(index_);
+    lanes_.try_out();
     state_ = State::on_gpu;
   } catch (const SystemError& error) {
     leave_gpu(error.what());

@@ -32,6 +32,17 @@ bool GpuLanes::try_run(const Job& job, std::span<Task* const> tasks, const std::
   return true;
 }
 
+void GpuLanes::try_out() {
+  use_device(device_);
+  auto lane = std::make_unique<Lane>();
+  const std::vector sent{1, 2, 3};
+  if (Workspace workspace(lane->scratch, lane->stream.get());
+      GpuBatch{{}, workspace, lane->ring}.download(workspace.upload(sent)) != sent)
+    fail<SystemError>("no usable GPU: cuda:{} does not give back what it is sent", device_);
+  const std::scoped_lock lock(idle_mutex_);
+  idle_.push_back(std::move(lane));
+}
+
 void GpuLanes::run(const Job& job, std::span<Task* const> tasks, const std::function<void(Task&)>& take) {
   use_device(device_);
   if (const std::shared_lock shared(sharing_); try_run(job, tasks, take)) return;

@@ -13,6 +13,10 @@ class GpuLanes {
  public:
   explicit GpuLanes(int device) : device_(device) {}
 
+  /// Starts the GPU, and sends a value there and back, which fails if this build has no code for it.
+  /// @throws SystemError
+  void try_out();
+
   /// Calls `take` for each task in turn. Arrays that were on the device are borrowed until it returns.
   /// A batch that does not fit the GPU's free memory has the GPU to itself, and is halved until it does.
   /// @throws DeviceMemoryError if a single task does not fit.

@@ -135,8 +135,10 @@ class Worker {
         if (task.needs_cpu) {
           run_on_cpu(batch[finished]);
         } else if (setup_.output.keeps_results()) {
-          for (Array& array : std::span(task.result.arrays).first(task.device_arrays.size()))
-            array.data = Bytes::copy_of(array.data.as<const std::byte>());
+          attempt(*batch[finished].outcome, times_.run, [&] {
+            for (Array& array : std::span(task.result.arrays).first(task.device_arrays.size()))
+              array.data = Bytes::copy_of(array.data.as<const std::byte>());
+          });
         }
         store(batch[finished++]);
         watch.emplace(times_.run);

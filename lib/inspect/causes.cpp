@@ -112,8 +112,14 @@ class Examination {
 
   [[nodiscard]] std::optional<Cause> values() const {
     if (const std::vector<LineFit> lines = lines_between(false); !lines.empty()) return describe(lines);
-    if (channels_ != 3 || lines_between(true).empty()) return std::nullopt;
-    return Cause{"channels", "the channels are swapped: RGB against BGR"};
+    const std::vector<LineFit> lines = channels_ == 3 ? lines_between(true) : std::vector<LineFit>();
+    if (lines.empty()) return std::nullopt;
+    const bool is_all = std::all_of(lines.begin(), lines.end(), [&](const LineFit& line) {
+      return std::abs(line.slope() - 1) < 1e-3 && std::abs(line.offset()) < 1e-3 * magnitude_of(want_);
+    });
+    return Cause{"channels",
+                 fmt::format("the channels are swapped: RGB against BGR{}",
+                             is_all ? "" : fmt::format("; once swapped back, {}", formula(lines)))};
   }
 
  private:
@@ -138,27 +144,27 @@ class Examination {
     return lines;
   }
 
-  static Cause describe(const std::vector<LineFit>& lines) {
+  static std::string formula(const std::vector<LineFit>& lines) {
     std::vector<double> slopes;
     std::vector<double> offsets;
     for (const LineFit& line : lines) {
       slopes.push_back(line.slope());
-      offsets.push_back(line.offset());
+      offsets.push_back(std::abs(line.offset()) < 1e-5 * line.slope() ? 0 : line.offset());
     }
+    return fmt::format("the values are {:.4g} times the wanted ones, plus {:.4g}", fmt::join(slopes, ", "),
+                       fmt::join(offsets, ", "));
+  }
+
+  static Cause describe(const std::vector<LineFit>& lines) {
     const auto all_near = [&](double factor) {
-      return std::all_of(slopes.begin(), slopes.end(),
-                         [&](double slope) { return std::abs(slope / factor - 1) < 1e-3; });
+      return std::all_of(lines.begin(), lines.end(),
+                         [&](const LineFit& line) { return std::abs(line.slope() / factor - 1) < 1e-3; });
     };
-    if (all_near(255)) return {"scale", "a factor of 255: the values were not divided by it"};
-    if (all_near(1.0 / 255))
-      return {"scale", "a factor of 255: the values were divided by it once too often"};
+    if (all_near(255) || all_near(1.0 / 255))
+      return {"scale", fmt::format("a factor of 255: {}", formula(lines))};
     if (all_near(1))
-      return {"offset",
-              fmt::format("every value is shifted, by {:.4g}; check the mean", fmt::join(offsets, ", "))};
-    return {
-        "normalization",
-        fmt::format("another mean, std or divisor: the values are {:.4g} times the wanted ones, plus {:.4g}",
-                    fmt::join(slopes, ", "), fmt::join(offsets, ", "))};
+      return {"offset", fmt::format("every value is shifted, as by another mean: {}", formula(lines))};
+    return {"normalization", fmt::format("another mean, std or divisor: {}", formula(lines))};
   }
 
   const Planes& got_;

@@ -26,21 +26,25 @@ Shape without_leading_ones(const Shape& shape) {
 
 std::optional<Cause> find_cause(const ArrayComparison& found) {
   const Element coarser = coarser_of(found.got.info.element, found.want.info.element);
-  if (const auto rounding = found.same_shape ? rounding_cause(found.difference, coarser) : std::nullopt)
-    return rounding;
-  if (found.got.info.count() != found.want.info.count()) return std::nullopt;
   std::optional<ImageAxes> axes = image_axes_of(found.want);
+  if (const auto rounding = found.same_shape ? rounding_cause(found.difference, coarser) : std::nullopt) {
+    // A table's columns differ in scale, so there each value must be near by its own.
+    const Tolerance near{4 * precision_of(Element::f32) * found.difference.scale, 0, 1};
+    if (axes || find_difference(found.got, found.want, near).count == 0) return rounding;
+  }
+  if (found.got.info.count() != found.want.info.count()) return std::nullopt;
   const auto count = static_cast<std::int64_t>(found.want.info.count());
   // Other arrays can still be scaled or offset.
-  const bool is_image = axes.has_value();
-  if (!is_image && count != 0 && count <= INT32_MAX) axes = ImageAxes{1, 1, {static_cast<int>(count), 1}};
+  const bool is_picture = axes && (axes->channels == 3 || found.want.info.shape.size() == 4);
+  if (!axes && count != 0 && count <= INT32_MAX) axes = ImageAxes{1, 1, {static_cast<int>(count), 1}};
   if (!axes || axes->image_values() * sizeof(float) > kMostExaminedBytes) return std::nullopt;
   const auto image = static_cast<std::int64_t>(found.difference.first.index / axes->image_values());
   const Planes got(load_image(found.got, *axes, image), *axes);
   const Planes want(load_image(found.want, *axes, image), *axes);
   std::optional<Cause> cause =
       found.same_shape ? cause_between(got, want, coarser) : layout_cause(got, want, coarser);
-  return cause && !is_image && cause->name == "padding" ? std::nullopt : cause;
+  return cause && !is_picture && (cause->name == "padding" || cause->name == "normalization") ? std::nullopt
+                                                                                              : cause;
 }
 
 std::vector<ArrayComparison> compare_pairs(const Pairs& pairs, const Tolerance& tolerance) {
@@ -67,22 +71,32 @@ std::vector<ArrayComparison> compare_sorted(Pairs pairs, const Tolerance& tolera
 
 bool may_be_voxels(const std::vector<ResultArray>& arrays) {
   const ResultArray& first = arrays.front();
-  const bool is_small = std::all_of(arrays.begin(), arrays.end(), [](const ResultArray& array) {
-    return array.info.bytes() <= kMostExaminedBytes;
-  });
-  return is_small &&
-         (find_array(arrays, "coords") != nullptr || (first.info.shape.size() > 1 && !image_axes_of(first)));
+  return find_array(arrays, "coords") != nullptr || (first.info.shape.size() > 1 && !image_axes_of(first));
+}
+
+bool are_small(const std::vector<ResultArray>& arrays) {
+  return std::all_of(arrays.begin(), arrays.end(),
+                     [](const ResultArray& array) { return array.info.bytes() <= kMostExaminedBytes; });
+}
+
+/// Without a manifest on either side, `out.coords.bin` and its like have a row for each of the leading
+/// array's.
+ArrayInfo usual_info(const ResultArray& later, const ArrayInfo& leading) {
+  ArrayInfo info{later.info.name, Element::i32};
+  if (info.name == "boxes") info.element = Element::f32;
+  if (info.name == "pixel_mask") info.element = Element::i64;
+  const auto count = static_cast<std::int64_t>(later.info.bytes() / info_of(info.element).bytes);
+  const std::int64_t rows = leading.shape.empty() ? 0 : leading.shape[0];
+  info.shape = rows != 0 && count % rows == 0 ? Shape{rows, count / rows} : Shape{count};
+  return info;
 }
 
 class Comparer {
  public:
   Comparer(const CompareSettings& settings, CompareObserver& observer)
-      : settings_(settings), observer_(observer), reader_(settings.raw) {}
+      : settings_(settings), observer_(observer), reader_(settings.raw, settings.array) {}
 
   void compare_folders(const std::string& got, const std::string& want) {
-    const auto below = [](const std::string& folder, const std::string& path) {
-      return folder + (folder.ends_with('/') ? "" : "/") + path;
-    };
     std::multimap<std::string, std::string> unpaired;
     for (const std::string& path : list_results(got, false)) unpaired.emplace(without_extension(path), path);
     const std::vector<std::string> wanted = list_results(want, false);
@@ -95,12 +109,12 @@ class Comparer {
         ++partner;
       for (auto other = partner; other != end; ++other) partner = other->second == path ? other : partner;
       if (partner == end) {
-        observer_.unpaired(below(want, path), true);
+        observer_.unpaired(path_below(want, path), true);
       } else {
-        compare_files(below(got, unpaired.extract(partner).mapped()), below(want, path), true);
+        compare_files(path_below(got, unpaired.extract(partner).mapped()), path_below(want, path), true);
       }
     }
-    for (const auto& [stem, path] : unpaired) observer_.unpaired(below(got, path), false);
+    for (const auto& [stem, path] : unpaired) observer_.unpaired(path_below(got, path), false);
   }
 
   void compare_files(const std::string& got, const std::string& want, bool in_folders) try {
@@ -108,16 +122,18 @@ class Comparer {
         pair_up(reader_.open_with_siblings(got), reader_.open_with_siblings(want), in_folders);
     if (pairs.want.empty()) return;
     std::vector<ArrayComparison> comparisons = compare_pairs(pairs, settings_.tolerance);
-    if (!are_equal(comparisons) && settings_.unordered)
-      comparisons = compare_sorted(pairs, settings_.tolerance);
-    const bool is_reordered = !are_equal(comparisons) && !settings_.unordered && may_be_voxels(pairs.want) &&
-                              may_be_voxels(pairs.got) &&
-                              are_equal(compare_sorted(pairs, settings_.tolerance));
+    std::optional<Cause> order;
+    if (!are_equal(comparisons) && may_be_voxels(pairs.want) && may_be_voxels(pairs.got)) {
+      if (settings_.unordered) {
+        comparisons = compare_sorted(pairs, settings_.tolerance);
+      } else if (are_small(pairs.want) && are_small(pairs.got) &&
+                 are_equal(compare_sorted(pairs, settings_.tolerance))) {
+        order = {"order", fmt::format("the same {} in another order, which --unordered accepts",
+                                      find_array(pairs.want, "coords") == nullptr ? "rows" : "voxels")};
+      }
+    }
     for (ArrayComparison& found : comparisons) {
-      if (!found.is_equal())
-        found.cause = is_reordered
-                          ? Cause{"order", "the same voxels in another order, which --unordered accepts"}
-                          : find_cause(found);
+      if (!found.is_equal()) found.cause = order ? order : find_cause(found);
       observer_.compared(found);
     }
   } catch (const UsageError&) {
@@ -137,6 +153,10 @@ class Comparer {
       got.erase(got.begin() + (&from_got - got.data()));
       want.erase(want.begin() + (&from_want - want.data()));
     };
+    require<UsageError>(!settings_.array || find_array(got, *settings_.array) != nullptr ||
+                            find_array(want, *settings_.array) != nullptr,
+                        "neither {} nor {} holds an array '{}'", got.front().path, want.front().path,
+                        settings_.array.value_or(""));
     if (settings_.array || (got.size() == 1 && want.size() == 1)) {
       pair(main_array(got, settings_.array), main_array(want, settings_.array));
       return pairs;
@@ -166,7 +186,10 @@ class Comparer {
     const ResultReader by_model({});
     const ResultReader& reader =
         pairs.want.empty() ? reader_ : by_model;  // The flags describe the leading array.
-    if (!pairs.want.empty() && got.is_untyped && want.is_untyped) got.is_untyped = want.is_untyped = false;
+    if (!pairs.want.empty() && got.is_untyped && want.is_untyped) {
+      const ArrayInfo usual = usual_info(want, pairs.want.front().info);
+      reader.give_type(want, &usual);
+    }
     reader.give_type(want, got.is_untyped ? nullptr : &got.info);
     reader.give_type(got, &want.info);
     for (const auto& [own, other] : {std::pair(&got.info, &want.info), std::pair(&want.info, &got.info)}) {
@@ -187,7 +210,7 @@ class Comparer {
 void compare_results(const std::string& got, const std::string& want, const CompareSettings& settings,
                      CompareObserver& observer) {
   for (const std::string& path : {got, want}) {
-    if (!status_of(path)) fail("{}: {}", path, last_error());
+    if (!status_of(path)) return observer.failed(fmt::format("{}: {}", path, last_error()));
   }
   require<UsageError>(is_folder(got) == is_folder(want), "compare takes two files or two folders");
   Comparer comparer(settings, observer);

@@ -86,10 +86,7 @@ Description describe_image(const std::string& path) {
 }  // namespace
 
 Description describe_file(const std::string& path, const InspectSettings& settings, ResultReader& reader) {
-  const FileKind kind = explained(path, [&] {
-    const StoredArray file = bytes_of_file(path);
-    return recognise(file.slice(0, std::min<std::int64_t>(file.info.shape[0], 256)).load().data.text()).kind;
-  });
+  const FileKind kind = explained(path, [&] { return recognise_file(path).kind; });
   const std::string extension = lower_case(extension_of(path));
   const bool is_tensor =
       extension == ".safetensors" || extension == ".npz" || kind == FileKind::zip || kind == FileKind::npy ||
@@ -100,12 +97,15 @@ Description describe_file(const std::string& path, const InspectSettings& settin
     add_arrays(reader.open(path), description);
     return description;
   }
-  description = explained(path, [&] {
+  const bool is_guess = extension == ".bin" && !settings.is_cloud;
+  const std::string guess = "taken for a point cloud; for a tensor, give --dtype and --shape";
+  description = explained(is_guess ? fmt::format("{} ({})", path, guess) : path, [&] {
     if (extension == ".bin" || extension == ".pcd" || settings.is_cloud || kind == FileKind::pcd ||
         kind == FileKind::ply || kind == FileKind::las)
       return describe_cloud(path, settings.cloud);
     return kind == FileKind::json || extension == ".json" ? describe_annotations(path) : describe_image(path);
   });
+  if (is_guess) description.lines.push_back(guess);
   if (kind == FileKind::png) add_arrays(reader.open(path), description);
   return description;
 }

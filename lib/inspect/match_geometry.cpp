@@ -40,6 +40,11 @@ class BoxMeans {
            ((right - left) * (bottom - top));
   }
 
+  [[nodiscard]] double at(int x, int y) const {
+    const double* corner = &sums_[y * stride_ + x];
+    return corner[stride_ + 1] - corner[stride_] - corner[1] + corner[0];
+  }
+
  private:
   [[nodiscard]] double sum_to(double x, double y) const {
     const int column = std::min(static_cast<int>(x), size_.width - 1);
@@ -177,11 +182,13 @@ class Search {
     }
   }
 
-  /// The picture should explain what lies within it, and the rest should be flat.
+  /// The picture should explain what lies within it, and the rest should be flat. `cv-nearest` looks at a
+  /// pixel's corner, where the other filters look around its centre.
   [[nodiscard]] double misfit_of(const Placement& place) const {
     const double across = static_cast<double>(source_.width) / place.resized.width;
     const double down = static_cast<double>(source_.height) / place.resized.height;
     LineFit inside;
+    LineFit nearest;
     LineFit outside;
     for (const Probe& probe : probes_) {
       const int x = probe.x - place.left;
@@ -190,9 +197,11 @@ class Search {
         outside.add(0, probe.value);
       } else {
         inside.add(means_.around((x + 0.5) * across, (y + 0.5) * down, across, down), probe.value);
+        nearest.add(means_.at(static_cast<int>(x * across), static_cast<int>(y * down)), probe.value);
       }
     }
-    const double misfit = (inside.residual() + outside.spread()) / all_.spread();
+    const double misfit =
+        (std::min(inside.residual(), nearest.residual()) + outside.spread()) / all_.spread();
     return std::isfinite(misfit) ? misfit : 1;
   }
 

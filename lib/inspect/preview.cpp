@@ -102,13 +102,21 @@ Picture draw_mask(const Planes& planes, std::uint32_t first_colour) {
 class Previewer {
  public:
   Previewer(const PreviewSettings& settings, Warnings& warnings)
-      : settings_(settings), warnings_(warnings), reader_(settings.raw) {}
+      : settings_(settings), warnings_(warnings), reader_(settings.raw, settings.array) {}
 
   /// At most `most` pictures, from `first` on, each handed over as it is drawn. Returns how many the file
   /// has.
   std::int64_t draw(const std::string& path, std::int64_t first, std::int64_t most,
                     const std::function<void(Picture, std::int64_t)>& take) {
     std::vector<ResultArray> arrays = reader_.open_with_siblings(path);
+    if (settings_.array) {
+      ResultArray chosen = main_array(arrays, settings_.array);
+      const Shape& shape = chosen.info.shape;
+      const bool holds_cells =
+          shape.size() == 2 && (shape[1] == 3 || shape[1] == 4) && !is_real(chosen.info.element);
+      chosen.info.name = "coords";
+      if (holds_cells) arrays.insert(arrays.begin(), chosen);
+    }
     if (find_array(arrays, "coords") != nullptr) {
       for (ResultArray& array : arrays) {
         const std::int64_t columns = array.info.name == "coords" ? 3 : 1;
@@ -169,7 +177,7 @@ Picture draw_preview(const std::string& path, const PreviewSettings& settings, W
     const std::vector<std::string> files = list_results(path, false);
     total = std::ssize(files);
     for (std::int64_t file = first; file < std::min(first + most, total); ++file)
-      previewer.draw(fmt::format("{}/{}", path, files[file]), 0, 1,
+      previewer.draw(path_below(path, files[file]), 0, 1,
                      [&](Picture picture, std::int64_t /*of*/) { take(std::move(picture), total); });
   } else {
     total = previewer.draw(path, first, most, take);

@@ -6,7 +6,6 @@
 #include <filesystem>
 
 #include "lib/batch/destination.hpp"
-#include "lib/io/file/file_kind.hpp"
 #include "lib/io/file/read_file.hpp"
 #include "lib/io/image/png.hpp"
 #include "lib/io/text/text.hpp"
@@ -24,6 +23,7 @@ bool is_later_array(std::string_view name) {
 
 std::optional<Format> format_by_name(std::string_view path) {
   const std::string extension = lower_case(extension_of(path));
+  if (extension == ".raw" || extension == ".dat") return Format::bin;
   for (const auto& [name, format] : format_names()) {
     if (!extension.empty() && extension.substr(1) == name) return format;
   }
@@ -32,22 +32,19 @@ std::optional<Format> format_by_name(std::string_view path) {
 
 Format format_of(const std::string& path) {
   const std::optional<Format> named = format_by_name(path);
-  const StoredArray file = bytes_of_file(path);
-  const auto [kind, description] =
-      recognise(file.slice(0, std::min<std::int64_t>(file.info.shape[0], 256)).load().data.text());
+  const auto [kind, description] = recognise_file(path);
   if (kind == FileKind::npy) return Format::npy;
   if (kind == FileKind::png) return Format::png;
   require(!description.starts_with("a Git LFS"), "it is {}", description);
   if (named) return *named;
   if (kind == FileKind::zip) return Format::npz;
-  const std::string extension = lower_case(extension_of(path));
-  require(description.empty() || extension == ".raw" || extension == ".dat",
-          "it is {}, not a tensor or a PNG mask", description);
+  require(description.empty(), "it is {}, not a tensor or a PNG mask", description);
   return Format::bin;
 }
 
-std::vector<StoredArray> open_as(Format format, const std::string& path) {
-  if (format == Format::npz) return open_npz(path);
+std::vector<StoredArray> open_as(Format format, const std::string& path,
+                                 const std::optional<std::string>& wanted) {
+  if (format == Format::npz) return open_npz(path, wanted);
   if (format == Format::safetensors) return open_safetensors(path);
   if (format == Format::png) return {held_in_memory(read_png_values(read_file(path)))};
   return {format == Format::npy ? open_npy(path) : bytes_of_file(path)};
@@ -69,6 +66,11 @@ std::string_view sibling_name(std::string_view path) {
 
 }  // namespace
 
+Recognised recognise_file(const std::string& path) {
+  const StoredArray file = bytes_of_file(path);
+  return recognise(file.slice(0, std::min<std::int64_t>(file.info.shape[0], 256)).load().data.text());
+}
+
 std::string ResultArray::setting(const char* name) const {
   return settings && settings->contains(name) && settings->at(name).is_string()
              ? settings->at(name).get<std::string>()
@@ -79,7 +81,7 @@ std::vector<ResultArray> ResultReader::open_loosely(const std::string& path) {
   const Format format = explained(path, [&] { return format_of(path); });
   const Recorded* recorded = manifests_.find(path);
   std::vector<ResultArray> arrays;
-  for (const StoredArray& stored : explained(path, [&] { return open_as(format, path); })) {
+  for (const StoredArray& stored : explained(path, [&] { return open_as(format, path, wanted_); })) {
     ResultArray& array =
         arrays.emplace_back(ResultArray{naming_errors(stored, path), path, format, format == Format::bin,
                                         recorded == nullptr ? nullptr : recorded->settings});
@@ -91,6 +93,9 @@ std::vector<ResultArray> ResultReader::open_loosely(const std::string& path) {
       if (entry.name == info.name) listed = &entry;
     }
     if (array.is_untyped && (listed != nullptr || raw_.shape)) give_type(array, listed);
+    // Another program may have written the file since.
+    if (listed != nullptr && format != Format::png && listed->shape != info.shape && !raw_.shape)
+      array.settings = nullptr;
     // NumPy has no bf16.
     const bool is_bf16 = listed != nullptr ? listed->element == Element::bf16 : raw_.element == Element::bf16;
     if (is_bf16 && info.element == Element::u16 && format != Format::bin && format != Format::png)
@@ -104,9 +109,8 @@ std::vector<ResultArray> ResultReader::open_loosely(const std::string& path) {
 
 void ResultReader::give_type(ResultArray& array, const ArrayInfo* model) const {
   if (!array.is_untyped) return;
-  require<UsageError>(model != nullptr || raw_.element || raw_.shape,
-                      "{} has no header and no manifest; say what it holds with --dtype and --shape",
-                      array.path);
+  require(model != nullptr || raw_.element || raw_.shape,
+          "{} has no header and no manifest; say what it holds with --dtype and --shape", array.path);
   const std::uint64_t bytes = array.info.bytes();
   ArrayInfo info{array.info.name, raw_.element.value_or(model == nullptr ? Element::f32 : model->element)};
   info.shape = raw_.shape.value_or(model == nullptr
@@ -169,7 +173,7 @@ const ResultArray* find_array(std::span<const ResultArray> arrays, std::string_v
 
 const ResultArray& main_array(std::span<const ResultArray> arrays, const std::optional<std::string>& name) {
   if (const ResultArray* named = name ? find_array(arrays, *name) : nullptr) return *named;
-  if (arrays.size() == 1 && !holds_many(arrays.front().format)) return arrays.front();
+  if (arrays.size() == 1 && arrays.front().info.name.empty()) return arrays.front();
   std::vector<std::string_view> names;
   std::vector<const ResultArray*> leading;
   for (const ResultArray& array : arrays) {

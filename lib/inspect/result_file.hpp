@@ -3,6 +3,7 @@
 // Tensor files and PNG masks, ours or anyone's, as arrays.
 
 #include "lib/inspect/manifest_index.hpp"
+#include "lib/io/file/file_kind.hpp"
 #include "lib/io/tensor/container.hpp"
 #include "lib/io/tensor/stored_array.hpp"
 
@@ -28,9 +29,11 @@ struct ResultArray : StoredArray {
 /// All of these throw Error with the path and the cause.
 class ResultReader {
  public:
-  explicit ResultReader(RawLayout raw) : raw_(std::move(raw)) {}
+  /// With `wanted`, the other members of an archive that holds it need not be readable.
+  explicit ResultReader(RawLayout raw, std::optional<std::string> wanted = {})
+      : raw_(std::move(raw)), wanted_(std::move(wanted)) {}
 
-  /// The file's arrays, by name. @throws UsageError if nothing says what a headerless file holds.
+  /// The file's arrays, by name. It is an error if nothing says what a headerless file holds.
   std::vector<ResultArray> open(const std::string& path);
 
   /// Such a file stays untyped instead.
@@ -48,12 +51,20 @@ class ResultReader {
 
  private:
   RawLayout raw_;
+  std::optional<std::string> wanted_;
   ManifestIndex manifests_;
 };
 
 /// The paths of a folder's tensor and PNG files below it, in byte order. Without `siblings`, `a.coords.npy`
 /// is left to `a.npy`.
 std::vector<std::string> list_results(const std::string& folder, bool siblings);
+
+inline std::string path_below(const std::string& folder, const std::string& path) {
+  return folder + (folder.ends_with('/') ? "" : "/") + path;
+}
+
+/// By its first bytes. @throws Error without the path.
+Recognised recognise_file(const std::string& path);
 
 /// Null if there is none.
 const ResultArray* find_array(std::span<const ResultArray> arrays, std::string_view name);

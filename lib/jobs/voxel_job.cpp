@@ -79,6 +79,8 @@ class CloudTask : public Task {
 
   void load(Route /*route*/) override {
     const VoxelJobSettings& settings = job_.settings;
+    result.warnings = reading_warnings_;
+    if (std::exchange(is_read_, true)) return;  // A pipe cannot be read twice.
     values_ = read_cloud(read_file(path_), path_, settings.reading, result.warnings);
     reading_warnings_ = result.warnings;
     const std::span<const float> values = values_.as<const float>();
@@ -199,6 +201,7 @@ class CloudTask : public Task {
 
   const VoxelJob& job_;
   const std::string& path_;
+  bool is_read_ = false;
   Warnings reading_warnings_;
   Bytes values_;
   CloudWork cloud_;

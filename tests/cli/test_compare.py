@@ -157,7 +157,7 @@ def test_what_cannot_be_read_is_named():
         message = tool.run("compare", name, "want.npy", status=1).stderr
         assert str(name) in message and text in message
     report("short.bin", "want.npy", "--dtype", "f32", status=0)
-    assert "--shape" in tool.run("compare", "short.bin", "short.bin", status=2).stderr
+    assert "--shape" in tool.run("compare", "short.bin", "short.bin", status=1).stderr
 
 
 def test_folders_in_any_mix_of_formats():
@@ -212,3 +212,38 @@ def test_files_larger_than_memory_are_streamed():
     cap = tool.memory_cap(200 << 20)
     assert f"row {count - 1}: 1, not 2" in tool.run("compare", "got.npy", "want.npy", status=1, **cap).stdout.decode()
     tool.run("digest", "got.npy", **cap)
+
+
+def test_unordered_excuses_only_voxels():
+    picture = boxed()[0]
+    report(picture[::-1], picture, "--unordered")
+    report(picture[0, ::-1], picture[0], "--unordered")
+    tool.run("voxelize", tool.SAMPLES / "scan.pcd", "want.npz")
+    want = dict(np.load("want.npz"))
+    for stem, order, coords in [("a", 1, 1), ("reversed", -1, 1), ("xyz", 1, -1)]:
+        want["voxels"][::order].tofile(f"{stem}.bin")
+        want["coords"][::order, ::coords].tofile(f"{stem}.coords.bin")
+    shape = "--shape", "x".join(map(str, want["voxels"].shape))
+    report("reversed.bin", "a.bin", "--unordered", *shape, status=0)
+    report("xyz.bin", "a.bin", "--unordered", *shape)
+
+
+def test_masks_and_tables_get_no_picture_causes():
+    mask = changed(np.zeros((40, 40), np.uint8), np.s_[10:20, 10:20], 1)
+    assert cause(changed(mask, np.s_[30:, :5], 2), mask) is None
+    assert cause(mask * 2, mask) is None
+    table = np.float16([[60, 0.5], [30, 0.25]])
+    assert cause(table + np.float16([0, 0.05]), table) is None
+
+
+def test_one_unreadable_file_or_member_does_not_hide_the_rest():
+    for folder, value in [("a", 1), ("b", 2)]:
+        Path(folder).mkdir()
+        Path(folder, "bare.raw").write_bytes(bytes(8))
+        np.savez(f"{folder}/z.npz", x=np.full(3, value))
+    found = report("a", "b")
+    assert (len(found["errors"]), len(found["differences"])) == (1, 1)
+    assert report("absent", "b")["errors"] == ["absent: No such file or directory"]
+    np.savez("labelled.npz", x=np.full(3, 2), label="cat")
+    report("labelled.npz", "b/z.npz", "--array", "x", status=0)
+    tool.run("compare", "labelled.npz", "b/z.npz", "--array", "y", status=2)

@@ -6,6 +6,7 @@
 #include <climits>
 
 #include "lib/io/image/codecs.hpp"
+#include "lib/io/image/orientation.hpp"
 
 namespace tensorprep {
 namespace {
@@ -105,6 +106,10 @@ Bytes decode(const Bytes& file, const ImageHeader& header, const ImageReading& r
   std::string bytes(file.text());
   std::optional<GifBackdrop> backdrop;
   if (is_gif(file)) backdrop.emplace(bytes, reading.loader);
+  // stb_image would misread the first, and ignores the second.
+  require(is_gif(file) || bytes[1] == 0 || load<std::uint16_t>(&bytes[3]) == 0,
+          "its TGA colour map does not start at entry 0, which is not supported");
+  const bool is_mirrored = !is_gif(file) && (bytes[17] & 0x10) != 0;
   Feed feed(bytes);
   const stbi_io_callbacks callbacks{Feed::read, Feed::skip, Feed::at_end};
   Size size;
@@ -115,7 +120,9 @@ Bytes decode(const Bytes& file, const ImageHeader& header, const ImageReading& r
   require(!feed.ran_out(), "the {} stream ends early: the file is truncated", format);
   require(pixels != nullptr && size == header.stored, "the {} stream cannot be decoded", format);
   if (backdrop) backdrop->fill_around_frame(pixels.get(), size);
-  return Bytes::copy_of(std::span<const stbi_uc>(pixels.get(), std::size_t{3} * size.width * size.height));
+  const Bytes stored =
+      Bytes::copy_of(std::span<const stbi_uc>(pixels.get(), std::size_t{3} * size.width * size.height));
+  return upright_pixels(stored, {size, is_mirrored ? 2 : 1});
 }
 
 }  // namespace

@@ -157,7 +157,7 @@ StoredArray open_member(const StoredArray& file, const Member& member) {
 
 }  // namespace
 
-std::vector<StoredArray> open_npz(const std::string& path) {
+std::vector<StoredArray> open_npz(const std::string& path, const std::optional<std::string>& wanted) {
   const StoredArray file = bytes_of_file(path);
   const Bytes directory = read_directory(file);
   std::vector<StoredArray> arrays;
@@ -167,9 +167,13 @@ std::vector<StoredArray> open_npz(const std::string& path) {
             "it is a PyTorch pickle, which only Python can read; save it with numpy.save or safetensors");
     require(member.name.ends_with(".npy"), "it is a ZIP archive that holds '{}', not only arrays",
             excerpt(member.name));
-    arrays.push_back(
-        explained(excerpt(member.name), [&] { return open_npy_within(open_member(file, member)); }));
-    arrays.back().info.name = member.name.substr(0, member.name.size() - 4);
+    const std::string name = member.name.substr(0, member.name.size() - 4);
+    try {
+      arrays.push_back(open_npy_within(open_member(file, member)));
+      arrays.back().info.name = name;
+    } catch (const Error& error) {
+      require(wanted.value_or(name) != name, "{}: {}", excerpt(member.name), error.what());
+    }
   }
   return arrays;
 }

@@ -29,7 +29,8 @@ StoredArray held_in_memory(const Array& array);
 
 /// Each of these throws Error, without the path, if the file is not what it claims.
 StoredArray open_npy(const std::string& path);
-std::vector<StoredArray> open_npz(const std::string& path);
+/// Members other than `wanted`, if that is given, are left out when they are no arrays of numbers.
+std::vector<StoredArray> open_npz(const std::string& path, const std::optional<std::string>& wanted = {});
 std::vector<StoredArray> open_safetensors(const std::string& path);
 
 /// For the formats above: `bytes` is a u8 array that holds an npy file.
