@@ -4,7 +4,6 @@ Prints a line for each: the case's name, the peer's name, and microseconds an it
 Usage: gpu_peers.py DATA_FOLDER
 """
 
-import importlib.util
 import statistics
 import sys
 from collections.abc import Callable
@@ -75,10 +74,11 @@ def time_voxelizers(case: str, points: np.ndarray, grid: Grid, batch: int) -> No
     clouds = torch.from_numpy(points.astype(np.float32)).cuda().repeat(batch, 1, 1)
     voxelize = sort_voxelizer(grid)
     report(case, "PyTorch sort", batch, lambda: voxelize(clouds))
-    if importlib.util.find_spec("spconv") is None:
+    try:
+        from cumm import tensorview
+        from spconv.utils import Point2VoxelGPU3d
+    except ImportError:
         return
-    from cumm import tensorview
-    from spconv.utils import Point2VoxelGPU3d
 
     generator = Point2VoxelGPU3d(grid[1], grid[0], points.shape[1], grid[3], grid[2])
     resident = [tensorview.from_numpy(points.astype(np.float32)).cuda() for _ in range(batch)]

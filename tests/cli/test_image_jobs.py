@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from PIL import Image, PngImagePlugin
+from PIL import Image
 
 from support import references, tool
 
@@ -223,17 +223,13 @@ def test_auto_goes_on_without_a_gpu_that_it_wanted():
     assert (np.load("out.npy") == references.ultralytics(cv2.imread(STREET), (32, 32))).all()
 
 
-def test_rare_but_valid_files_give_pillows_pixels():
+def test_tga_files_that_stb_would_misread():
     picture = Image.open(STREET).resize((33, 20))
     picture.save("plain.tga")
     mirrored = bytearray(Path("plain.tga").read_bytes())
     mirrored[17] |= 0x10
     Path("mirrored.tga").write_bytes(mirrored)
-    notes = PngImagePlugin.PngInfo()
-    for number in range(1100):
-        notes.add_text(f"note{number}", "text")
-    picture.save("notes.png", pnginfo=notes)
-    for name in ("plain.tga", "mirrored.tga", "notes.png"):
+    for name in ("plain.tga", "mirrored.tga"):
         assert tool.differing(result("normalize", name)[0], references.imagenet(references.pillow_load(name))) == 0
     picture.quantize().save("offset.tga")
     Path("offset.tga").write_bytes(b"\0\1\1\5" + Path("offset.tga").read_bytes()[4:])

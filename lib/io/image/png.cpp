@@ -21,8 +21,6 @@ struct PngDecoder {
     constexpr std::size_t kMostChunkBytes = std::size_t{64} << 20;
     check(spng_set_png_buffer(context.get(), file.data(), file.size()));
     check(spng_set_chunk_limits(context.get(), kMostChunkBytes, kMostChunkBytes));
-    check(spng_set_option(context.get(), SPNG_CHUNK_COUNT_LIMIT,
-                          INT32_MAX));  // Their bytes are limited instead.
     check(spng_get_ihdr(context.get(), &header));
   }
 };
