@@ -138,9 +138,16 @@ std::int64_t whole_number(JsonValue& value) {
   return *number;
 }
 
+/// After any error but a missing key, simdjson's document must not be touched again.
+bool find_member(ondemand::object& object, std::string_view key, JsonValue& value) {
+  const simdjson::error_code error = object[key].get(value);
+  if (error != simdjson::SUCCESS && error != simdjson::NO_SUCH_FIELD) throw simdjson::simdjson_error(error);
+  return error == simdjson::SUCCESS;
+}
+
 std::optional<Size> stated_size(ondemand::object& rle) {
   JsonValue size;
-  if (rle["size"].get(size) != simdjson::SUCCESS) return std::nullopt;
+  if (!find_member(rle, "size", size)) return std::nullopt;
   std::vector<std::int64_t> sides;
   for (JsonValue side : size.get_array()) sides.push_back(whole_number(side));
   require(sides.size() == 2 && std::min(sides[0], sides[1]) > 0 && std::max(sides[0], sides[1]) <= INT32_MAX,
@@ -154,7 +161,7 @@ SegmentationNotes read_rle(ondemand::object rle, Size image, Shapes& shapes) {
   require(size == image, "its RLE is {}x{}, and the image is {}x{}", size.width, size.height, image.width,
           image.height);
   JsonValue counts;
-  require(rle["counts"].get(counts) == simdjson::SUCCESS, "its RLE has no counts");
+  require(find_member(rle, "counts", counts), "its RLE has no counts");
   RunReader runs(image, shapes.toggles);
   if (first_letter(counts) == '"') {
     runs.add_compressed(counts.get_string());
