@@ -10,6 +10,7 @@ constexpr double kGpuStopSeconds = 0.25;
 /// Before this a thread's caches and heap are cold, or its lane is not set up.
 constexpr double kCpuTrialSeconds = 0.02;
 constexpr double kGpuTrialSeconds = 0.4;
+constexpr double kColdMargin = 4;
 
 void add(const WorkDone& work, WorkDone& total) {
   total = {total.items + work.items, total.seconds + work.seconds, total.gpu_saving + work.gpu_saving};
@@ -20,9 +21,10 @@ double seconds_each(const WorkDone& work) { return work.seconds / static_cast<do
 }  // namespace
 
 bool gpu_pays(const WorkDone& on_cpu, std::size_t items_left, int threads) {
-  if (on_cpu.gpu_saving <= 0 || on_cpu.seconds < kCpuTrialSeconds * threads) return false;
+  if (on_cpu.gpu_saving <= 0 || on_cpu.items < static_cast<std::size_t>(threads)) return false;
+  const double margin = on_cpu.seconds < kCpuTrialSeconds * threads ? kColdMargin : 1;
   const double seconds_left = seconds_each(on_cpu) * static_cast<double>(items_left) / threads;
-  return (seconds_left - kGpuStartSeconds) * on_cpu.gpu_saving / on_cpu.seconds > kGpuStopSeconds;
+  return (seconds_left - kGpuStartSeconds) * on_cpu.gpu_saving / on_cpu.seconds > margin * kGpuStopSeconds;
 }
 
 DevicePicker::DevicePicker(const RunOptions& options)

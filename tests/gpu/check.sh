@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The entry point of the bundle that scripts/gpu-check.sh builds. It needs a driver, and no network.
 # Usage: check.sh [LOG_FOLDER [STEP...]]   Steps: tests commands example memcheck racecheck benchmarks
-# The step `files` runs only if named. It is scripts/benchmark.sh files, and needs the peers in python3.
+# The step `files` runs only if named. It is scripts/benchmark.sh files $TENSORPREP_PARTS, with the peers in python3.
 set -uo pipefail
 
 bundle=$(dirname "$(realpath "$0")")
@@ -66,9 +66,10 @@ if wanted benchmarks; then
 fi
 
 if [[ " $steps " == *" files "* ]]; then
+  read -ra parts <<<"${TENSORPREP_PARTS:-}"
   work=$(mktemp -d -p "${TMPDIR:-/dev/shm}")
   (cd "$work" && TENSORPREP=$bundle/bin/tensorprep TENSORPREP_DATA=$bundle/data TENSORPREP_CHART=$logs/file-to-file.svg \
-    PYTHONPATH=$bundle/tests${PYTHONPATH:+:$PYTHONPATH} ours python3 "$bundle/tests/bench/file_to_file.py") | tee "$logs/files.md" || status=1
+    PYTHONPATH=$bundle/tests${PYTHONPATH:+:$PYTHONPATH} ours python3 "$bundle/tests/bench/file_to_file.py" "${parts[@]}") | tee "$logs/files.md" || status=1
   rm -rf "$work"
 fi
 

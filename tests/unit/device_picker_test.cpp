@@ -16,6 +16,8 @@ TEST(DevicePicker, StartsAGpuOnlyIfTheRestOfTheRunPaysForIt) {
 
 TEST(DevicePicker, StartsNoneOnFirstImpressionsOrForNoGain) {
   EXPECT_FALSE(gpu_pays({2, 0.008, 0.006}, 1000000, 16));
+  EXPECT_FALSE(gpu_pays({16, 0.064, 0.048}, 4000, 16));
+  EXPECT_TRUE(gpu_pays({16, 0.064, 0.048}, 10000, 16));  // Unless the gain is beyond doubt.
   EXPECT_FALSE(gpu_pays({200, 0.8, -0.02}, 1000000, 16));
   EXPECT_FALSE(gpu_pays({200, 0.8, -0.8}, 1, 1));
 }
