@@ -52,8 +52,9 @@ Flag whole_flag(std::string name, std::string help, Whole& target, std::int64_t 
 
 /// Hands the value that was named to `take`.
 template <class Value, class Take>
-Flag named_flag(std::string name, const std::string& help, const Names<Value>& names, const Take& take) {
-  return {.name = std::move(name),
+Flag named_flag(const std::string& name, const std::string& help, const Names<Value>& names,
+                const Take& take) {
+  return {.name = name,
           .value_name = "NAME",
           .help = fmt::format("{}: {}", help, list_names(names)),
           .set = [take, names](std::string_view text) { take(value_named(names, text)); },
@@ -61,8 +62,8 @@ Flag named_flag(std::string name, const std::string& help, const Names<Value>& n
 }
 
 template <class Value>
-Flag choice_flag(std::string name, const std::string& help, Value& target, const Names<Value>& names) {
-  Flag flag = named_flag(std::move(name), help, names, [&target](const Value& value) { target = value; });
+Flag choice_flag(const std::string& name, const std::string& help, Value& target, const Names<Value>& names) {
+  Flag flag = named_flag(name, help, names, [&target](const Value& value) { target = value; });
   flag.get = [&target, names] { return to_json(name_of(names, target)); };
   return flag;
 }

@@ -74,7 +74,7 @@ FlagValues shortest_flags(const Match& match, const SourceImage& source) {
 }
 
 std::string for_the_shell(const std::string& path) {
-  const std::string safe = fmt::format("{}{}", path.starts_with('-') ? "./" : "", path);
+  std::string safe = fmt::format("{}{}", path.starts_with('-') ? "./" : "", path);
   const auto is_plain = [](unsigned char letter) {
     return std::isalnum(letter) != 0 ||
            std::string_view("_-+./,:@%").find(static_cast<char>(letter)) != std::string_view::npos;

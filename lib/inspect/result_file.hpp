@@ -59,8 +59,8 @@ class ResultReader {
 /// is left to `a.npy`.
 std::vector<std::string> list_results(const std::string& folder, bool siblings);
 
-inline std::string path_below(const std::string& folder, const std::string& path) {
-  return folder + (folder.ends_with('/') ? "" : "/") + path;
+inline std::string path_below(const std::string& folder, const std::string& name) {
+  return folder + (folder.ends_with('/') ? "" : "/") + name;
 }
 
 /// By its first bytes. @throws Error without the path.

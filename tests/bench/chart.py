@@ -14,10 +14,12 @@ def bars(groups, unit):
         for index, (label, value) in enumerate(entries):
             y += LINE
             length = (WIDTH - LABELS - 70) * value / max(value for _, value in entries)
+            colour = "#aab" if index else "#27a"
             shapes += [
                 f'<text x="{LABELS - 8}" y="{y}" text-anchor="end">{escape(label)}</text>',
-                f'<rect x="{LABELS}" y="{y - 14}" width="{length:.0f}" height="18" fill="{"#aab" if index else "#27a"}"/>',
+                f'<rect x="{LABELS}" y="{y - 14}" width="{length:.0f}" height="18" fill="{colour}"/>',
                 f'<text x="{LABELS + length + 6:.0f}" y="{y}">{value:,.0f}</text>',
             ]
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{y + LINE}" font-family="sans-serif" font-size="13">'
+    size = f'width="{WIDTH}" height="{y + LINE}"'
+    opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">'
     return "\n".join([opening, '<rect width="100%" height="100%" fill="white"/>', *shapes, "</svg>", ""])

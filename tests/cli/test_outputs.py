@@ -283,3 +283,7 @@ def test_a_stack_may_pass_4_gib():
         assert tool.differing(np.load("out.npz")["coords"][-1], np.load("one.npz")["coords"][0]) == 0
     finally:
         Path("out.npz").unlink(missing_ok=True)
+
+
+def test_a_list_with_cr_alone_is_named():
+    assert "CR alone" in tool.run("letterbox", "--list", "-", "out/", input=b"a.jpg\rb.jpg\r", status=2).stderr

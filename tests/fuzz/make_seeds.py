@@ -33,7 +33,8 @@ for mode in ("RGB", "L", "1", "I"):
     picture.resize((9, 3)).convert(mode).save(f"pnm/{mode}.pnm", "PPM")
 Path("pnm/text.pnm").write_text("P3\n# a\n2 1\n300\n1 2 3 4 5 300\n")
 
-header = "VERSION .7\nFIELDS x y z _ intensity\nSIZE 4 4 8 1 2\nTYPE F F F U I\nCOUNT 1 1 1 2 1\nWIDTH 1\nHEIGHT 1\nPOINTS 1\nDATA "
+header = "VERSION .7\nFIELDS x y z _ intensity\nSIZE 4 4 8 1 2\nTYPE F F F U I\nCOUNT 1 1 1 2 1\n"
+header += "WIDTH 1\nHEIGHT 1\nPOINTS 1\nDATA "
 bodies = {
     "ascii": b"1 2 nan 0 0 7\n",
     "binary": bytes(20),

@@ -55,6 +55,7 @@ data=()
 [[ -d $bundle/data ]] && data=("$bundle/data")
 step tests "Parity tests, CUDA and this CPU's SIMD" '[0-9]+ tests?\.$' "$bundle/bin/tensorprep_tests" --gtest_filter='Parity*'
 step commands "Files from --device cpu and cuda" '^[0-9]+ of .*' "$bundle/device_parity.sh" "$bundle/bin/tensorprep" "$bundle/sample_data" "${data[@]}"
+# shellcheck disable=SC2317 # Called by step.
 example() { "$bundle/bin/example_on_gpu" | grep -Fx 'padding 0.447, red 1.3070, 2 pillars, 196 cells'; }
 step example "The example, through the shared library" '^padding.*' example
 sanitize memcheck 4

@@ -96,10 +96,10 @@ same_after_switching() {
   { cat cut.jpg && tail -c 9000 "$sample/pictures/street.jpg"; } >spliced.jpg
   for _ in {1..1000}; do printf '%s\n' "$sample"/pictures/*.jpg "$sample"/pictures/*.jpg cut.jpg spliced.jpg; done >list
   for device in cpu auto; do
-    "$program" letterbox --list list - --size 64 --skip-failed --device $device -j 2 --quiet --stats 2>$device.log | sha256sum >$device
-    grep -F .jpg $device.log >>$device
+    "$program" letterbox --list list - --size 64 --skip-failed --device $device -j 2 --quiet --stats 2>"$device.log" | sha256sum >"$device.sum"
+    grep -F .jpg "$device.log" >>"$device.sum"
   done
-  grep -q 'device cuda:0 .* and cpu for' auto.log && cmp cpu auto
+  grep -q 'device cuda:0 .* and cpu for' auto.log && cmp cpu.sum auto.sum
 }
 
 for step in same_digests same_after_switching; do

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
 
 from support import references, tool
 
@@ -121,7 +120,8 @@ def test_the_manual_and_completions_know_the_flags(prefix):
         text=True,
     )
     assert (page.stderr, "--max-points-per-voxel N" in page.stdout) == ("", True)
-    script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _tensorprep "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}"'
+    script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); '
+    script += '_tensorprep "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}"'
     for words, completed in [
         ("vox", "voxelize"),
         ("masks --pal", "--palette"),
