@@ -29,6 +29,7 @@ install(TARGETS tensorprep_cli)
 # The manual page and the completions come from the flags' declarations.
 add_executable(tensorprep_manual manual/completions.cpp manual/main.cpp manual/man_page.cpp)
 target_link_libraries(tensorprep_manual PRIVATE tensorprep_commands)
+tensorprep_compile_quickly(tensorprep_commands tensorprep_cli tensorprep_manual)
 set(share "${PROJECT_BINARY_DIR}/share")
 add_custom_command(TARGET tensorprep_manual POST_BUILD COMMAND tensorprep_manual "${share}")
 install(DIRECTORY "${share}/man/" TYPE MAN)

@@ -51,3 +51,12 @@ if(TENSORPREP_SANITIZE)
   add_compile_definitions(_GLIBCXX_ASSERTIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3|HWY_AVX3_DL)")
   add_link_options(-fsanitize=address,undefined)
 endif()
+
+# For targets whose speed does not matter under the sanitizers.
+function(tensorprep_compile_quickly)
+  foreach(target IN LISTS ARGN)
+    if(TENSORPREP_SANITIZE)
+      target_compile_options(${target} PRIVATE -O0)
+    endif()
+  endforeach()
+endfunction()

@@ -133,6 +133,7 @@ add_library(tensorprep_inspect STATIC
   inspect/row_order.cpp
   inspect/voxel_picture.cpp)
 target_link_libraries(tensorprep_inspect PUBLIC tensorprep_batch PRIVATE PkgConfig::nettle)
+tensorprep_compile_quickly(tensorprep_batch tensorprep_inspect)
 tensorprep_may_include(lib/inspect lib kernels tensorprep)
 
 # Modules lie at the same place relative to the program in the build tree and once installed.

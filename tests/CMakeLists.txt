@@ -31,6 +31,7 @@ add_executable(tensorprep_tests
   unit/library_checks_test.cpp
   unit/png_writer_test.cpp)
 target_link_libraries(tensorprep_tests PRIVATE tensorprep_parsers GTest::gmock GTest::gtest_main JPEG::JPEG PNG::PNG)
+tensorprep_compile_quickly(tensorprep_tests)
 gtest_discover_tests(tensorprep_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 set(TENSORPREP_PYTHON python3 CACHE STRING "A Python with the packages of tests/requirements.txt")

@@ -134,14 +134,14 @@ void stream_voxel_values_cpu(const CloudWork& cloud, const VoxelGroups& groups, 
   for (std::size_t voxel = 0; voxel < groups.voxels.size(); ++voxel)
     ends[voxel >> shift] += groups.voxels[voxel].points;
   std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), 0U);
-  const auto sorted =
-      std::make_unique_for_overwrite<KeptPoint[]>(groups.kept.size());  // NOLINT(modernize-avoid-c-arrays)
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays): left uninitialised.
+  const auto sorted = std::make_unique_for_overwrite<KeptPoint[]>(groups.kept.size());
   for (const KeptPoint& kept : groups.kept)
     sorted[ends[kept.voxel >> shift]++] = {
         kept.point, static_cast<std::uint32_t>(kept.voxel & (piece_rows - 1)), kept.slot};
 
-  const auto values = std::make_unique_for_overwrite<std::byte[]>(
-      piece_rows * plan.row_bytes());  // NOLINT(modernize-avoid-c-arrays)
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays)
+  const auto values = std::make_unique_for_overwrite<std::byte[]>(piece_rows * plan.row_bytes());
   std::span<const FoundVoxel> voxels = groups.voxels;
   for (std::size_t piece = 0; piece < ends.size(); ++piece) {
     const VoxelGroups part{{},

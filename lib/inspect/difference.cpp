@@ -15,7 +15,7 @@ namespace {
 long double rank_of(long double value, Element element) {
   const auto magnitude = static_cast<double>(std::abs(value));
   const auto single = static_cast<float>(magnitude);
-  std::uint64_t bits = std::bit_cast<std::uint64_t>(magnitude);
+  auto bits = std::bit_cast<std::uint64_t>(magnitude);
   if (element == Element::f32) bits = bits_of(single);
   if (element == Element::f16) bits = to_f16(single);
   if (element == Element::bf16) bits = to_bf16(single);

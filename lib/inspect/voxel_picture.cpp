@@ -86,9 +86,8 @@ std::vector<Picture> draw_voxels(std::span<const ResultArray> voxels, std::int64
     const Column column{
         from_end(1), from_end(2),
         counts == nullptr ? 1 : value_at(numbers.data() + at * count_bytes, counts->info.element)};
-    if (cloud < first || cloud - first >= most || column.x < 0 || column.y < 0 ||
-        !(column.points > 0 && column.points <= INT32_MAX))
-      continue;
+    const bool has_points = column.points > 0 && column.points <= INT32_MAX;
+    if (cloud < first || cloud - first >= most || column.x < 0 || column.y < 0 || !has_points) continue;
     clouds[cloud - first].push_back(column);
     width = std::max(width, column.x + 1);
     height = std::max(height, column.y + 1);
