@@ -30,7 +30,7 @@ Container safetensors_container(std::span<const ArrayInfo> arrays) {
         .append(to_json(array.name).text)
         .append(":")
         .append(entry.json().text);
-    spare += 3 * kMostDigits - fmt::formatted_size("{}{}{}", array.shape.at(0), offsets[0], offsets[1]);
+    spare += 3 * kMostDigits - fmt::format("{}{}{}", array.shape.at(0), offsets[0], offsets[1]).size();
     offset = offsets[1];
   }
   header.push_back('}');
