@@ -205,6 +205,7 @@ def test_voxels_in_another_order():
     report("got.npz", "want.npz", "--unordered")
 
 
+@pytest.mark.skipif(tool.IS_SANITIZED, reason="it is large, and about size rather than memory safety")
 def test_files_larger_than_memory_are_streamed():
     count = 300_000_000
     for name, last in [("got.npy", 1), ("want.npy", 2)]:

@@ -215,6 +215,7 @@ def test_stats_say_who_decoded_and_every_decoder_gives_opencvs_pixels():
             assert tool.differing(np.load(f"{decoder}/{path.stem}.npy"), references.ultralytics(cv2.imread(path))) == 0
 
 
+@pytest.mark.skipif(tool.IS_SANITIZED, reason="it is large, and about size rather than memory safety")
 def test_auto_goes_on_without_a_gpu_that_it_wanted():
     Path("list").write_text(f"{STREET}\n" * 2000)
     environment = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
