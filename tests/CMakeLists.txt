@@ -39,6 +39,7 @@ set(environment "TENSORPREP=$<TARGET_FILE:tensorprep_cli>")
 file(GLOB suites RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS cli/test_*.py golden/test_*.py)
 if(TENSORPREP_SANITIZE)
   list(APPEND environment TENSORPREP_SANITIZED=1)
+  list(REMOVE_ITEM suites cli/test_long_runs.py) # It takes minutes there; test_threads.py stresses the same pipeline.
 else()
   list(APPEND suites release/test_docs.py release/test_install.py)
 endif()
