@@ -272,6 +272,7 @@ def test_odd_destinations():
     assert Path(f"out{Path.cwd()}/in/a.npy").exists()
 
 
+@pytest.mark.skipif(tool.IS_SANITIZED, reason="it is large, and about size rather than memory safety")
 def test_a_stack_may_pass_4_gib():
     if shutil.disk_usage(".").free < 10e9:
         pytest.skip("this needs 4.4 GB of disk")
