@@ -7,4 +7,6 @@ source "$(dirname "$0")/common.sh"
 
 build=$build-sanitize
 build_sanitized
-TENSORPREP_FEWER_CASES=10 ctest --test-dir "$build" --output-on-failure --parallel "$(nproc)"
+# Those left out compare large inputs with plain loops, which takes minutes here, or emulate vectors.
+TENSORPREP_FEWER_CASES=20 ctest --test-dir "$build" --output-on-failure --parallel "$(nproc)" \
+  --exclude-regex 'AtFullSize|NothingCaps|HundredsOf|InOneCell|RepeatsGive|EMU128'
