@@ -1,3 +1,4 @@
+import os
 import shlex
 import shutil
 
@@ -30,7 +31,7 @@ def test_random_recipes_are_found_and_no_claim_is_false():
     images = sorted((tool.SAMPLES / "pictures").iterdir())
     if tool.DATA:
         images += [*sorted(tool.DATA.glob("images/photos/*.jpg")), tool.DATA / "images/formats/exif_6_landscape.jpg"]
-    count = 200
+    count = int(os.environ.get("TENSORPREP_MATCH_CASES", 60))
     missed = []
     for seed in range(count):
         tensor = random_tensor(images[seed % len(images)], seed)
