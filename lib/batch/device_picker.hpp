@@ -8,6 +8,8 @@
 
 namespace tensorprep {
 
+enum class Route { cpu, gpu };
+
 /// What some items cost, in seconds of their threads.
 struct WorkDone {
   std::size_t items = 0;

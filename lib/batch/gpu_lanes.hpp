@@ -29,8 +29,10 @@ class GpuLanes {
     DownloadRing ring;
   };
 
-  /// Returns false, having given back the lane's memory, if the tasks did not fit.
-  bool try_run(const Job& job, std::span<Task* const> tasks, const std::function<void(Task&)>& take);
+  /// Returns how many were taken. If memory ran out, the rest are as they were, and the lane's is free.
+  std::size_t try_run(const Job& job, std::span<Task* const> tasks, const std::function<void(Task&)>& take);
+
+  void make_idle(std::unique_ptr<Lane> lane);
 
   int device_;
   std::shared_mutex sharing_;

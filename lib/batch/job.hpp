@@ -49,15 +49,13 @@ struct Result {
   Part part = Part::whole;
 };
 
-enum class Route { cpu, gpu };
-
 /// Seconds that a task's steps took on the CPU.
 struct TaskTimes {
   double load = 0;
   double run = 0;
 };
 
-/// An item on its way: `load`, then `run` or the job's `run_on_gpu`, by its route. Each may throw Error.
+/// An item on its way: `load`, then `run` or the job's `run_on_gpu`. Each may throw Error.
 class Task {
  public:
   virtual ~Task() = default;
@@ -65,13 +63,13 @@ class Task {
   /// Roughly the most memory that it takes from `load` on.
   [[nodiscard]] virtual std::uint64_t memory() const = 0;
 
-  /// May be called for the GPU first, and then again for the CPU.
-  virtual void load(Route route) = 0;
+  /// Does what only the CPU can.
+  virtual void load() = 0;
   virtual void run() = 0;
 
   /// For a dry run, which needs the shapes of `result.arrays` but not their values.
   virtual void measure() {
-    load(Route::cpu);
+    load();
     run();
   }
 
@@ -80,14 +78,14 @@ class Task {
 
   Result result;
   DownloadRing::Parts device_arrays;  ///< After `run_on_gpu`: the values of the first of `result.arrays`.
-  bool needs_cpu = false;             ///< After `run_on_gpu`: the GPU would not vouch for this one.
+  bool needs_cpu = false;             ///< After `run_on_gpu`: the GPU left this one to `run`.
 
  protected:
   /// What handing a task to the GPU, and taking it back, costs its thread.
   static constexpr double kGpuSecondsPerTask = 1e-4;
 };
 
-/// Tasks that were loaded for the GPU, and what one thread has there.
+/// Loaded tasks, and what one thread has there.
 struct GpuBatch {
   std::span<Task* const> tasks;
   Workspace& workspace;
@@ -122,7 +120,7 @@ class Job {
   [[nodiscard]] virtual std::unique_ptr<Task> open(std::size_t index) const = 0;
 
   /// Gives tasks the results that their `run` would, though values may stay in `device_arrays`.
-  /// After a DeviceMemoryError it can be called again with fewer of them.
+  /// After a DeviceMemoryError their results are put back, and they are run again, here or on the CPU.
   virtual void run_on_gpu(const GpuBatch& batch) const = 0;
 
   /// Changes whenever the item's input does.

@@ -58,7 +58,7 @@ class Worker {
       chunk->outcomes.reserve(chunk->range.size());
       gpu_ = nullptr;
       for (std::size_t index = chunk->range.begin; index < chunk->range.end; ++index) {
-        if (gpu_ == nullptr) gpu_ = setup_.devices.gpu();
+        if (gpu_ == nullptr && (gpu_ = setup_.devices.gpu()) != nullptr) report(Route::cpu, index);
         if (stop_signal() != 0 || index > shared_.first_failure || !start(*chunk, index)) {
           if (stop_signal() != 0) shared_.schedule.stop();
           break;
@@ -66,6 +66,7 @@ class Worker {
         if (gpu_ == nullptr) finish_loaded(*chunk);
       }
       finish_loaded(*chunk);
+      report(gpu_ == nullptr ? Route::cpu : Route::gpu, chunk->range.end);
       shared_.schedule.hand_in(std::move(*chunk), [&](Chunk& ready) { commit(ready); });
       setup_.devices.start_gpu_if_wanted();
     }
@@ -77,8 +78,6 @@ class Worker {
     std::unique_ptr<Task> task;
     TaskTimes times;
   };
-
-  [[nodiscard]] Route route() const { return gpu_ == nullptr ? Route::cpu : Route::gpu; }
 
   /// Returns false if the run stopped while the item waited for memory.
   bool start(Chunk& chunk, std::size_t index) {
@@ -98,8 +97,7 @@ class Worker {
         }
       }
       TaskTimes times;
-      if (attempt(outcome, times.load,
-                  [&] { setup_.options.dry_run ? task->measure() : task->load(route()); }))
+      if (attempt(outcome, times.load, [&] { setup_.options.dry_run ? task->measure() : task->load(); }))
         loaded_.push_back({&outcome, std::move(task), times});
       times_.read += times.load;
     }
@@ -109,17 +107,21 @@ class Worker {
 
   void finish_loaded(Chunk& chunk) {
     std::vector<Loaded> batch = std::exchange(loaded_, {});
-    WorkDone work{batch.size()};
+    unreported_.items += batch.size();
     const std::size_t finished = gpu_ == nullptr || batch.empty() ? 0 : finish_on_gpu(batch);
     for (Loaded& loaded : std::span(batch).subspan(finished)) {
       if (!setup_.options.dry_run) run_on_cpu(loaded);
-      if (loaded.outcome->error.empty()) work.gpu_saving += loaded.task->gpu_saving(loaded.times);
+      if (loaded.outcome->error.empty()) unreported_.gpu_saving += loaded.task->gpu_saving(loaded.times);
       store(loaded);
     }
-    work.seconds = times_.total() - std::exchange(noted_seconds_, times_.total());
-    if (!batch.empty())
-      setup_.devices.note(route(), work, setup_.range.end - batch.back().outcome->index, setup_.threads);
     if (!setup_.output.keeps_results() && chunk.reserved != 0) shared_.schedule.release(chunk);
+  }
+
+  /// Tells the device picker what the items before `next` took.
+  void report(Route route, std::size_t next) {
+    WorkDone work = std::exchange(unreported_, {});
+    work.seconds = times_.total() - std::exchange(reported_seconds_, times_.total());
+    if (work.items != 0) setup_.devices.note(route, work, setup_.range.end - next, setup_.threads);
   }
 
   /// Returns how many it finished, which is all unless the GPU is full.
@@ -150,13 +152,7 @@ class Worker {
   }
 
   void run_on_cpu(Loaded& loaded) {
-    Task& task = *loaded.task;
-    const auto reload = [&] {
-      task.result = {.part = task.result.part};
-      task.load(Route::cpu);
-    };
-    if (gpu_ == nullptr || attempt(*loaded.outcome, times_.read, reload))
-      attempt(*loaded.outcome, loaded.times.run, [&] { task.run(); });
+    attempt(*loaded.outcome, loaded.times.run, [&] { loaded.task->run(); });
     times_.run += loaded.times.run;
   }
 
@@ -195,7 +191,8 @@ class Worker {
   Shared& shared_;
   const PipelineSetup& setup_;
   StageTimes& times_;
-  double noted_seconds_ = 0;
+  WorkDone unreported_;
+  double reported_seconds_ = 0;
   GpuLanes* gpu_ = nullptr;
   std::vector<Loaded> loaded_;
 };

@@ -11,7 +11,6 @@
 #include "lib/image/planner.hpp"
 #include "lib/image/renderer.hpp"
 #include "lib/image/settings.hpp"
-#include "lib/io/file/file_kind.hpp"
 #include "lib/io/file/read_file.hpp"
 #include "lib/io/image/jpeg_plan.hpp"
 #include "lib/io/image/orientation.hpp"
@@ -96,19 +95,19 @@ class PictureTask : public Task {
            (job_.common_canvas ? pixel_mask().bytes() : 0);
   }
 
-  void load(Route route) override {
-    // What the GPU declined goes straight to libjpeg.
-    jpeg_ = suits_own_decoder() && !needs_cpu ? plan_jpeg(file_, header_) : nullptr;
-    if (route == Route::cpu || !jpeg_) {
-      decode();
-    } else {
-      result.tally[kDecodedOnGpu] = 1;
-    }
+  void load() override {
+    if (suits_own_decoder()) jpeg_ = plan_jpeg(file_, header_);
+    if (!jpeg_) decode_with_library();
+    upload_bytes_ = jpeg_ ? jpeg_->scan.size() : picture_.pixels.size();
     describe();
     if (job_.common_canvas) fill_pixel_mask(result.arrays[1] = allocate_array(pixel_mask()));
   }
 
   void run() override {
+    // Our decoder declines the same files on both devices.
+    if (jpeg_ && (needs_cpu || !decode_planned_jpeg())) decode_with_library();
+    jpeg_.reset();
+    file_ = {};
     result.arrays[0].data = Bytes(rendered_bytes());
     renderer().render(request(picture(), result.arrays[0].data.data()));
   }
@@ -116,10 +115,9 @@ class PictureTask : public Task {
   void measure() override { describe(); }
 
   [[nodiscard]] double gpu_saving(const TaskTimes& times) const override {
-    const bool decodes = suits_own_decoder();
     constexpr double kBytesPerSecond = 10e9;
-    const auto moved = static_cast<double>((decodes ? file_ : picture_.pixels).size() + rendered_bytes());
-    return (decodes ? times.load : 0) + times.run - kGpuSecondsPerTask - moved / kBytesPerSecond;
+    const auto moved = static_cast<double>(upload_bytes_ + rendered_bytes());
+    return times.run - kGpuSecondsPerTask - moved / kBytesPerSecond;
   }
 
   [[nodiscard]] const ImageRenderer& renderer() const {
@@ -141,19 +139,20 @@ class PictureTask : public Task {
   }
 
  private:
-  void decode() {
-    if (const std::unique_ptr<JpegPlan> jpeg = std::move(jpeg_)) {
-      ImageHeader decoded = header_;
-      if (decoded.format != PixelFormat::gray) decoded.format = PixelFormat::rgba;
-      const Bytes pixels(pixel_count(decoded.stored) * bytes_per_pixel(decoded.format));
-      if (decode_jpeg_cpu(*jpeg, pixels.data())) {
-        picture_ = {upright_pixels(pixels, decoded), decoded.size(), decoded.format};
-        result.tally[kDecodedOnCpu] = 1;
-        return;
-      }
-    }
+  bool decode_planned_jpeg() {
+    ImageHeader decoded = header_;
+    if (decoded.format != PixelFormat::gray) decoded.format = PixelFormat::rgba;
+    const Bytes pixels(pixel_count(decoded.stored) * bytes_per_pixel(decoded.format));
+    if (!decode_jpeg_cpu(*jpeg_, pixels.data())) return false;
+    picture_ = {upright_pixels(pixels, decoded), decoded.size(), decoded.format};
+    result.tally[kDecodedOnCpu] = 1;
+    return true;
+  }
+
+  void decode_with_library() {
     picture_ = decode_image(file_, header_, job_.reading, result.warnings);
-    result.tally[kDecodedByLibjpeg] = recognise(file_.text()).kind == FileKind::jpeg ? 1 : 0;
+    result.tally[kDecodedByLibjpeg] = header_.is_jpeg ? 1 : 0;
+    file_ = {};
   }
 
   [[nodiscard]] bool stays_levels() const {
@@ -198,7 +197,8 @@ class PictureTask : public Task {
   ImageHeader header_;
   Placement placement_;
   Picture picture_;
-  std::unique_ptr<JpegPlan> jpeg_;  // Instead of the picture, if the GPU decodes it.
+  std::unique_ptr<JpegPlan> jpeg_;  // Instead of the picture, until either device decodes it.
+  std::size_t upload_bytes_ = 0;
 };
 
 std::unique_ptr<Task> ImageJob::open(std::size_t index) const {
@@ -225,8 +225,11 @@ void ImageJob::run_on_gpu(const GpuBatch& batch) const {
   }
   for (const auto& [own_renderer, own] : requests) own_renderer->render(own, batch.workspace);
   const std::vector<std::uint32_t> declined = batch.download(std::span(decoded.declined, jpegs.size()));
-  for (std::size_t index = 0, jpeg = 0; index < batch.tasks.size(); ++index)
-    task(index).needs_cpu = task(index).jpeg() != nullptr && declined[jpeg++] != 0;
+  for (std::size_t index = 0, jpeg = 0; index < batch.tasks.size(); ++index) {
+    if (task(index).jpeg() == nullptr) continue;
+    task(index).needs_cpu = declined[jpeg++] != 0;
+    task(index).result.tally[kDecodedOnGpu] = task(index).needs_cpu ? 0 : 1;
+  }
 }
 
 /// A stack is streamed, so its size has to be found first, from the headers.

@@ -77,12 +77,8 @@ class MaskTask : public Task {
     return 3 * (job_.canvas_bytes(size_) + (placement_ ? job_.canvas_bytes(placement_->canvas) : 0));
   }
 
-  void load(Route /*route*/) override {
+  void load() override {
     found = job_.read_objects(index_, result);
-    loaded_facts_ = result.facts;
-    layers.clear();
-    scenes.clear();
-    instances_.clear();
     int number = 0;
     for (const DrawnObject& object : found.objects) {
       const bool ignored = object.annotation->is_crowd && settings_.crowd == Crowd::ignore;
@@ -135,7 +131,6 @@ class MaskTask : public Task {
   }
 
   void describe(std::span<const LayerResult> painted) {
-    result.facts = loaded_facts_;
     result.facts.add("hidden", std::count_if(painted.begin(), painted.end(), [](const LayerResult& layer) {
                        return layer.area != 0 && layer.visible == 0;
                      }));
@@ -171,7 +166,6 @@ class MaskTask : public Task {
   std::size_t index_;
   Size size_;
   std::optional<Placement> placement_;
-  JsonObject loaded_facts_;
   std::vector<Json> instances_;
 };
 
@@ -189,8 +183,6 @@ class GpuPainter {
     std::size_t total = 0;
     for (Task* task : batch.tasks) {
       auto& image = static_cast<MaskTask&>(*task);
-      image.result.files.clear();
-      image.result.arrays.clear();
       const std::uint32_t first_object = shapes.append(image.found.shapes);
       for (const Scene& scene : image.scenes) {
         pending_.push_back({&image, scene, first_object});

@@ -165,7 +165,7 @@ class TargetTask : public Task {
 
   [[nodiscard]] std::uint64_t memory() const override { return job_.arrays(std::ssize(rows_))[0].bytes(); }
 
-  void load(Route /*route*/) override {
+  void load() override {
     if (result.part == Result::Part::record_only) {
       job_.read_objects(index_, result);
       result.facts.add("hidden", 0);
@@ -173,7 +173,6 @@ class TargetTask : public Task {
         result.arrays.push_back({std::move(info), {}});
       return;
     }
-    shapes_ = {};
     for (ArrayInfo& info : job_.arrays(std::ssize(rows_)))
       result.arrays.push_back(allocate_array(std::move(info)));
     for (std::size_t at = 0; at < rows_.size(); ++at) {

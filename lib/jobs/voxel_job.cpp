@@ -77,12 +77,9 @@ class CloudTask : public Task {
     return 5 * bytes + static_cast<std::uint64_t>(std::min<double>(voxels, kMostResultBytes));
   }
 
-  void load(Route /*route*/) override {
+  void load() override {
     const VoxelJobSettings& settings = job_.settings;
-    result.warnings = reading_warnings_;
-    if (std::exchange(is_read_, true)) return;  // A pipe cannot be read twice.
     values_ = read_cloud(read_file(path_), path_, settings.reading, result.warnings);
-    reading_warnings_ = result.warnings;
     const std::span<const float> values = values_.as<const float>();
     cloud_ = {values.data(), static_cast<std::uint32_t>(values.size() / job_.plan.point_values), nullptr,
               settings.fits_range ? grid_around(values, settings.voxel) : grid_of(settings.voxel)};
@@ -121,7 +118,6 @@ class CloudTask : public Task {
   std::size_t take_rows(const VoxelBuffers& device, std::size_t row, const VoxelCounts& counts) {
     const VoxelPlan& plan = job_.plan;
     const std::size_t rows = plan.rows_of(counts);
-    result = {.warnings = reading_warnings_};
     for (ArrayInfo& info : job_.arrays(static_cast<std::int64_t>(rows)))
       result.arrays.push_back({std::move(info), {}});
     device_arrays = {
@@ -201,8 +197,6 @@ class CloudTask : public Task {
 
   const VoxelJob& job_;
   const std::string& path_;
-  bool is_read_ = false;
-  Warnings reading_warnings_;
   Bytes values_;
   CloudWork cloud_;
   std::size_t most_rows_ = 0;

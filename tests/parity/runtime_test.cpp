@@ -106,7 +106,7 @@ TEST_P(Runtime, FramesOfChangingSizeLeakNothing) {
 class IdleTask : public Task {
  public:
   [[nodiscard]] std::uint64_t memory() const override { return 0; }
-  void load(Route /*route*/) override {}
+  void load() override {}
   void run() override {}
 };
 
@@ -116,6 +116,7 @@ class GreedyJob : public Job {
   [[nodiscard]] std::unique_ptr<Task> open(std::size_t /*index*/) const override { return nullptr; }
 
   void run_on_gpu(const GpuBatch& batch) const override {
+    for (Task* task : batch.tasks) ++task->result.tally[0];
     batch.workspace.allocate<std::byte>(task_bytes * batch.tasks.size());
     batches.push_back(batch.tasks.size());
   }
@@ -126,8 +127,10 @@ class GreedyJob : public Job {
 
 TEST_P(Runtime, ABatchThatDoesNotFitIsSplit) {
   GreedyJob job;
-  IdleTask task;
-  const std::vector<Task*> tasks(5, &task);
+  std::array<IdleTask, 5> owned;
+  std::vector<Task*> tasks;
+  tasks.reserve(owned.size());
+  for (IdleTask& task : owned) tasks.push_back(&task);
   GpuLanes lanes(0);
   int taken = 0;
   const auto take = [&](Task& /*task*/) { ++taken; };
@@ -136,6 +139,7 @@ TEST_P(Runtime, ABatchThatDoesNotFitIsSplit) {
   job.task_bytes *= 5;
   EXPECT_THROW(lanes.run(job, tasks, take), DeviceMemoryError);
   EXPECT_EQ(taken, 5);
+  for (const IdleTask& task : owned) EXPECT_EQ(task.result.tally[0], 1) << "a failed try left its mark";
 }
 
 TEST_P(Runtime, PartsOfAnySizeComeBackAsTheyWent) {

@@ -30,6 +30,7 @@ struct ImageHeader {
   Size stored;
   int orientation = 1;  ///< The EXIF value that is applied.
   PixelFormat format = PixelFormat::rgb;
+  bool is_jpeg = false;
   bool is_common_jpeg = false;  ///< Of a kind that `plan_jpeg` takes.
 
   [[nodiscard]] Size size() const { return orientation >= 5 ? Size{stored.height, stored.width} : stored; }

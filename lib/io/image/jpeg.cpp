@@ -46,9 +46,10 @@ ImageHeader read_header(const Bytes& file, const ImageReading& reading) {
   const int components = state.num_components;
   require(components == 1 || components == 3 || components == 4, "a JPEG of {} components is not supported",
           components);
-  ImageHeader header{checked_size(state.image_width, state.image_height, reading), 1,
-                     components == 1 ? PixelFormat::gray : PixelFormat::rgb,
-                     !decoder.has_warned() && suits_gpu(state)};
+  ImageHeader header{.stored = checked_size(state.image_width, state.image_height, reading),
+                     .format = components == 1 ? PixelFormat::gray : PixelFormat::rgb,
+                     .is_jpeg = true,
+                     .is_common_jpeg = !decoder.has_warned() && suits_gpu(state)};
   for (const auto* marker = state.marker_list; reading.apply_exif && marker != nullptr;
        marker = marker->next) {
     const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
