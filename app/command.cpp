@@ -118,17 +118,9 @@ void as_usage(const std::function<void()>& check) {
 }
 
 bool succeeds(const std::function<void()>& step) {
-  try {
-    step();
-    return true;
-  } catch (const UsageError&) {
-    throw;
-  } catch (const SystemError&) {
-    throw;
-  } catch (const Error& error) {
-    print_message(error.what());
-    return false;
-  }
+  const std::optional<std::string> fault = input_fault_of(step);
+  if (fault) print_message(*fault);
+  return !fault;
 }
 
 int run_command(Command& command, const std::vector<std::string>& arguments) {

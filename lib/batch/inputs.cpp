@@ -80,9 +80,7 @@ class InputFinder {
     std::string_view text = explained(path, [&] { return without_bom(file.text()); });
     require<UsageError>(options_.null_separated || text.find('\0') == std::string_view::npos,
                         "{} has NUL characters; if they separate its names, give --null", path);
-    require<UsageError>(options_.null_separated || text.find('\n') != std::string_view::npos ||
-                            trimmed(text).find('\r') == std::string_view::npos,
-                        "{}: its lines end with CR alone; save it with LF or CRLF", path);
+    if (!options_.null_separated) explained(path, [&] { check_line_ends(text); });
     while (!text.empty()) {
       std::string_view name = take_until(text, options_.null_separated ? '\0' : '\n');
       if (!options_.null_separated && name.ends_with('\r')) name.remove_suffix(1);

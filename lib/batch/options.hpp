@@ -14,6 +14,21 @@ class UsageError : public Error {
   using Error::Error;
 };
 
+/// Runs a step, and returns the message if it fails through an input's fault. Other failures pass.
+template <class Step>
+std::optional<std::string> input_fault_of(const Step& step) {
+  try {
+    step();
+    return std::nullopt;
+  } catch (const UsageError&) {
+    throw;
+  } catch (const SystemError&) {
+    throw;
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
 struct DeviceChoice {
   enum class Kind { automatic, cpu, cuda };
   Kind kind = Kind::automatic;

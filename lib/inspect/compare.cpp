@@ -79,18 +79,6 @@ bool are_small(const std::vector<ResultArray>& arrays) {
                      [](const ResultArray& array) { return array.info.bytes() <= kMostExaminedBytes; });
 }
 
-/// Without a manifest on either side, `out.coords.bin` and its like have a row for each of the leading
-/// array's.
-ArrayInfo usual_info(const ResultArray& later, const ArrayInfo& leading) {
-  ArrayInfo info{later.info.name, Element::i32};
-  if (info.name == "boxes") info.element = Element::f32;
-  if (info.name == "pixel_mask") info.element = Element::i64;
-  const auto count = static_cast<std::int64_t>(later.info.bytes() / info_of(info.element).bytes);
-  const std::int64_t rows = leading.shape.empty() ? 0 : leading.shape[0];
-  info.shape = rows != 0 && count % rows == 0 ? Shape{rows, count / rows} : Shape{count};
-  return info;
-}
-
 class Comparer {
  public:
   Comparer(const CompareSettings& settings, CompareObserver& observer)
@@ -117,7 +105,13 @@ class Comparer {
     for (const auto& [stem, path] : unpaired) observer_.unpaired(path_below(got, path), false);
   }
 
-  void compare_files(const std::string& got, const std::string& want, bool in_folders) try {
+  void compare_files(const std::string& got, const std::string& want, bool in_folders) {
+    if (const auto fault = input_fault_of([&] { compare_arrays(got, want, in_folders); }))
+      observer_.failed(*fault);
+  }
+
+ private:
+  void compare_arrays(const std::string& got, const std::string& want, bool in_folders) {
     const Pairs pairs =
         pair_up(reader_.open_with_siblings(got), reader_.open_with_siblings(want), in_folders);
     if (pairs.want.empty()) return;
@@ -136,15 +130,8 @@ class Comparer {
       if (!found.is_equal()) found.cause = order ? order : find_cause(found);
       observer_.compared(found);
     }
-  } catch (const UsageError&) {
-    throw;
-  } catch (const SystemError&) {
-    throw;
-  } catch (const Error& error) {
-    observer_.failed(error.what());
   }
 
- private:
   /// By name; a file of one array pairs with whichever leading array is left.
   Pairs pair_up(std::vector<ResultArray> got, std::vector<ResultArray> want, bool in_folders) {
     Pairs pairs;
@@ -186,9 +173,9 @@ class Comparer {
     const ResultReader by_model({});
     const ResultReader& reader =
         pairs.want.empty() ? reader_ : by_model;  // The flags describe the leading array.
-    if (!pairs.want.empty() && got.is_untyped && want.is_untyped) {
-      const ArrayInfo usual = usual_info(want, pairs.want.front().info);
-      reader.give_type(want, &usual);
+    if (!pairs.want.empty() && got.is_untyped) {
+      const Shape& leading = pairs.want.front().info.shape;
+      give_usual_type(want, leading.empty() ? 0 : leading[0]);
     }
     reader.give_type(want, got.is_untyped ? nullptr : &got.info);
     reader.give_type(got, &want.info);

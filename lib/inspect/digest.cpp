@@ -55,6 +55,7 @@ std::string to_text(const DigestLine& line) {
 std::vector<DigestLine> read_digest_lines(std::string_view text) {
   std::vector<DigestLine> lines;
   text = without_bom(text);
+  check_line_ends(text);
   for (std::size_t number = 1; !text.empty(); ++number) {
     std::string_view line = take_until(text, '\n');
     if (line.ends_with('\r')) line.remove_suffix(1);

@@ -117,12 +117,13 @@ class Previewer {
       chosen.info.name = "coords";
       if (holds_cells) arrays.insert(arrays.begin(), chosen);
     }
-    if (find_array(arrays, "coords") != nullptr) {
+    if (const ResultArray* coords = find_array(arrays, "coords")) {
+      // Only the counts tell a stack's four columns from one cloud's three.
+      const ResultArray* counts = find_array(arrays, "num_points");
+      const auto rows = static_cast<std::int64_t>(
+          (counts == nullptr ? coords->info.bytes() / 3 : counts->info.bytes()) / sizeof(std::int32_t));
       for (ResultArray& array : arrays) {
-        const std::int64_t columns = array.info.name == "coords" ? 3 : 1;
-        const ArrayInfo usual{"", Element::i32, {array.info.shape[0] / 4 / columns, columns}};
-        if (array.is_untyped && (array.info.name == "coords" || array.info.name == "num_points"))
-          ResultReader({}).give_type(array, &usual);
+        if (array.info.name == "coords" || array.info.name == "num_points") give_usual_type(array, rows);
       }
       std::int64_t total = 0;
       for (Picture& picture : draw_voxels(arrays, first, most, total)) take(std::move(picture), total);

@@ -141,6 +141,16 @@ std::vector<ResultArray> ResultReader::open_with_siblings(const std::string& pat
   return arrays;
 }
 
+void give_usual_type(ResultArray& later, std::int64_t rows) {
+  if (!later.is_untyped) return;
+  ArrayInfo info{later.info.name, Element::i32};
+  if (info.name == "boxes") info.element = Element::f32;
+  if (info.name == "pixel_mask") info.element = Element::i64;
+  const auto count = static_cast<std::int64_t>(later.info.bytes() / info_of(info.element).bytes);
+  info.shape = rows != 0 && count % rows == 0 ? Shape{rows, count / rows} : Shape{count};
+  ResultReader({}).give_type(later, &info);
+}
+
 std::vector<std::string> list_results(const std::string& folder, bool siblings) {
   namespace fs = std::filesystem;
   std::vector<std::string> paths;

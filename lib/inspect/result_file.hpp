@@ -55,6 +55,10 @@ class ResultReader {
   ManifestIndex manifests_;
 };
 
+/// Types an untyped `out.coords.bin` or its like as we would have written it, in `rows` rows if they divide
+/// it.
+void give_usual_type(ResultArray& later, std::int64_t rows);
+
 /// The paths of a folder's tensor and PNG files below it, in byte order. Without `siblings`, `a.coords.npy`
 /// is left to `a.npy`.
 std::vector<std::string> list_results(const std::string& folder, bool siblings);

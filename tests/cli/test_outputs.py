@@ -287,4 +287,4 @@ def test_a_stack_may_pass_4_gib():
 
 
 def test_a_list_with_cr_alone_is_named():
-    assert "CR alone" in tool.run("letterbox", "--list", "-", "out/", input=b"a.jpg\rb.jpg\r", status=2).stderr
+    assert "CR alone" in tool.run("letterbox", "--list", "-", "out/", input=b"a.jpg\rb.jpg\r", status=1).stderr

@@ -66,6 +66,14 @@ def test_voxels_from_above(arguments):
     assert picture[495 - 248, 62] > picture[495 - 435, 375]
 
 
+def test_a_stack_of_voxels_without_a_manifest_shows_each_cloud():
+    np.float32([[0.2, -39.6, 0, 0], [0.5, -39.6, 0, 0]]).tofile("a.bin")
+    np.float32([[0.1, -39.4, 0, 0]]).tofile("b.bin")
+    tool.run("voxelize", "a.bin", "b.bin", "-o", "out.bin", "--no-manifest")
+    assert preview("out.bin", "--index", "0").any(-1).tolist() == [[False, True, False, True]]
+    assert preview("out.bin", "--index", "1").any(-1).tolist() == [[True], [False]]
+
+
 def test_masks_and_targets_in_colour():
     annotations = tool.SAMPLES / "annotations.json"
     tool.run("masks", annotations, "plain/")

@@ -88,10 +88,7 @@ Bytes read_values(const Bytes& file, std::string_view name, const CloudReading& 
   const auto [kind, description] = recognise(file.text());
   const std::string lower_name = lower_case(name);
   if (kind == FileKind::npy) return read_array(file, reading, warnings);
-  const bool has_header = kind == FileKind::ply || kind == FileKind::pcd;
-  require(!has_header || file.text().substr(0, 512).find('\n') != std::string_view::npos ||
-              file.text().substr(0, 512).find('\r') == std::string_view::npos,
-          "its lines end with CR alone; save it with LF or CRLF");
+  if (kind == FileKind::ply || kind == FileKind::pcd) check_line_ends(file.text().substr(0, 512));
   if (kind == FileKind::ply) return read_ply(file, reading, warnings);
   if (kind == FileKind::pcd) return read_pcd(file, reading, warnings);
   require(kind != FileKind::las,

@@ -26,6 +26,11 @@ std::string_view without_bom(std::string_view text) {
   return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
 }
 
+void check_line_ends(std::string_view text) {
+  require(text.find('\n') != std::string_view::npos || trimmed(text).find('\r') == std::string_view::npos,
+          "its lines end with CR alone; save it with LF or CRLF");
+}
+
 std::string_view take_until(std::string_view& text, char separator) {
   const std::string_view part = text.substr(0, text.find(separator));
   text.remove_prefix(std::min(part.size() + 1, text.size()));

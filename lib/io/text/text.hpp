@@ -19,6 +19,9 @@ std::string lower_case(std::string_view text);
 /// Removes a UTF-8 byte order mark. @throws Error if the mark is that of UTF-16.
 std::string_view without_bom(std::string_view text);
 
+/// @throws Error if the lines end with CR alone, which would make them all one.
+void check_line_ends(std::string_view text);
+
 /// Removes and returns `text` up to the first `separator`, which is dropped.
 std::string_view take_until(std::string_view& text, char separator);
 
