@@ -17,6 +17,8 @@ add_library(tensorprep_core STATIC
   voxel/voxelize.cpp)
 target_include_directories(tensorprep_core PUBLIC include)
 target_link_libraries(tensorprep_core PUBLIC tensorprep_kernels PRIVATE TBB::tbb)
+tensorprep_may_include(lib/include tensorprep)
+tensorprep_may_include(lib/common tensorprep/error)
 foreach(job image voxel mask)
   tensorprep_may_include(lib/${job} lib/common kernels tensorprep)
 endforeach()

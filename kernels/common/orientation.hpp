@@ -6,6 +6,8 @@
 
 namespace tensorprep {
 
+TENSORPREP_HOST_DEVICE constexpr bool swaps_axes(int orientation) { return orientation >= 5; }
+
 TENSORPREP_HOST_DEVICE constexpr bool starts_at_right(int orientation) {
   return orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// The CPU back end's working memory: a few rows, so that it stays in cache.
+// The CPU back end's working memory: only the rows that one output row needs, so that it stays in cache.
 
 #include <algorithm>
 #include <utility>

@@ -37,8 +37,8 @@ class JpegPlanes {
   /// Of the upright picture: grey, or as `to_rgb` gives it.
   [[nodiscard]] TENSORPREP_HOST_DEVICE std::uint32_t pixel(int upright_x, int upright_y) const {
     const int orientation = frame_.orientation;
-    int x = orientation >= 5 ? upright_y : upright_x;
-    int y = orientation >= 5 ? upright_x : upright_y;
+    int x = swaps_axes(orientation) ? upright_y : upright_x;
+    int y = swaps_axes(orientation) ? upright_x : upright_y;
     if (starts_at_right(orientation)) x = frame_.stored.width - 1 - x;
     if (starts_at_bottom(orientation)) y = frame_.stored.height - 1 - y;
     const int luma = row(0, y)[x];

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernels/common/host_device.hpp"
+#include "kernels/common/orientation.hpp"
 #include "tensorprep/views.hpp"
 
 namespace tensorprep {
@@ -63,7 +64,7 @@ struct JpegFrame {
   }
 
   [[nodiscard]] TENSORPREP_HOST_DEVICE Size upright() const {
-    return orientation >= 5 ? Size{stored.height, stored.width} : stored;
+    return swaps_axes(orientation) ? Size{stored.height, stored.width} : stored;
   }
 };
 

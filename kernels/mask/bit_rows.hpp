@@ -1,7 +1,8 @@
 #pragma once
 
-// SIMD steps over rows of one bit a pixel, the lowest bit first.
+// Steps over rows of one bit a pixel, the lowest bit first.
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -14,5 +15,17 @@ void fill_down(std::uint64_t* flips, std::uint64_t* pixels, std::uint64_t* runni
 
 /// Writes 0.0 or 1.0 for each of `width` bits of `rows` rows.
 void bits_to_floats(const std::uint64_t* pixels, std::size_t stride, int width, int rows, float* out);
+
+/// Visits the runs of ones that end in a row's word. `begin` carries an open run's start to the next word, or
+/// is -1.
+template <class Visit>
+void visit_runs(std::uint64_t bits, int word, int& begin, const Visit& visit) {
+  for (std::uint64_t changes = bits ^ (bits << 1 | (begin < 0 ? 0 : 1)); changes != 0;
+       changes &= changes - 1) {
+    const int x = word * 64 + std::countr_zero(changes);
+    if (begin >= 0) visit(begin, x);
+    begin = begin < 0 ? x : -1;
+  }
+}
 
 }  // namespace tensorprep

@@ -1,7 +1,6 @@
 // Objects become row spans, which give their areas, and are then painted from the top layer down.
 
-#include <bit>
-
+#include "kernels/mask/bit_rows.hpp"
 #include "kernels/mask/box_frame.hpp"
 #include "kernels/mask/masks.hpp"
 #include "kernels/mask/rasterizer.hpp"
@@ -27,12 +26,7 @@ class Coverage {
       std::uint64_t& covered = words_[span.y * stride_ + word];
       const std::uint64_t wanted = bits & (kWasCovered ? covered : ~covered);
       covered |= bits;
-      for (std::uint64_t changes = wanted ^ (wanted << 1 | (begin < 0 ? 0 : 1)); changes != 0;
-           changes &= changes - 1) {
-        const int x = word * 64 + std::countr_zero(changes);
-        if (begin >= 0) visit(begin, x);
-        begin = begin < 0 ? x : -1;
-      }
+      visit_runs(wanted, word, begin, visit);
     }
     if (begin >= 0) visit(begin, span.end);
   }

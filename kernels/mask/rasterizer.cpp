@@ -1,6 +1,5 @@
 #include "kernels/mask/rasterizer.hpp"
 
-#include <bit>
 #include <utility>
 
 namespace tensorprep {
@@ -67,12 +66,7 @@ void Rasterizer::take_spans(std::vector<RowSpan>& spans) {
     int begin = -1;
     for (int word = drawn.left / 64; word < end_word; ++word) {
       const std::uint64_t bits = std::exchange(pixels_[y * stride_ + word], 0);
-      for (std::uint64_t changes = bits ^ (bits << 1 | (begin < 0 ? 0 : 1)); changes != 0;
-           changes &= changes - 1) {
-        const int x = word * 64 + std::countr_zero(changes);
-        if (begin >= 0) spans.push_back({y, begin, x});
-        begin = begin < 0 ? x : -1;
-      }
+      visit_runs(bits, word, begin, [&](int first, int end) { spans.push_back({y, first, end}); });
     }
     if (begin >= 0) spans.push_back({y, begin, end_word * 64});
   }

@@ -16,9 +16,6 @@ struct Shapes {
 
   [[nodiscard]] std::uint32_t object_count() const { return static_cast<std::uint32_t>(image_sizes.size()); }
 
-  /// Makes a ring of the coordinates added since the last one.
-  void end_ring() { ring_starts.push_back(static_cast<std::uint32_t>(coordinates.size() / 2)); }
-
   /// Makes an object of the rings or toggles added since the last one, and returns its number.
   std::uint32_t end_object(Size image);
 

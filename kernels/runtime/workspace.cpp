@@ -17,26 +17,24 @@ namespace {
 
 constexpr std::size_t kSmallestStage = std::size_t{64} << 10;
 constexpr std::size_t kLargestStage = std::size_t{2} << 20;
-constexpr std::size_t kStagingLimit = std::size_t{256} << 20;
+constexpr std::size_t kStagingLimit = std::size_t{256} << 20;  // For each size of stage.
 
 }  // namespace
 
 struct Scratch::Pools {
   std::unique_ptr<CUmemPoolHandle_st, decltype(&cudaMemPoolDestroy)> device{nullptr, cudaMemPoolDestroy};
   std::map<std::size_t, std::deque<PinnedBuffer>> stages;  // By size, least recently used first.
-  std::size_t pinned_bytes = 0;
 
   /// Pinning is slow, so there are only two sizes.
   PinnedBuffer& free_stage(std::size_t bytes) {
     const std::size_t size = bytes <= kSmallestStage ? kSmallestStage : kLargestStage;
     std::deque<PinnedBuffer>& queue = stages[size];
-    if (!queue.empty() && (pinned_bytes >= kStagingLimit || !queue.front().is_busy())) {
+    if (!queue.empty() && (queue.size() * size >= kStagingLimit || !queue.front().is_busy())) {
       queue.front().wait();
       queue.push_back(std::move(queue.front()));
       queue.pop_front();
     } else {
       queue.emplace_back(size);
-      pinned_bytes += size;
     }
     return queue.back();
   }

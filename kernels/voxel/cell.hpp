@@ -35,6 +35,15 @@ TENSORPREP_HOST_DEVICE inline std::uint64_t cell_key(const VoxelGrid& grid, cons
   return (static_cast<std::uint64_t>(cell[2]) * grid.cells[1] + cell[1]) * grid.cells[0] + cell[0];
 }
 
+/// Undoes `cell_key`, dividing in the key's own width.
+template <class Key>
+TENSORPREP_HOST_DEVICE Cell cell_of_key(const VoxelGrid& grid, Key key) {
+  const Key columns = grid.cells[0];
+  const Key rows = grid.cells[1];
+  return {static_cast<int>(key % columns), static_cast<int>(key / columns % rows),
+          static_cast<int>(key / columns / rows)};
+}
+
 TENSORPREP_HOST_DEVICE inline float cell_centre(const VoxelGrid& grid, std::int32_t index, int axis) {
   return grid.size[axis] / 2 + static_cast<float>(index) * grid.size[axis] + grid.min[axis];
 }

@@ -160,12 +160,10 @@ class Grouper {
     VoxelCounts& counts = groups_.counts;
     counts.over_max_points =
         counts.points - counts.non_finite - counts.outside - counts.over_max_voxels - counts.kept;
-    const std::uint32_t columns = cloud_.grid.cells[0];
-    const std::uint32_t rows = cloud_.grid.cells[1];
+    const VoxelGrid grid = cloud_.grid;
     for (FoundVoxel& voxel : std::span(voxels_ + 1, by_grid_ ? counts.voxels : 0)) {
       const auto key = static_cast<std::uint32_t>(voxel.key);
-      voxel.cell = {static_cast<int>(key % columns), static_cast<int>(key / columns % rows),
-                    static_cast<int>(key / columns / rows)};
+      voxel.cell = cell_of_key(grid, key);
       voxel.points = static_cast<std::int32_t>(buckets_[key] % (1 << kPointBits));
     }
     groups_.voxels = {voxels_ + 1, static_cast<std::size_t>(counts.voxels)};

@@ -186,10 +186,7 @@ __global__ void describe_voxels(SortedPoints<Key> sorted, const DeviceCloud* __r
 
   const std::size_t row = places[index].first_row + voxel;
   const Key key = sorted.layout.cell(sorted.keys[at]);
-  const Key columns = cloud.work.grid.cells[0];
-  const Key lines = cloud.work.grid.cells[1];
-  const Cell cell{static_cast<int>(key % columns), static_cast<int>(key / columns % lines),
-                  static_cast<int>(key / columns / lines)};
+  const Cell cell = cell_of_key(cloud.work.grid, key);
   out.sources[row] = {at, index};
   out.num_points[row] = min(length, plan.max_points);
   write_coords(plan, index, cell, out.coords + row * plan.coord_columns());

@@ -93,6 +93,10 @@ bool is_blue_first(PixelFormat format) {
 }
 
 void check_format(const ImageSettings& settings, const Placement& placement, PixelFormat format) {
+  constexpr std::int64_t kMostAveraged = 1 << 23;  // Past this, OpenCV's own sum overflows.
+  require(settings.filter != Filter::cv_area ||
+              ceil_div(pixel_count(placement.source), pixel_count(placement.resized)) <= kMostAveraged,
+          "cv-area averages at most 2^23 pixels into one");
   if (!is_float(format)) return;
   require(placement.resized == placement.source, "f32 pixels are not resized: {}x{} would become {}x{}",
           placement.source.width, placement.source.height, placement.resized.width, placement.resized.height);
@@ -119,16 +123,21 @@ int bytes_per_pixel(PixelFormat format) {
   return (is_gray(format) ? 1 : 3) * (is_float(format) ? 4 : 1);
 }
 
+std::size_t checked_pitch(const PitchedMemory& memory, std::size_t row_bytes, std::size_t rows) {
+  const std::size_t pitch = memory.pitch == 0 ? row_bytes : memory.pitch;
+  require(pitch >= row_bytes, "its pitch of {} is less than a row's {} bytes", pitch, row_bytes);
+  if (rows == 0) return pitch;
+  require(memory.data != nullptr, "its data is null");
+  require(memory.bytes >= row_bytes && (memory.bytes - row_bytes) / pitch >= rows - 1,
+          "{} bytes do not hold {} rows of {} bytes at a pitch of {}", memory.bytes, rows, row_bytes, pitch);
+  return pitch;
+}
+
 PixelRows rows_of(const ImageView& view, const ImageSettings& settings) {
   PixelRows rows{.data = static_cast<const std::uint8_t*>(view.data),
                  .pixel_bytes = bytes_per_pixel(view.format)};
-  const std::size_t row_bytes = rows.offset(view.size.width, 0);
-  rows.pitch = view.pitch == 0 ? row_bytes : view.pitch;
-  require(view.data != nullptr, "its data is null");
-  require(rows.pitch >= row_bytes, "its pitch of {} is less than a row's {} bytes", rows.pitch, row_bytes);
-  require(view.bytes >= row_bytes && (view.bytes - row_bytes) / rows.pitch >= view.size.height - 1U,
-          "{} bytes do not hold {} rows of {} bytes at a pitch of {}", view.bytes, view.size.height,
-          row_bytes, rows.pitch);
+  rows.pitch =
+      checked_pitch({view.data, view.bytes, view.pitch}, rows.offset(view.size.width, 0), view.size.height);
   require(!is_float(view.format) || (is_aligned(view.data, sizeof(float)) && rows.pitch % sizeof(float) == 0),
           "its floats are not aligned");
   rows.bytes = rows.offset(view.size.width, view.size.height - 1);

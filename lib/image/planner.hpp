@@ -12,7 +12,7 @@ struct ImagePasses {
   ImagePlan last;
 };
 
-/// @throws Error if pixels of this format cannot take these settings.
+/// @throws Error if pixels of this format and number cannot take these settings.
 void check_format(const ImageSettings& settings, const Placement& placement, PixelFormat format);
 
 ImagePasses plan_image(const ImageSettings& settings, const Placement& placement, PixelFormat format);
@@ -20,6 +20,15 @@ ImagePasses plan_image(const ImageSettings& settings, const Placement& placement
 bool is_float(PixelFormat format);
 bool is_blue_first(PixelFormat format);
 int bytes_per_pixel(PixelFormat format);
+
+struct PitchedMemory {
+  const void* data;
+  std::size_t bytes;
+  std::size_t pitch;  ///< 0 for packed rows.
+};
+
+/// @throws Error if the memory does not hold the rows.
+std::size_t checked_pitch(const PitchedMemory& memory, std::size_t row_bytes, std::size_t rows);
 
 /// The view's rows, with its samples mapped to the settings' channels.
 /// @throws Error if the view's pitch, size and length disagree.

@@ -18,7 +18,7 @@ std::vector<ImageRequest> checked_requests(std::span<const ImageView> images, co
   std::vector<ImageRequest> requests;
   requests.reserve(images.size());
   for (const ImageView& image : images) {
-    try {
+    explained(fmt::format("image {}", requests.size()), [&] {
       Placement placement = place_image(settings, image.size);
       rows_of(image, settings);
       check_format(settings, placement, image.format);
@@ -29,9 +29,7 @@ std::vector<ImageRequest> checked_requests(std::span<const ImageView> images, co
       placement.canvas = canvas;
       requests.push_back(
           {image, placement, static_cast<std::byte*>(out.data) + requests.size() * image_bytes});
-    } catch (const Error& error) {
-      fail("image {}: {}", requests.size(), error.what());
-    }
+    });
   }
   return requests;
 }

@@ -27,12 +27,9 @@ RestorePlan checked_plan(const TensorView& tensor, const ImageSettings& settings
   plan.pixels = static_cast<std::uint8_t*>(out.data);
   plan.pixel_bytes = bytes_per_pixel(out.format);
   const std::size_t row_bytes = static_cast<std::size_t>(size.width) * plan.pixel_bytes;
-  plan.pitch = out.pitch == 0 ? row_bytes : out.pitch;
-  require(plan.pitch >= row_bytes, "the pitch of {} is less than a row's {} bytes", plan.pitch, row_bytes);
-  require(plan.rows == 0 || (out.data != nullptr && out.bytes >= row_bytes &&
-                             (out.bytes - row_bytes) / plan.pitch >= plan.rows - 1),
-          "{} bytes do not hold {} rows of {} bytes at a pitch of {}", out.bytes, plan.rows, row_bytes,
-          plan.pitch);
+  plan.pitch = explained("the picture buffer", [&] {
+    return checked_pitch({out.data, out.bytes, out.pitch}, row_bytes, plan.rows);
+  });
 
   const bool converts = settings.dtype != DType::u8;
   if (converts) plan.scale = settings.multiplier ? 1 / *settings.multiplier : settings.divisor;

@@ -2,6 +2,8 @@
 
 #include "lib/mask/targets.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "kernels/mask/masks.hpp"
@@ -34,11 +36,14 @@ std::size_t check(const PolygonsView& polygons, const BoxesView& boxes, const Ta
   require(count <= std::numeric_limits<std::int32_t>::max(), "{} boxes are too many for one call", count);
   const std::size_t values = count * plan.size * plan.size;
   require(out.size() >= values, "the output needs {} values and has {}", values, out.size());
+  const auto is_finite = [](double value) { return std::isfinite(value); };
   if (polygons.memory == Memory::host) {
+    require(std::ranges::all_of(polygons.coordinates, is_finite), "coordinates must be finite");
     check_starts("ring_starts", polygons.ring_starts, polygons.coordinates.size() / 2);
     check_starts("object_starts", polygons.object_starts, polygons.ring_starts.size() - 1);
   }
   if (boxes.memory == Memory::host) {
+    require(std::ranges::all_of(boxes.corners, is_finite), "corners must be finite");
     for (const std::uint32_t object : boxes.objects)
       require(object < objects, "a box names object {} of {}", object, objects);
   }

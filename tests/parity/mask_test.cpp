@@ -31,7 +31,7 @@ std::vector<Ring> random_rings(Random& random, Size size) {
 void add_rings(Shapes& shapes, const std::vector<Ring>& rings, Size size) {
   for (const Ring& ring : rings) {
     shapes.coordinates.insert(shapes.coordinates.end(), ring.begin(), ring.end());
-    shapes.end_ring();
+    shapes.ring_starts.push_back(static_cast<std::uint32_t>(shapes.coordinates.size() / 2));
   }
   shapes.end_object(size);
 }

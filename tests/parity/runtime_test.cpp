@@ -76,6 +76,24 @@ TEST_P(Runtime, CallsReturnWhileTheStreamIsHeld) {
   synchronize(stream());
 }
 
+TEST_P(Runtime, SmallUploadsDoNotWaitAfterLargeOnesHaveFilledTheirStages) {
+  Scratch own;
+  const auto upload_while_held = [&](const std::vector<std::byte>& bytes, int times) {
+    Gate gate;
+    Workspace space(own, stream());
+    ASSERT_EQ(cudaLaunchHostFunc(stream(), Gate::hold, &gate), cudaSuccess);
+    for (int time = 0; time < times; ++time) space.upload(bytes);
+    EXPECT_FALSE(gate.passed) << bytes.size() << " bytes";
+    gate.open = true;
+    synchronize(stream());
+  };
+  const std::vector<std::byte> small(64);
+  Workspace(own, stream()).upload(small);  // Loads the kernel that copies.
+  synchronize(stream());
+  upload_while_held(std::vector<std::byte>(std::size_t{2} << 20), 128);
+  upload_while_held(small, 5);
+}
+
 TEST_P(Runtime, FramesOfChangingSizeLeakNothing) {
   const std::size_t before = free_device_bytes();
   const std::vector<std::uint8_t> pixels(std::size_t{2000} * 1200 * 3, 9);

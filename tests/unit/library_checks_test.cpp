@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <cmath>
 #include <functional>
 
 #include "tensorprep/image.hpp"
@@ -103,19 +104,22 @@ struct TargetCall {
 };
 
 TEST(LibraryChecks, Targets) {
-  expect_refusals<TargetCall>({{"needs 784 values", [](auto& call) { call.out.pop_back(); }},
-                               {"pairs", [](auto& call) { call.coordinates.pop_back(); }},
-                               {"ring_starts ends at 4", [](auto& call) { call.ring_starts[1] = 4; }},
-                               {"must not decrease",
-                                [](auto& call) {
-                                  call.object_starts = {1, 0};
-                                }},
-                               {"1 boxes for 2 objects",
-                                [](auto& call) {
-                                  call.object_starts = {0, 1, 1};
-                                }},
-                               {"names object 1 of 1", [](auto& call) { call.objects = {1}; }},
-                               {"mask-size", [](auto& call) { call.settings.size = 0; }}});
+  expect_refusals<TargetCall>(
+      {{"needs 784 values", [](auto& call) { call.out.pop_back(); }},
+       {"pairs", [](auto& call) { call.coordinates.pop_back(); }},
+       {"ring_starts ends at 4", [](auto& call) { call.ring_starts[1] = 4; }},
+       {"must not decrease",
+        [](auto& call) {
+          call.object_starts = {1, 0};
+        }},
+       {"1 boxes for 2 objects",
+        [](auto& call) {
+          call.object_starts = {0, 1, 1};
+        }},
+       {"names object 1 of 1", [](auto& call) { call.objects = {1}; }},
+       {"coordinates must be finite", [](auto& call) { call.coordinates[2] = INFINITY; }},
+       {"corners must be finite", [](auto& call) { call.corners[2] = NAN; }},
+       {"mask-size", [](auto& call) { call.settings.size = 0; }}});
 }
 
 }  // namespace

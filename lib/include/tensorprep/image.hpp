@@ -27,13 +27,15 @@ enum class Channels { rgb, bgr, gray };
 /// Whose conversion to grey is used and, for files, whose reading of CMYK and of orientation tags.
 enum class Loader { opencv, pillow };
 
-/// Each field is the command-line flag of the same name. Start from `image_preset`.
+/// The settings of `letterbox` and `normalize`, mostly under their flags' names. Start from `image_preset`.
 struct ImageSettings {
   Framing framing = Framing::normalize;
 
   std::optional<Size> size;  ///< letterbox: the canvas. normalize: stretch to this.
   int short_side = 0;        ///< Instead of `size`: resize the short side to this,
   int max_side = 0;          ///< unless the long side would pass this.
+  /// Under `down`, a picture whose short side stays the same keeps its size, even past `max_side`, as in
+  /// DETR.
   Rounding resize_rounding = Rounding::down;
   Filter filter = Filter::pil_bilinear;
   int pillow = 12;  ///< Or 13, which resizes more shapes down before across, and so rounds differently.
@@ -41,10 +43,10 @@ struct ImageSettings {
   std::optional<Size> crop;  ///< normalize only.
   Rounding crop_rounding = Rounding::even;
 
-  bool upscale = true;  ///< This and the next five are for letterbox only.
+  bool upscale = true;  ///< This, `align`, `stride` and `pad_to_largest` are for letterbox only.
   Alignment align = Alignment::center;
   int stride = 0;
-  std::array<float, 3> pad_value{};
+  std::array<float, 3> pad_value{};  ///< Also fills a crop that is larger than the picture.
   bool pad_after_normalize = false;
   bool pad_to_largest = false;  ///< A tensor may be larger than an image's canvas; the rest is padding.
 
@@ -60,7 +62,8 @@ struct ImageSettings {
   DType dtype = DType::f32;  ///< `u8` gives the pixels before conversion.
 
   Loader loader = Loader::pillow;
-  bool apply_exif = false;  ///< For files; the calls below take pixels as they are.
+  bool apply_exif =
+      false;  ///< Whether the recipe turns a file upright. The calls below take pixels as they are.
 };
 
 /// The settings of a named recipe, such as "ultralytics" or "clip".
@@ -95,8 +98,8 @@ std::vector<Placement> preprocess_images(std::span<const ImageView> images, cons
                                          const TensorView& out, Scratch& scratch, Stream stream);
 
 /// The way back: undoes the settings' conversion, channel order and layout. A level is (y * std + mean) *
-/// divisor in f32, rounded to nearest even and held to 0..255; a NaN gives 0. Runs on the CPU's cores, in
-/// host memory.
+/// divisor in f32, with 1 / multiplier for the divisor if that is set, rounded to nearest even and held to
+/// 0..255; a NaN gives 0. Runs on the CPU's cores, in host memory.
 /// @throws Error, before anything is written, if `tensor` or `out` does not fit the settings.
 void restore_pictures(const TensorView& tensor, const ImageSettings& settings, const PictureBuffer& out);
 

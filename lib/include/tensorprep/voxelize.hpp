@@ -37,11 +37,13 @@ struct VoxelCapacity {
 };
 
 /// A `[clouds, capacity, point_values]` array on the GPU, of which each cloud uses its first rows.
+/// Under `dynamic`, its results keep that spacing: cloud i's rows start at i * capacity.
 struct PaddedClouds {
   std::span<const float> values;
   std::span<const std::int32_t> counts;  ///< Also on the GPU; each is held to 0..capacity.
 };
 
+/// A call takes at most 65,535 clouds and 2^31 - 1 points.
 /// @throws Error if the settings are invalid or a cloud is not a whole number of points.
 VoxelCapacity voxel_capacity(std::span<const PointsView> clouds, const VoxelSettings& settings);
 VoxelCapacity voxel_capacity(const PaddedClouds& clouds, const VoxelSettings& settings);

@@ -2,6 +2,7 @@
 
 // Image files of every format, told apart by content, as the preset's loader would read them.
 
+#include "kernels/common/orientation.hpp"
 #include "lib/common/bytes.hpp"
 #include "lib/common/limits.hpp"
 #include "lib/common/warnings.hpp"
@@ -33,7 +34,9 @@ struct ImageHeader {
   bool is_jpeg = false;
   bool is_common_jpeg = false;  ///< Of a kind that `plan_jpeg` takes.
 
-  [[nodiscard]] Size size() const { return orientation >= 5 ? Size{stored.height, stored.width} : stored; }
+  [[nodiscard]] Size size() const {
+    return swaps_axes(orientation) ? Size{stored.height, stored.width} : stored;
+  }
 };
 
 /// @throws Error if the file is no image that can be read, or has too many pixels.

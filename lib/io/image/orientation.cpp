@@ -17,7 +17,7 @@ void reorient(const std::uint8_t* stored, const ImageHeader& header, std::uint8_
   if (from_bottom) stored += (header.stored.height - 1) * row_bytes;
   std::ptrdiff_t across = from_right ? -kPixelBytes : kPixelBytes;
   std::ptrdiff_t down = from_bottom ? -row_bytes : row_bytes;
-  if (orientation >= 5) std::swap(across, down);
+  if (swaps_axes(orientation)) std::swap(across, down);
 
   // In strips, so that a quarter turn reads each cache line once.
   constexpr int kStrip = 64;
