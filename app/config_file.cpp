@@ -2,6 +2,8 @@
 
 #include <toml++/toml.h>
 
+#include <algorithm>
+
 #include "lib/batch/options.hpp"
 #include "lib/io/file/read_file.hpp"
 #include "lib/io/text/text.hpp"
@@ -10,6 +12,9 @@ namespace tensorprep {
 namespace {
 
 constexpr std::uint64_t kMostConfigBytes = (1 << 20) - 1;
+
+/// toml++ limits the depth of lists, but recurses without limit over the parts of a dotted key.
+constexpr std::ptrdiff_t kMostDots = 4096;
 
 std::string scalar_text(const toml::node& node) {
   if (const auto* text = node.as_string()) return text->get();
@@ -37,6 +42,8 @@ std::string flag_text(const toml::node& node) {
 std::map<std::string, std::string> read_config_file(const std::string& path) {
   try {
     const Bytes file = read_file(path, kMostConfigBytes);
+    require(std::ranges::count(file.text(), '.') <= kMostDots,
+            "it has over {} dots, which could nest tables too deeply", kMostDots);
     std::map<std::string, std::string> values;
     for (const auto& [key, value] : toml::parse(without_bom(file.text())))
       values.emplace(key.str(), flag_text(value));

@@ -3,6 +3,7 @@
 #include "lib/batch/options.hpp"
 #include "lib/inspect/digest.hpp"
 #include "lib/io/file/read_file.hpp"
+#include "lib/io/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -25,25 +26,25 @@ class DigestCommand : public Command {
     require<UsageError>(list_.has_value() == operands.empty(), "digest takes a PATH, or --check FILE");
     ResultReader reader(raw_);
     if (list_) return check(reader);
-    bool all_read = true;
-    for (const std::string& operand : operands) {
-      for (const std::string& path : files_at(operand))
-        all_read &= succeeds([&] { print_output(to_text({digest_of(reader.open(path)), path})); });
-    }
+    const bool all_read = succeeds_for_each_file(operands, [&](const std::string& path) {
+      print_output(to_text({digest_of(reader.open(path)), path}));
+    });
     return all_read ? kDone : kInputFailed;
   }
 
  private:
   int check(ResultReader& reader) const {
-    const std::vector<DigestLine> lines = explained(
-        *list_, [&] { return read_digest_lines(read_file(*list_ == "-" ? "/dev/stdin" : *list_).text()); });
+    const std::vector<DigestLine> lines =
+        explained(*list_, [&] { return read_digest_lines(read_file_or_stdin(*list_).text()); });
     std::size_t failed = 0;
     for (const DigestLine& line : lines) {
       bool matches = false;
-      succeeds([&] { matches = digest_of(reader.open(line.path)) == line.digest; });
+      // Editors leave spaces after a name, but a file may have them too.
+      const std::string path = status_of(line.path) ? line.path : std::string(trimmed(line.path));
+      succeeds([&] { matches = digest_of(reader.open(path)) == line.digest; });
       failed += matches ? 0 : 1;
       if (!matches || !quiet_)
-        print_output(fmt::format("{}: {}\n", printable(line.path), matches ? "OK" : "FAILED"));
+        print_output(fmt::format("{}: {}\n", printable(path), matches ? "OK" : "FAILED"));
     }
     if (failed != 0)
       print_message(fmt::format("{} of {} did not match", failed, counted(lines.size(), "file")));

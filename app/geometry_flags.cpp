@@ -3,10 +3,16 @@
 namespace tensorprep {
 
 std::vector<Flag> resizing_flags(ImageSettings& settings) {
+  Flag short_side =
+      whole_flag("short-side", "Resize by the short side instead", settings.short_side, 0, kLongestSide);
+  // A letterbox has a canvas unless told otherwise, so there even 0 must be said.
+  short_side.get = [&settings] {
+    const bool is_set =
+        settings.short_side != 0 || (settings.framing == Framing::letterbox && !settings.size);
+    return is_set ? std::optional(to_json(settings.short_side)) : std::nullopt;
+  };
   return {
-      and_then(
-          whole_flag("short-side", "Resize by the short side instead", settings.short_side, 0, kLongestSide),
-          [&settings] { settings.size.reset(); }),
+      and_then(short_side, [&settings] { settings.size.reset(); }),
       whole_flag("max-side", "With --short-side: a cap on the long side", settings.max_side, 0, kLongestSide),
       choice_flag("resize-rounding", "Of resized sides", settings.resize_rounding,
                   {{"even", Rounding::even},

@@ -62,6 +62,7 @@ void ImageFlags::set_size(Size size) {
 
 std::vector<Flag> ImageFlags::geometry_flags() {
   std::vector<Flag> flags = resizing_flags(image_);
+  flags.front() = and_then(flags.front(), [this] { crop_share_.reset(); });  // The short side.
   flags.insert(flags.begin(),
                {"size", "N|WxH",
                 pads() ? "The canvas (default 640)" : "Stretch to this; under a preset that crops, the crop",
@@ -83,10 +84,7 @@ std::vector<Flag> ImageFlags::padding_flags() {
 }
 
 std::vector<Flag> ImageFlags::cropping_flags() {
-  const auto set_share = [this](std::string_view text) {
-    require(image_.crop.has_value(), "it needs --crop or a preset that crops");
-    crop_share_of_short_side(image_, *image_.crop, real_number(text));
-  };
+  const auto set_share = [this](std::string_view text) { crop_share_ = real_number(text); };
   return {{"crop", "N|WxH", "Then crop the centre",
            [this](std::string_view text) { image_.crop = size_value(text); },
            [this] { return size_json(image_.crop); }},
@@ -127,7 +125,9 @@ std::vector<Flag> ImageFlags::file_flags() {
         std::all_of(text.begin(), text.end(), [](char letter) { return letter >= ' ' && letter <= '~'; });
     require(plain && !text.empty() && text.size() <= kLongestName && text != "pixel_mask" &&
                 text != "__metadata__" && !text.starts_with('/') && text.find("..") == std::string_view::npos,
-            "'{}' cannot name a tensor", text);
+            "'{}' cannot name a tensor: use up to {} printable ASCII characters, without '..' or a leading "
+            "'/', and neither pixel_mask nor __metadata__",
+            text, kLongestName);
     settings.tensor_name = text;
   };
   return {choice_flag("loader", "Whose gray and CMYK conversions to use", image_.loader,
@@ -145,6 +145,10 @@ std::vector<Flag> ImageFlags::file_flags() {
 }
 
 void ImageFlags::settle() {
+  if (const std::optional<double> share = crop_share_) {
+    if (!image_.crop) fail("--crop-pct needs --crop or a preset that crops");
+    crop_share_of_short_side(image_, *image_.crop, *share);
+  }
   validate(image_);
   if (image_.dtype == DType::u8) return;
   const auto is_uniform = [](const std::array<float, 3>& values) {

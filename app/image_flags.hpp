@@ -41,6 +41,7 @@ class ImageFlags {
   std::vector<Flag> file_flags();
 
   Framing framing_;
+  std::optional<double> crop_share_;  // Applied last, so that it holds for whichever crop wins.
   ImageSettings& image_ = settings.image;
 };
 

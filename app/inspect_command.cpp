@@ -29,14 +29,10 @@ class InspectCommand : public Command {
     settings_.cloud = cloud_.settings;
     ResultReader reader(settings_.raw);
     bool is_sound = true;
-    for (const std::string& operand : operands) {
-      for (const std::string& path : files_at(operand)) {
-        bool has_no_faults = false;
-        is_sound &= succeeds([&] { has_no_faults = print(path, describe_file(path, settings_, reader)); }) &&
-                    has_no_faults;
-      }
-    }
-    return is_sound ? kDone : kInputFailed;
+    const bool all_read = succeeds_for_each_file(operands, [&](const std::string& path) {
+      is_sound &= print(path, describe_file(path, settings_, reader));
+    });
+    return all_read && is_sound ? kDone : kInputFailed;
   }
 
  private:

@@ -1,5 +1,3 @@
-#include <cmath>
-
 #include "app/console.hpp"
 #include "app/image_flags.hpp"
 #include "app/result_flags.hpp"
@@ -100,21 +98,6 @@ std::string command_line(const std::string& image, Framing framing, const FlagVa
     }
   }
   return line;
-}
-
-/// Bare values are taken for a square picture, either way round.
-std::vector<ImageAxes> layouts_of(const ResultArray& array) {
-  if (const std::optional<ImageAxes> axes = image_axes_of(array)) return {*axes};
-  const std::uint64_t count = array.info.count();
-  for (const int channels : {3, 1}) {
-    const auto side = static_cast<int>(std::min(std::sqrt(static_cast<double>(count) / channels), 16384.0));
-    const ImageAxes axes{1, channels, {side, side}};
-    if (array.info.shape.size() != 1 || count == 0 || axes.image_values() != count) continue;
-    return channels == 1 ? std::vector{axes}
-                         : std::vector{axes, ImageAxes{1, channels, axes.size, Layout::nhwc}};
-  }
-  fail("{}: {} of {} is not an image of one or three channels{}", array.label(), shape_text(array.info.shape),
-       info_of(array.info.element).name, array.format == Format::bin ? "; give its --shape" : "");
 }
 
 class MatchCommand : public Command {

@@ -80,7 +80,7 @@ void Reporter::summarise(const Job& job, const Destination& destination, const R
   if (summary.failed != 0) line += fmt::format(", {} failed", summary.failed);
   if (!summary.complete) {
     line += fmt::format("; {} with {} left", stop_signal() != 0 ? "interrupted" : "stopped", total_ - seen_);
-    if (destination.is_folder) line += ", which --resume does";
+    if (destination.is_folder && !options_.dry_run) line += ", which --resume does";
   } else if (!summary.written && summary.done != 0) {
     line += "; --skip-failed stacks the rest";
   }
@@ -92,7 +92,7 @@ void Reporter::print_stats(const Job& job, const std::string& device, const RunS
   print_message(fmt::format("device {}, {}", device, counted(summary.threads, "thread")));
   if (const std::string line = job.describe_for_stats(summary.tally); !line.empty()) print_message(line);
   print_message(
-      fmt::format("set-up {:.3f} s, then {:.3f} s; summed over threads: read and decode {:.3f} s, run {:.3f} "
+      fmt::format("set-up {:.3f} s, then {:.3f} s; summed over threads: read {:.3f} s, run {:.3f} "
                   "s, write {:.3f} s",
                   std::chrono::duration<double>(started_ - created_).count(), seconds_since(started_),
                   times.read, times.run, times.write));

@@ -7,6 +7,18 @@
 #include "lib/io/text/text.hpp"
 
 namespace tensorprep {
+namespace {
+
+/// The path itself, or a folder's result files. @throws Error if that has none.
+std::vector<std::string> files_at(const std::string& path) {
+  if (!is_folder(path)) return {path};
+  std::vector<std::string> files = list_results(path, true);
+  require(!files.empty(), "{}: it holds no tensor or PNG files", path);
+  for (std::string& file : files) file = path_below(path, file);
+  return files;
+}
+
+}  // namespace
 
 FlagGroup raw_flags(RawLayout& raw) {
   const auto set_shape = [&raw](std::string_view text) {
@@ -33,12 +45,15 @@ Flag index_flag(std::optional<std::int64_t>& index, std::string help) {
 
 Flag json_flag(bool& json) { return for_the_run(switch_flag("json", "Print JSON", json)); }
 
-std::vector<std::string> files_at(const std::string& path) {
-  if (!is_folder(path)) return {path};
-  std::vector<std::string> files = list_results(path, true);
-  require(!files.empty(), "{}: it holds no tensor or PNG files", path);
-  for (std::string& file : files) file = path_below(path, file);
-  return files;
+bool succeeds_for_each_file(std::span<const std::string> operands,
+                            const std::function<void(const std::string&)>& step) {
+  bool all_succeed = true;
+  for (const std::string& operand : operands) {
+    std::vector<std::string> files;
+    all_succeed &= succeeds([&] { files = files_at(operand); });
+    for (const std::string& path : files) all_succeed &= succeeds([&] { step(path); });
+  }
+  return all_succeed;
 }
 
 std::string place_text(const Difference::Place& place, Element got, const ResultArray& want) {

@@ -13,8 +13,9 @@ Flag array_flag(std::optional<std::string>& name);
 Flag index_flag(std::optional<std::int64_t>& index, std::string help);
 Flag json_flag(bool& json);
 
-/// The path itself, or a folder's result files. @throws Error if that has none.
-std::vector<std::string> files_at(const std::string& path);
+/// Takes each operand, or a folder's result files, and goes on after a failure.
+bool succeeds_for_each_file(std::span<const std::string> operands,
+                            const std::function<void(const std::string&)>& step);
 
 /// Such as "channel 0, row 3, column 7: 0.5, not 0.25".
 std::string place_text(const Difference::Place& place, Element got, const ResultArray& want);

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <map>
 
+#include "lib/batch/ledger_files.hpp"
 #include "lib/io/file/read_file.hpp"
 #include "lib/io/tensor/tensor_writer.hpp"
 #include "lib/io/text/text.hpp"
@@ -92,6 +93,23 @@ void refuse_collisions(const Job& job, const std::vector<std::string>& suffixes,
   }
 }
 
+/// The mask of a PNG image has that image's own name.
+void refuse_folder_of_images(const Job& job, const std::string& suffix, const std::string& folder) {
+  const auto has_had_a_run = [&] {
+    return is_folder(folder + ".tensorprep") || status_of(manifest_path(folder, kWholeScope));
+  };
+  if (!is_folder(folder) || has_had_a_run()) return;
+  for (const Item& item : job.items) {
+    if (!item.image.ends_with(suffix) || item.image.substr(0, item.image.size() - suffix.size()) != item.name)
+      continue;
+    // Asked again, since another shard may have written it meanwhile.
+    require<UsageError>(!status_of(folder + item.image) || has_had_a_run(),
+                        "{}{} may be the image itself, which its mask would replace; choose another folder, "
+                        "or give --overwrite",
+                        folder, item.image);
+  }
+}
+
 /// The inputs that an output could replace, by identity, so that links and other spellings count.
 class InputGuard {
  public:
@@ -100,7 +118,8 @@ class InputGuard {
     for (const std::string& path : options.side_inputs) add(path);
     for (const std::string& path : options.inputs) add(path);
     for (const Item& item : job.items) {
-      if (lower_case(extension_of(item.input)) == extension) add(item.input);
+      if (lower_case(extension_of(item.input)) == extension || file_name_of(item.input) == kLegendName)
+        add(item.input);
     }
   }
 
@@ -177,8 +196,9 @@ void check_output_names(const Job& job, const Destination& destination, const Ru
   }
   const std::vector<std::string> suffixes = output_suffixes(job.traits, destination.format);
   refuse_collisions(job, suffixes, destination.path);
+  if (!options.overwrite) refuse_folder_of_images(job, suffixes.front(), destination.path);
   if (guard.empty()) return;
-  guard.check(destination.path + "manifest.jsonl");
+  guard.check(manifest_path(destination.path, kWholeScope));
   for (const auto& [name, text] : job.traits.folder_files) {
     const std::string path = destination.path + name;
     const bool unchanged =

@@ -32,7 +32,7 @@ class FolderOutput : public Output {
     const std::optional<RecordSummary> record = read_record(earlier.record);
     if (!record || !record->ok || record->input != context_.job.items[outcome.index].input) return false;
     if (record->has_warnings && context_.options.strict) return false;
-    std::string_view sizes = earlier.sizes;
+    std::string_view sizes = earlier.files;
     for (const std::string& path : record->paths) {
       const std::optional<FileStatus> status = status_of(folder_ + path);
       if (!status || parse_integer(take_until(sizes, ',')) != static_cast<std::int64_t>(status->size))
@@ -46,6 +46,7 @@ class FolderOutput : public Output {
     const Item& item = context_.job.items[outcome.index];
     Result& result = outcome.result;
     const bool dry_run = context_.options.dry_run;
+    const std::size_t last_number = context_.job.traits.numbers_files ? last_numbered_file(outcome) : 0;
     std::vector<ListedOutput> listed;
     for (const EncodedFile& file : std::exchange(result.files, {})) {
       const std::string path =
@@ -53,7 +54,9 @@ class FolderOutput : public Output {
       if (!dry_run) write_file(path, file.bytes);
       outcome.files.emplace_back(path, file.bytes.size());
     }
-    if (context_.job.traits.numbers_files && !dry_run) remove_numbered_files(item, listed.size() + 1);
+    // Last first, so that a kill leaves no gap to hide the rest.
+    for (std::size_t number = last_number; !dry_run && number > listed.size(); --number)
+      ::unlink((folder_ + item.name + numbered_suffix(number)).c_str());
     const std::vector<Array> arrays = std::exchange(result.arrays, {});
     for (std::size_t file = 0; !arrays.empty() && file < suffixes_.size(); ++file) {
       const std::span<const Array> share = share_of_file(arrays, file, suffixes_.size());
@@ -74,10 +77,16 @@ class FolderOutput : public Output {
       outcome.record =
           failed_record(context_.job.items[outcome.index], outcome.error, outcome.result.warnings);
     if (context_.options.dry_run) return;
-    std::string sizes;
-    for (const auto& [path, bytes] : outcome.files)
-      sizes.append(sizes.empty() ? "" : ",").append(std::to_string(bytes));
-    ledger_.append(outcome.index - context_.range.begin, outcome.stamp, sizes, outcome.record);
+    std::vector<std::string> files;
+    if (outcome.error.empty()) {
+      for (const auto& [path, bytes] : outcome.files) files.push_back(std::to_string(bytes));
+    } else {
+      for (const std::string& path : earlier_paths(outcome)) {
+        if (status_of(folder_ + path)) files.push_back(to_hex(path));
+      }
+    }
+    ledger_.append(outcome.index - context_.range.begin, outcome.stamp, fmt::to_string(fmt::join(files, ",")),
+                   outcome.record);
   }
 
   void flush() override { ledger_.flush(); }
@@ -97,12 +106,21 @@ class FolderOutput : public Output {
   }
 
  private:
-  /// Those of an earlier result with more files. Last first, so that a kill leaves no gap to hide the rest.
-  void remove_numbered_files(const Item& item, std::size_t first) const {
-    const auto path = [&](std::size_t number) { return folder_ + item.name + numbered_suffix(number); };
-    std::size_t end = first;
-    while (status_of(path(end))) ++end;
-    while (end-- > first) ::unlink(path(end).c_str());
+  [[nodiscard]] std::vector<std::string> earlier_paths(const Outcome& outcome) const {
+    return ledger_.earlier(outcome.index - context_.range.begin).summary().value_or(RecordSummary{}).paths;
+  }
+
+  /// Files numbered on from the result's would pass for part of it. @throws Error if they are not ours to
+  /// remove.
+  [[nodiscard]] std::size_t last_numbered_file(const Outcome& outcome) const {
+    const std::string stem = folder_ + context_.job.items[outcome.index].name;
+    std::size_t last = outcome.result.files.size();
+    while (status_of(stem + numbered_suffix(last + 1))) ++last;
+    if (last > outcome.result.files.size() && !context_.options.overwrite) {
+      require(last <= earlier_paths(outcome).size(),
+              "{}{} is not on record as its output; --overwrite removes it", stem, numbered_suffix(last));
+    }
+    return last;
   }
 
   OutputContext context_;

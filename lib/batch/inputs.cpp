@@ -8,7 +8,6 @@
 #include <set>
 
 #include "lib/batch/ledger_files.hpp"
-#include "lib/batch/manifest.hpp"
 #include "lib/io/file/descriptor.hpp"
 #include "lib/io/file/read_file.hpp"
 #include "lib/io/text/text.hpp"
@@ -29,14 +28,15 @@ std::set<Identity> earlier_outputs(const Destination& destination) {
   };
   std::vector<LedgerFile> ledgers;
   if (destination.is_folder) {
+    const Descriptor lock = lock_folder_to_read(folder);
     ledgers = list_ledger_files(folder);
-    if (!ledgers.empty()) add("classes.json");
+    if (!ledgers.empty()) add(kLegendName);
   } else if (status_of(destination.path + ".jsonl")) {
     ledgers.push_back({"", "", 0, false, {}, MappedFile(destination.path + ".jsonl")});
   }
   for (const LedgerFile& ledger : ledgers) {
     ledger.for_each_line([&](std::string_view line) {
-      const RecordSummary record = read_record(LedgerLine(line).record).value_or(RecordSummary{});
+      const RecordSummary record = LedgerLine(line).summary().value_or(RecordSummary{});
       for (const std::string& path : record.paths) add(path);
     });
   }
@@ -76,7 +76,7 @@ class InputFinder {
   }
 
   void add_list(const std::string& path) {
-    const Bytes file = explained(path, [&] { return read_file(path == "-" ? "/dev/stdin" : path); });
+    const Bytes file = explained(path, [&] { return read_file_or_stdin(path); });
     std::string_view text = explained(path, [&] { return without_bom(file.text()); });
     require<UsageError>(options_.null_separated || text.find('\0') == std::string_view::npos,
                         "{} has NUL characters; if they separate its names, give --null", path);

@@ -34,6 +34,9 @@ struct EncodedFile {
 /// Follows an item's name for its file `number`, from 1.
 inline std::string numbered_suffix(std::size_t number) { return fmt::format("/{}.png", number); }
 
+/// What a folder of masks says of its values.
+constexpr const char* kLegendName = "classes.json";
+
 /// Counts that are summed over the run, for the job to describe.
 using Tally = std::array<std::int64_t, 3>;
 

@@ -17,8 +17,7 @@ void KnownRecords::add(const LedgerFile& file, bool refuse_conflicts) {
   std::vector<std::optional<RecordSummary>> records;
   const auto add_block = [&] {
     records.resize(lines.size());
-    for_each_index(lines.size(),
-                   [&](std::size_t at) { records[at] = read_record(LedgerLine(lines[at]).record); });
+    for_each_index(lines.size(), [&](std::size_t at) { records[at] = LedgerLine(lines[at]).summary(); });
     for (std::size_t at = 0; at < lines.size(); ++at) {
       if (records[at]) add_record(file, lines[at], *records[at], refuse_conflicts);
     }

@@ -18,7 +18,7 @@ bool has_surviving_output(const LedgerFile& file, const std::string& folder) {
   // A file of that name that is not one of ours, or is from a later release, is not ours to drop.
   bool found = !is_manifest_header(file.header()) && file.journal == 0 && !file.header().empty();
   file.for_each_line([&](std::string_view line) {
-    const std::optional<RecordSummary> record = found ? std::nullopt : read_record(LedgerLine(line).record);
+    const std::optional<RecordSummary> record = found ? std::nullopt : LedgerLine(line).summary();
     if (record && !record->paths.empty()) found = status_of(folder + record->paths.front()).has_value();
   });
   return found;
@@ -59,7 +59,8 @@ void write_lines(const std::string& path, std::string_view header, std::span<con
 }  // namespace
 
 Ledger::Ledger(RunClaim run) : run_(std::move(run)) {
-  const Descriptor lock = run_.kind == RunClaim::Kind::dry_run ? Descriptor() : lock_folder(run_.folder);
+  const Descriptor lock =
+      run_.kind == RunClaim::Kind::dry_run ? lock_folder_to_read(run_.folder) : lock_folder(run_.folder);
   std::error_code unknown;
   run_.base =
       to_hex(std::filesystem::relative(".", std::filesystem::absolute(run_.folder), unknown).string());
@@ -144,15 +145,15 @@ void Ledger::start_journal() {
   flush();
 }
 
-void Ledger::add_line(std::string_view stamp, std::string_view sizes, std::string_view record) {
+void Ledger::add_line(std::string_view stamp, std::string_view files, std::string_view record) {
   const std::string_view base = run_.kind == RunClaim::Kind::merge ? "" : std::string_view(run_.base);
-  for (const std::string_view field : {stamp, sizes, base}) unwritten_.append(field).push_back('\t');
+  for (const std::string_view field : {stamp, files, base}) unwritten_.append(field).push_back('\t');
   unwritten_.append(record).push_back('\n');
 }
 
-void Ledger::append(std::size_t item, std::string_view stamp, std::string_view sizes,
+void Ledger::append(std::size_t item, std::string_view stamp, std::string_view files,
                     std::string_view record) {
-  add_line(stamp, sizes, record);
+  add_line(stamp, files, record);
   appended_.push_back(item);
 }
 

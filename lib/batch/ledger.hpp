@@ -17,7 +17,7 @@ class Ledger {
   /// What was known of an item when the run began. Safe on any thread.
   [[nodiscard]] LedgerLine earlier(std::size_t item) const { return LedgerLine(known_->line_of(item)); }
 
-  void append(std::size_t item, std::string_view stamp, std::string_view sizes, std::string_view record);
+  void append(std::size_t item, std::string_view stamp, std::string_view files, std::string_view record);
   void flush();
 
   /// Folds all that is known into the state and, if asked, the manifest.
@@ -29,7 +29,7 @@ class Ledger {
   void adopt_ended_shards();
   void start_journal();
   std::string next_journal_path(std::string_view scope);
-  void add_line(std::string_view stamp, std::string_view sizes, std::string_view record);
+  void add_line(std::string_view stamp, std::string_view files, std::string_view record);
   [[nodiscard]] std::vector<LedgerFile> files_to_read() const;
   [[nodiscard]] bool folder_changed() const;
   [[nodiscard]] std::vector<std::string_view> ordered_lines() const;

@@ -20,6 +20,8 @@ bool is_locked(const std::string& path) {
   return file && ::flock(file.get(), LOCK_SH | LOCK_NB) != 0;
 }
 
+std::string lock_path(const std::string& folder) { return folder + ".tensorprep/lock"; }
+
 LedgerFile open_ledger_file(const std::string& path, std::string_view scope, std::uint64_t journal) {
   try {
     return {path,
@@ -54,10 +56,17 @@ std::optional<Shard> shard_of(std::string_view scope) {
 LedgerLine::LedgerLine(std::string_view line) {
   if (!line.starts_with('{')) {
     stamp = take_until(line, '\t');
-    sizes = take_until(line, '\t');
+    files = take_until(line, '\t');
     base = take_until(line, '\t');
   }
   record = trimmed(line);
+}
+
+std::optional<RecordSummary> LedgerLine::summary() const {
+  std::optional<RecordSummary> found = read_record(record);
+  for (std::string_view rest = files; found && !found->ok && !rest.empty();)
+    found->paths.push_back(from_hex(take_until(rest, ',')));
+  return found;
 }
 
 std::string_view LedgerFile::header() const {
@@ -100,9 +109,15 @@ std::vector<LedgerFile> list_ledger_files(const std::string& folder) {
 Descriptor lock_folder(const std::string& folder) {
   create_folder(folder);
   create_folder(folder + ".tensorprep");
-  const std::string path = folder + ".tensorprep/lock";
+  const std::string path = lock_path(folder);
   Descriptor lock(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
   if (!lock || TEMP_FAILURE_RETRY(::flock(lock.get(), LOCK_EX)) != 0) fail_writing(path);
+  return lock;
+}
+
+Descriptor lock_folder_to_read(const std::string& folder) {
+  Descriptor lock(::open(lock_path(folder).c_str(), O_RDONLY | O_CLOEXEC));
+  if (lock) TEMP_FAILURE_RETRY(::flock(lock.get(), LOCK_SH));
   return lock;
 }
 

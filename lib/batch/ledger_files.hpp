@@ -10,6 +10,7 @@
 #include <functional>
 #include <vector>
 
+#include "lib/batch/manifest.hpp"
 #include "lib/batch/options.hpp"
 #include "lib/io/file/descriptor.hpp"
 #include "lib/io/file/read_file.hpp"
@@ -37,13 +38,18 @@ inline std::string merged_mark_path(const std::string& folder) { return folder +
 
 struct LedgerLine {
   std::string_view stamp;
-  std::string_view sizes;
+  /// With commas between: its files' sizes or, if it failed, the paths of its older files in hexadecimal.
+  std::string_view files;
   std::string_view
       base;  ///< In hexadecimal: the way from the folder to where a relative input's path starts.
   std::string_view record;
 
   /// A manifest's line is a record alone.
   explicit LedgerLine(std::string_view line);
+
+  /// A failed record's paths are those of the older files, which are still its input's. None if it is
+  /// damaged.
+  [[nodiscard]] std::optional<RecordSummary> summary() const;
 };
 
 struct LedgerFile {
@@ -65,5 +71,8 @@ std::vector<LedgerFile> list_ledger_files(const std::string& folder);
 
 /// Creates the folder if need be, and waits for other runs to let go of it.
 Descriptor lock_folder(const std::string& folder);
+
+/// Keeps runs from starting or ending meanwhile, and creates nothing.
+Descriptor lock_folder_to_read(const std::string& folder);
 
 }  // namespace tensorprep

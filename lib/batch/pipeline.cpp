@@ -97,8 +97,11 @@ class Worker {
         }
       }
       TaskTimes times;
-      if (attempt(outcome, times.load, [&] { setup_.options.dry_run ? task->measure() : task->load(); }))
+      if (attempt(outcome, times.load, [&] { setup_.options.dry_run ? task->measure() : task->load(); })) {
         loaded_.push_back({&outcome, std::move(task), times});
+      } else {
+        outcome.result.warnings = std::move(task->result.warnings);
+      }
       times_.read += times.load;
     }
     note_failure(outcome);

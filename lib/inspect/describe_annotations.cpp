@@ -33,14 +33,14 @@ void add_faults(const AnnotationJob& job, Description& description) {
   std::vector<Warnings> warnings(job.items.size());
   std::atomic<std::int64_t> skipped = 0;
   for_each_index(job.items.size(), [&](std::size_t index) {
+    Result result;
     try {
       require(job.items[index].fault.empty(), "{}", job.items[index].fault);
-      Result result;
       skipped += static_cast<std::int64_t>(job.read_objects(index, result).skipped);
-      warnings[index] = std::move(result.warnings);
     } catch (const Error& error) {
       errors[index] = error.what();
     }
+    warnings[index] = std::move(result.warnings);
   });
   std::vector<Json> faults;
   std::map<std::string_view, std::size_t> of_kind;

@@ -42,6 +42,19 @@ const ManifestIndex::Files& ManifestIndex::files_of(const std::string& manifest)
   return entry->second;
 }
 
+/// Its own, and those of shards that are not merged yet.
+const std::vector<std::string>& ManifestIndex::manifests_in(const std::filesystem::path& folder) {
+  const auto [entry, is_new] = folders_.try_emplace(folder);
+  if (!is_new) return entry->second;
+  entry->second.push_back(manifest_path(folder / "", kWholeScope));
+  std::error_code absent;
+  for (const auto& state : std::filesystem::directory_iterator(folder / ".tensorprep", absent)) {
+    const std::string scope = state.path().stem();
+    if (shard_of(scope)) entry->second.push_back(manifest_path(folder / "", scope));
+  }
+  return entry->second;
+}
+
 const Recorded* ManifestIndex::find(const std::string& path) {
   const std::filesystem::path whole = std::filesystem::absolute(path).lexically_normal();
   const auto look_in = [&](const std::filesystem::path& manifest) -> const Recorded* {
@@ -58,7 +71,9 @@ const Recorded* ManifestIndex::find(const std::string& path) {
   }
   for (std::filesystem::path folder = whole; folder.has_relative_path();) {
     folder = folder.parent_path();
-    if (const Recorded* found = look_in(folder / "manifest.jsonl")) return found;
+    for (const std::string& manifest : manifests_in(folder)) {
+      if (const Recorded* found = look_in(manifest)) return found;
+    }
   }
   return nullptr;
 }

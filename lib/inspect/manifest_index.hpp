@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -23,8 +24,10 @@ class ManifestIndex {
   using Files = std::map<std::string, Recorded>;
 
   const Files& files_of(const std::string& manifest);
+  const std::vector<std::string>& manifests_in(const std::filesystem::path& folder);
 
   std::map<std::string, Files> manifests_;
+  std::map<std::string, std::vector<std::string>> folders_;
 };
 
 }  // namespace tensorprep

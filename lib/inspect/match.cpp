@@ -192,6 +192,20 @@ Array SourceImage::render(const ImageSettings& settings) const {
   return tensorprep::render(picture(settings), settings);
 }
 
+std::vector<ImageAxes> layouts_of(const ResultArray& array) {
+  if (const std::optional<ImageAxes> axes = image_axes_of(array)) return {*axes};
+  const std::uint64_t count = array.info.count();
+  for (const int channels : {3, 1}) {
+    const auto side = static_cast<int>(std::min(std::sqrt(static_cast<double>(count) / channels), 16384.0));
+    const ImageAxes axes{1, channels, {side, side}};
+    if (array.info.shape.size() != 1 || count == 0 || axes.image_values() != count) continue;
+    return channels == 1 ? std::vector{axes}
+                         : std::vector{axes, ImageAxes{1, channels, axes.size, Layout::nhwc}};
+  }
+  fail("{}: {} of {} is not an image of one or three channels{}", array.label(), shape_text(array.info.shape),
+       info_of(array.info.element).name, array.format == Format::bin ? "; give its --shape" : "");
+}
+
 Match find_match(const SourceImage& source, const Array& target, std::span<const ImageAxes> layouts) {
   std::deque<Planes> targets;
   std::vector<Recipe> geometries;

@@ -29,6 +29,9 @@ struct Match {
   double unexplained = 1;  ///< The share of the target's variation that has nothing to do with the picture.
 };
 
+/// Bare values are taken for a square picture, either way round. @throws Error if it can be no image.
+std::vector<ImageAxes> layouts_of(const ResultArray& array);
+
 /// The exact settings if there are any to be found, else the nearest. `layouts` are those that `target` may
 /// have.
 Match find_match(const SourceImage& source, const Array& target, std::span<const ImageAxes> layouts);

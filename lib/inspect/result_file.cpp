@@ -64,6 +64,22 @@ std::string_view sibling_name(std::string_view path) {
   return !inner.empty() && is_later_array(inner.substr(1)) ? inner.substr(1) : "";
 }
 
+void apply_type(const RawLayout& raw, const ArrayInfo* model, ResultArray& array) {
+  if (!array.is_untyped) return;
+  require(model != nullptr || raw.element || raw.shape,
+          "{} has no header and no manifest; say what it holds with --dtype and --shape", array.path);
+  const std::uint64_t bytes = array.info.bytes();
+  ArrayInfo info{array.info.name, raw.element.value_or(model == nullptr ? Element::f32 : model->element)};
+  info.shape = raw.shape.value_or(model == nullptr
+                                      ? Shape{static_cast<std::int64_t>(bytes / info_of(info.element).bytes)}
+                                      : model->shape);
+  require(exact_bytes(info) == bytes,
+          "{}: it has {} bytes, which is not {} of {}; --dtype and --shape say what it holds", array.path,
+          bytes, shape_text(info.shape), info_of(info.element).name);
+  array.info = std::move(info);
+  array.is_untyped = false;
+}
+
 }  // namespace
 
 Recognised recognise_file(const std::string& path) {
@@ -77,7 +93,7 @@ std::string ResultArray::setting(const char* name) const {
              : "";
 }
 
-std::vector<ResultArray> ResultReader::open_loosely(const std::string& path) {
+std::vector<ResultArray> ResultReader::open_loosely(const std::string& path, const RawLayout& raw) {
   const Format format = explained(path, [&] { return format_of(path); });
   const Recorded* recorded = manifests_.find(path);
   std::vector<ResultArray> arrays;
@@ -92,12 +108,12 @@ std::vector<ResultArray> ResultReader::open_loosely(const std::string& path) {
     for (const ArrayInfo& entry : recorded == nullptr ? std::span<const ArrayInfo>() : recorded->arrays) {
       if (entry.name == info.name) listed = &entry;
     }
-    if (array.is_untyped && (listed != nullptr || raw_.shape)) give_type(array, listed);
+    if (array.is_untyped && (listed != nullptr || raw.shape)) apply_type(raw, listed, array);
     // Another program may have written the file since.
-    if (listed != nullptr && format != Format::png && listed->shape != info.shape && !raw_.shape)
+    if (listed != nullptr && format != Format::png && listed->shape != info.shape && !raw.shape)
       array.settings = nullptr;
     // NumPy has no bf16.
-    const bool is_bf16 = listed != nullptr ? listed->element == Element::bf16 : raw_.element == Element::bf16;
+    const bool is_bf16 = listed != nullptr ? listed->element == Element::bf16 : raw.element == Element::bf16;
     if (is_bf16 && info.element == Element::u16 && format != Format::bin && format != Format::png)
       info.element = Element::bf16;
   }
@@ -108,19 +124,7 @@ std::vector<ResultArray> ResultReader::open_loosely(const std::string& path) {
 }
 
 void ResultReader::give_type(ResultArray& array, const ArrayInfo* model) const {
-  if (!array.is_untyped) return;
-  require(model != nullptr || raw_.element || raw_.shape,
-          "{} has no header and no manifest; say what it holds with --dtype and --shape", array.path);
-  const std::uint64_t bytes = array.info.bytes();
-  ArrayInfo info{array.info.name, raw_.element.value_or(model == nullptr ? Element::f32 : model->element)};
-  info.shape = raw_.shape.value_or(model == nullptr
-                                       ? Shape{static_cast<std::int64_t>(bytes / info_of(info.element).bytes)}
-                                       : model->shape);
-  require(exact_bytes(info) == bytes,
-          "{}: it has {} bytes, which is not {} of {}; --dtype and --shape say what it holds", array.path,
-          bytes, shape_text(info.shape), info_of(info.element).name);
-  array.info = std::move(info);
-  array.is_untyped = false;
+  apply_type(raw_, model, array);
 }
 
 std::vector<ResultArray> ResultReader::open(const std::string& path) {
@@ -132,12 +136,13 @@ std::vector<ResultArray> ResultReader::open(const std::string& path) {
 std::vector<ResultArray> ResultReader::open_with_siblings(const std::string& path) {
   std::vector<ResultArray> arrays = open_loosely(path);
   if (holds_many(arrays.front().format) || arrays.front().format == Format::png) return arrays;
-  const RawLayout of_first = std::exchange(raw_, {});
+  const bool is_recorded = arrays.front().settings != nullptr;
   for (const std::string_view name : kLaterArrays) {
     const std::string sibling = fmt::format("{}.{}{}", without_extension(path), name, extension_of(path));
-    if (status_of(sibling)) arrays.push_back(open_loosely(sibling).front());
+    // One that the manifest leaves out is from an older result.
+    if (status_of(sibling) && (!is_recorded || manifests_.find(sibling) != nullptr))
+      arrays.push_back(open_loosely(sibling, {}).front());
   }
-  raw_ = of_first;
   return arrays;
 }
 
@@ -148,7 +153,7 @@ void give_usual_type(ResultArray& later, std::int64_t rows) {
   if (info.name == "pixel_mask") info.element = Element::i64;
   const auto count = static_cast<std::int64_t>(later.info.bytes() / info_of(info.element).bytes);
   info.shape = rows != 0 && count % rows == 0 ? Shape{rows, count / rows} : Shape{count};
-  ResultReader({}).give_type(later, &info);
+  apply_type({}, &info, later);
 }
 
 std::vector<std::string> list_results(const std::string& folder, bool siblings) {

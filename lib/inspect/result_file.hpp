@@ -37,7 +37,7 @@ class ResultReader {
   std::vector<ResultArray> open(const std::string& path);
 
   /// Such a file stays untyped instead.
-  std::vector<ResultArray> open_loosely(const std::string& path);
+  std::vector<ResultArray> open_loosely(const std::string& path) { return open_loosely(path, raw_); }
 
   /// Types an untyped array by the user's word, or else like `model`, which may be null.
   void give_type(ResultArray& array, const ArrayInfo* model) const;
@@ -50,6 +50,8 @@ class ResultReader {
   }
 
  private:
+  std::vector<ResultArray> open_loosely(const std::string& path, const RawLayout& raw);
+
   RawLayout raw_;
   std::optional<std::string> wanted_;
   ManifestIndex manifests_;

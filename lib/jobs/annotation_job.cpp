@@ -54,6 +54,11 @@ AnnotationJob::AnnotationJob(MaskSettings mask_settings, const RunOptions& optio
     for (std::size_t image = 0; image < coco.images.size(); ++image) {
       items.push_back(item_of(files[index].input, coco.images[image], options.keep_extension));
       places.push_back({&*sources[index], image});
+      // An image that fails before it is read would take the file's warnings with it.
+      std::size_t& warned = sources[index]->warned_image;
+      if (warned == image && (!items.back().fault.empty() ||
+                              input_fault_of([&] { std::ignore = image_size(items.size() - 1); })))
+        ++warned;
     }
   }
   classes.emplace(readable, settings);
@@ -89,7 +94,7 @@ ImageObjects AnnotationJob::read_objects(std::size_t index, Result& result) cons
   const auto [source, image] = places[index];
   const Size size = image_size(index);
   Warnings& warnings = result.warnings;
-  if (image == 0) warnings = source->warnings;
+  if (image == source->warned_image) warnings = source->warnings;
   ImageObjects found;
   bool all_within_unit_square = true;
   for (const std::uint32_t position : source->by_image[image]) {

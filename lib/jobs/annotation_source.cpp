@@ -57,6 +57,15 @@ void sort_to_images(AnnotationSource& source) {
        strays, first_stray->id, first_stray->image);
 }
 
+void check_categories(const CocoFile& coco) {
+  std::unordered_map<std::string_view, std::string_view> names;
+  for (const CocoCategory& category : coco.categories) {
+    const std::string_view known = names.emplace(category.id, category.name).first->second;
+    require(known == category.name, "category id {} is both '{}' and '{}'", category.id, known,
+            category.name);
+  }
+}
+
 void mark_repeated_ids(AnnotationSource& source) {
   const std::vector<CocoAnnotation>& annotations = source.coco.annotations;
   std::vector<std::pair<std::size_t, std::uint32_t>> hashed(annotations.size());
@@ -83,6 +92,7 @@ AnnotationSource read_annotation_source(const std::string& path, const CocoFile*
   } else if (!coco.has_image_table) {
     images_from_results(coco);
   }
+  check_categories(coco);
   constexpr std::array kIndependentSteps{sort_to_images, mark_repeated_ids};
   for_each_index(kIndependentSteps.size(), [&](std::size_t step) { kIndependentSteps[step](source); });
   require(!coco.images.empty(), "it lists no images");

@@ -12,6 +12,7 @@ struct AnnotationSource {
   std::vector<std::vector<std::uint32_t>> by_image;  ///< In file order.
   std::vector<bool> repeats_an_id;                   ///< For each annotation.
   Warnings warnings;                                 ///< About the file as a whole.
+  std::size_t warned_image = 0;                      ///< Whose record carries those.
 };
 
 /// `dataset` gives a results list its images and categories; without one they come from the results

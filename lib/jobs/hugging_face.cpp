@@ -1,9 +1,11 @@
 #include "lib/jobs/hugging_face.hpp"
 
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "lib/common/named.hpp"
 #include "lib/image/presets.hpp"
+#include "lib/io/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -117,6 +119,20 @@ std::array<float, 3> per_channel(const json& values) {
   return values.get<std::array<float, 3>>();
 }
 
+void check_type(const std::string& key, const json& value) {
+  const auto expect = [&](bool holds, const char* kind) {
+    require(holds || value.is_null(), "its {} is {}, not {}", key, excerpt(value.dump()), kind);
+  };
+  if (key.starts_with("do_")) expect(value.is_boolean(), "true or false");
+  if (key == "image_processor_type" || key == "feature_extractor_type" || key == "data_format")
+    expect(value.is_string(), "text");
+  if (key == "resample" || key == "crop_pct" || key == "rescale_factor")
+    expect(value.is_number(), "a number");
+  if (key == "image_mean" || key == "image_std")
+    expect(!value.is_object() && std::all_of(value.begin(), value.end(), std::mem_fn(&json::is_number)),
+           "numbers");
+}
+
 void refuse_unknown_steps(const json& config, Family family) {
   constexpr std::array kKnown{"do_resize",    "do_center_crop", "do_rescale",
                               "do_normalize", "do_convert_rgb", "do_convert_annotations"};
@@ -133,6 +149,7 @@ void refuse_unknown_steps(const json& config, Family family) {
 
 ImageSettings read_settings(const json& file, Warnings& warnings) {
   require(file.is_object(), "it is not a JSON object");
+  for (const auto& entry : file.items()) check_type(entry.key(), entry.value());
   const Processor& processor = processor_of(file, warnings);
   json config = json::parse(processor.defaults);
   for (const auto& entry : file.items()) {

@@ -36,7 +36,7 @@ class MaskJob : public AnnotationJob {
     traits.stacking_advice = "give --letterbox";
     const std::string legend = classes_json();
     traits.derived_settings.add("classes_crc32", libdeflate_crc32(0, legend.data(), legend.size()));
-    traits.folder_files.emplace_back("classes.json", legend);
+    traits.folder_files.emplace_back(kLegendName, legend);
   }
 
   [[nodiscard]] std::unique_ptr<Task> open(std::size_t index) const override;

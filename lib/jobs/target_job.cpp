@@ -169,6 +169,7 @@ class TargetTask : public Task {
     if (result.part == Result::Part::record_only) {
       job_.read_objects(index_, result);
       result.facts.add("hidden", 0);
+      result.tally[0] = job_.rows_per_image[index_];  // Given boxes, not one for each object.
       for (ArrayInfo& info : job_.arrays(job_.rows_per_image[index_]))
         result.arrays.push_back({std::move(info), {}});
       return;

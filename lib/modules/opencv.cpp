@@ -1,6 +1,8 @@
 #include <tiffio.h>
 
+#include <array>
 #include <climits>
+#include <cstdio>
 #include <iostream>
 #include <opencv2/core/utils/logger.hpp>
 #include <opencv2/imgcodecs.hpp>
@@ -22,9 +24,21 @@ void note_tiff_error(thandle_t /*file*/, const char* function, const char* /*for
   pixels_are_damaged = true;
 }
 
+/// What libjpeg says of damaged data reaches libtiff's users as a warning.
+void note_tiff_warning(thandle_t /*file*/, const char* source, const char* format, va_list arguments) {
+  if (source == nullptr || std::string_view(source) != "JPEGLib") return;
+  std::array<char, 200> text{};
+  std::vsnprintf(text.data(), text.size(), format, arguments);
+  const std::string_view message = text.data();
+  const bool only_stray_bytes = message.find("extraneous") != std::string_view::npos;
+  pixels_are_damaged |=
+      message.starts_with("Premature") || (message.starts_with("Corrupt") && !only_stray_bytes);
+}
+
 /// OpenCV prints its own account of a damaged file to `std::cerr`, which the program does not use.
 bool take_over_errors() {
   TIFFSetErrorHandlerExt(note_tiff_error);
+  TIFFSetWarningHandlerExt(note_tiff_warning);
   cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
   std::cerr.rdbuf(nullptr);
   return true;

@@ -1,3 +1,4 @@
+import gzip
 import io
 import struct
 import subprocess
@@ -17,6 +18,7 @@ GOOD = {
     "voxelize": tool.SAMPLES / "scan.pcd",
     "masks": tool.SAMPLES / "annotations.json",
 }
+needs_opencv = pytest.mark.skipif(not tool.has_module("opencv"), reason="built without the OpenCV module")
 
 
 def fails_alone(job, name, *flags, **options):
@@ -198,10 +200,57 @@ def test_a_missing_module_is_named():
     assert (done.returncode, "needs the opencv module" in done.stderr) == (1, True)
 
 
-@pytest.mark.skipif(not tool.has_module("opencv"), reason="built without the OpenCV module")
+@needs_opencv
 @pytest.mark.parametrize("compression", ["tiff_lzw", "tiff_adobe_deflate"])
 def test_a_damaged_tiff_is_not_filled_in(compression):
     Image.open(GOOD["normalize"]).save("a.tif", compression=compression)
     whole = Path("a.tif").read_bytes()
     Path("a.tif").write_bytes(whole[:2000] + b"\xff" * 300 + whole[2300:])
     assert "damaged" in fails_alone("normalize", "a.tif")
+
+
+@needs_opencv
+def test_a_jpeg_that_ends_early_within_a_tiff():
+    Image.open(GOOD["normalize"]).convert("RGB").save("a.tif", compression="jpeg")
+    tool.run("normalize", "a.tif", "whole.npy")
+    whole = Path("a.tif").read_bytes()
+    Path("a.tif").write_bytes(whole[:1000] + b"\xff\xd9" + whole[1002:])
+    assert "damaged" in fails_alone("normalize", "a.tif")
+
+
+def test_a_tiff_of_floats_is_named():
+    Image.new("F", (4, 4)).save("a.tif")
+    assert "32-bit samples" in fails_alone("normalize", "a.tif")
+
+
+@needs_opencv
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_tiled_tiff_is_turned_as_by_pillow_or_refused(orientation):
+    tiles = [zlib.compress(np.random.default_rng(seed).bytes(256)) for seed in range(4)]
+    lists = struct.pack("<8I", *np.cumsum([40, *map(len, tiles[:-1])]), *map(len, tiles))
+    tags = {256: 32, 257: 32, 258: 8, 259: 8, 262: 1, 274: orientation, 322: 16, 323: 16}
+    entries = [struct.pack("<HHII", tag, 3, 1, value) for tag, value in tags.items()]
+    entries += [struct.pack("<HHII", 324, 4, 4, 8), struct.pack("<HHII", 325, 4, 4, 24)]
+    body = lists + b"".join(tiles)
+    directory = struct.pack("<H", len(entries)) + b"".join(entries) + bytes(4)
+    Path("a.tif").write_bytes(b"II*\0" + struct.pack("<I", 8 + len(body)) + body + directory)
+    if orientation in (2, 3, 6, 7):
+        assert "tiled TIFF" in fails_alone("normalize", "a.tif")
+        return
+    tool.run("normalize", "a.tif", "--dtype", "u8", "--layout", "nhwc")
+    assert tool.differing(np.load("a.npy")[0], np.array(Image.open("a.tif").convert("RGB"))) == 0
+
+
+def test_a_deeply_dotted_key_is_refused():
+    Path("deep").write_text("a." * 100000 + "a = 1")
+    assert "nest" in tool.run("letterbox", "--config", "deep", "--print-config", status=2).stderr
+
+
+def test_cv_area_stops_where_opencvs_sum_overflows():
+    np.save("a.npy", np.full((3000, 3000), 255, np.uint8))
+    assert "2^23" in fails_alone("normalize", "a.npy", "-o", "b.npy", "--size", "1", "--filter", "cv-area")
+
+
+def test_an_archive_is_not_taken_for_points():
+    Path("a.bin").write_bytes(gzip.compress(bytes(1600)).ljust(160, b"\0"))
+    assert "gzip archive, not a point cloud" in fails_alone("voxelize", "a.bin")

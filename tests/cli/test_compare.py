@@ -248,3 +248,11 @@ def test_one_unreadable_file_or_member_does_not_hide_the_rest():
     np.savez("labelled.npz", x=np.full(3, 2), label="cat")
     report("labelled.npz", "b/z.npz", "--array", "x", status=0)
     tool.run("compare", "labelled.npz", "b/z.npz", "--array", "y", status=2)
+
+
+def test_arrays_left_from_an_older_result_are_not_part_of_the_newer():
+    tool.run("voxelize", tool.SAMPLES / "scan.pcd", "out.npy")
+    tool.run("letterbox", STREET, "out.npy", "--size", "160")
+    np.savez("want.npz", images=boxed())
+    assert Path("out.coords.npy").exists()
+    tool.run("compare", "out.npy", "want.npz")

@@ -9,9 +9,19 @@ from support import tool
 
 JOBS = {
     "images": (["pictures/*"], ["images/*/*"], "normalize --size 24 --dtype u8 --exif apply"),
-    "clouds": (["*.pcd"], ["clouds/*"], "voxelize --features dynamic --fields x,y,z"),
+    "clouds": (["*.pcd"], ["clouds/*"], "voxelize --features dynamic"),
     "annotations": (["*.json"], ["coco/*.json"], "masks --letterbox 24"),
 }
+# Headerless clouds: their flags, which keep every value as it is in the file.
+LAYOUTS = {
+    "nuscenes_10sweeps_f16.bin": "--point-values 5 --point-dtype f16 --dtype f16",
+    "nuscenes_lidar_top.pcd.bin": "--point-values 5",
+}
+MODULES = {".bmp": "opencv", ".tif": "opencv", ".tiff": "opencv", ".webp": "opencv", ".ply": "pcl"}
+
+
+def is_read(path):
+    return path.suffix != ".las" and (path.suffix not in MODULES or tool.has_module(MODULES[path.suffix]))
 
 
 def samples():
@@ -33,6 +43,7 @@ def cut(whole, suffix):
 @pytest.mark.parametrize(("kind", "path"), list(samples()))
 def test_inputs(kind, path):
     command, *flags = JOBS[kind][2].split()
+    flags += LAYOUTS.get(path.name, "").split()
     files = cut(path.read_bytes(), path.suffix)
     if kind == "annotations":
         # Every copy names the same images, so each has a run of its own.
@@ -43,12 +54,14 @@ def test_inputs(kind, path):
             if run.returncode == 0
         ]
         assert all(str(file) in run.stderr for file, run in zip(files, done, strict=True) if run.returncode)
+        assert done[-1].returncode == 0
         assert set(results) == {results[-1]}
         return
     done = tool.run(command, "in", "out/", *flags, "-q", "--format", "bin", status=1)
     records = tool.records("out")
     assert len(records) == 21
-    whole = Path("out/whole.bin").read_bytes() if records[-1]["status"] == "ok" else None
+    assert records[-1]["status"] == ("ok" if is_read(path) else "failed")
+    whole = Path("out/whole.bin").read_bytes() if is_read(path) else None
     for record in records[:-1]:
         if record["status"] == "failed":
             assert f"{record['input']}: " in done.stderr

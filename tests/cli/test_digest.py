@@ -85,3 +85,12 @@ def test_numpy_and_safetensors_load_what_we_write(job):
         assert tool.differing(load_file("out.safetensors")[name], array) == 0
         assert tool.differing(np.load(f"{stem}.npy"), array) == 0
         assert Path(f"{stem}.bin").read_bytes() == array.tobytes()
+
+
+def test_unmerged_shards_are_typed_and_an_empty_folder_stops_nothing():
+    tool.run(*JOBS["letterbox"], "-o", "whole/")
+    for shard in ("0/2", "1/2"):
+        tool.run(*JOBS["letterbox"], "-o", "shards/", "--format", "bin", "--shard", shard)
+    Path("empty").mkdir()
+    lines = tool.run("digest", "empty", "shards", status=1).stdout.decode().splitlines()
+    assert [line.split()[0] for line in lines] == digests("whole")

@@ -187,7 +187,7 @@ def test_from_hf_reads_a_processor_and_flags_override_it():
         ({"image_processor_type": "Qwen2VLImageProcessor"}, "Qwen2VL"),
         ({"image_processor_type": "DetrImageProcessor"}, "use tensorprep letterbox"),
         ({"size": {"max_height": 3, "max_width": 4}}, "max_height"),
-        ({"image_mean": "grey"}, "three channels"),
+        ({"image_mean": [0.5, 0.5]}, "three channels"),
     ],
 )
 def test_from_hf_refuses_what_it_cannot_reproduce(settings, cause):

@@ -166,7 +166,7 @@ def test_names_that_collide_are_refused_and_unusable_ones_fail_alone():
 @pytest.mark.parametrize(
     ("document", "advice"),
     [
-        ({"version": "5", "shapes": []}, "labelme2coco"),
+        ({"version": "5", "shapes": [], "imagePath": "a.jpg"}, "labelme2coco"),
         ([{"id": 1, "annotations": [{"result": []}]}], "Export, then COCO"),
         ({"a": 1}, "not a COCO"),
     ],
@@ -352,3 +352,41 @@ def test_faults_say_where_they_are():
     assert "near line 2" in tool.run("masks", "a.json", status=1).stderr
     files = write_coco("a.json", [], categories=["cat"]), write_coco("b.json", [], categories=["bird"])
     assert "'cat' in a.json and 'bird' in b.json" in tool.run("masks", *files, "-o", "out", status=2).stderr
+
+
+def test_keys_that_other_tools_also_use_are_passed_over():
+    document = json.loads(Path(write_coco("a.json", [{"segmentation": [square(0, 9)], "annotator": 3}])).read_text())
+    document["images"][0]["image_id"] = "IMG_0001"
+    Path("a.json").write_text(json.dumps({**document, "shapes": []}))
+    mask, record = result()
+    assert (mask.sum(), record["warnings"]) == (81, [])
+
+
+def test_a_list_of_rles_is_named():
+    write_coco("a.json", [[{"size": [22, 22], "counts": [484]}]])
+    assert "list of RLEs" in tool.run("masks", "a.json", status=1).stderr
+
+
+def test_a_category_id_with_two_names_fails_only_its_file():
+    document = json.loads(Path(write_coco("a.json", [[square(0, 9)]])).read_text())
+    document["categories"].append({"id": 1, "name": "other"})
+    Path("b.json").write_text(json.dumps(document))
+    assert "b.json: category id 1 is both" in tool.run("masks", "a.json", "b.json", "-o", "out/", status=1).stderr
+    assert tool.png("out/a.png").sum() == 81
+
+
+@pytest.mark.parametrize("fault", ["images", "annotations"])
+def test_a_files_warnings_outlive_its_first_image(fault):
+    write_coco("a.json", [[square(0, 9)], {"image_id": 9}], names=["a.jpg", "b.jpg"])
+    document = json.loads(Path("a.json").read_text())
+    document[fault][0] |= {"width": None, "segmentation": "bad"}
+    Path("a.json").write_text(json.dumps(document))
+    tool.run("masks", "a.json", "out/", status=1)
+    assert "does not list" in str([record["warnings"] for record in tool.records("out")])
+    assert b"does not list" in tool.run("inspect", "a.json", status=1).stdout
+
+
+def test_the_summary_counts_the_boxes_that_were_given():
+    Path("boxes.json").write_text('[{"annotation_id": 1, "box": [0, 0, 5, 5]}]')
+    write_coco("a.json", [[square(0, 9)]] * 3)
+    assert ", 1 objects drawn" in tool.run("masks", "a.json", "--mode", "targets", "--boxes", "boxes.json").stderr

@@ -288,3 +288,12 @@ def test_a_stack_may_pass_4_gib():
 
 def test_a_list_with_cr_alone_is_named():
     assert "CR alone" in tool.run("letterbox", "--list", "-", "out/", input=b"a.jpg\rb.jpg\r", status=1).stderr
+
+
+def test_a_list_on_stdin_is_read_from_where_the_caller_stopped():
+    pictures("a.jpg")
+    Path("list").write_text("heading\na.jpg\n")
+    with open("list", "rb", buffering=0) as file:
+        file.seek(8)
+        tool.run("letterbox", "--list", "-", "out/", *SMALL, stdin=file)
+    assert [record["input"] for record in tool.records("out")] == ["a.jpg"]

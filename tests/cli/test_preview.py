@@ -74,6 +74,11 @@ def test_a_stack_of_voxels_without_a_manifest_shows_each_cloud():
     assert preview("out.bin", "--index", "1").any(-1).tolist() == [[True], [False]]
 
 
+def test_someone_elses_voxels_with_a_scalar_among_them():
+    np.savez("theirs.npz", coords=np.int32([[0, 0, 1]]), num_voxels=1)
+    assert preview("theirs.npz").any(-1).tolist() == [[False, True]]
+
+
 def test_masks_and_targets_in_colour():
     annotations = tool.SAMPLES / "annotations.json"
     tool.run("masks", annotations, "plain/")

@@ -154,3 +154,16 @@ def test_the_progress_bar_is_for_terminals():
     screen, terminal = pty.openpty()
     subprocess.run([tool.PROGRAM, *arguments], stderr=terminal, check=True)
     assert re.search(rb"\r\[#* *\] \d+/300  \d+/s  \d+:\d\d:\d\d left", os.read(screen, 65536))
+
+
+def test_a_printed_config_keeps_a_letterbox_without_a_canvas():
+    Path("a.toml").write_bytes(tool.run("letterbox", "--short-side", "0", "--stride", "32", "--print-config").stdout)
+    tool.run("letterbox", STREET, "a.npy", "--config", "a.toml")
+    assert tool.records("a.npy")[0]["outputs"][0]["shape"] == [1, 3, 544, 960]
+
+
+@pytest.mark.parametrize(("flag", "short_side"), [("--size", 426), ("--crop", 426), ("--short-side", 384)])
+def test_a_configs_crop_share_holds_for_the_command_lines_crop(flag, short_side):
+    Path("a.toml").write_text('preset = "timm"\ncrop-pct = 0.9')
+    printed = tool.run("normalize", "--config", "a.toml", flag, "384", "--print-config").stdout
+    assert tomllib.loads(printed.decode())["short-side"] == short_side

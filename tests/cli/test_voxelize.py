@@ -283,3 +283,27 @@ def test_a_folders_voxels_written_in_pieces_equal_a_files(flags):
     for output in ("folder/", name):
         tool.run("voxelize", tool.SAMPLES / "scan.pcd", output, *flags.split())
     assert Path("folder", name).read_bytes() == Path(name).read_bytes()
+
+
+def test_the_field_named_intensity_is_the_one_scaled():
+    Path("a.pcd").write_text("FIELDS x y z ambient_intensity intensity\nPOINTS 1\nDATA ascii\n1 0 0 100 200\n")
+    tool.run("voxelize", "a.pcd", "--fields", "x,y,z,ambient_intensity,intensity", "--intensity-scale", "0.5")
+    assert np.load("a.npz")["voxels"][0, 0].tolist() == [1, 0, 0, 100, 100]
+
+
+@needs_pcl
+@pytest.mark.parametrize("line", ["Property float ring", "property\u00a0float ring", "property uint64 time"])
+def test_a_ply_declaration_that_cannot_be_read_is_quoted(line):
+    header = PLY.format("binary_little_endian").replace("end_header", f"{line}\nend_header")
+    Path("a.ply").write_bytes(header.encode() + bytes(72))
+    message = tool.run("voxelize", "a.ply", status=1).stderr
+    assert "line 8" in message and line[-4:] in message
+
+
+@needs_pcl
+def test_too_many_ply_points_are_refused_before_they_are_stored():
+    header = PLY.format("binary_little_endian").replace("vertex 3", f"vertex {2**28 + 1}").replace("float", "uchar")
+    with open("a.ply", "wb") as file:
+        file.write(header.encode())
+        file.truncate(2**28 + 1000)
+    assert "limit of 2^28" in tool.run("voxelize", "a.ply", "-j", "1", status=1, **tool.memory_cap(500 << 20)).stderr

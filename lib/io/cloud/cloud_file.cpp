@@ -94,10 +94,10 @@ Bytes read_values(const Bytes& file, std::string_view name, const CloudReading& 
   require(kind != FileKind::las,
           "it is {}, which tensorprep does not read; convert it with: pdal translate IN.las OUT.pcd",
           description);
-  const bool is_image =
-      kind == FileKind::png || (kind == FileKind::jpeg && starts_implausibly(file, reading));
-  if (lower_name.ends_with(".bin") && !is_image && !description.starts_with("a Git LFS"))
-    return read_headerless(file, reading, warnings);
+  const bool has_short_signature = kind == FileKind::jpeg || kind == FileKind::zip || kind == FileKind::gzip;
+  const bool is_other_file = kind == FileKind::png || description.starts_with("a Git LFS") ||
+                             (has_short_signature && starts_implausibly(file, reading));
+  if (lower_name.ends_with(".bin") && !is_other_file) return read_headerless(file, reading, warnings);
   require(description.empty(), "it is {}, not a point cloud", description);
   without_bom(file.text());
   require(lower_name.ends_with(".pcd") || file.text().starts_with('#'),
@@ -105,17 +105,24 @@ Bytes read_values(const Bytes& file, std::string_view name, const CloudReading& 
   return read_pcd(file, reading, warnings);
 }
 
+/// The field of that name, or else the first like `scalar_Intensity`, or else the fourth.
+std::size_t intensity_column(std::span<const std::string> fields) {
+  std::optional<std::size_t> alike;
+  for (std::size_t column = 0; column < fields.size(); ++column) {
+    const std::string name = lower_case(fields[column]);
+    if (name == "intensity") return column;
+    if (!alike && name.ends_with("intensity")) alike = column;
+  }
+  return alike.value_or(3);
+}
+
 }  // namespace
 
 Bytes read_cloud(const Bytes& file, std::string_view name, const CloudReading& reading, Warnings& warnings) {
   Bytes rows = read_values(file, name, reading, warnings);
   if (!reading.intensity_scale) return rows;
-  const auto named = std::find_if(reading.fields.begin(), reading.fields.end(), [](const std::string& field) {
-    return lower_case(field).ends_with("intensity");
-  });
   const std::span<float> values = rows.as<float>();
-  for (std::size_t at = named == reading.fields.end() ? 3 : named - reading.fields.begin();
-       at < values.size(); at += reading.fields.size()) {
+  for (std::size_t at = intensity_column(reading.fields); at < values.size(); at += reading.fields.size()) {
     values[at] = with_quiet_nan(values[at] * *reading.intensity_scale);
   }
   return rows;

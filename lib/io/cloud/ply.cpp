@@ -22,6 +22,7 @@ struct PlyElement {
 };
 
 struct PlyContent {
+  std::string_view header;
   std::size_t body_bytes;
   std::vector<PlyElement> elements;
   bool is_ascii = false;
@@ -45,18 +46,32 @@ struct PlyContent {
           PlyContent& content = of(context);
           content.is_ascii = ascii;
           content.counts_fit =
-              std::all_of(content.elements.begin(), content.elements.end(),
-                          [&](const PlyElement& element) { return element.count <= content.body_bytes; });
+              std::all_of(content.elements.begin(), content.elements.end(), [&](const PlyElement& element) {
+                return element.count <= content.body_bytes &&
+                       (element.name != "vertex" || element.count <= kMostPoints);
+              });
           return content.counts_fit && !ascii;
         },
         [](void* context, const void* value, int bytes) {
           of(context).records.append(static_cast<const char*>(value), bytes);
         },
         [](void* context, std::size_t line, const char* message) {
+          const std::vector<std::string_view> lines = split(of(context).header, '\n');
           of(context).error = fmt::format("line {}: {}", line, message);
+          if (line - 1 < lines.size()) of(context).error += fmt::format(" in '{}'", excerpt(lines[line - 1]));
         }};
   }
 };
+
+/// PCL passes over a line that it does not know, so a misspelt declaration would shift every value.
+bool is_misspelt_declaration(std::string_view line) {
+  const std::string_view keyword = line.substr(0, line.find_first_of(" \t"));
+  if (keyword == "element" || keyword == "property" || lower_case(keyword) == "comment" ||
+      keyword == "obj_info")
+    return false;
+  const std::string word = lower_case(keyword);
+  return word.find("element") != std::string::npos || word.find("property") != std::string::npos;
+}
 
 /// Takes the header off `text`, and returns it without the marks and spaces that PCL would trip over.
 std::string take_header(std::string_view& text, std::size_t& lines) {
@@ -64,6 +79,8 @@ std::string take_header(std::string_view& text, std::size_t& lines) {
   for (std::string_view line; line != "end_header"; ++lines) {
     require(!text.empty(), "it is cut short: its PLY header has no end");
     line = trimmed(take_until(text, '\n'));
+    require(!is_misspelt_declaration(line), "line {}: '{}' is not a PLY declaration", lines + 1,
+            excerpt(line));
     if (!line.empty() || !header.empty()) header.append(line).push_back('\n');
   }
   return header;
@@ -77,7 +94,7 @@ PlyContent parse_with_pcl(std::string_view header, std::string_view body) {
   if (!copy) fail_writing(what);
   write_all(copy.get(), header, what);
   write_all(copy.get(), body, what);
-  PlyContent content{body.size()};
+  PlyContent content{header, body.size()};
   const TensorprepPlySink sink = content.sink();
   read(fmt::format("/proc/self/fd/{}", copy.get()).c_str(), &sink);
   return content;
@@ -88,7 +105,8 @@ PlyContent parse_with_pcl(std::string_view header, std::string_view body) {
 std::vector<Field> ply_fields(const Bytes& file) {
   std::string_view text = without_bom(file.text());
   std::size_t lines = 0;
-  for (const PlyElement& element : parse_with_pcl(take_header(text, lines), "").elements) {
+  const std::string header = take_header(text, lines);
+  for (const PlyElement& element : parse_with_pcl(header, "").elements) {
     if (element.name == "vertex") return element.fields;
   }
   return {};

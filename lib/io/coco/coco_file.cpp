@@ -63,7 +63,7 @@ CocoImage read_image(JsonValue entry) {
   bool is_lvis = false;
   read_members(entry_of(entry, "images"), kEntryDepth, [&](std::string_view key, JsonValue& value) {
     is_lvis |= key == "neg_category_ids";
-    if (key == "id" || key == "image_id") {
+    if (key == "id" || (key == "image_id" && image.id.empty())) {
       image.id = id_of(value);
     } else if (key == "file_name" || key == "coco_url") {
       (key == "coco_url" ? url : image.file_name) = text_of(value);
@@ -125,20 +125,22 @@ void read_annotations(ondemand::array list, Contents& contents) {
   contents.has_annotations = true;
   for (JsonValue entry : list) {
     CocoAnnotation& annotation = coco.annotations.emplace_back();
+    bool has_label_studio_key = false;
     read_members(entry_of(entry, "annotations"), kEntryDepth, [&](std::string_view key, JsonValue& value) {
-      require(key != "annotations" && key != "completions" && key != "rectanglelabels" && key != "annotator",
-              "it is Label Studio's own JSON; in Label Studio choose Export, then COCO");
+      has_label_studio_key |=
+          key == "annotations" || key == "completions" || key == "rectanglelabels" || key == "annotator";
       require(key != "segments_info", "it is in COCO's panoptic layout, whose masks are PNG files already");
       return read_annotation_member(key, value, annotation);
     });
+    require(!has_label_studio_key || !annotation.image.empty() || !annotation.segmentation.empty(),
+            "it is Label Studio's own JSON; in Label Studio choose Export, then COCO");
   }
 }
 
 void read_dataset(ondemand::object top, Contents& contents) {
   CocoFile& coco = contents.coco;
   read_members(top, 1, [&](std::string_view key, JsonValue& value) {
-    require(key != "shapes" && key != "imagePath",
-            "it is labelme's own JSON; convert the folder with labelme2coco");
+    require(key != "imagePath", "it is labelme's own JSON; convert the folder with labelme2coco");
     if (key == "image" && first_letter(value) == '{') {
       coco.images.push_back(read_image(value));
       contents.one_image = true;

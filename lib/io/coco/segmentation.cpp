@@ -31,6 +31,7 @@ class PolygonReader {
     bool flat = false;
     for (JsonValue part : top) {
       const std::size_t before = shapes_.coordinates.size();
+      require(first_letter(part) != '{', "its segmentation is a list of RLEs; merge them into one");
       flat |= first_letter(part) != '[';
       add_numbers(part, 2);
       lengths.push_back(shapes_.coordinates.size() - before);

@@ -41,7 +41,7 @@ constexpr std::array kSignatures{
     Signature{0, "#?RADIANCE", {FileKind::unread_image, "a Radiance HDR image"}},
     Signature{128, "DICM", {FileKind::unread_image, "a DICOM image"}},
     Signature{0, "%PDF", {FileKind::unknown, "a PDF document"}},
-    Signature{0, "\x1f\x8b\x08", {FileKind::unknown, "a gzip archive"}},
+    Signature{0, "\x1f\x8b\x08", {FileKind::gzip, "a gzip archive"}},
     Signature{0, "version https://git-lfs", {FileKind::unknown, "a Git LFS pointer (run git lfs pull)"}}};
 
 Recognised recognise_text(std::string_view bytes) {

@@ -15,6 +15,7 @@ enum class FileKind {
   bmp,
   npy,
   zip,
+  gzip,
   pcd,
   ply,
   las,

@@ -13,18 +13,22 @@
 namespace tensorprep {
 namespace {
 
-Descriptor open_to_read(const std::string& path, struct stat& status) {
-  Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+Descriptor open_to_read(const std::string& path) {
+  return Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+}
+
+std::size_t size_of_opened(const Descriptor& file) {
+  struct stat status {};
   if (!file || ::fstat(file.get(), &status) != 0) fail("{}", last_error());
   require(!S_ISDIR(status.st_mode), "it is a folder, not a file");
-  return file;
+  return status.st_size;
 }
 
 /// One thread copies a large file slowly. Returns how much was read, which may be nothing, and seeks there.
 std::size_t read_in_parallel(const Descriptor& file, std::span<char> buffer) {
   constexpr std::size_t kPart = std::size_t{8} << 20;
   const std::size_t parts = buffer.size() / kPart;
-  if (parts < 4) return 0;
+  if (parts < 4 || ::lseek(file.get(), 0, SEEK_CUR) != 0) return 0;
   const std::size_t to_page = -reinterpret_cast<std::uintptr_t>(buffer.data()) % ::getpagesize();
   ::madvise(&buffer[to_page], buffer.size() - to_page, MADV_HUGEPAGE);
   std::atomic<bool> whole = true;
@@ -35,17 +39,14 @@ std::size_t read_in_parallel(const Descriptor& file, std::span<char> buffer) {
   return whole && ::lseek(file.get(), static_cast<off_t>(parts * kPart), SEEK_SET) > 0 ? parts * kPart : 0;
 }
 
-}  // namespace
-
-Bytes read_file(const std::string& path, std::uint64_t most_bytes) {
-  struct stat status {};
-  const Descriptor file = open_to_read(path, status);
+Bytes read_to_end(const Descriptor& file, std::uint64_t most_bytes) {
+  const std::size_t stated_size = size_of_opened(file);
   const auto check_size = [&](std::uint64_t size) {
     require(size <= most_bytes, "it is larger than the limit of {} MiB", (most_bytes + 1) >> 20);
   };
-  check_size(status.st_size);
-  Bytes buffer(status.st_size + 1 + kReadPadding);
-  std::size_t size = read_in_parallel(file, buffer.as<char>().first(status.st_size));
+  check_size(stated_size);
+  Bytes buffer(stated_size + 1 + kReadPadding);
+  std::size_t size = read_in_parallel(file, buffer.as<char>().first(stated_size));
   while (true) {
     const ssize_t got =
         TEMP_FAILURE_RETRY(::read(file.get(), buffer.data() + size, buffer.size() - kReadPadding - size));
@@ -64,6 +65,16 @@ Bytes read_file(const std::string& path, std::uint64_t most_bytes) {
   return buffer.slice(0, size);
 }
 
+}  // namespace
+
+Bytes read_file(const std::string& path, std::uint64_t most_bytes) {
+  return read_to_end(open_to_read(path), most_bytes);
+}
+
+Bytes read_file_or_stdin(const std::string& path) {
+  return read_to_end(path == "-" ? Descriptor(::dup(STDIN_FILENO)) : open_to_read(path), kMostFileBytes);
+}
+
 std::optional<FileStatus> status_of(const std::string& path) {
   struct stat status {};
   if (::stat(path.c_str(), &status) != 0) return std::nullopt;
@@ -76,9 +87,8 @@ std::optional<FileStatus> status_of(const std::string& path) {
 }
 
 MappedFile::MappedFile(const std::string& path) {
-  struct stat status {};
-  const Descriptor file = open_to_read(path, status);
-  size_ = status.st_size;
+  const Descriptor file = open_to_read(path);
+  size_ = size_of_opened(file);
   if (size_ == 0) return;
   void* address = ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.get(), 0);
   if (address == MAP_FAILED) fail("{}", last_error());

@@ -10,9 +10,14 @@ namespace tensorprep {
 /// Zero bytes that follow what `read_file` returns, for parsers that read ahead.
 constexpr std::size_t kReadPadding = 64;
 
+constexpr std::uint64_t kMostFileBytes = std::uint64_t{16} << 30;
+
 /// Reads a whole file or pipe. @throws Error, without the path, if it is missing, empty or longer than
 /// `most_bytes`.
-Bytes read_file(const std::string& path, std::uint64_t most_bytes = std::uint64_t{16} << 30);
+Bytes read_file(const std::string& path, std::uint64_t most_bytes = kMostFileBytes);
+
+/// For `-`, what is left of standard input.
+Bytes read_file_or_stdin(const std::string& path);
 
 struct FileStatus {
   std::uint64_t size = 0;

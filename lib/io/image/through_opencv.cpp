@@ -53,10 +53,19 @@ Bytes decode_tiff(const Bytes& file, const ImageHeader& header, const ImageReadi
                   Warnings& warnings) {
   constexpr std::uint64_t kPalette = 3;  // Those below it are grey and RGB.
   const auto tag = [&](TiffTag name) { return tiff_tag(file.text(), name); };
-  if (tag(TiffTag::bits_per_sample) == 16U && tag(TiffTag::samples_per_pixel).value_or(1) == 1) {
+  const std::uint64_t bits = tag(TiffTag::bits_per_sample).value_or(1);
+  require(bits <= 16, "it is a TIFF of {}-bit samples; at most 16 bits are read", bits);
+  // OpenCV mirrors each tile where it lies, not the whole picture.
+  const bool is_mirrored = header.orientation % 4 >= 2;
+  const bool has_tile_columns =
+      tag(TiffTag::tile_width).value_or(UINT64_MAX) < static_cast<std::uint64_t>(header.stored.width);
+  require(reading.loader != Loader::pillow || !is_mirrored || !has_tile_columns,
+          "it is a tiled TIFF with orientation {}, which cannot be read as Pillow reads it; save it upright "
+          "or in strips",
+          header.orientation);
+  if (bits == 16 && tag(TiffTag::samples_per_pixel).value_or(1) == 1) {
     warn_of_deep_gray(reading, warnings);
-  } else if (tag(TiffTag::extra_samples) || tag(TiffTag::bits_per_sample) > 8U ||
-             tag(TiffTag::photometric) > kPalette) {
+  } else if (tag(TiffTag::extra_samples) || bits > 8 || tag(TiffTag::photometric) > kPalette) {
     warn_unlike_pillow("a TIFF with alpha, 16-bit colour or a colour space other than RGB", reading,
                        warnings);
   }

@@ -15,6 +15,7 @@ enum class TiffTag : std::uint16_t {
   photometric = 262,
   orientation = 274,
   samples_per_pixel = 277,
+  tile_width = 322,
   extra_samples = 338,
 };
 
