@@ -1,7 +1,8 @@
 """Runs the examples of each page, in order and in one folder.
 
 A block is passed over only if the line before it says what it needs: <!-- needs: Slurm -->. A block after
-<!-- file: NAME --> is saved under that name.
+<!-- file: NAME --> is saved under that name. C++ is only compiled. The scripts that need root are run by
+test_install.py.
 """
 
 import os
@@ -16,13 +17,19 @@ from support import tool
 
 PAGES = [tool.ROOT / "README.md", *sorted(tool.ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^(?:<!-- (needs|file): (.*?) -->\n)?```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+INCLUDES = [f"-I{tool.ROOT}/{part}/include" for part in ("lib", "kernels")]
+RUNNERS = {
+    "sh": ["bash", "-euo", "pipefail"],
+    "python": [sys.executable],
+    "cpp": ["c++", "-std=c++20", "-fsyntax-only", *INCLUDES, "-xc++"],
+}
 
 
 def runnable(page):
     return [
         block
         for block in BLOCK.findall(page.read_text())
-        if block[0] == "file" or (block[2] in ("sh", "python") and not block[0])
+        if block[0] == "file" or (block[2] in RUNNERS and not block[0])
     ]
 
 
@@ -35,8 +42,9 @@ def test_examples_run(page):
             Path(name).parent.mkdir(exist_ok=True)
             Path(name).write_text(text)
             continue
-        shell = ["bash", "-euo", "pipefail"] if language == "sh" else [sys.executable]
-        done = subprocess.run([*shell, "-c", text], env={**os.environ, "PATH": path}, capture_output=True, text=True)
+        Path(".block").write_text(text)
+        environment = {**os.environ, "PATH": path}
+        done = subprocess.run([*RUNNERS[language], ".block"], env=environment, capture_output=True, text=True)
         assert done.returncode == 0, text + done.stdout + done.stderr
 
 
@@ -57,14 +65,3 @@ def test_every_flag_is_documented_and_every_link_leads_somewhere():
                 page,
                 anchor,
             )
-
-
-def test_the_demo_leaves_its_previews():
-    subprocess.run([tool.ROOT / "scripts/demo-jobs.sh", tool.PROGRAM, "demo"], check=True)
-    assert {path.stem for path in Path("demo/previews").iterdir()} == {
-        "letterbox",
-        "normalize",
-        "voxelize",
-        "masks",
-        "targets",
-    }

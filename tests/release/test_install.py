@@ -25,11 +25,18 @@ def output_of(*command, **options):
     return done.stdout
 
 
+def run_script(name, *arguments):
+    """On the build under test, as it is configured."""
+    is_small = "TENSORPREP_MODULES:BOOL=OFF" in (BUILD / "CMakeCache.txt").read_text()
+    environment = {**os.environ, "TENSORPREP_BUILD": str(BUILD), "TENSORPREP_SMALL": "1" if is_small else ""}
+    return output_of(tool.ROOT / "scripts" / name, *arguments, env=environment)
+
+
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
     """Installed in one place and then moved, so that nothing can depend on where it lies."""
     folder = tmp_path_factory.mktemp("installed")
-    output_of("cmake", "--install", BUILD, "--prefix", folder / "first")
+    run_script("install.sh", folder / "first")
     return (folder / "first").rename(folder / "moved here")
 
 
@@ -52,6 +59,13 @@ def check_jobs(program):
 
 def check_examples(folder):
     assert {name: output_of(f"{folder}/example_{name}") for name in EXAMPLES} == EXAMPLES
+
+
+def test_the_demo_leaves_its_previews():
+    previews = tool.ROOT / "demo-output/previews"
+    shutil.rmtree(previews, ignore_errors=True)
+    run_script("demo.sh")
+    assert {path.stem for path in previews.iterdir()} == {"letterbox", "normalize", "voxelize", "masks", "targets"}
 
 
 def test_the_installed_program_runs_every_job(prefix):
@@ -156,8 +170,8 @@ def test_completions_for_other_shells(prefix):
 
 @pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="dpkg-dev is not installed")
 def test_the_packages_hold_a_working_program():
-    output_of("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", os.getcwd())
-    [deb], [archive] = Path().glob("*.deb"), Path().glob("*.tar.gz")
+    made = re.findall(r"package: (.*) generated", run_script("package.sh"))
+    deb, archive = sorted(map(Path, made), key=lambda path: path.suffix)
     depends = output_of("dpkg-deb", "--field", deb, "Depends")
     assert ("libjpeg" in depends, "opencv" in depends, "cuda" in depends) == (True, tool.has_module("opencv"), False)
     output_of("dpkg-deb", "--extract", deb, "deb")
