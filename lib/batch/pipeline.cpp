@@ -58,7 +58,10 @@ class Worker {
       chunk->outcomes.reserve(chunk->range.size());
       gpu_ = nullptr;
       for (std::size_t index = chunk->range.begin; index < chunk->range.end; ++index) {
-        if (gpu_ == nullptr && (gpu_ = setup_.devices.gpu()) != nullptr) report(Route::cpu, index);
+        if (gpu_ == nullptr) {
+          gpu_ = setup_.devices.gpu();
+          if (gpu_ != nullptr) report(Route::cpu, index);
+        }
         if (stop_signal() != 0 || index > shared_.first_failure || !start(*chunk, index)) {
           if (stop_signal() != 0) shared_.schedule.stop();
           break;

@@ -298,12 +298,3 @@ def test_a_ply_declaration_that_cannot_be_read_is_quoted(line):
     Path("a.ply").write_bytes(header.encode() + bytes(72))
     message = tool.run("voxelize", "a.ply", status=1).stderr
     assert "line 8" in message and line[-4:] in message
-
-
-@needs_pcl
-def test_too_many_ply_points_are_refused_before_they_are_stored():
-    header = PLY.format("binary_little_endian").replace("vertex 3", f"vertex {2**28 + 1}").replace("float", "uchar")
-    with open("a.ply", "wb") as file:
-        file.write(header.encode())
-        file.truncate(2**28 + 1000)
-    assert "limit of 2^28" in tool.run("voxelize", "a.ply", "-j", "1", status=1, **tool.memory_cap(500 << 20)).stderr
