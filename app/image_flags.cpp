@@ -49,7 +49,7 @@ std::vector<Flag> ImageFlags::recipe_flags() {
 
 /// Under a recipe that crops, the crop takes the size and the short side keeps its proportion to it.
 void ImageFlags::set_size(Size size) {
-  if (image_.crop && image_.short_side != 0) {
+  if (image_.crop && (image_.short_side != 0 || crop_share_)) {
     const std::int64_t side = std::int64_t{std::max(size.width, size.height)} * image_.short_side /
                               std::max(image_.crop->width, image_.crop->height);
     image_.short_side = static_cast<int>(std::clamp<std::int64_t>(side, 1, INT32_MAX));

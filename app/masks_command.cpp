@@ -100,7 +100,7 @@ class MasksCommand : public JobCommand {
   }
 
   void settle() override {
-    if (has_canvas_ || geometry_.short_side != 0) validate(settings_.letterbox.emplace(geometry_));
+    if (has_canvas_ || !geometry_.size) validate(settings_.letterbox.emplace(geometry_));
     require(!wants_letterbox_ || settings_.letterbox, "flags that place a mask need --letterbox");
     require(!wants_targets_ || makes_targets(), "--mask-size, --target-rule and --boxes need --mode targets");
     require(!makes_targets() || (!settings_.letterbox && !settings_.palette),

@@ -100,13 +100,13 @@ void refuse_folder_of_images(const Job& job, const std::string& suffix, const st
   };
   if (!is_folder(folder) || has_had_a_run()) return;
   for (const Item& item : job.items) {
-    if (!item.image.ends_with(suffix) || item.image.substr(0, item.image.size() - suffix.size()) != item.name)
-      continue;
+    if (!item.image.ends_with(suffix)) continue;
+    const std::string path = fmt::format("{}{}{}", folder, item.name, suffix);
     // Asked again, since another shard may have written it meanwhile.
-    require<UsageError>(!status_of(folder + item.image) || has_had_a_run(),
-                        "{}{} may be the image itself, which its mask would replace; choose another folder, "
+    require<UsageError>(!status_of(path) || has_had_a_run(),
+                        "{} may be the image itself, which its mask would replace; choose another folder, "
                         "or give --overwrite",
-                        folder, item.image);
+                        path);
   }
 }
 
@@ -196,7 +196,8 @@ void check_output_names(const Job& job, const Destination& destination, const Ru
   }
   const std::vector<std::string> suffixes = output_suffixes(job.traits, destination.format);
   refuse_collisions(job, suffixes, destination.path);
-  if (!options.overwrite) refuse_folder_of_images(job, suffixes.front(), destination.path);
+  if (!options.overwrite && !options.keep_extension)
+    refuse_folder_of_images(job, suffixes.front(), destination.path);
   if (guard.empty()) return;
   guard.check(manifest_path(destination.path, kWholeScope));
   for (const auto& [name, text] : job.traits.folder_files) {

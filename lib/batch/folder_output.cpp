@@ -81,9 +81,7 @@ class FolderOutput : public Output {
     if (outcome.error.empty()) {
       for (const auto& [path, bytes] : outcome.files) files.push_back(std::to_string(bytes));
     } else {
-      for (const std::string& path : earlier_paths(outcome)) {
-        if (status_of(folder_ + path)) files.push_back(to_hex(path));
-      }
+      for (const std::string& path : earlier_paths(outcome)) files.push_back(to_hex(path));
     }
     ledger_.append(outcome.index - context_.range.begin, outcome.stamp, fmt::to_string(fmt::join(files, ",")),
                    outcome.record);
@@ -107,7 +105,10 @@ class FolderOutput : public Output {
 
  private:
   [[nodiscard]] std::vector<std::string> earlier_paths(const Outcome& outcome) const {
-    return ledger_.earlier(outcome.index - context_.range.begin).summary().value_or(RecordSummary{}).paths;
+    return ledger_.earlier(outcome.index - context_.range.begin)
+        .summary()
+        .value_or(RecordSummary{})
+        .held_paths();
   }
 
   /// Files numbered on from the result's would pass for part of it. @throws Error if they are not ours to

@@ -37,7 +37,7 @@ std::set<Identity> earlier_outputs(const Destination& destination) {
   for (const LedgerFile& ledger : ledgers) {
     ledger.for_each_line([&](std::string_view line) {
       const RecordSummary record = LedgerLine(line).summary().value_or(RecordSummary{});
-      for (const std::string& path : record.paths) add(path);
+      for (const std::string& path : record.held_paths()) add(path);
     });
   }
   return files;

@@ -47,16 +47,19 @@ bool KnownRecords::has_name(std::size_t item, std::string_view path) const {
 }
 
 std::optional<std::size_t> KnownRecords::find_item(const RecordSummary& record) {
+  const std::optional<std::size_t> named =
+      record.held_paths().empty() ? std::nullopt : find_by_path(record.held_paths().front());
+  if (named || !record.paths.empty()) return named;
   const std::span<const Item> items = run_.items;
-  if (record.paths.empty()) {
-    for (std::size_t item = by_input_.empty() ? 0 : items.size(); item < items.size(); ++item) {
-      by_input_.emplace(std::pair<std::string_view, std::string_view>(items[item].input, items[item].image),
-                        item);
-    }
-    const auto found = by_input_.find({record.input, record.image});
-    return found == by_input_.end() ? std::nullopt : std::optional(found->second);
-  }
-  std::string_view path = record.paths.front();
+  for (std::size_t item = by_input_.empty() ? 0 : items.size(); item < items.size(); ++item)
+    by_input_.emplace(std::pair<std::string_view, std::string_view>(items[item].input, items[item].image),
+                      item);
+  const auto found = by_input_.find({record.input, record.image});
+  return found == by_input_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<std::size_t> KnownRecords::find_by_path(std::string_view path) {
+  const std::span<const Item> items = run_.items;
   if (expected_ < items.size() && has_name(expected_, path)) return expected_;
   if (!path.ends_with(run_.first_suffix)) return std::nullopt;
   path.remove_suffix(run_.first_suffix.size());
@@ -70,6 +73,9 @@ void KnownRecords::add_record(const LedgerFile& file, std::string_view line, con
                               bool refuse_conflicts) {
   const LedgerLine parts(line);
   const bool is_claim = parts.stamp == kClaimStamp;
+  // A failure takes the place of its input's older record.
+  const auto before = record.older_paths.empty() ? others_.end() : others_.find(record.older_paths.front());
+  if (before != others_.end() && before->second.other.input == record.input) others_.erase(before);
 
   if (const std::optional<std::size_t> index = find_item(record)) {
     expected_ = *index + 1;
@@ -78,10 +84,10 @@ void KnownRecords::add_record(const LedgerFile& file, std::string_view line, con
       if (!is_claim) own_[*index] = line;
       return;
     }
-    if (record.paths.empty()) return;
+    if (record.held_paths().empty() || !has_name(*index, record.held_paths().front())) return;
     own_[*index] = {};
     if (!refuse_conflicts) return;
-    const std::string path = run_.folder + record.paths.front();
+    const std::string path = run_.folder + record.held_paths().front();
     std::string other = Item{record.input, "", record.image}.label();
     if (other == item.label()) other += " of another working folder";
     require<UsageError>(!file.is_live, "another run is writing {} from {}, not from {}", path, other,

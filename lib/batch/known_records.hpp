@@ -57,6 +57,7 @@ class KnownRecords {
   [[nodiscard]] bool is_same_input(const Item& item, const RecordSummary& record,
                                    std::string_view base) const;
   std::optional<std::size_t> find_item(const RecordSummary& record);
+  std::optional<std::size_t> find_by_path(std::string_view path);
   [[nodiscard]] bool has_name(std::size_t item, std::string_view path) const;
 
   const RunClaim& run_;

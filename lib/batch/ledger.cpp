@@ -19,7 +19,8 @@ bool has_surviving_output(const LedgerFile& file, const std::string& folder) {
   bool found = !is_manifest_header(file.header()) && file.journal == 0 && !file.header().empty();
   file.for_each_line([&](std::string_view line) {
     const std::optional<RecordSummary> record = found ? std::nullopt : LedgerLine(line).summary();
-    if (record && !record->paths.empty()) found = status_of(folder + record->paths.front()).has_value();
+    if (record && !record->held_paths().empty())
+      found = status_of(folder + record->held_paths().front()).has_value();
   });
   return found;
 }

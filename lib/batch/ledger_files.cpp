@@ -65,7 +65,7 @@ LedgerLine::LedgerLine(std::string_view line) {
 std::optional<RecordSummary> LedgerLine::summary() const {
   std::optional<RecordSummary> found = read_record(record);
   for (std::string_view rest = files; found && !found->ok && !rest.empty();)
-    found->paths.push_back(from_hex(take_until(rest, ',')));
+    found->older_paths.push_back(from_hex(take_until(rest, ',')));
   return found;
 }
 

@@ -47,8 +47,7 @@ struct LedgerLine {
   /// A manifest's line is a record alone.
   explicit LedgerLine(std::string_view line);
 
-  /// A failed record's paths are those of the older files, which are still its input's. None if it is
-  /// damaged.
+  /// None if it is damaged.
   [[nodiscard]] std::optional<RecordSummary> summary() const;
 };
 

@@ -36,7 +36,13 @@ struct RecordSummary {
   std::string image;
   bool ok = false;
   bool has_warnings = false;
-  std::vector<std::string> paths;  ///< Each file once.
+  std::vector<std::string> paths;        ///< Each file once.
+  std::vector<std::string> older_paths;  ///< Of a failed input: what it gave before. Only a ledger has them.
+
+  /// The files that count as its input's.
+  [[nodiscard]] const std::vector<std::string>& held_paths() const {
+    return paths.empty() ? older_paths : paths;
+  }
 };
 
 /// None if the line is damaged.

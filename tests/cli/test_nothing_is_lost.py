@@ -20,8 +20,9 @@ def test_annotations_named_like_the_legend():
     assert Path("in/classes.json").read_bytes() == before
 
 
-def test_images_named_like_their_masks():
-    tool.write_coco("a.json", [TRIANGLE], names=["a.png"])
+@pytest.mark.parametrize("name", ["a.png", "./a.png", "C:\\a.png"])
+def test_images_named_like_their_masks(name):
+    tool.write_coco("a.json", [TRIANGLE], names=[name])
     Path("images").mkdir()
     Image.new("RGB", (22, 22)).save("images/a.png")
     assert "may be the image itself" in tool.run("masks", "a.json", "images", status=2).stderr
@@ -57,6 +58,34 @@ def test_the_older_output_of_an_input_that_now_fails(source, size, refusal):
     shutil.copy(PARK, "in/a.jpg")
     tool.run("letterbox", "in", "out", "--size", 8, "--resume")
     assert [record["status"] for record in tool.records("out")] == ["ok"]
+
+
+@pytest.mark.parametrize("first_run", [[[]], [["--shard", "0/2"], ["--shard", "1/2"]]])
+def test_shards_record_such_a_failure_as_one_run_does(first_run):
+    Path("in").mkdir()
+    for name in "abc":
+        shutil.copy(PARK, f"in/{name}.jpg")
+    for flags in first_run:
+        tool.run("letterbox", "in", "out", "--size", 8, *flags)
+    Path("in/b.jpg").write_bytes(b"spoilt")
+    for shard in ("0/2", "1/2"):
+        tool.run("letterbox", "in", "out", "--size", 8, "--resume", "--shard", shard, status=None)
+    tool.run("merge", "out", status=1)
+    tool.run("letterbox", "in", "whole", "--size", 8, status=1)
+    assert tool.manifest("out") == tool.manifest("whole")
+    shutil.copy(PARK, "b.jpg")
+    assert "came from in/b.jpg" in tool.run("letterbox", "b.jpg", "out", "--size", 8, status=2).stderr
+    for flags in (["--overwrite"], []):
+        tool.run("letterbox", "b.jpg", "out", "--size", 8, *flags)
+
+
+def test_a_failure_between_two_runs_leaves_no_trace():
+    tool.run("masks", tool.write_coco("a.json", [TRIANGLE] * 3), "out", "--mode", "objects")
+    Path("out/a/1.png").unlink()
+    tool.run("masks", tool.write_coco("a.json", ["bad"]), "out", "--mode", "objects", status=1)
+    for folder in ("out", "fresh"):
+        tool.run("masks", tool.write_coco("a.json", [TRIANGLE]), folder, "--mode", "objects")
+    assert tool.contents("out") == tool.contents("fresh")
 
 
 def test_shards_that_write_beside_their_inputs():

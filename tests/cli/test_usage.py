@@ -167,3 +167,18 @@ def test_a_configs_crop_share_holds_for_the_command_lines_crop(flag, short_side)
     Path("a.toml").write_text('preset = "timm"\ncrop-pct = 0.9')
     printed = tool.run("normalize", "--config", "a.toml", flag, "384", "--print-config").stdout
     assert tomllib.loads(printed.decode())["short-side"] == short_side
+
+
+def test_a_size_sets_the_crop_of_a_config_with_a_crop_share():
+    Path("a.toml").write_text("crop = 224\ncrop-pct = 0.9")
+    printed = tomllib.loads(
+        tool.run("normalize", "--config", "a.toml", "--size", "300", "--print-config").stdout.decode()
+    )
+    assert (printed["crop"], printed["short-side"]) == ("300x300", 333)
+
+
+def test_a_printed_config_keeps_masks_without_a_canvas():
+    printed = tool.run("masks", "--letterbox", "64", "--short-side", "0", "--stride", "32", "--print-config").stdout
+    Path("a.toml").write_bytes(printed)
+    tool.run("masks", SOURCES["masks"], "out/", "--config", "a.toml")
+    assert tool.png("out/street.png").shape == (544, 960)
