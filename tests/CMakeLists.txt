@@ -38,7 +38,8 @@ set(TENSORPREP_PYTHON python3 CACHE STRING "A Python with the packages of tests/
 set(environment "TENSORPREP=$<TARGET_FILE:tensorprep_cli>")
 file(GLOB suites RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS cli/test_*.py golden/test_*.py)
 if(TENSORPREP_SANITIZE)
-  list(APPEND environment TENSORPREP_SANITIZED=1)
+  # Their usual exit status, 1, is also that of a failed input.
+  list(APPEND environment TENSORPREP_SANITIZED=1 ASAN_OPTIONS=exitcode=70 UBSAN_OPTIONS=exitcode=70)
   list(REMOVE_ITEM suites cli/test_long_runs.py) # It takes minutes there; test_threads.py stresses the same pipeline.
 else()
   list(APPEND suites release/test_docs.py release/test_install.py)

@@ -86,6 +86,7 @@ std::string claim_record(const Item& item, std::string_view path) {
 }
 
 std::optional<RecordSummary> read_record(std::string_view line) {
+  if (line.empty()) return std::nullopt;  // Its address may be null, which simdjson must not be given.
   thread_local simdjson::dom::parser parser;
   RecordSummary record;
   try {

@@ -28,7 +28,8 @@ def run(*arguments, status=0, **options):
 def memory_cap(size):
     """Options for `run`. AddressSanitizer reserves terabytes of addresses, so it is given a cap of its own."""
     if IS_SANITIZED:
-        return {"env": {**os.environ, "ASAN_OPTIONS": f"max_allocation_size_mb={size >> 20}"}}
+        options = f"{os.environ.get('ASAN_OPTIONS', '')}:max_allocation_size_mb={size >> 20}"
+        return {"env": {**os.environ, "ASAN_OPTIONS": options}}
     return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (size, size))}
 
 
