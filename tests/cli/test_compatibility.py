@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import tool
+from support import release_1_0, tool
 
 RUN = """output list null root format keep-extension skip-failed overwrite no-manifest json device jobs memory config
     print-config resume shard fail-fast strict dry-run quiet stats preset"""
@@ -36,7 +36,7 @@ def test_every_released_flag_exists(command):
 
 
 def test_what_1_0_stored_still_opens_and_adds_up():
-    shutil.copytree(tool.ROOT / "tests/cli/stored_by_1_0", ".", dirs_exist_ok=True)
+    shutil.copytree(release_1_0.STORED, ".", dirs_exist_ok=True)
     stored = tool.contents("folder")
     assert tool.run("digest", "--check", "values.sha256").stdout.count(b": OK") == 5
     tool.run("letterbox", "a.ppm", "folder/", "--config", "settings.toml", "--format", "bin", "--resume")
@@ -44,3 +44,45 @@ def test_what_1_0_stored_still_opens_and_adds_up():
     assert Path("folder/.tensorprep/manifest.state").read_text().count("b.ppm") == 1
     for name in ("a.npy", "a.npz", "a.safetensors"):
         tool.run("compare", "folder/a.bin", name)
+
+
+def test_every_preset_gives_the_digests_of_1_0():
+    release_1_0.run_digested_commands()
+    assert tool.run("digest", "presets").stdout == (release_1_0.STORED / "presets.sha256").read_bytes()
+
+
+@pytest.fixture(params=release_1_0.JOBS)
+def job(request):
+    shutil.copytree(release_1_0.STORED, ".", dirs_exist_ok=True)
+    release_1_0.set_input_times()
+    return request.param
+
+
+def finished_by_1_0(job):
+    return tool.contents(release_1_0.STORED / job / "finished")
+
+
+def test_a_config_file_of_1_0_gives_its_folder(job):
+    tool.run(*release_1_0.arguments(job, "fresh"))
+    assert tool.contents(f"{job}/fresh") == finished_by_1_0(job)
+    printed = tool.run(job, "--print-config", *release_1_0.JOBS[job][1].split()).stdout
+    assert printed == Path(job, "settings.toml").read_bytes()
+
+
+@pytest.mark.parametrize(("folder", "done"), [("finished", 6), ("killed", 1), ("sharded", 6)])
+def test_a_folder_of_1_0_resumes(job, folder, done):
+    assert f"{done} done before" in tool.run(*release_1_0.arguments(job, folder), "--resume").stderr
+    assert tool.contents(f"{job}/{folder}") == finished_by_1_0(job)
+
+
+def test_the_shards_of_1_0_resume_and_merge(job):
+    assert "3 done before" in tool.run(*release_1_0.arguments(job, "sharded"), "--shard", "1/2", "--resume").stderr
+    tool.run("merge", f"{job}/sharded", "--shards", 2)
+    assert tool.contents(f"{job}/sharded") == finished_by_1_0(job)
+    assert "6 done before" in tool.run(*release_1_0.arguments(job, "sharded"), "--resume").stderr
+
+
+def test_the_checking_commands_read_the_folders_of_1_0(job):
+    assert b"equal" in tool.run("compare", f"{job}/sharded", f"{job}/finished").stdout
+    assert tool.run("inspect", "--json", f"{job}/finished").stdout.count(b"\n") == 6
+    assert tool.run("preview", f"{job}/sharded", "sheet.png").stderr == ""
