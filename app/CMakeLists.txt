@@ -15,9 +15,11 @@ add_library(tensorprep_commands STATIC
   match_command.cpp
   merge_command.cpp
   preview_command.cpp
+  process.cpp
   reporter.cpp
   result_flags.cpp
-  voxelize_command.cpp)
+  voxelize_command.cpp
+  warning_printer.cpp)
 target_compile_definitions(tensorprep_commands INTERFACE "TENSORPREP_VERSION=\"${PROJECT_VERSION}\"")
 target_link_libraries(tensorprep_commands PUBLIC tensorprep_inspect PRIVATE CLI11::CLI11 PkgConfig::toml)
 

@@ -7,6 +7,7 @@ namespace tensorprep {
 void CloudFlags::start_from(const VoxelPreset& preset) {
   voxel_ = preset.settings;
   reading_.fields = preset.fields;
+  settings.full_intensity = preset.full_intensity;
 }
 
 std::vector<Flag> CloudFlags::grid_flags() {
@@ -26,7 +27,11 @@ std::vector<Flag> CloudFlags::grid_flags() {
     if (!settings.fits_range) set(text);
   };
   range.get = [this, get = range.get] { return settings.fits_range ? to_json("auto") : get(); };
-  return {and_then(preset, chosen), and_then(range, chosen),
+  // A range of the user's own, without a preset, is not meant for the default preset's models.
+  const auto leave_default = [this] {
+    if (!std::exchange(settings.grid_was_chosen, true)) settings.full_intensity = 0;
+  };
+  return {and_then(preset, chosen), and_then(range, leave_default),
           reals_flag("voxel-size", "x,y,z", "A cell's size", voxel_.voxel_size),
           whole_flag("max-points-per-voxel", "A voxel keeps its first N points", voxel_.max_points_per_voxel,
                      1, kMostPointsPerVoxel),
@@ -36,6 +41,7 @@ std::vector<Flag> CloudFlags::grid_flags() {
 void CloudFlags::set_point_values(std::string_view text) {
   const auto count = static_cast<std::size_t>(whole_number(text, 3, kMostPointValues));
   std::vector<std::string>& fields = reading_.fields;
+  reading_.layout_was_given = true;
   require(!reading_.fields_are_required || fields.size() == count, "--fields names {} values, not {}",
           fields.size(), count);
   while (fields.size() < count) fields.push_back(fmt::format("value{}", fields.size() + 1));
@@ -59,7 +65,7 @@ std::vector<Flag> CloudFlags::point_flags() {
       {"point-values", "N", "Values in each point of a .bin or .npy",
        [this](std::string_view text) { set_point_values(text); }},
       choice_flag("point-dtype", "Of a .bin's values", reading_.headerless_element,
-                  {{"f32", Element::f32}, {"f16", Element::f16}}),
+                  {{"f32", Element::f32}, {"f16", Element::f16}, {"f64", Element::f64}}),
       {"origin", "x,y,z", "Subtracted from every point in f64", set_origin,
        [this] { return reading_.origin ? std::optional(to_json(*reading_.origin)) : std::nullopt; }},
       {"intensity-scale", "F", "Multiplies the intensity; 1/255 may be written so",

@@ -6,7 +6,9 @@
 
 #include "app/config_file.hpp"
 #include "app/console.hpp"
+#include "app/process.hpp"
 #include "lib/batch/options.hpp"
+#include "lib/common/parallel.hpp"
 
 namespace tensorprep {
 namespace {
@@ -149,7 +151,11 @@ int run_command(Command& command, const std::vector<std::string>& arguments) {
     if (option->count() != 0) given[option->get_lnames().front()] = option->results().back();
   }
   apply_all(command, given, app);
-  return command.run(operands);
+  for (const auto& [name, value] : given) command.typed_flags.insert(name);
+  int status = kDone;
+  with_threads(command.threads != 0 ? command.threads : usable_cores(),
+               [&] { status = command.run(operands); });
+  return status;
 }
 
 }  // namespace tensorprep

@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -46,6 +47,9 @@ class Command {
   std::vector<std::string> usages;
   std::vector<std::string> examples;
   std::vector<FlagGroup> groups;
+  std::set<std::string, std::less<>>
+      typed_flags;  ///< Those on the command line, as opposed to a config file.
+  int threads = 0;  ///< 0 for as many as the process may keep busy.
 };
 
 std::unique_ptr<Command> make_letterbox_command();

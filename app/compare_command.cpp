@@ -1,7 +1,9 @@
 #include "app/console.hpp"
 #include "app/result_flags.hpp"
+#include "app/warning_printer.hpp"
 #include "lib/batch/options.hpp"
 #include "lib/inspect/compare.hpp"
+#include "lib/io/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -124,6 +126,10 @@ class CompareCommand : public Command, private CompareObserver {
   void unpaired(const std::string& label, bool is_wanted) override {
     (is_wanted ? missing_ : extra_).push_back(label);
     if (!json_) print_output(fmt::format("{}: {}\n", is_wanted ? "missing" : "extra", printable(label)));
+  }
+
+  void warned(const Warnings& warnings) override {
+    if (!quiet_) print_warnings(warnings);
   }
 
   void failed(const std::string& message) override { print_message(errors_.emplace_back(message)); }

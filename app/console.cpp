@@ -9,19 +9,6 @@
 
 namespace tensorprep {
 
-std::string printable(std::string_view text) {
-  std::string shown;
-  for (const char letter : text) {
-    const auto code = static_cast<unsigned char>(letter);
-    if (code >= ' ' && code != 0x7f) {
-      shown.push_back(letter);
-    } else {
-      shown += letter == '\n' ? "\\n" : fmt::format("\\x{:02x}", code);
-    }
-  }
-  return shown;
-}
-
 void print_message(std::string_view text) {
   std::fputs(fmt::format("tensorprep: {}\n", printable(text)).c_str(), stderr);
 }
@@ -32,10 +19,6 @@ void print_output(std::string_view text) {
 
 void flush_output() {
   if (std::fflush(stdout) != 0) fail_writing("standard output");
-}
-
-std::string counted(std::size_t count, const std::string& noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 std::string byte_size_text(double bytes) {

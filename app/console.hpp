@@ -3,10 +3,9 @@
 #include <string>
 #include <string_view>
 
-namespace tensorprep {
+#include "lib/io/text/text.hpp"
 
-/// Text with its control characters escaped, so that a name cannot break a line or steer the terminal.
-std::string printable(std::string_view text);
+namespace tensorprep {
 
 /// One line on standard error, after the program's name.
 void print_message(std::string_view text);
@@ -14,9 +13,6 @@ void print_message(std::string_view text);
 /// @throws SystemError if standard output does not take it.
 void print_output(std::string_view text);
 void flush_output();
-
-/// Such as "1 image" or "2 images".
-std::string counted(std::size_t count, const std::string& noun);
 
 /// Such as "4.9 MB".
 std::string byte_size_text(double bytes);

@@ -22,7 +22,7 @@ double real_number(std::string_view text) {
   return number;
 }
 
-std::vector<std::string> comma_list(std::string_view text) {
+std::vector<std::string> untrimmed_comma_list(std::string_view text) {
   std::vector<std::string> elements;
   bool continues = false;
   for (const std::string_view part : split(text, ',')) {
@@ -31,10 +31,14 @@ std::vector<std::string> comma_list(std::string_view text) {
     continues = part.ends_with('\\');
     if (continues) elements.back().back() = ',';
   }
-  for (std::string& element : elements) {
-    element = std::string(trimmed(element));
-    require(!element.empty(), "'{}' has an empty element", text);
-  }
+  for (const std::string& element : elements)
+    require(!trimmed(element).empty(), "'{}' has an empty element", text);
+  return elements;
+}
+
+std::vector<std::string> comma_list(std::string_view text) {
+  std::vector<std::string> elements = untrimmed_comma_list(text);
+  for (std::string& element : elements) element = std::string(trimmed(element));
   return elements;
 }
 

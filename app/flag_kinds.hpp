@@ -19,6 +19,8 @@ std::int64_t whole_number(std::string_view text, std::int64_t least, std::int64_
 double real_number(std::string_view text);
 
 /// Splits at commas; `\,` is a comma within an element.
+std::vector<std::string> untrimmed_comma_list(std::string_view text);
+/// The same, without the spaces around each element.
 std::vector<std::string> comma_list(std::string_view text);
 std::vector<double> real_numbers(std::string_view text, std::size_t count);
 

@@ -22,8 +22,22 @@ class ImageCommand : public JobCommand {
   }
 
   [[nodiscard]] OutputDefaults output_defaults() const override { return {Format::npy}; }
-  [[nodiscard]] std::unique_ptr<Job> make_job(const Destination& destination) const override {
+  [[nodiscard]] std::unique_ptr<Job> make_job(const Destination& destination) override {
     return make_image_job(flags_.settings, options(), destination);
+  }
+
+  [[nodiscard]] std::vector<IdleFlags> idle_flags(const Destination& destination) const override {
+    const ImageSettings& image = flags_.settings.image;
+    const bool resizes = image.size || image.short_side != 0;
+    const bool stretches = image.size && image.framing == Framing::normalize;
+    const bool is_pillows = image.filter == Filter::pil_bilinear || image.filter == Filter::pil_bicubic;
+    return {{"filter resize-rounding no-upscale", !resizes, "without a resize; see --size and --short-side"},
+            {"resize-rounding", stretches, "on a stretch to --size"},
+            {"pillow", !resizes || !is_pillows, "without a resize by a pil filter"},
+            {"crop-rounding", !image.crop, "without a crop"},
+            {"divisor multiplier mean std reciprocal-std", image.dtype == DType::u8,
+             "under --dtype u8, which is the pixels before conversion"},
+            {"pad-to-largest", !destination.is_stack, "unless several images are stacked in one file"}};
   }
 
   ImageFlags flags_;

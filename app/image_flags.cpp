@@ -43,8 +43,8 @@ std::vector<Flag> ImageFlags::recipe_flags() {
   return {
       {"preset", "NAME", "A starting point; the first is the default: " + list_names(image_presets(framing_)),
        set_preset, nullptr, 0, true, list_names(image_presets(framing_), " ")},
-      {"from-hf", "FILE", "Start from a Hugging Face preprocessor_config.json", read_processor, nullptr, 0,
-       true}};
+      {"from-hf", "FILE", "Start from a Hugging Face preprocessor_config.json or processor_config.json",
+       read_processor, nullptr, 0, true}};
 }
 
 /// Under a recipe that crops, the crop takes the size and the short side keeps its proportion to it.

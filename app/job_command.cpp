@@ -2,8 +2,6 @@
 
 #include <malloc.h>
 
-#include <csignal>
-
 #include "app/console.hpp"
 #include "app/reporter.hpp"
 #include "lib/batch/manifest.hpp"
@@ -94,9 +92,9 @@ void JobCommand::add_run_flags() {
        {{"device", "NAME", "auto (default), cpu, cuda or cuda:N",
          [this](std::string_view text) { options_.device = device_value(text); }, nullptr, 0, false,
          "auto cpu cuda"},
-        for_the_run(whole_flag("jobs", "Threads (default: the cores this process may use)", options_.threads,
-                               1, kMostThreads),
-                    'j'),
+        for_the_run(
+            whole_flag("jobs", "Threads (default: the cores this process may use)", threads, 1, kMostThreads),
+            'j'),
         {"memory", "SIZE", "Budget for data in flight (default 2G)",
          [this](std::string_view text) { options_.memory = byte_size_value(text); }},
         {"config", "FILE", "Read flags from a TOML file",
@@ -126,12 +124,27 @@ void JobCommand::take_operands(const std::vector<std::string>& operands) {
   options_.inputs.pop_back();
 }
 
+Warnings JobCommand::hints_of_idle_flags(const Destination& destination) const {
+  const bool names_outputs = destination.is_folder || options_.output.value_or("") != destination.path;
+  std::vector<IdleFlags> table{
+      {"null", !options_.list, "without --list"},
+      {"root", !destination.is_folder, "unless the output is a folder"},
+      {"keep-extension", !names_outputs, "when OUTPUT names the file"},
+      {"skip-failed", destination.is_folder, "in a folder, where the other inputs always go on"}};
+  for (const IdleFlags& row : idle_flags(destination)) table.push_back(row);
+  Warnings hints;
+  for (const IdleFlags& row : table) {
+    for (const std::string_view flag : split_words(row.names)) {
+      if (row.are_idle && typed_flags.contains(flag)) hint(hints, "--{} has no effect {}", flag, row.reason);
+    }
+  }
+  return hints;
+}
+
 int JobCommand::run(const std::vector<std::string>& operands) {
   as_usage([this] { settle(); });
-  for (const Warning& warning : warnings_) {
-    require(!options_.strict, "{} (a failure under --strict)", warning.text);
-    if (!quiet_) print_message("warning: " + warning.text);
-  }
+  Reporter reporter(options_, quiet_);
+  for (const Warning& warning : warnings_) reporter.remark(warning);
   if (print_config_) {
     // These JSON values are TOML values too.
     for (const auto& [key, value] : settings_of(groups))
@@ -139,15 +152,9 @@ int JobCommand::run(const std::vector<std::string>& operands) {
     return kDone;
   }
   take_operands(operands);
-  int status = kDone;
-  with_threads(options_.threads, [&] { status = run_job_and_report(); });
-  return status;
-}
-
-int JobCommand::run_job_and_report() {
   keep_freed_memory(options_.memory);
-  Reporter reporter(options_, quiet_);
   const Destination destination = resolve_destination(options_, output_defaults());
+  for (const Warning& idle : hints_of_idle_flags(destination)) reporter.remark(idle);
   DevicePicker devices(options_);
   const std::unique_ptr<Job> job = make_job(destination);
   JsonObject recorded;
@@ -159,8 +166,7 @@ int JobCommand::run_job_and_report() {
   reporter.summarise(*job, destination, summary);
   if (stats_) reporter.print_stats(*job, devices.describe(), summary);
   flush_output();
-  // Ending by the signal lets a calling shell stop its loop too.
-  if (stop_signal() != 0) std::raise(stop_signal());
+  end_if_stopped();
   // Every file is in place. Freeing a million items and the GPU's memory piece by piece would only take time.
   std::quick_exit(summary.failed == 0 ? kDone : kInputFailed);
 }

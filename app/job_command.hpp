@@ -5,6 +5,13 @@
 
 namespace tensorprep {
 
+/// Flags that have no effect in some runs. Release 1.0 accepted them there, so they get a hint and no error.
+struct IdleFlags {
+  std::string_view names;  ///< With spaces between.
+  bool are_idle;
+  std::string_view reason;  ///< Follows "has no effect".
+};
+
 /// What the four jobs' commands share: their operands, the options of a run, and the run itself.
 class JobCommand : public Command {
  public:
@@ -17,7 +24,8 @@ class JobCommand : public Command {
   /// Completes the settings once every flag is applied. @throws Error if they contradict each other.
   virtual void settle() = 0;
   [[nodiscard]] virtual OutputDefaults output_defaults() const = 0;
-  [[nodiscard]] virtual std::unique_ptr<Job> make_job(const Destination& destination) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Job> make_job(const Destination& destination) = 0;
+  [[nodiscard]] virtual std::vector<IdleFlags> idle_flags(const Destination& destination) const = 0;
 
   /// About the settings; printed before the run.
   Warnings& warnings() { return warnings_; }
@@ -26,7 +34,7 @@ class JobCommand : public Command {
 
  private:
   void take_operands(const std::vector<std::string>& operands);
-  int run_job_and_report();
+  [[nodiscard]] Warnings hints_of_idle_flags(const Destination& destination) const;
 
   RunOptions options_;
   Warnings warnings_;

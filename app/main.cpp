@@ -1,5 +1,8 @@
+#include <csignal>
+
 #include "app/command.hpp"
 #include "app/console.hpp"
+#include "app/process.hpp"
 #include "kernels/runtime/device.hpp"
 #include "lib/batch/options.hpp"
 
@@ -51,6 +54,9 @@ int report(const char* message, ExitStatus status) {
 int main(int argc, char** argv) {
   using namespace tensorprep;
   try {
+    reserve_standard_streams();
+    std::signal(SIGXFSZ,
+                SIG_IGN);  // A limit on the size of files becomes an error of the write that meets it.
     const int status = dispatch({argv + 1, argv + argc});
     flush_output();
     return status;

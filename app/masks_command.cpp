@@ -2,7 +2,7 @@
 #include "app/job_command.hpp"
 #include "lib/image/presets.hpp"
 #include "lib/image/settings.hpp"
-#include "lib/jobs/mask_settings.hpp"
+#include "lib/jobs/annotation_job.hpp"
 
 namespace tensorprep {
 namespace {
@@ -40,6 +40,9 @@ class MasksCommand : public JobCommand {
         {"classes", "contiguous|raw|FILE", "Class values: 1..K by id (default), the ids, or a JSON file's",
          [this](std::string_view text) { settings_.classes = text; },
          [this] { return to_json(settings_.classes); }},
+        only_when(choice_flag("name-by", "Name each mask after its image's file_name, or its id",
+                              settings_.naming, {{"file", MaskNaming::file}, {"id", MaskNaming::id}}),
+                  [this] { return settings_.naming != MaskNaming::file; }),
         switch_flag("palette", "Write indexed PNG files in colour", settings_.palette),
         max_pixels_flag(settings_.most_pixels)};
   }
@@ -48,7 +51,7 @@ class MasksCommand : public JobCommand {
     return {choice_flag("crowd", "Crowd regions", settings_.crowd,
                         {{"draw", Crowd::draw}, {"ignore", Crowd::ignore}, {"skip", Crowd::skip}}),
             {"only-classes", "NAME,...", "Draw only these",
-             [this](std::string_view text) { settings_.only_classes = comma_list(text); },
+             [this](std::string_view text) { settings_.only_classes = untrimmed_comma_list(text); },
              [this] {
                return settings_.only_classes.empty() ? std::nullopt
                                                      : std::optional(to_json(settings_.only_classes));
@@ -108,6 +111,10 @@ class MasksCommand : public JobCommand {
     const bool has_ignore = settings_.mode == MaskMode::semantic || settings_.mode == MaskMode::instance;
     require(has_ignore || (settings_.crowd != Crowd::ignore && settings_.overlap != Overlap::ignore),
             "only --mode semantic and instance have a value for ignore");
+    // A printed config always names a preset's filter. Any other was chosen, and is as idle as on the command
+    // line.
+    const auto has_filter = [&](const auto& preset) { return preset.value.filter == geometry_.filter; };
+    if (std::ranges::none_of(image_presets(Framing::letterbox), has_filter)) typed_flags.insert("filter");
     for (const auto& path : {settings_.annotations, settings_.boxes, std::optional(settings_.classes)}) {
       if (path) options().side_inputs.push_back(*path);
     }
@@ -117,8 +124,21 @@ class MasksCommand : public JobCommand {
     return makes_targets() ? OutputDefaults{Format::npz, "", true} : OutputDefaults{Format::png, "masks/"};
   }
 
-  [[nodiscard]] std::unique_ptr<Job> make_job(const Destination& destination) const override {
-    return (makes_targets() ? make_target_job : make_mask_job)(settings_, options(), destination);
+  [[nodiscard]] std::unique_ptr<Job> make_job(const Destination& destination) override {
+    require<UsageError>(destination.is_folder || settings_.naming == MaskNaming::file,
+                        "--name-by names the masks of a folder, and {} is one file", destination.path);
+    std::unique_ptr<AnnotationJob> job =
+        (makes_targets() ? make_target_job : make_mask_job)(settings_, options(), destination);
+    settings_.only_classes = job->classes->kept_names();  // The manifest spells them as the annotations do.
+    return job;
+  }
+
+  [[nodiscard]] std::vector<IdleFlags> idle_flags(const Destination& destination) const override {
+    return {{"filter", geometry_.filter != Filter::affine,
+             "on masks, which always take the pixel under each centre; only affine places them differently"},
+            {"overlap", settings_.mode != MaskMode::semantic && settings_.mode != MaskMode::instance,
+             "in this mode, where no object hides another"},
+            {"root", destination.is_folder, "on masks, which are named after their images"}};
   }
 
   MaskSettings settings_;

@@ -78,6 +78,12 @@ std::string for_the_shell(const std::string& path) {
            std::string_view("_-+./,:@%").find(static_cast<char>(letter)) != std::string_view::npos;
   };
   if (std::all_of(safe.begin(), safe.end(), is_plain)) return safe;
+  if (printable(safe) != safe) {  // Only these quotes have escapes for control characters.
+    std::string escaped;
+    for (const char letter : safe)
+      escaped.append(letter == '\'' || letter == '\\' ? "\\" : "").push_back(letter);
+    return fmt::format("$'{}'", printable(escaped));
+  }
   std::string quoted = "'";
   for (const char letter : safe) quoted.append(letter == '\'' ? "'\\'" : "").push_back(letter);
   return quoted + "'";

@@ -1,6 +1,7 @@
 #include "app/console.hpp"
 #include "app/image_flags.hpp"
 #include "app/result_flags.hpp"
+#include "app/warning_printer.hpp"
 #include "lib/image/presets.hpp"
 #include "lib/inspect/preview.hpp"
 
@@ -43,8 +44,7 @@ class PreviewCommand : public Command {
     check_picture_path(operands[1], std::span(operands).first(1));
     Warnings warnings;
     write_picture(operands[1], draw_preview(operands[0], settings_, warnings));
-    for (const Warning& warning : warnings)
-      print_message(fmt::format("warning: {}: {}", operands[0], warning.text));
+    print_warnings(warnings, operands[0]);
     return kDone;
   }
 

@@ -7,11 +7,11 @@
 #include "app/console.hpp"
 #include "lib/batch/signals.hpp"
 #include "lib/io/tensor/tensor_writer.hpp"
+#include "lib/io/text/text.hpp"
 
 namespace tensorprep {
 namespace {
 
-constexpr std::size_t kWarningsOfAKind = 3;
 constexpr double kSecondsBetweenDraws = 0.1;
 
 std::string clock_text(double seconds) {
@@ -26,7 +26,13 @@ Reporter::Reporter(const RunOptions& options, bool quiet)
       quiet_(quiet),
       shows_progress_(!quiet && !options.dry_run && !options.json && ::isatty(STDERR_FILENO) != 0) {}
 
+void Reporter::remark(const Warning& remark) {
+  require(!options_.strict || remark.is_hint, "{} (a failure under --strict)", remark.text);
+  if (!quiet_) warnings_.add(remark);
+}
+
 void Reporter::start(const std::string& header, std::size_t items) {
+  warnings_.finish();
   total_ = items;
   started_ = drawn_ = Clock::now();
   if (options_.json) print_output(header + '\n');
@@ -38,12 +44,7 @@ void Reporter::item(const Item& item, const Outcome& outcome) {
   if (!outcome.error.empty()) {
     say(fmt::format("{}: {}", item.label(), outcome.error));
   } else if (!quiet_) {
-    for (const Warning& warning : outcome.result.warnings) {
-      Repeats& repeats = warnings_[warning.kind];
-      if (repeats.count == 0) repeats.first = warning.text;
-      if (++repeats.count <= kWarningsOfAKind)
-        say(fmt::format("warning: {}: {}", item.label(), warning.text));
-    }
+    for (const Warning& warning : outcome.result.warnings) warnings_.add(warning, item.label());
   }
   if (options_.json && !outcome.record.empty()) print_output(outcome.record + '\n');
   if (options_.dry_run) {
@@ -61,10 +62,7 @@ void Reporter::summarise(const Job& job, const Destination& destination, const R
   erase_progress();
   // One bad input has had its one line.
   if (quiet_ || (total_ == 1 && summary.failed == 1)) return;
-  for (const auto& [kind, repeats] : warnings_) {
-    if (repeats.count > kWarningsOfAKind)
-      say(fmt::format("warning: {} more like this: {}", repeats.count - kWarningsOfAKind, repeats.first));
-  }
+  warnings_.finish();
   const std::string place = destination.path == kStandardOutput ? "standard output" : destination.path;
   std::string line = fmt::format("{} written to {} in {:.2f} s", counted(summary.done, job.traits.noun),
                                  place, seconds_since(created_));

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <chrono>
-#include <map>
 
+#include "app/warning_printer.hpp"
 #include "lib/batch/run.hpp"
 
 namespace tensorprep {
@@ -16,6 +16,7 @@ class Reporter : public RunObserver {
   Reporter(const Reporter&) = delete;
   Reporter& operator=(const Reporter&) = delete;
 
+  void remark(const Warning& remark) override;
   void start(const std::string& header, std::size_t items) override;
   void item(const Item& item, const Outcome& outcome) override;
   void planned_file(const std::string& path, std::uint64_t bytes) override;
@@ -25,11 +26,6 @@ class Reporter : public RunObserver {
 
  private:
   using Clock = std::chrono::steady_clock;
-
-  struct Repeats {
-    std::size_t count = 0;
-    std::string first;
-  };
 
   void say(const std::string& text);
   void draw_progress();
@@ -49,7 +45,7 @@ class Reporter : public RunObserver {
   std::size_t seen_ = 0;
   std::size_t resumed_ = 0;
   std::uint64_t planned_bytes_ = 0;
-  std::map<std::string_view, Repeats> warnings_;
+  WarningPrinter warnings_{[this](const std::string& line) { say(line); }};
 };
 
 }  // namespace tensorprep

@@ -1,6 +1,8 @@
 #include "app/result_flags.hpp"
 
+#include "app/warning_printer.hpp"
 #include "lib/batch/destination.hpp"
+#include "lib/batch/signals.hpp"
 #include "lib/io/file/atomic_file.hpp"
 #include "lib/io/file/read_file.hpp"
 #include "lib/io/image/png.hpp"
@@ -10,9 +12,9 @@ namespace tensorprep {
 namespace {
 
 /// The path itself, or a folder's result files. @throws Error if that has none.
-std::vector<std::string> files_at(const std::string& path) {
+std::vector<std::string> files_at(const std::string& path, Warnings& warnings) {
   if (!is_folder(path)) return {path};
-  std::vector<std::string> files = list_results(path, true);
+  std::vector<std::string> files = ResultReader({}).list(path, true, warnings);
   require(!files.empty(), "{}: it holds no tensor or PNG files", path);
   for (std::string& file : files) file = path_below(path, file);
   return files;
@@ -50,7 +52,9 @@ bool succeeds_for_each_file(std::span<const std::string> operands,
   bool all_succeed = true;
   for (const std::string& operand : operands) {
     std::vector<std::string> files;
-    all_succeed &= succeeds([&] { files = files_at(operand); });
+    Warnings warnings;
+    all_succeed &= succeeds([&] { files = files_at(operand, warnings); });
+    print_warnings(warnings);
     for (const std::string& path : files) all_succeed &= succeeds([&] { step(path); });
   }
   return all_succeed;
@@ -68,13 +72,17 @@ void check_picture_path(const std::string& path, std::span<const std::string> in
   require<UsageError>(lower_case(extension_of(path)) == ".png", "the picture {} must be a .png", path);
   const std::optional<FileStatus> existing = status_of(path);
   for (const std::string& input : existing ? inputs : std::span<const std::string>()) {
-    for (const std::string& file : files_at(input))
+    Warnings told_later;
+    for (const std::string& file : files_at(input, told_later))
       require<UsageError>(status_of(file) != existing, "writing {} would replace the input {}", path, file);
   }
 }
 
 void write_picture(const std::string& path, const Picture& picture) {
-  write_file(path, encode_rgb_png(picture));
+  const std::string png = encode_rgb_png(picture);
+  catch_stop_signals();  // So that no temporary file is left behind.
+  write_file(path, png);
+  end_if_stopped();
 }
 
 }  // namespace tensorprep

@@ -33,8 +33,13 @@ class VoxelizeCommand : public JobCommand {
   }
 
   [[nodiscard]] OutputDefaults output_defaults() const override { return {Format::npz}; }
-  [[nodiscard]] std::unique_ptr<Job> make_job(const Destination& destination) const override {
+  [[nodiscard]] std::unique_ptr<Job> make_job(const Destination& destination) override {
     return make_voxel_job(flags_.settings, options(), destination);
+  }
+
+  [[nodiscard]] std::vector<IdleFlags> idle_flags(const Destination& /*destination*/) const override {
+    return {{"max-points-per-voxel max-voxels", voxel_.features == VoxelFeatures::dynamic,
+             "under --features dynamic, which keeps every point"}};
   }
 
   CloudFlags flags_;

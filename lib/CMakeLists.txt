@@ -44,6 +44,8 @@ add_library(tensorprep_io STATIC
   io/cloud/columns.cpp
   io/cloud/pcd.cpp
   io/cloud/ply.cpp
+  io/cloud/point_layout.cpp
+  io/cloud/value_range.cpp
   io/coco/coco_file.cpp
   io/coco/json_pieces.cpp
   io/coco/segmentation.cpp
@@ -53,6 +55,7 @@ add_library(tensorprep_io STATIC
   io/file/module.cpp
   io/file/read_file.cpp
   io/file/spool.cpp
+  io/file/walk_folder.cpp
   io/image/array_image.cpp
   io/image/deflate_block.cpp
   io/image/image_file.cpp
@@ -90,8 +93,8 @@ add_library(tensorprep_batch STATIC
   batch/device_picker.cpp
   batch/folder_output.cpp
   batch/gpu_lanes.cpp
+  batch/input_stamp.cpp
   batch/inputs.cpp
-  batch/job.cpp
   batch/known_records.cpp
   batch/ledger.cpp
   batch/ledger_files.cpp
@@ -105,6 +108,7 @@ add_library(tensorprep_batch STATIC
   jobs/annotation_job.cpp
   jobs/annotation_source.cpp
   jobs/class_table.cpp
+  jobs/cloud_checks.cpp
   jobs/hugging_face.cpp
   jobs/image_job.cpp
   jobs/mask_job.cpp
@@ -133,6 +137,7 @@ add_library(tensorprep_inspect STATIC
   inspect/preview.cpp
   inspect/result_file.cpp
   inspect/row_order.cpp
+  inspect/statistics.cpp
   inspect/voxel_picture.cpp)
 target_link_libraries(tensorprep_inspect PUBLIC tensorprep_batch PRIVATE PkgConfig::nettle)
 tensorprep_compile_quickly(tensorprep_batch tensorprep_inspect)

@@ -66,10 +66,11 @@ void refuse_collisions(const Job& job, const std::vector<std::string>& suffixes,
   if (!std::is_sorted(sorted.begin(), sorted.end(), by_name))
     std::stable_sort(sorted.begin(), sorted.end(), by_name);
   const auto refuse = [&](const Item& first, const Item& second) {
-    const bool extensions_differ = extension_of(first.label()) != extension_of(second.label());
+    std::string advice = job.naming_advice(&first - job.items.data(), &second - job.items.data());
+    if (advice.empty() && extension_of(first.label()) != extension_of(second.label()))
+      advice = "; --keep-extension tells them apart";
     fail<UsageError>("{} and {} would both be written to {}{}{}{}", first.label(), second.label(), folder,
-                     second.name, suffixes.front(),
-                     extensions_differ ? "; --keep-extension tells them apart" : "");
+                     second.name, suffixes.front(), advice);
   };
   const auto first_from = [&](const std::string& name) {
     const auto found = std::partition_point(sorted.begin(), sorted.end(),
@@ -93,21 +94,15 @@ void refuse_collisions(const Job& job, const std::vector<std::string>& suffixes,
   }
 }
 
-/// The mask of a PNG image has that image's own name.
-void refuse_folder_of_images(const Job& job, const std::string& suffix, const std::string& folder) {
-  const auto has_had_a_run = [&] {
-    return is_folder(folder + ".tensorprep") || status_of(manifest_path(folder, kWholeScope));
-  };
-  if (!is_folder(folder) || has_had_a_run()) return;
-  for (const Item& item : job.items) {
-    if (!item.image.ends_with(suffix)) continue;
-    const std::string path = fmt::format("{}{}{}", folder, item.name, suffix);
-    // Asked again, since another shard may have written it meanwhile.
-    require<UsageError>(!status_of(path) || has_had_a_run(),
-                        "{} may be the image itself, which its mask would replace; choose another folder, "
-                        "or give --overwrite",
-                        path);
-  }
+/// A data set may have a file of its own under a name such as `classes.json`. Ours are known by their first
+/// lines, which give the format's version.
+void refuse_foreign_file(const std::string& path, std::string_view ours) {
+  constexpr std::size_t kTellingBytes = 24;
+  const std::optional<FileStatus> status = status_of(path);
+  if (!status || status->size == 0) return;
+  const MappedFile file = explained(path, [&] { return MappedFile(path); });
+  require<UsageError>(file.text().starts_with(ours.substr(0, kTellingBytes)) || file.text().starts_with('\0'),
+                      "{} was not written by tensorprep; choose another folder, or give --overwrite", path);
 }
 
 /// The inputs that an output could replace, by identity, so that links and other spellings count.
@@ -138,7 +133,7 @@ class InputGuard {
     if (status && !status->is_folder) inputs_.emplace(status->identity, path);
   }
 
-  std::map<decltype(FileStatus::identity), std::string_view> inputs_;
+  std::map<FileIdentity, std::string_view> inputs_;
 };
 
 }  // namespace
@@ -196,16 +191,14 @@ void check_output_names(const Job& job, const Destination& destination, const Ru
   }
   const std::vector<std::string> suffixes = output_suffixes(job.traits, destination.format);
   refuse_collisions(job, suffixes, destination.path);
-  if (!options.overwrite && !options.keep_extension)
-    refuse_folder_of_images(job, suffixes.front(), destination.path);
-  if (guard.empty()) return;
   guard.check(manifest_path(destination.path, kWholeScope));
   for (const auto& [name, text] : job.traits.folder_files) {
     const std::string path = destination.path + name;
-    const bool unchanged =
-        status_of(path).value_or(FileStatus{}).size == text.size() && read_file(path).text() == text;
-    if (!unchanged) guard.check(path);
+    if (!would_change(path, text)) continue;
+    guard.check(path);
+    if (!options.overwrite) refuse_foreign_file(path, text);
   }
+  if (guard.empty()) return;
   for (const Item& item : job.items) {
     for (const std::string& suffix : suffixes) guard.check(destination.path + item.name + suffix);
   }

@@ -8,18 +8,40 @@
 namespace tensorprep {
 namespace {
 
+RunClaim claim_of(const OutputContext& context, const std::string& first_suffix, bool dry_run) {
+  return {context.destination.path,
+          scope_of(context.options.shard),
+          context.header,
+          std::span(context.job.items).subspan(context.range.begin, context.range.size()),
+          first_suffix,
+          context.options.overwrite,
+          dry_run ? RunClaim::Kind::dry_run : RunClaim::Kind::run,
+          context.destination.format == Format::png && !context.job.traits.numbers_files};
+}
+
+/// A run that is refused for the sake of the user's pictures should leave no `.tensorprep/` among them. So a
+/// folder that has none gets a dry run's check first.
+Ledger open_ledger(const OutputContext& context, const std::string& first_suffix) {
+  RunClaim claim = claim_of(context, first_suffix, context.options.dry_run);
+  const auto has_had_a_run = [&] { return is_folder(state_folder(claim.folder)); };
+  try {
+    if (claim.writes_pictures && !has_had_a_run())
+      std::ignore = Ledger(claim_of(context, first_suffix, true), [](const Warning& /*told later*/) {});
+  } catch (const UsageError&) {
+    if (!has_had_a_run()) throw;  // Otherwise a run has begun meanwhile, and the picture may be its result.
+  }
+  return {std::move(claim), context.remark};
+}
+
 class FolderOutput : public Output {
  public:
   explicit FolderOutput(const OutputContext& context)
       : context_(context),
         folder_(context.destination.path),
         suffixes_(output_suffixes(context.job.traits, context.destination.format)),
-        ledger_({folder_, scope_of(context.options.shard), context.header,
-                 std::span(context.job.items).subspan(context.range.begin, context.range.size()),
-                 suffixes_.front(), context.options.overwrite,
-                 context.options.dry_run ? RunClaim::Kind::dry_run : RunClaim::Kind::run}) {
+        ledger_(open_ledger(context, suffixes_.front())) {
     for (const auto& [name, text] : context.job.traits.folder_files) {
-      if (!context.options.dry_run) write_file(folder_ + name, text);
+      if (!context.options.dry_run) write_file(folder_ + name, text, ledger_.owner());
     }
   }
 
@@ -27,10 +49,11 @@ class FolderOutput : public Output {
     // Taken before the input is read: if it changes meanwhile, the next resume does it again.
     outcome.stamp = context_.job.stamp(outcome.index);
     if (!context_.options.resume) return false;
-    const LedgerLine earlier = ledger_.earlier(outcome.index - context_.range.begin);
-    if (earlier.stamp.empty() || earlier.stamp != outcome.stamp) return false;
+    const LedgerLine earlier = earlier_line(outcome);
+    const std::string& input = context_.job.items[outcome.index].input;
+    if (!outcome.stamp.matches(InputStamp::parse(earlier.stamp), input)) return false;
     const std::optional<RecordSummary> record = read_record(earlier.record);
-    if (!record || !record->ok || record->input != context_.job.items[outcome.index].input) return false;
+    if (!record || !record->ok || record->input != input) return false;
     if (record->has_warnings && context_.options.strict) return false;
     std::string_view sizes = earlier.files;
     for (const std::string& path : record->paths) {
@@ -43,32 +66,15 @@ class FolderOutput : public Output {
   }
 
   void store(Outcome& outcome) override {
-    const Item& item = context_.job.items[outcome.index];
-    Result& result = outcome.result;
-    const bool dry_run = context_.options.dry_run;
-    const std::size_t last_number = context_.job.traits.numbers_files ? last_numbered_file(outcome) : 0;
-    std::vector<ListedOutput> listed;
-    for (const EncodedFile& file : std::exchange(result.files, {})) {
-      const std::string path =
-          folder_ + listed.emplace_back(ListedOutput{item.name + file.suffix, file.info}).path;
-      if (!dry_run) write_file(path, file.bytes);
-      outcome.files.emplace_back(path, file.bytes.size());
+    if (outcome.stamp.checksum.empty()) outcome.stamp.checksum = outcome.result.input_checksum;
+    const std::vector<std::string> obsolete = obsolete_numbered_files(outcome);
+    std::deque<AtomicFile> files;
+    const std::vector<ListedOutput> listed = write_hidden_files(outcome, files);
+    if (!context_.options.dry_run) {
+      announce_replacement(outcome);
+      commit_together(files, obsolete);
     }
-    // Last first, so that a kill leaves no gap to hide the rest.
-    for (std::size_t number = last_number; !dry_run && number > listed.size(); --number)
-      ::unlink((folder_ + item.name + numbered_suffix(number)).c_str());
-    const std::vector<Array> arrays = std::exchange(result.arrays, {});
-    for (std::size_t file = 0; !arrays.empty() && file < suffixes_.size(); ++file) {
-      const std::span<const Array> share = share_of_file(arrays, file, suffixes_.size());
-      std::vector<ArrayInfo> infos;
-      for (const Array& array : share)
-        listed.push_back({item.name + suffixes_[file], infos.emplace_back(array.info)});
-      const std::string path = folder_ + listed.back().path;
-      const Format format = context_.destination.format;
-      outcome.files.emplace_back(
-          path, dry_run ? tensor_file_bytes(format, infos) : write_tensor_file(path, format, share));
-    }
-    outcome.record = ok_record(item, result, listed, std::nullopt);
+    outcome.record = ok_record(context_.job.items[outcome.index], outcome.result, listed, std::nullopt);
   }
 
   void commit(Outcome& outcome) override {
@@ -77,14 +83,12 @@ class FolderOutput : public Output {
       outcome.record =
           failed_record(context_.job.items[outcome.index], outcome.error, outcome.result.warnings);
     if (context_.options.dry_run) return;
-    std::vector<std::string> files;
-    if (outcome.error.empty()) {
-      for (const auto& [path, bytes] : outcome.files) files.push_back(std::to_string(bytes));
-    } else {
-      for (const std::string& path : earlier_paths(outcome)) files.push_back(to_hex(path));
-    }
-    ledger_.append(outcome.index - context_.range.begin, outcome.stamp, fmt::to_string(fmt::join(files, ",")),
-                   outcome.record);
+    if (!outcome.error.empty()) return append_failure(outcome, earlier_paths(outcome), outcome.record);
+    std::vector<std::uint64_t> sizes;
+    sizes.reserve(outcome.files.size());
+    for (const auto& [path, bytes] : outcome.files) sizes.push_back(bytes);
+    ledger_.append(outcome.index - context_.range.begin, outcome.stamp.text(),
+                   fmt::to_string(fmt::join(sizes, ",")), outcome.record);
   }
 
   void flush() override { ledger_.flush(); }
@@ -104,24 +108,84 @@ class FolderOutput : public Output {
   }
 
  private:
-  [[nodiscard]] std::vector<std::string> earlier_paths(const Outcome& outcome) const {
-    return ledger_.earlier(outcome.index - context_.range.begin)
-        .summary()
-        .value_or(RecordSummary{})
-        .held_paths();
+  [[nodiscard]] LedgerLine earlier_line(const Outcome& outcome) const {
+    return ledger_.earlier(outcome.index - context_.range.begin);
   }
 
-  /// Files numbered on from the result's would pass for part of it. @throws Error if they are not ours to
-  /// remove.
-  [[nodiscard]] std::size_t last_numbered_file(const Outcome& outcome) const {
-    const std::string stem = folder_ + context_.job.items[outcome.index].name;
-    std::size_t last = outcome.result.files.size();
-    while (status_of(stem + numbered_suffix(last + 1))) ++last;
-    if (last > outcome.result.files.size() && !context_.options.overwrite) {
-      require(last <= earlier_paths(outcome).size(),
-              "{}{} is not on record as its output; --overwrite removes it", stem, numbered_suffix(last));
+  [[nodiscard]] std::vector<std::string> earlier_paths(const Outcome& outcome) const {
+    return earlier_line(outcome).summary().value_or(RecordSummary{}).held_paths();
+  }
+
+  /// Takes the result's values, and adds each file and its size to the outcome. A dry run only measures them.
+  std::vector<ListedOutput> write_hidden_files(Outcome& outcome, std::deque<AtomicFile>& files) const {
+    const std::string& name = context_.job.items[outcome.index].name;
+    const bool dry_run = context_.options.dry_run;
+    std::vector<ListedOutput> listed;
+    for (const EncodedFile& file : std::exchange(outcome.result.files, {})) {
+      const std::string path =
+          folder_ + listed.emplace_back(ListedOutput{name + file.suffix, file.info}).path;
+      outcome.files.emplace_back(path, file.bytes.size());
+      if (dry_run) continue;
+      files.emplace_back(path, ledger_.owner()).write(file.bytes);
+      files.back().finish();
     }
-    return last;
+    const std::vector<Array> arrays = std::exchange(outcome.result.arrays, {});
+    for (std::size_t file = 0; !arrays.empty() && file < suffixes_.size(); ++file) {
+      const std::span<const Array> share = share_of_file(arrays, file, suffixes_.size());
+      std::vector<ArrayInfo> infos;
+      for (const Array& array : share)
+        listed.push_back({name + suffixes_[file], infos.emplace_back(array.info)});
+      const std::string path = folder_ + listed.back().path;
+      const Format format = context_.destination.format;
+      outcome.files.emplace_back(
+          path, dry_run ? tensor_file_bytes(format, infos)
+                        : write_tensor_file(files.emplace_back(path, ledger_.owner()), format, share));
+    }
+    return listed;
+  }
+
+  /// An item is journalled some time after its files have taken their names. A kill in between must neither
+  /// leave an older record standing for the new files, nor leave a picture that no record shows to be ours.
+  /// So in those two cases the item first goes on record as failed, holding both the older files and the new.
+  void announce_replacement(const Outcome& outcome) {
+    const LedgerLine earlier = earlier_line(outcome);
+    const bool is_same_input = !outcome.stamp.size_and_time.empty() && earlier.stamp == outcome.stamp.text();
+    if (earlier.record.empty() ? context_.destination.format != Format::png : is_same_input) return;
+    std::vector<std::string> held = earlier_paths(outcome);
+    for (std::size_t file = held.size(); file < outcome.files.size(); ++file)
+      held.push_back(outcome.files[file].first.substr(folder_.size()));
+    append_failure(
+        outcome, held,
+        failed_record(context_.job.items[outcome.index], "the run was stopped while it was written", {}));
+    ledger_.flush();
+  }
+
+  void append_failure(const Outcome& outcome, std::vector<std::string> held_paths,
+                      const std::string& record) {
+    for (std::string& path : held_paths) path = to_hex(path);
+    ledger_.append(outcome.index - context_.range.begin, "", fmt::to_string(fmt::join(held_paths, ",")),
+                   record);
+  }
+
+  /// The files numbered on from the result's, which would pass for part of it. The last comes first, so that
+  /// a kill leaves no gap to hide the rest.
+  /// @throws Error if one of them, or a file that the result would change, is not on record as ours.
+  [[nodiscard]] std::vector<std::string> obsolete_numbered_files(const Outcome& outcome) const {
+    if (!context_.job.traits.numbers_files) return {};
+    const std::string stem = folder_ + context_.job.items[outcome.index].name;
+    const std::vector<EncodedFile>& files = outcome.result.files;
+    const std::size_t ours = context_.options.overwrite ? SIZE_MAX : earlier_paths(outcome).size();
+    std::size_t last = files.size();
+    while (status_of(stem + numbered_suffix(last + 1))) ++last;
+    std::vector<std::string> obsolete;
+    for (std::size_t number = last; number > 0; --number) {
+      const std::string path = stem + numbered_suffix(number);
+      if (number > files.size()) obsolete.push_back(path);
+      require(number <= ours || (number <= files.size() && !would_change(path, files[number - 1].bytes)),
+              "{} is not on record as its output; --overwrite {} it", path,
+              number > files.size() ? "removes" : "replaces");
+    }
+    return obsolete;
   }
 
   OutputContext context_;

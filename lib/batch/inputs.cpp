@@ -1,15 +1,16 @@
 #include "lib/batch/inputs.hpp"
 
-#include <dirent.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <set>
 
 #include "lib/batch/ledger_files.hpp"
 #include "lib/io/file/descriptor.hpp"
 #include "lib/io/file/read_file.hpp"
+#include "lib/io/file/walk_folder.hpp"
 #include "lib/io/text/text.hpp"
 
 namespace tensorprep {
@@ -17,27 +18,36 @@ namespace {
 
 namespace fs = std::filesystem;
 
-using Identity = decltype(FileStatus::identity);
+constexpr std::array<std::string_view, 6> kArchives{".zip", ".tar", ".tgz", ".7z", ".rar", ".parquet"};
+constexpr std::array<std::string_view, 4> kCompressions{".gz", ".bz2", ".xz", ".zst"};
+
+bool has_extension(std::string_view path, std::span<const std::string_view> extensions) {
+  return std::ranges::count(extensions, lower_case(extension_of(path))) != 0;
+}
+
+/// The folder, with its slash, that holds both `folder` and `path`.
+std::string_view common_folder(std::string_view folder, std::string_view path) {
+  folder = {folder.begin(), std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first};
+  return folder.substr(0, folder.rfind('/') + 1);
+}
 
 /// The files that the destination's records call results.
-std::set<Identity> earlier_outputs(const Destination& destination) {
-  std::set<Identity> files;
-  const std::string folder = destination.path.substr(0, destination.path.rfind('/') + 1);
+std::set<FileIdentity> earlier_outputs(const Destination& destination) {
+  std::set<FileIdentity> files;
   const auto add = [&](const std::string& path) {
-    if (const std::optional<FileStatus> status = status_of(folder + path)) files.insert(status->identity);
+    if (const std::optional<FileStatus> status = status_of(path)) files.insert(status->identity);
   };
-  std::vector<LedgerFile> ledgers;
-  if (destination.is_folder) {
-    const Descriptor lock = lock_folder_to_read(folder);
-    ledgers = list_ledger_files(folder);
-    if (!ledgers.empty()) add(kLegendName);
-  } else if (status_of(destination.path + ".jsonl")) {
-    ledgers.push_back({"", "", 0, false, {}, MappedFile(destination.path + ".jsonl")});
+  const std::string& folder = destination.path;
+  if (!destination.is_folder) {
+    for (const std::string& path : recorded_stack_files(destination.path)) add(path);
+    return files;
   }
-  for (const LedgerFile& ledger : ledgers) {
+  const Descriptor lock = lock_folder_to_read(folder);
+  for (const LedgerFile& ledger : list_ledger_files(folder)) {
+    add(folder + kLegendName);
     ledger.for_each_line([&](std::string_view line) {
       const RecordSummary record = LedgerLine(line).summary().value_or(RecordSummary{});
-      for (const std::string& path : record.held_paths()) add(path);
+      for (const std::string& path : record.held_paths()) add(folder + path);
     });
   }
   return files;
@@ -45,9 +55,9 @@ std::set<Identity> earlier_outputs(const Destination& destination) {
 
 class InputFinder {
  public:
-  InputFinder(const RunOptions& options, std::span<const std::string_view> extensions,
-              const Destination& destination)
-      : options_(options), extensions_(extensions), destination_(destination) {
+  InputFinder(const RunOptions& options, const InputKinds& kinds, const Destination& destination,
+              Warnings& remarks)
+      : options_(options), kinds_(kinds), destination_(destination), remarks_(remarks) {
     const std::string& path = destination.path;
     const std::optional<FileStatus> folder = status_of(path.substr(0, path.rfind('/') + 1) + '.');
     if (folder) output_folder_ = folder->identity;
@@ -62,11 +72,10 @@ class InputFinder {
     }
     const std::string folder = path.ends_with('/') ? path : path + '/';
     const std::size_t first = items_.size();
-    above_ = {status->identity};
-    walk(folder);
+    walk(folder, status->identity);
     if (items_.size() == first) {
       items_.push_back(
-          {.input = path, .fault = fmt::format("it holds no {} files", fmt::join(extensions_, " "))});
+          {.input = path, .fault = fmt::format("it holds no {} files", fmt::join(kinds_.read, " "))});
     }
     for (std::size_t index = first; index < items_.size(); ++index) {
       if (!items_[index].fault.empty()) continue;
@@ -87,20 +96,21 @@ class InputFinder {
       // Editors leave spaces around a name, but a file may have them too.
       if (!options_.null_separated && name != trimmed(name) && !status_of(std::string(name)))
         name = trimmed(name);
-      if (!name.empty()) add(std::string(name), !is_wanted(name));
+      if (!name.empty()) add(std::string(name), !has_extension(name, kinds_.read));
     }
   }
 
   /// Names files and list entries by their path below the root.
   std::vector<Item> finish() && {
     require(!items_.empty(), "{}: it names no inputs", options_.list.value_or(""));
+    hint_of_unread_files();
     if (!destination_.is_folder || loose_.empty()) return std::move(items_);
     const fs::path here = fs::current_path();
     const auto absolute = [&](const std::string& path) { return (here / path).lexically_normal().string(); };
     for (const std::size_t index : loose_) items_[index].name = absolute(items_[index].input);
     const std::string root = options_.root
                                  ? absolute(*options_.root + (options_.root->ends_with('/') ? "" : "/"))
-                                 : common_folder();
+                                 : folder_of_all_inputs();
     for (const std::size_t index : loose_) {
       Item& item = items_[index];
       require<UsageError>(item.name.starts_with(root), "{} is not below --root {}", item.input,
@@ -111,72 +121,96 @@ class InputFinder {
   }
 
  private:
-  [[nodiscard]] bool is_wanted(std::string_view name) const {
-    return std::find(extensions_.begin(), extensions_.end(), lower_case(extension_of(name))) !=
-           extensions_.end();
-  }
-
   void set_name(Item& item, std::string_view relative) const {
     item.name = std::string(options_.keep_extension ? relative : without_extension(relative));
   }
 
-  [[nodiscard]] std::string common_folder() const {
-    std::string_view common = items_[loose_.front()].name;
+  /// A missing input counts like any other, so that deleting a file does not rename the other outputs. But
+  /// one that is misspelt in a list renames them all, and mending the list renames them again.
+  std::string folder_of_all_inputs() {
+    std::string_view of_all = items_[loose_.front()].name;
+    std::string_view of_existing;
+    const Item* missing = nullptr;
     for (const std::size_t index : loose_) {
-      const std::string& path = items_[index].name;
-      common = {common.begin(), std::mismatch(common.begin(), common.end(), path.begin(), path.end()).first};
+      const Item& item = items_[index];
+      of_all = common_folder(of_all, item.name);
+      if (!of_existing.empty() && item.name.starts_with(of_existing)) continue;
+      if (status_of(item.input))
+        of_existing = common_folder(of_existing.empty() ? item.name : of_existing, item.name);
     }
-    return std::string(common.substr(0, common.rfind('/') + 1));
+    for (std::size_t at = 0; at < loose_.size() && missing == nullptr; ++at) {
+      if (!items_[loose_[at]].name.starts_with(of_existing)) missing = &items_[loose_[at]];
+    }
+    if (missing != nullptr) {
+      hint(remarks_,
+           "{} is missing, yet because of it outputs are named by their paths below {} and not below {}; "
+           "--root "
+           "fixes the folder, so that mending the list renames nothing",
+           missing->input, of_all, of_existing);
+    }
+    return std::string(of_all);
   }
 
-  /// Follows links, but not back to a folder above, nor to the output.
-  void walk(const std::string& folder) {  // NOLINT(misc-no-recursion)
-    if (above_.back() == output_folder_) earlier_outputs_ = earlier_outputs(destination_);
-    // A folder sorts with its slash, which makes the order that of whole paths.
-    std::vector<std::pair<std::string, std::optional<Identity>>> entries;
-    for (std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(folder.c_str()), ::closedir);
-         listing != nullptr;) {
-      errno = 0;
-      const dirent* entry = ::readdir(listing.get());
-      if (entry == nullptr) break;
-      const std::string name = entry->d_name;
-      if (name.starts_with('.')) continue;
-      const bool is_plain = entry->d_type == DT_REG && earlier_outputs_.empty();
-      const FileStatus status = is_plain ? FileStatus{} : status_of(folder + name).value_or(FileStatus{});
-      const bool is_output = (destination_.is_folder && status.identity == output_folder_) ||
-                             earlier_outputs_.contains(status.identity);
-      if (is_output || std::find(above_.begin(), above_.end(), status.identity) != above_.end()) continue;
-      if (status.is_folder) entries.emplace_back(name + '/', status.identity);
-      if (!status.is_folder && is_wanted(name)) entries.emplace_back(name, std::nullopt);
-    }
-    if (errno != 0) items_.push_back({.input = folder, .fault = last_error()});
-    std::sort(entries.begin(), entries.end());
-    for (const auto& [name, subfolder] : entries) {
-      if (!subfolder) {
-        items_.push_back({.input = folder + name});
-        continue;
-      }
-      above_.push_back(*subfolder);
-      walk(folder + name);
-      above_.pop_back();
-    }
+  /// Leaves out the output folder, and any results that lie among the inputs.
+  void walk(const std::string& folder, const FileIdentity& identity) {
+    if (identity == output_folder_) earlier_outputs_ = earlier_outputs(destination_);
+    const auto enters = [&](const FileIdentity& below) {
+      if (below != output_folder_) return true;
+      if (!destination_.is_folder) earlier_outputs_ = earlier_outputs(destination_);
+      return !destination_.is_folder;
+    };
+    const auto found = [&](std::string path) {
+      if (earlier_outputs_.empty() ||
+          !earlier_outputs_.contains(status_of(path).value_or(FileStatus{}).identity))
+        items_.push_back({.input = std::move(path)});
+    };
+    walk_folder(
+        folder,
+        {.wants = [&](std::string_view name) { return has_extension(name, kinds_.read); },
+         .found = found,
+         .unreadable = [&](const std::string& path,
+                           const std::string& cause) { items_.push_back({.input = path, .fault = cause}); },
+         .passed_over = [&](std::string path) { note_if_unread(std::move(path)); },
+         .enters = enters},
+        remarks_);
+  }
+
+  void note_if_unread(std::string path) {
+    const bool is_compressed = has_extension(path, kCompressions);
+    const std::string_view inner = is_compressed ? without_extension(path) : std::string_view(path);
+    if (has_extension(inner, kinds_.unread) || has_extension(inner, kArchives) ||
+        has_extension(inner, kinds_.read))
+      unread_.push_back(std::move(path));
+  }
+
+  void hint_of_unread_files() {
+    constexpr std::size_t kNamedFiles = 5;
+    if (unread_.empty()) return;
+    std::map<std::string, std::size_t> counts;
+    for (const std::string& path : unread_) ++counts[lower_case(extension_of(path))];
+    std::vector<std::string> formats;
+    formats.reserve(counts.size());
+    for (const auto& [extension, count] : counts) formats.push_back(fmt::format("{} {}", count, extension));
+    hint(remarks_, "passed over {} of formats that are not read from folders ({}): {}",
+         counted(unread_.size(), "file"), fmt::join(formats, ", "), first_few(unread_, kNamedFiles));
   }
 
   const RunOptions& options_;
-  std::span<const std::string_view> extensions_;
+  InputKinds kinds_;
   const Destination& destination_;
-  std::optional<Identity> output_folder_;
-  std::set<Identity> earlier_outputs_;
-  std::vector<Identity> above_;
+  Warnings& remarks_;
+  std::optional<FileIdentity> output_folder_;
+  std::set<FileIdentity> earlier_outputs_;
+  std::vector<std::string> unread_;
   std::vector<Item> items_;
   std::vector<std::size_t> loose_;
 };
 
 }  // namespace
 
-std::vector<Item> find_inputs(const RunOptions& options, std::span<const std::string_view> extensions,
-                              const Destination& destination) {
-  InputFinder finder(options, extensions, destination);
+std::vector<Item> find_inputs(const RunOptions& options, const InputKinds& kinds,
+                              const Destination& destination, Warnings& remarks) {
+  InputFinder finder(options, kinds, destination, remarks);
   for (const std::string& input : options.inputs) finder.add(input, true);
   if (options.list) finder.add_list(*options.list);
   return std::move(finder).finish();

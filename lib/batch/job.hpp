@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "kernels/runtime/download_ring.hpp"
+#include "lib/batch/input_stamp.hpp"
 #include "lib/common/warnings.hpp"
 #include "lib/io/tensor/array.hpp"
 #include "lib/io/text/json_writer.hpp"
@@ -48,6 +49,7 @@ struct Result {
   Warnings warnings;
   std::vector<Array> arrays;
   std::vector<EncodedFile> files;
+  std::string input_checksum;  ///< Of the file that was read, if the results go to a folder.
   Tally tally{};
   Part part = Part::whole;
 };
@@ -127,7 +129,14 @@ class Job {
   virtual void run_on_gpu(const GpuBatch& batch) const = 0;
 
   /// Changes whenever the item's input does.
-  [[nodiscard]] virtual std::string stamp(std::size_t index) const;
+  [[nodiscard]] virtual InputStamp stamp(std::size_t index) const {
+    return InputStamp::of_file(items[index].input);
+  }
+
+  /// The end of the message about two items whose outputs would share a name: what would tell them apart.
+  [[nodiscard]] virtual std::string naming_advice(std::size_t /*first*/, std::size_t /*second*/) const {
+    return {};
+  }
 
   virtual void place_in_stack(Result& /*result*/, std::size_t /*row*/) const {}
   [[nodiscard]] virtual std::string describe_tally(Tally /*tally*/) const { return {}; }
@@ -135,9 +144,7 @@ class Job {
 
   std::vector<Item> items;
   Traits traits;
+  Warnings remarks;  ///< About the run as a whole.
 };
-
-/// A file's size and time; empty if it is missing.
-std::string file_stamp(const std::string& path);
 
 }  // namespace tensorprep

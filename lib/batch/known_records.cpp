@@ -1,13 +1,72 @@
 #include "lib/batch/known_records.hpp"
 
 #include <algorithm>
+#include <filesystem>
+#include <unordered_set>
 
 #include "lib/common/parallel.hpp"
+#include "lib/io/file/walk_folder.hpp"
 #include "lib/io/text/text.hpp"
 
 namespace tensorprep {
+namespace {
 
-KnownRecords::KnownRecords(const RunClaim& run) : run_(run), own_(run.items.size()) {}
+/// Says which files below a folder exist. Listing each folder once is much quicker than asking for each file.
+class ExistingFiles {
+ public:
+  explicit ExistingFiles(const std::string& root) : root_(root) {}
+
+  /// `path` must outlive this object.
+  bool contains(std::string_view path) {
+    const std::string_view folder = path.substr(0, path.rfind('/') + 1);
+    const auto [entry, is_new] = folders_.try_emplace(folder);
+    std::vector<std::size_t>& hashes = entry->second;
+    if (is_new) {
+      list_folder(root_ + std::string(folder),
+                  [&](std::string_view name, int /*type*/) { hashes.push_back(hash_(name)); });
+      std::sort(hashes.begin(), hashes.end());
+    }
+    // A file system that ignores case may list a file under another spelling.
+    return std::binary_search(hashes.begin(), hashes.end(), hash_(path.substr(folder.size()))) ||
+           status_of(root_ + std::string(path));
+  }
+
+ private:
+  const std::string& root_;
+  std::hash<std::string_view> hash_;
+  std::unordered_map<std::string_view, std::vector<std::size_t>> folders_;
+};
+
+/// Says whether a run reads a path, however it is spelt: as one of its inputs, or as a folder above one.
+class PathsRead {
+ public:
+  explicit PathsRead(std::span<const Item> items) {
+    for (std::size_t index = 0; index < items.size(); ++index) {
+      if (index == 0 || items[index].input != items[index - 1].input)
+        sorted_.push_back(as_prefix(items[index].input));
+    }
+    std::sort(sorted_.begin(), sorted_.end());
+  }
+
+  [[nodiscard]] bool contains(const std::string& path) const {
+    const std::string prefix = as_prefix(path);
+    const auto found = std::lower_bound(sorted_.begin(), sorted_.end(), prefix);
+    return found != sorted_.end() && found->starts_with(prefix);
+  }
+
+ private:
+  [[nodiscard]] std::string as_prefix(const std::string& path) const {
+    return (here_ / path / "").lexically_normal();
+  }
+
+  std::filesystem::path here_ = std::filesystem::current_path();
+  std::vector<std::string> sorted_;
+};
+
+}  // namespace
+
+KnownRecords::KnownRecords(const RunClaim& run)
+    : run_(run), own_(run.items.size()), on_record_(run.items.size()) {}
 
 void KnownRecords::add(const LedgerFile& file, bool refuse_conflicts) {
   expected_ = 0;
@@ -19,7 +78,7 @@ void KnownRecords::add(const LedgerFile& file, bool refuse_conflicts) {
     records.resize(lines.size());
     for_each_index(lines.size(), [&](std::size_t at) { records[at] = LedgerLine(lines[at]).summary(); });
     for (std::size_t at = 0; at < lines.size(); ++at) {
-      if (records[at]) add_record(file, lines[at], *records[at], refuse_conflicts);
+      if (records[at]) add_record(file, lines[at], std::move(*records[at]), refuse_conflicts);
     }
     lines.clear();
   };
@@ -30,14 +89,21 @@ void KnownRecords::add(const LedgerFile& file, bool refuse_conflicts) {
   add_block();
 }
 
+/// A merge's items are the shards' records, spelt as those are, wherever the merge itself runs.
+bool KnownRecords::is_from_here(const std::string& input, std::string_view base) const {
+  return base.empty() || base == run_.base || input.starts_with('/') || run_.kind == RunClaim::Kind::merge;
+}
+
+std::string KnownRecords::path_from_here(const std::string& input, std::string_view base) const {
+  if (base.empty() || base == run_.base || input.starts_with('/')) return input;
+  return run_.folder + from_hex(base) + '/' + input;
+}
+
 bool KnownRecords::is_same_input(const Item& item, const RecordSummary& record, std::string_view base) const {
   if (item.image != record.image) return false;
-  const bool from_here = base.empty() || base == run_.base || record.input.starts_with('/') ||
-                         run_.kind == RunClaim::Kind::merge;
-  if (from_here && item.input == record.input) return true;
+  if (is_from_here(record.input, base) && item.input == record.input) return true;
   // If the recorded file is gone, the same path from elsewhere is taken for the same file, moved.
-  const auto recorded =
-      status_of(from_here ? record.input : run_.folder + from_hex(base) + '/' + record.input);
+  const auto recorded = status_of(path_from_here(record.input, base));
   return recorded ? recorded == status_of(item.input) : item.input == record.input;
 }
 
@@ -46,14 +112,10 @@ bool KnownRecords::has_name(std::size_t item, std::string_view path) const {
   return path.starts_with(name) && path.substr(name.size()) == run_.first_suffix;
 }
 
-std::optional<std::size_t> KnownRecords::find_item(const RecordSummary& record) {
-  const std::optional<std::size_t> named =
-      record.held_paths().empty() ? std::nullopt : find_by_path(record.held_paths().front());
-  if (named || !record.paths.empty()) return named;
+std::optional<std::size_t> KnownRecords::find_by_input(const RecordSummary& record) {
   const std::span<const Item> items = run_.items;
   for (std::size_t item = by_input_.empty() ? 0 : items.size(); item < items.size(); ++item)
-    by_input_.emplace(std::pair<std::string_view, std::string_view>(items[item].input, items[item].image),
-                      item);
+    by_input_.emplace(InputKey(items[item].input, items[item].image), item);
   const auto found = by_input_.find({record.input, record.image});
   return found == by_input_.end() ? std::nullopt : std::optional(found->second);
 }
@@ -69,58 +131,102 @@ std::optional<std::size_t> KnownRecords::find_by_path(std::string_view path) {
   return found == by_name_.end() ? std::nullopt : std::optional(found->second);
 }
 
-void KnownRecords::add_record(const LedgerFile& file, std::string_view line, const RecordSummary& record,
+void KnownRecords::add_record(const LedgerFile& file, std::string_view line, RecordSummary record,
                               bool refuse_conflicts) {
   const LedgerLine parts(line);
   const bool is_claim = parts.stamp == kClaimStamp;
-  // A failure takes the place of its input's older record.
-  const auto before = record.older_paths.empty() ? others_.end() : others_.find(record.older_paths.front());
-  if (before != others_.end() && before->second.other.input == record.input) others_.erase(before);
+  std::vector<std::string>& held = record.paths.empty() ? record.older_paths : record.paths;
 
-  if (const std::optional<std::size_t> index = find_item(record)) {
+  if (const std::optional<std::size_t> index = held.empty() ? std::nullopt : find_by_path(held.front())) {
     expected_ = *index + 1;
-    const Item& item = run_.items[*index];
-    if (is_same_input(item, record, parts.base)) {
-      if (!is_claim) own_[*index] = line;
+    on_record_[*index] = true;
+    if (!is_same_input(run_.items[*index], record, parts.base)) {
+      own_[*index] = {};
+      if (refuse_conflicts) refuse_conflict(file, record, run_.items[*index]);
+    } else if (!is_claim) {
+      own_[*index] = line;
+    }
+    return;
+  }
+  // Two images of one annotation file may share a name, and a shard cannot see the other one's item.
+  const bool may_have_namesake = run_.scope != kWholeScope && !record.image.empty();
+  if (const auto index = find_by_input(record);
+      index && is_same_input(run_.items[*index], record, parts.base)) {
+    if (record.paths.empty() && (held.empty() || run_.items[*index].name.empty())) {
+      own_[*index] = line;
       return;
     }
-    if (record.held_paths().empty() || !has_name(*index, record.held_paths().front())) return;
-    own_[*index] = {};
-    if (!refuse_conflicts) return;
-    const std::string path = run_.folder + record.held_paths().front();
-    std::string other = Item{record.input, "", record.image}.label();
-    if (other == item.label()) other += " of another working folder";
-    require<UsageError>(!file.is_live, "another run is writing {} from {}, not from {}", path, other,
-                        item.label());
-    require<UsageError>(run_.overwrite || !status_of(path),
-                        "{} came from {}, not from {}; --overwrite replaces it", path, other, item.label());
-    return;
+    if (!is_claim && !may_have_namesake) other_names_.emplace_back(*index, held.front());
   }
   if (run_.scope != kWholeScope || (file.scope != kWholeScope && file.is_live)) return;
-
-  // A record without outputs goes by its input. No path begins with a NUL.
-  const std::string input_key = '\0' + record.input + '\0' + record.image;
-  const std::string first_path = record.paths.empty() ? "" : record.paths.front();
-  if (is_claim) {
-    // The output may be the claimant's by now, so an older record of another input no longer holds.
-    const auto older = others_.find(first_path);
-    if (older != others_.end() && older->second.other.input != record.input) others_.erase(older);
-    return;
-  }
-  others_.erase(input_key);
-  others_[first_path.empty() ? input_key : first_path] = {arrivals_++, {record.input, line}, first_path};
+  others_.push_back({line, std::move(record.input), std::move(record.image),
+                     held.empty() ? "" : std::move(held.front()), record.ok, is_claim,
+                     file.journal != 0 || file.scope != kWholeScope});
 }
 
-std::vector<KnownRecords::Other> KnownRecords::others() const {
-  std::vector<const Entry*> entries;
-  for (const auto& [key, entry] : others_) {
-    if (entry.first_path.empty() || status_of(run_.folder + entry.first_path)) entries.push_back(&entry);
+void KnownRecords::refuse_conflict(const LedgerFile& file, const RecordSummary& record,
+                                   const Item& item) const {
+  const std::string path = run_.folder + record.held_paths().front();
+  std::string other = Item{record.input, "", record.image}.label();
+  if (other == item.label()) other += " of another working folder";
+  require<UsageError>(!file.is_live, "another run is writing {} from {}, not from {}", path, other,
+                      item.label());
+  require<UsageError>(run_.overwrite || !status_of(path),
+                      "{} came from {}, not from {}; --overwrite replaces it", path, other, item.label());
+}
+
+void KnownRecords::warn_of_second_outputs(Warnings& warnings) const {
+  std::unordered_set<std::size_t> warned;
+  for (const auto& [index, path] : other_names_) {
+    const Item& item = run_.items[index];
+    if (on_record_[index] || item.name.empty() || !status_of(run_.folder + path) ||
+        !warned.insert(index).second)
+      continue;
+    warn(warnings,
+         "{} already has the output {}{}, and now gets a second, {}{}{}; a fixed --root keeps names the same "
+         "from run to run",
+         item.label(), run_.folder, path, run_.folder, item.name, run_.first_suffix);
   }
-  std::sort(entries.begin(), entries.end(),
-            [](const Entry* a, const Entry* b) { return a->arrival < b->arrival; });
-  std::vector<Other> others;
-  others.reserve(entries.size());
-  for (const Entry* entry : entries) others.push_back(entry->other);
+}
+
+std::vector<const KnownRecords::Other*> KnownRecords::latest_others() const {
+  // Going backwards, this holds each path that a later line is about. After a mere claim, an older record of
+  // the claimant's own input still holds; one of another input does not, since its output may have been
+  // replaced.
+  std::unordered_map<std::string_view, const Other*> claimants;
+  std::unordered_set<InputKey, InputKeyHash> recorded_later;
+  std::vector<const Other*> latest;
+  for (std::size_t index = others_.size(); index > 0; --index) {
+    const Other& other = others_[index - 1];
+    bool holds = true;
+    if (other.path.empty()) {
+      holds = !recorded_later.contains({other.input, other.image});
+    } else if (const auto later = claimants.find(other.path); later != claimants.end()) {
+      holds = later->second != nullptr && later->second->input == other.input;
+    }
+    if (holds && !other.is_claim) latest.push_back(&other);
+    if (!other.may_supersede) continue;
+    claimants[other.path] = holds && other.is_claim ? &other : nullptr;
+    if (!other.is_claim) recorded_later.emplace(other.input, other.image);
+  }
+  std::reverse(latest.begin(), latest.end());
+  return latest;
+}
+
+std::vector<const KnownRecords::Other*> KnownRecords::others() const {
+  ExistingFiles outputs(run_.folder);
+  std::optional<PathsRead> read_again;
+  std::vector<const Other*> others = latest_others();
+  std::erase_if(others, [&](const Other* other) {
+    if (!other->path.empty() && outputs.contains(other->path)) return false;
+    if (other->ok) return true;
+    const std::string_view base = LedgerLine(other->line).base;
+    const std::string input = path_from_here(other->input, base);
+    std::error_code absent;
+    if (!std::filesystem::exists(std::filesystem::symlink_status(input, absent))) return true;
+    if (!read_again) read_again.emplace(run_.items);
+    return read_again->contains(is_from_here(other->input, base) ? other->input : input);
+  });
   return others;
 }
 

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <mutex>
+
 #include "lib/batch/known_records.hpp"
+#include "lib/io/file/atomic_file.hpp"
 
 namespace tensorprep {
 
@@ -8,15 +11,21 @@ namespace tensorprep {
 /// in flight, and it takes the folder's lock only to start and to end, so runs can overlap.
 class Ledger {
  public:
-  /// Clears what killed runs left.
-  /// @throws UsageError if the folder holds other settings or another input's output, and `overwrite` is off.
-  explicit Ledger(RunClaim run);
+  /// Clears what killed runs left. `remark` is told of what is odd about the folder, before the run claims
+  /// anything there.
+  /// @throws UsageError if `overwrite` is off and the run would replace results of other settings, another
+  /// input's output, or a picture that is not on record.
+  Ledger(RunClaim run, const std::function<void(const Warning&)>& remark);
   Ledger(const Ledger&) = delete;
   Ledger& operator=(const Ledger&) = delete;
 
   /// What was known of an item when the run began. Safe on any thread.
   [[nodiscard]] LedgerLine earlier(std::size_t item) const { return LedgerLine(known_->line_of(item)); }
 
+  /// For every file that the run writes into the folder.
+  [[nodiscard]] const FileOwner* owner() const { return &owner_; }
+
+  /// These two are safe on any thread. An item's last line counts.
   void append(std::size_t item, std::string_view stamp, std::string_view files, std::string_view record);
   void flush();
 
@@ -24,14 +33,20 @@ class Ledger {
   void close(bool write_manifest);
 
  private:
-  void read_folder(bool starting);
-  void remove_other_settings();
+  void read_folder(std::vector<LedgerFile> files, bool starting);
+  void refuse_other_settings(std::span<const LedgerFile> files) const;
+  void refuse_unrecorded_pictures() const;
+  [[nodiscard]] std::vector<LedgerFile> unusable_files(std::span<const LedgerFile> files) const;
+  void clear_ended_runs(std::span<const LedgerFile> unusable) const;
+  [[nodiscard]] bool adopts(const LedgerFile& file) const;
   void adopt_ended_shards();
   void start_journal();
+  void mark_shards_as_checked() const;
   std::string next_journal_path(std::string_view scope);
   void add_line(std::string_view stamp, std::string_view files, std::string_view record);
-  [[nodiscard]] std::vector<LedgerFile> files_to_read() const;
-  [[nodiscard]] bool folder_changed() const;
+  [[nodiscard]] bool are_shards_checked() const;
+  [[nodiscard]] std::vector<LedgerFile> list_files() const;
+  [[nodiscard]] std::vector<LedgerFile> files_to_read(std::vector<LedgerFile> files) const;
   [[nodiscard]] std::vector<std::string_view> ordered_lines() const;
 
   RunClaim run_;
@@ -40,6 +55,9 @@ class Ledger {
   std::uint64_t last_journal_ = 0;
   std::string journal_path_;
   Descriptor journal_;
+  Descriptor alive_;  // The lock that tells other runs that this one lives.
+  FileOwner owner_;
+  std::mutex journal_mutex_;
   std::string unwritten_;
   std::size_t claims_ = 0;
   std::vector<std::size_t> appended_;

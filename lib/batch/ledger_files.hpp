@@ -3,7 +3,10 @@
 // What runs leave in a folder's `.tensorprep/`. A scope is a manifest's name: the whole folder's, or a
 // shard's.
 //   SCOPE.state      every record as of the last run that ended, with what `--resume` compares
-//   SCOPE.N.journal  the same for a run that has not ended; locked for as long as that run lives
+//   SCOPE.N.journal  the same for a run that has not ended
+//   SCOPE.N.lock     locked for as long as that run lives. The journal itself is not, because on SMB nobody
+//                    else could then read it.
+//   shards           names the sharded run to which every shard's file here is known to belong
 //   merged           there from a merge until the next run starts
 // The first two have the manifest's first line, and then the fields of `LedgerLine` with tabs between.
 
@@ -30,11 +33,17 @@ std::optional<Shard> shard_of(std::string_view scope);
 inline std::string manifest_path(const std::string& folder, std::string_view scope) {
   return fmt::format("{}{}.jsonl", folder, scope);
 }
+inline std::string state_folder(const std::string& folder) { return folder + ".tensorprep/"; }
 inline std::string state_path(const std::string& folder, std::string_view scope) {
-  return fmt::format("{}.tensorprep/{}.state", folder, scope);
+  return fmt::format("{}{}.state", state_folder(folder), scope);
 }
+inline std::string merged_mark_path(const std::string& folder) { return state_folder(folder) + "merged"; }
 
-inline std::string merged_mark_path(const std::string& folder) { return folder + ".tensorprep/merged"; }
+/// The lock of the run that writes a journal.
+std::string run_lock_path(std::string_view journal_path);
+
+/// The content of `shards` or `merged`; empty if it is not there.
+std::string read_mark(const std::string& path);
 
 struct LedgerLine {
   std::string_view stamp;
@@ -58,6 +67,10 @@ struct LedgerFile {
   bool is_live = false;
   FileStatus status;
   MappedFile content;
+  bool is_damaged = false;  ///< As after a power cut. Nothing in it counts.
+
+  /// How a journal's run names its temporary files.
+  [[nodiscard]] std::string owner_name() const { return fmt::format("{}.{}", scope, journal); }
 
   [[nodiscard]] std::string_view header() const;
 
@@ -66,7 +79,11 @@ struct LedgerFile {
 };
 
 /// Oldest first within a scope, and the whole folder's scope first. The caller holds the folder's lock.
-std::vector<LedgerFile> list_ledger_files(const std::string& folder);
+/// With `only_shard`, the files of all other shards are left unopened.
+std::vector<LedgerFile> list_ledger_files(const std::string& folder, std::string_view only_shard = {});
+
+/// The files that the manifest beside `stack` lists, if there is one.
+std::vector<std::string> recorded_stack_files(const std::string& stack);
 
 /// Creates the folder if need be, and waits for other runs to let go of it.
 Descriptor lock_folder(const std::string& folder);

@@ -17,10 +17,6 @@ JsonObject identify(const Item& item) {
   return record;
 }
 
-Json texts_of(const Warnings& warnings) {
-  return to_json(warnings, [](const Warning& warning) { return std::string_view(warning.text); });
-}
-
 /// Keeps the exact bytes of a name if the object gives them.
 void read_path_member(std::string_view key, simdjson::dom::element value, std::string_view wanted,
                       std::string& path) {
@@ -65,7 +61,7 @@ std::string ok_record(const Item& item, const Result& result, std::span<const Li
   };
   JsonObject record = identify(item);
   record.add("status", "ok")
-      .add("warnings", texts_of(result.warnings))
+      .add("warnings", warning_texts(result.warnings))
       .add("outputs", to_json(outputs, describe));
   if (row) record.add("row", *row);
   return record.add_all(result.facts).json().text;
@@ -75,7 +71,7 @@ std::string failed_record(const Item& item, std::string_view error, const Warnin
   JsonObject record = identify(item);
   return record.add("status", "failed")
       .add("error", error)
-      .add("warnings", texts_of(warnings))
+      .add("warnings", warning_texts(warnings))
       .add("outputs", Json{"[]"})
       .json()
       .text;

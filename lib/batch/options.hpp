@@ -58,7 +58,6 @@ struct RunOptions {
   bool json = false;
 
   DeviceChoice device;
-  int threads = 0;  ///< 0 for every core that this process may use.
   std::uint64_t memory = std::uint64_t{2} << 30;
   bool resume = false;
   std::optional<Shard> shard;

@@ -12,7 +12,7 @@ struct Outcome {
   std::string error;  ///< Empty unless it failed.
   bool resumed = false;
   std::string record;
-  std::string stamp;
+  InputStamp stamp;
   std::vector<std::pair<std::string, std::uint64_t>> files;  ///< Written, with their sizes.
 };
 
@@ -50,6 +50,8 @@ struct OutputContext {
   const Destination& destination;
   std::string header;
   ItemRange range;
+  std::function<void(const Warning&)>
+      remark;  ///< Is told of the destination before the run; it may refuse the run.
 };
 
 /// A file, or a few, for each item. In a dry run neither kind touches the disk.

@@ -166,9 +166,9 @@ class Worker {
     Outcome& outcome = *loaded.outcome;
     outcome.result = std::move(loaded.task->result);
     loaded.task.reset();
-    if (outcome.error.empty() && setup_.options.strict && !outcome.result.warnings.empty()) {
-      outcome.error = outcome.result.warnings.front().text + " (a failure under --strict)";
-    }
+    const Warning* warning = first_warning(outcome.result.warnings);
+    if (outcome.error.empty() && setup_.options.strict && warning != nullptr)
+      outcome.error = warning->text + " (a failure under --strict)";
     if (outcome.error.empty()) attempt(outcome, times_.write, [&] { setup_.output.store(outcome); });
     if (!outcome.error.empty()) outcome.result = {.warnings = std::move(outcome.result.warnings)};
     note_failure(outcome);

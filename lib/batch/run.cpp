@@ -1,6 +1,7 @@
 #include "lib/batch/run.hpp"
 
 #include <algorithm>
+#include <csignal>
 
 #include "lib/batch/manifest.hpp"
 #include "lib/batch/signals.hpp"
@@ -25,6 +26,7 @@ void count(const Outcome& outcome, RunSummary& summary) {
 RunSummary run_job(const Job& job, const RunOptions& options, const Destination& destination,
                    std::string header, DevicePicker& devices, RunObserver& observer) {
   check_output_names(job, destination, options);
+  for (const Warning& remark : job.remarks) observer.remark(remark);
   devices.wait_for_gpu();
   RunSummary summary{.threads = thread_count()};
   const ItemRange range = share_of(job.items.size(), options.shard.value_or(Shard{}));
@@ -41,10 +43,11 @@ RunSummary run_job(const Job& job, const RunOptions& options, const Destination&
     return summary;
   }
 
-  const OutputContext context{job, options, destination, header, range};
+  const OutputContext context{job,    options, destination,
+                              header, range,   [&](const Warning& remark) { observer.remark(remark); }};
   const std::unique_ptr<Output> output =
       destination.is_folder ? make_folder_output(context) : make_stack_output(context);
-  catch_write_signals();
+  std::signal(SIGPIPE, SIG_IGN);  // A closed pipe becomes an error of the write that meets it.
   // Standard output leaves nothing to tidy up, and a write to it may wait for ever.
   if (destination.path != kStandardOutput) catch_stop_signals();
   observer.start(header, range.size());

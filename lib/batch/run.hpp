@@ -19,6 +19,8 @@ struct RunSummary {
 class RunObserver {
  public:
   virtual ~RunObserver() = default;
+  /// About the run as a whole, before it starts. @throws Error to refuse the run.
+  virtual void remark(const Warning& remark) = 0;
   virtual void start(const std::string& header, std::size_t items) = 0;
   virtual void item(const Item& item, const Outcome& outcome) = 0;
   virtual void planned_file(const std::string& path, std::uint64_t bytes) = 0;

@@ -5,10 +5,12 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 
 #include "lib/batch/destination.hpp"
 #include "lib/batch/ledger.hpp"
 #include "lib/io/file/atomic_file.hpp"
+#include "lib/io/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -32,6 +34,8 @@ std::vector<ShardManifest> find_shard_manifests(const std::string& folder) {
                                   return MappedFile(entry.path());
                                 })}});
   }
+  errno = error.value();
+  check_descriptors_left(folder);
   require(!error, "{}", error.message());
   std::sort(found.begin(), found.end(),
             [](const ShardManifest& a, const ShardManifest& b) { return a.shard.index < b.shard.index; });
@@ -87,15 +91,42 @@ void add_items(const ShardManifest& shard, const std::string& folder, std::vecto
   require(shard.file.header().ends_with(expected), "the manifest of {} is cut short", name);
 }
 
+/// What a merge leaves for a repeat of itself: the run that it merged, and its counts.
+std::string merged_mark(std::string_view run, const MergeSummary& summary) {
+  return fmt::format("{}\n{} {}\n", run, summary.records, summary.failed);
+}
+
 MergeSummary summarise_merged(const std::string& folder) {
   const std::string path = manifest_path(folder, kWholeScope);
   require(status_of(merged_mark_path(folder)) && status_of(path), "no shard has finished there");
+  const std::string mark = read_mark(merged_mark_path(folder));
   MergeSummary summary;
+  if (const auto counts = split_words(std::string_view(mark).substr(mark.find('\n') + 1));
+      counts.size() == 2) {
+    summary.records = parse_integer(counts[0]).value_or(0);
+    summary.failed = parse_integer(counts[1]).value_or(0);
+    return summary;
+  }
+  // Release 1.0 left the mark empty.
   LedgerFile{path, "", 0, false, {}, MappedFile(path)}.for_each_line([&](std::string_view line) {
     ++summary.records;
     summary.failed += read_record(line).value_or(RecordSummary{}).ok ? 0 : 1;
   });
   return summary;
+}
+
+/// Whether these are what is left of the manifests that a merge was removing, as its last step, when it was
+/// killed.
+bool are_merged_already(const std::vector<ShardManifest>& shards, const std::string& folder) {
+  if (shards.size() >= shards.front().shard.count || !status_of(merged_mark_path(folder))) return false;
+  const std::string mark = read_mark(merged_mark_path(folder));
+  return mark.empty() || std::ranges::all_of(shards, [&](const ShardManifest& shard) {
+           return mark.starts_with(fmt::format("{}\n", shard.run()));
+         });
+}
+
+void remove_manifests(const std::vector<ShardManifest>& shards) {
+  for (const ShardManifest& shard : shards) ::unlink(shard.file.path.c_str());
 }
 
 }  // namespace
@@ -120,9 +151,15 @@ MergeSummary merge_shards(std::string folder, std::size_t expected) {
   const std::vector<ShardManifest> shards = find_shard_manifests(folder);
   if (shards.empty() && expected == 0) return summarise_merged(folder);
   require(!shards.empty(), "none of the {} shards has finished", expected);
-  check_belong_together(shards);
-  require(expected == 0 || shards.size() == expected, "its shards are those of a run of {}, not of {}",
-          shards.size(), expected);
+  const bool is_merged = are_merged_already(shards, folder);
+  if (!is_merged) check_belong_together(shards);
+  const std::size_t count = shards.front().shard.count;
+  require(expected == 0 || count == expected, "its shards are those of a run of {}, not of {}", count,
+          expected);
+  if (is_merged) {
+    remove_manifests(shards);
+    return summarise_merged(folder);
+  }
   MergeSummary summary{shards.size()};
   std::vector<Item> items;
   for (const ShardManifest& shard : shards) add_items(shard, folder, items, summary);
@@ -131,7 +168,8 @@ MergeSummary merge_shards(std::string folder, std::size_t expected) {
   // A run over all the items that finds each one done. The records are the manifests'; the shards'
   // states, where they are at hand, add what a later `--resume` needs.
   Ledger ledger({folder, std::string(kWholeScope), without_shard(shards.front().file.header()), items, "",
-                 true, RunClaim::Kind::merge});
+                 true, RunClaim::Kind::merge},
+                [](const Warning& /*for a resume*/) {});
   std::size_t index = 0;
   for (const ShardManifest& shard : shards) {
     shard.file.for_each_line([&](std::string_view record) {
@@ -141,8 +179,8 @@ MergeSummary merge_shards(std::string folder, std::size_t expected) {
     ledger.flush();
   }
   ledger.close(true);
-  write_file(merged_mark_path(folder), "");
-  for (const ShardManifest& shard : shards) ::unlink(shard.file.path.c_str());
+  write_file(merged_mark_path(folder), merged_mark(shards.front().run(), summary));
+  remove_manifests(shards);
   return summary;
 }
 

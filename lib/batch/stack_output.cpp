@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <deque>
 
+#include "lib/batch/ledger_files.hpp"
 #include "lib/batch/manifest.hpp"
 #include "lib/batch/output.hpp"
 #include "lib/io/tensor/tensor_writer.hpp"
+#include "lib/io/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -13,7 +15,9 @@ class StackOutput : public Output {
   explicit StackOutput(const OutputContext& context)
       : context_(context), paths_(output_files(context.job.traits, context.destination)) {
     if (context.options.dry_run) return;
-    for (const std::string& path : paths_) stacks_.emplace_back(path, context.destination.format);
+    for (const std::string& path : paths_)
+      stacks_.emplace_back(path == kStandardOutput ? nullptr : &files_.emplace_back(path),
+                           context.destination.format);
     if (context.options.no_manifest || paths_.front() == kStandardOutput) return;
     manifest_.emplace(paths_.front() + ".jsonl");
     manifest_->write(context.header + '\n');
@@ -42,10 +46,8 @@ class StackOutput : public Output {
     if (abandoned_) return false;
     // All are complete before any takes its name, so that a full disk leaves the older set whole.
     for (TensorStack& stack : stacks_) stack.finish();
-    if (manifest_) manifest_->flush();
-    // An older manifest must never stand beside newer values.
-    if (!stacks_.empty() && paths_.front() != kStandardOutput) ::unlink((paths_.front() + ".jsonl").c_str());
-    for (TensorStack& stack : stacks_) stack.commit();
+    if (manifest_) manifest_->finish();
+    if (!files_.empty()) commit_together(files_, obsolete_files());
     if (manifest_) manifest_->commit();
     return true;
   }
@@ -63,7 +65,28 @@ class StackOutput : public Output {
   void abandon() {
     abandoned_ = true;
     stacks_.clear();
+    files_.clear();
     manifest_.reset();
+  }
+
+  /// What an older run wrote under this name that would stand beside the new values as if it were theirs: its
+  /// manifest, and the files of any arrays that this run does not have.
+  [[nodiscard]] std::vector<std::string> obsolete_files() const {
+    const std::string& first = paths_.front();
+    const std::string manifest = first + ".jsonl";
+    std::vector<std::string> obsolete;
+    for (const std::string& path : recorded_stack_files(first)) {
+      const bool is_named_as_ours = without_extension(without_extension(path)) == without_extension(first) &&
+                                    extension_of(path) == lower_case(extension_of(first));
+      const auto is_this_file = [&, status = status_of(path)](const Item& item) {
+        return status_of(item.input) == status;
+      };
+      if (is_named_as_ours && std::ranges::count(paths_, path) == 0 &&
+          std::ranges::none_of(context_.job.items, is_this_file))
+        obsolete.push_back(path);
+    }
+    obsolete.push_back(manifest);
+    return obsolete;
   }
 
   void append(const Item& item, Result& result) {
@@ -97,6 +120,7 @@ class StackOutput : public Output {
 
   OutputContext context_;
   std::vector<std::string> paths_;
+  std::deque<AtomicFile> files_;
   std::deque<TensorStack> stacks_;
   std::optional<AtomicFile> manifest_;
   std::vector<ArrayInfo> totals_;

@@ -16,7 +16,7 @@ void for_each_index(std::size_t count, const std::function<void(std::size_t)>& b
 int thread_count() { return tbb::this_task_arena::max_concurrency(); }
 
 void with_threads(int threads, const std::function<void()>& body) {
-  if (threads == 0) return body();
+  if (threads == thread_count()) return body();
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
   tbb::task_arena(threads).execute(body);
 }

@@ -11,7 +11,7 @@ void for_each_index(std::size_t count, const std::function<void(std::size_t)>& b
 /// The threads that `for_each_index` uses.
 int thread_count();
 
-/// Runs `body` with `for_each_index` on this many threads; 0 leaves every core that the process may use.
+/// Runs `body` with `for_each_index` on this many threads.
 void with_threads(int threads, const std::function<void()>& body);
 
 }  // namespace tensorprep

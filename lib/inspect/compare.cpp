@@ -86,8 +86,11 @@ class Comparer {
 
   void compare_folders(const std::string& got, const std::string& want) {
     std::multimap<std::string, std::string> unpaired;
-    for (const std::string& path : list_results(got, false)) unpaired.emplace(without_extension(path), path);
-    const std::vector<std::string> wanted = list_results(want, false);
+    Warnings warnings;
+    for (const std::string& path : reader_.list(got, false, warnings))
+      unpaired.emplace(without_extension(path), path);
+    const std::vector<std::string> wanted = reader_.list(want, false, warnings);
+    observer_.warned(warnings);
     require(!wanted.empty() || !unpaired.empty(), "{} and {} hold no tensor or PNG files", got, want);
     for (const std::string& path : wanted) {
       auto [partner, end] = unpaired.equal_range(std::string(without_extension(path)));
@@ -157,15 +160,27 @@ class Comparer {
     } else if (want_is_single && find_array(got, want.front().info.name) == nullptr) {
       pair(main_array(got, std::nullopt), want.front());
     }
-    for (std::size_t index = 0; index < want.size();) {
-      const ResultArray* partner = find_array(got, want[index].info.name);
-      partner == nullptr ? static_cast<void>(++index) : pair(*partner, want[index]);
-    }
+    pair_by_name(got, want, pairs);
     // Two files that were named are compared as such, whatever lies beside only one of them.
     if (!in_folders && got_is_single && want_is_single) return pairs;
     for (const ResultArray& array : want) observer_.unpaired(array.label(), true);
     for (const ResultArray& array : got) observer_.unpaired(array.label(), false);
     return pairs;
+  }
+
+  /// Leaves in `got` and `want` the arrays that have no partner.
+  void pair_by_name(std::vector<ResultArray>& got, std::vector<ResultArray>& want, Pairs& pairs) const {
+    std::multimap<std::string, ResultArray> unpaired;
+    for (ResultArray& array : std::exchange(got, {})) unpaired.emplace(array.info.name, array);
+    for (ResultArray& array : std::exchange(want, {})) {
+      const auto partner = unpaired.lower_bound(array.info.name);
+      if (partner == unpaired.end() || partner->first != array.info.name) {
+        want.push_back(std::move(array));
+      } else {
+        add_pair(std::move(unpaired.extract(partner).mapped()), std::move(array), pairs);
+      }
+    }
+    for (auto& [name, array] : unpaired) got.push_back(std::move(array));
   }
 
   /// Each side learns from the other what its own file does not say.

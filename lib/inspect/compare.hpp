@@ -29,6 +29,7 @@ class CompareObserver {
   virtual void compared(const ArrayComparison& comparison) = 0;
   /// A file or an array that only one side has.
   virtual void unpaired(const std::string& label, bool is_wanted) = 0;
+  virtual void warned(const Warnings& warnings) = 0;
   virtual void failed(const std::string& message) = 0;
 };
 

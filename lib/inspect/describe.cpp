@@ -1,8 +1,7 @@
 #include "lib/inspect/describe.hpp"
 
-#include <cmath>
-
 #include "lib/inspect/difference.hpp"
+#include "lib/inspect/statistics.hpp"
 #include "lib/io/file/file_kind.hpp"
 #include "lib/io/file/read_file.hpp"
 #include "lib/io/image/image_file.hpp"
@@ -13,42 +12,25 @@ namespace {
 
 Json describe_array(const ResultArray& array, std::vector<std::string>& lines) {
   const ArrayInfo& info = array.info;
-  const std::size_t width = info_of(info.element).bytes;
-  long double lowest = INFINITY;
-  long double highest = -INFINITY;
-  long double sum = 0;
-  std::uint64_t nans = 0;
-  std::uint64_t infinities = 0;
-  array.for_each_block([&](std::span<const std::uint8_t> block) {
-    for (std::size_t at = 0; at < block.size(); at += width) {
-      const long double value = exact_value_at(&block[at], info.element);
-      if (!std::isfinite(value)) {
-        ++(std::isnan(value) ? nans : infinities);
-        continue;
-      }
-      lowest = std::min(lowest, value);
-      highest = std::max(highest, value);
-      sum += value;
-    }
-  });
-  const std::uint64_t finite = info.count() - nans - infinities;
-  const auto mean = static_cast<double>(sum / finite);
+  const Statistics found = statistics_of(array);
+  const std::uint64_t finite = info.count() - found.nans - found.infinities;
+  const auto mean = static_cast<double>(found.sum / finite);
   const auto number = [&](long double value) {
     return Json{finite == 0 ? "null" : value_text(value, info.element)};
   };
   std::string line = fmt::format("{}{}{} {}", info.name, info.name.empty() ? "" : ": ",
                                  info_of(info.element).name, shape_text(info.shape));
   if (finite != 0)
-    line += fmt::format(", from {} to {}, mean {:.6g}", number(lowest).text, number(highest).text, mean);
-  if (finite != info.count()) line += fmt::format(", {} NaN, {} infinite", nans, infinities);
+    line += fmt::format(", from {} to {}, mean {:.6g}", number(found.min).text, number(found.max).text, mean);
+  if (finite != info.count()) line += fmt::format(", {} NaN, {} infinite", found.nans, found.infinities);
   lines.push_back(line);
   JsonObject facts;
   facts.add("name", info.name).add("dtype", info_of(info.element).name).add("shape", info.shape);
-  return facts.add("min", number(lowest))
-      .add("max", number(highest))
+  return facts.add("min", number(found.min))
+      .add("max", number(found.max))
       .add("mean", mean)
-      .add("nan", nans)
-      .add("infinite", infinities)
+      .add("nan", found.nans)
+      .add("infinite", found.infinities)
       .json();
 }
 
@@ -74,16 +56,21 @@ Description describe_image(const std::string& path) {
       .add("size", std::array{stored.width, stored.height});
   description.facts.add("orientation", header.orientation)
       .add("upright_size", std::array{upright.width, upright.height});
-  description.facts.add("warnings", to_json(warnings, [](const Warning& warning) { return warning.text; }));
   description.lines = {fmt::format("{} image of {}x{}, orientation {}", format, stored.width, stored.height,
                                    header.orientation)};
   if (header.orientation != 1)
     description.lines[0] += fmt::format(": {}x{} when upright", upright.width, upright.height);
-  for (const Warning& warning : warnings) description.lines.push_back("warning: " + warning.text);
+  description.add_warnings(warnings);
   return description;
 }
 
 }  // namespace
+
+void Description::add_warnings(const Warnings& warnings) {
+  facts.add("warnings", warning_texts(warnings));
+  for (const Warning& warning : warnings)
+    lines.push_back(fmt::format("{}: {}", warning.level(), warning.text));
+}
 
 Description describe_file(const std::string& path, const InspectSettings& settings, ResultReader& reader) {
   const FileKind kind = explained(path, [&] { return recognise_file(path).kind; });
@@ -101,7 +88,7 @@ Description describe_file(const std::string& path, const InspectSettings& settin
   const std::string guess = "taken for a point cloud; for a tensor, give --dtype and --shape";
   description = explained(is_guess ? fmt::format("{} ({})", path, guess) : path, [&] {
     if (extension == ".bin" || extension == ".pcd" || settings.is_cloud || kind == FileKind::pcd ||
-        kind == FileKind::ply || kind == FileKind::las)
+        kind == FileKind::ply || kind == FileKind::las || kind == FileKind::unread_cloud)
       return describe_cloud(path, settings.cloud);
     return kind == FileKind::json || extension == ".json" ? describe_annotations(path) : describe_image(path);
   });

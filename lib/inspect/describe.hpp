@@ -12,6 +12,8 @@ struct Description {
   JsonObject facts;
   std::vector<std::string> lines;
   bool has_faults = false;
+
+  void add_warnings(const Warnings& warnings);
 };
 
 struct InspectSettings {

@@ -31,12 +31,15 @@ void add_classes(const AnnotationJob& job, const CocoFile& coco, Description& de
 void add_faults(const AnnotationJob& job, Description& description) {
   std::vector<std::string> errors(job.items.size());
   std::vector<Warnings> warnings(job.items.size());
-  std::atomic<std::int64_t> skipped = 0;
+  std::atomic<std::size_t> skipped = 0;
+  std::atomic<std::size_t> outside = 0;
   for_each_index(job.items.size(), [&](std::size_t index) {
     Result result;
     try {
       require(job.items[index].fault.empty(), "{}", job.items[index].fault);
-      skipped += static_cast<std::int64_t>(job.read_objects(index, result).skipped);
+      const ImageObjects found = job.read_objects(index, result);
+      skipped += found.skipped;
+      outside += found.outside;
     } catch (const Error& error) {
       errors[index] = error.what();
     }
@@ -52,21 +55,23 @@ void add_faults(const AnnotationJob& job, Description& description) {
   };
   for (std::size_t index = 0; index < errors.size(); ++index) {
     if (!errors[index].empty()) add(index, "error", "", errors[index]);
-    for (const Warning& warning : warnings[index]) add(index, "warning", warning.kind, warning.text);
+    for (const Warning& warning : warnings[index]) add(index, warning.level(), warning.kind, warning.text);
   }
   description.has_faults = of_kind.contains("");
-  description.facts.add("without_shape", skipped.load()).add("faults", faults);
-  description.lines.push_back(fmt::format("{} annotations have no shape; {} faults{}", skipped.load(),
-                                          faults.size(),
-                                          faults.empty() ? "" : ", all of which --json lists"));
+  description.facts.add("without_shape", skipped.load()).add("outside", outside.load()).add("faults", faults);
+  for (const Warning& remark : job.remarks)
+    description.lines.push_back(fmt::format("{}: {}", remark.level(), remark.text));
+  description.lines.push_back(
+      fmt::format("{} annotations have no shape, and {} lie outside their image; {} faults{}", skipped.load(),
+                  outside.load(), faults.size(), faults.empty() ? "" : ", all of which --json lists"));
 }
 
 }  // namespace
 
 Description describe_annotations(const std::string& path) {
-  const std::unique_ptr<Job> masks =
+  const std::unique_ptr<AnnotationJob> masks =
       make_mask_job({}, {.inputs = {path}}, {.path = "", .format = Format::png});
-  const auto& job = static_cast<const AnnotationJob&>(*masks);
+  const AnnotationJob& job = *masks;
   require(job.sources.front().has_value(), "{}", job.items.front().fault);
   const CocoFile& coco = job.sources.front()->coco;
   const auto crowds = std::count_if(coco.annotations.begin(), coco.annotations.end(),

@@ -2,34 +2,48 @@
 
 #include "kernels/voxel/voxelize.hpp"
 #include "lib/inspect/describe.hpp"
+#include "lib/inspect/difference.hpp"
 #include "lib/io/cloud/columns.hpp"
 #include "lib/io/file/file_kind.hpp"
 #include "lib/io/file/read_file.hpp"
+#include "lib/io/tensor/npy.hpp"
 #include "lib/voxel/planner.hpp"
 
 namespace tensorprep {
 namespace {
 
-void add_fields(const Bytes& file, const CloudReading& reading, Description& description) {
+void add_fields(const Bytes& file, const CloudReading& reading, std::span<const ValueRange> ranges,
+                Description& description) {
   const FileKind kind = recognise(file.text()).kind;
   std::vector<Field> fields;
   if (kind == FileKind::pcd || kind == FileKind::ply) {
     fields = kind == FileKind::pcd ? pcd_fields(file) : ply_fields(file);
   } else {
-    for (const std::string& name : reading.fields) fields.push_back({name, reading.headerless_element});
+    const Element element = kind == FileKind::npy ? read_npy_layout(file.text(), file.size()).info.element
+                                                  : reading.headerless_element;
+    for (const std::string& name : reading.fields) fields.push_back({name, element});
   }
-  std::vector<std::string> names;
+  description.lines.emplace_back(
+      kind == FileKind::pcd || kind == FileKind::ply ? "fields:" : "fields, by --preset or --point-values:");
   description.facts.add(
       "fields", to_json(fields, [&](const Field& field) {
         const std::string_view type = field.count == Field::kList ? "list" : info_of(field.element).name;
         const std::size_t count = field.count == Field::kList ? 1 : field.count;
-        names.push_back(
-            fmt::format("{} ({}{})", field.name, count == 1 ? "" : fmt::format("{} of ", count), type));
-        return JsonObject().add("name", field.name).add("dtype", type).add("count", count).json();
+        const auto index = static_cast<std::size_t>(&field - fields.data());
+        const bool has_range = index < ranges.size() && !ranges[index].empty() && field.count != Field::kList;
+        const Json min{has_range ? value_text(ranges[index].min, field.element) : "null"};
+        const Json max{has_range ? value_text(ranges[index].max, field.element) : "null"};
+        description.lines.push_back(
+            fmt::format("  {} ({}{}){}", field.name, count == 1 ? "" : fmt::format("{} of ", count), type,
+                        has_range ? fmt::format(" from {} to {}", min.text, max.text) : ""));
+        return JsonObject()
+            .add("name", field.name)
+            .add("dtype", type)
+            .add("count", count)
+            .add("min", min)
+            .add("max", max)
+            .json();
       }));
-  description.lines.push_back(fmt::format(
-      "fields{}: {}", kind == FileKind::pcd || kind == FileKind::ply ? "" : ", by --preset or --point-values",
-      fmt::join(names, ", ")));
 }
 
 void add_extent(std::span<const float> values, std::size_t point_values, Description& description) {
@@ -52,7 +66,10 @@ void add_extent(std::span<const float> values, std::size_t point_values, Descrip
 Description describe_cloud(const std::string& path, const VoxelJobSettings& settings) {
   const Bytes file = read_file(path);
   Warnings warnings;
-  const Bytes rows = read_cloud(file, path, settings.reading, warnings);
+  std::vector<ValueRange> ranges;
+  CloudReading reading = settings.reading;
+  reading.stored_ranges = &ranges;
+  const Bytes rows = read_cloud(file, path, reading, warnings);
   const std::span<const float> values = rows.as<const float>();
   VoxelPlan plan = plan_voxels(settings.voxel);
   plan.max_points = plan.max_voxels = INT32_MAX;
@@ -67,17 +84,16 @@ Description describe_cloud(const std::string& path, const VoxelJobSettings& sett
   Description description{
       .lines = {fmt::format("point cloud of {} points, {} not finite", counts.points, counts.non_finite)}};
   description.facts.add("kind", "cloud").add("points", counts.points).add("non_finite", counts.non_finite);
-  add_fields(file, settings.reading, description);
+  add_fields(file, settings.reading, ranges, description);
   add_extent(values, plan.point_values, description);
   description.facts.add("outside", counts.outside)
       .add("max_points_per_voxel", fullest)
       .add("max_voxels", voxels);
-  description.facts.add("warnings", to_json(warnings, [](const Warning& warning) { return warning.text; }));
   description.lines.push_back(fmt::format("{} lie outside the grid of {} cells of {}", counts.outside,
                                           fmt::join(cloud.grid.cells, "x"), fmt::join(cloud.grid.size, ",")));
   description.lines.push_back(
       fmt::format("the rest are all kept by --max-points-per-voxel {} --max-voxels {}", fullest, voxels));
-  for (const Warning& warning : warnings) description.lines.push_back("warning: " + warning.text);
+  description.add_warnings(warnings);
   return description;
 }
 

@@ -15,6 +15,11 @@ constexpr std::string_view kEscapes = "\\nr";
 std::string unescaped(std::string_view name) {
   std::string path;
   for (std::size_t at = 0; at < name.size(); ++at) {
+    if (name.substr(at).starts_with("\\x") && at + 4 <= name.size()) {
+      path += from_hex(name.substr(at + 2, 2));
+      at += 3;
+      continue;
+    }
     const std::size_t escape =
         name[at] == '\\' && at + 1 < name.size() ? kEscapes.find(name[++at]) : std::string_view::npos;
     path.push_back(escape == std::string_view::npos ? name[at] : kEscaped[escape]);
@@ -49,6 +54,10 @@ std::string to_text(const DigestLine& line) {
     const std::size_t escape = kEscaped.find(letter);
     name += escape == std::string_view::npos ? std::string{letter} : std::string{'\\', kEscapes[escape]};
   }
+  // Other control characters could steer a terminal. A tab cannot, and stays as it is.
+  std::vector<std::string> parts;
+  for (const std::string_view part : split(name, '\t')) parts.push_back(printable(part));
+  name = fmt::to_string(fmt::join(parts, "\t"));
   return fmt::format("{}{}  {}\n", name == line.path ? "" : "\\", line.digest, name);
 }
 

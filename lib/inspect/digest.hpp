@@ -13,7 +13,7 @@ struct DigestLine {
   std::string path;
 };
 
-/// As `sha256sum` writes and reads them, odd names included.
+/// As `sha256sum` writes and reads them, odd names included. Control characters are escaped as `\xNN`.
 std::string to_text(const DigestLine& line);
 std::vector<DigestLine> read_digest_lines(std::string_view text);
 

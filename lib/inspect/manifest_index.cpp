@@ -33,8 +33,10 @@ const ManifestIndex::Files& ManifestIndex::files_of(const std::string& manifest)
                                                                  return parse_json_document(file.header());
                                                                }).value("settings", nlohmann::json()));
   file.for_each_line([&, &files = entry->second](std::string_view line) {
-    for (const ListedOutput& output : read_outputs(line)) {
+    const std::vector<ListedOutput> outputs = read_outputs(line);
+    for (const ListedOutput& output : outputs) {
       Recorded& recorded = files[output.path];
+      recorded.is_first = output.path == outputs.front().path;
       recorded.settings = settings;
       add_output(output.info, recorded.arrays);
     }

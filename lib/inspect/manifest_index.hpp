@@ -12,6 +12,7 @@ namespace tensorprep {
 struct Recorded {
   std::shared_ptr<const nlohmann::json> settings;
   std::vector<ArrayInfo> arrays;
+  bool is_first = true;  ///< It is the first file of its record, and no later array of another file's.
 };
 
 /// Finds the manifests of result files, and reads each once.

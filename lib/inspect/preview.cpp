@@ -46,7 +46,8 @@ ImageSettings guessed_settings(const Planes& planes, Warnings& warnings) {
   ImageSettings settings = image_preset(lowest >= -1 && highest <= 1 ? "vit" : "imagenet");
   if (lowest >= 0) settings = {.divisor = highest <= 1 ? 255.0F : 1.0F};
   if (lowest < -10) settings = {.mean = {128, 128, 128}};
-  if (warnings.empty()) {
+  constexpr std::string_view kOpening = "no manifest says";
+  if (std::ranges::none_of(warnings, [&](const Warning& said) { return said.text.starts_with(kOpening); })) {
     warn(warnings,
          "no manifest says how it was made; for values from {:.3g} to {:.3g} this assumes RGB with --divisor "
          "{} --mean {} --std {}",
@@ -103,6 +104,8 @@ class Previewer {
  public:
   Previewer(const PreviewSettings& settings, Warnings& warnings)
       : settings_(settings), warnings_(warnings), reader_(settings.raw, settings.array) {}
+
+  std::vector<std::string> list(const std::string& folder) { return reader_.list(folder, false, warnings_); }
 
   /// At most `most` pictures, from `first` on, each handed over as it is drawn. Returns how many the file
   /// has.
@@ -175,7 +178,7 @@ Picture draw_preview(const std::string& path, const PreviewSettings& settings, W
   };
   std::int64_t total = 0;
   if (is_folder(path)) {
-    const std::vector<std::string> files = list_results(path, false);
+    const std::vector<std::string> files = previewer.list(path);
     total = std::ssize(files);
     for (std::int64_t file = first; file < std::min(first + most, total); ++file)
       previewer.draw(path_below(path, files[file]), 0, 1,

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "lib/batch/destination.hpp"
 #include "lib/io/file/read_file.hpp"
+#include "lib/io/file/walk_folder.hpp"
 #include "lib/io/image/png.hpp"
 #include "lib/io/text/text.hpp"
 
@@ -32,7 +32,7 @@ std::optional<Format> format_by_name(std::string_view path) {
 
 Format format_of(const std::string& path) {
   const std::optional<Format> named = format_by_name(path);
-  const auto [kind, description] = recognise_file(path);
+  const auto [kind, description, is_certain] = recognise_file(path);
   if (kind == FileKind::npy) return Format::npy;
   if (kind == FileKind::png) return Format::png;
   require(!description.starts_with("a Git LFS"), "it is {}", description);
@@ -64,6 +64,25 @@ std::string_view sibling_name(std::string_view path) {
   return !inner.empty() && is_later_array(inner.substr(1)) ? inner.substr(1) : "";
 }
 
+std::string first_file_of(std::string_view sibling) {
+  return fmt::format("{}{}", without_extension(without_extension(sibling)), extension_of(sibling));
+}
+
+/// The later array that a file without a manifest holds, by its name; none if it holds a result of its own,
+/// which shows in its having the type and rank of the first file's array, as no later array does.
+std::string_view later_array_in(const std::string& path) {
+  const std::string_view name = sibling_name(path);
+  bool is_alike = false;
+  if (!name.empty() && format_by_name(path) == Format::npy) {
+    input_fault_of([&] {
+      const ArrayInfo own = open_npy(path).info;
+      const ArrayInfo first = open_npy(first_file_of(path)).info;
+      is_alike = own.element == first.element && own.shape.size() == first.shape.size();
+    });
+  }
+  return is_alike ? "" : name;
+}
+
 void apply_type(const RawLayout& raw, const ArrayInfo* model, ResultArray& array) {
   if (!array.is_untyped) return;
   require(model != nullptr || raw.element || raw.shape,
@@ -84,7 +103,7 @@ void apply_type(const RawLayout& raw, const ArrayInfo* model, ResultArray& array
 
 Recognised recognise_file(const std::string& path) {
   const StoredArray file = bytes_of_file(path);
-  return recognise(file.slice(0, std::min<std::int64_t>(file.info.shape[0], 256)).load().data.text());
+  return recognise(file.slice(0, std::min<std::int64_t>(file.info.shape[0], 512)).load().data.text());
 }
 
 std::string ResultArray::setting(const char* name) const {
@@ -103,7 +122,7 @@ std::vector<ResultArray> ResultReader::open_loosely(const std::string& path, con
                                         recorded == nullptr ? nullptr : recorded->settings});
     ArrayInfo& info = array.info;
     if (!holds_many(format))
-      info.name = recorded == nullptr ? sibling_name(path) : recorded->arrays.front().name;
+      info.name = recorded == nullptr ? later_array_in(path) : recorded->arrays.front().name;
     const ArrayInfo* listed = nullptr;
     for (const ArrayInfo& entry : recorded == nullptr ? std::span<const ArrayInfo>() : recorded->arrays) {
       if (entry.name == info.name) listed = &entry;
@@ -140,7 +159,7 @@ std::vector<ResultArray> ResultReader::open_with_siblings(const std::string& pat
   for (const std::string_view name : kLaterArrays) {
     const std::string sibling = fmt::format("{}.{}{}", without_extension(path), name, extension_of(path));
     // One that the manifest leaves out is from an older result.
-    if (status_of(sibling) && (!is_recorded || manifests_.find(sibling) != nullptr))
+    if (status_of(sibling) && is_sibling(sibling) && (!is_recorded || manifests_.find(sibling) != nullptr))
       arrays.push_back(open_loosely(sibling, {}).front());
   }
   return arrays;
@@ -156,27 +175,27 @@ void give_usual_type(ResultArray& later, std::int64_t rows) {
   apply_type({}, &info, later);
 }
 
-std::vector<std::string> list_results(const std::string& folder, bool siblings) {
-  namespace fs = std::filesystem;
+bool ResultReader::is_sibling(const std::string& path) {
+  const std::optional<Format> format = format_by_name(path);
+  if ((format != Format::bin && format != Format::npy) || sibling_name(path).empty() ||
+      !status_of(first_file_of(path)))
+    return false;
+  const Recorded* recorded = manifests_.find(path);
+  return recorded == nullptr ? !later_array_in(path).empty() : !recorded->is_first;
+}
+
+std::vector<std::string> ResultReader::list(const std::string& folder, bool siblings, Warnings& warnings) {
   std::vector<std::string> paths;
-  std::error_code error;
-  for (fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink, error),
-       end;
-       !error && entry != end; entry.increment(error)) {
-    const std::string& path = entry->path().native();
-    if (entry->path().filename().native().starts_with('.')) {
-      entry.disable_recursion_pending();
-      continue;
-    }
-    const std::optional<Format> format = format_by_name(path);
-    if (!format || is_folder(path)) continue;
-    const bool is_sibling =
-        (format == Format::bin || format == Format::npy) && !sibling_name(path).empty() &&
-        status_of(fmt::format("{}{}", without_extension(without_extension(path)), extension_of(path)));
-    if (siblings || !is_sibling) paths.push_back(entry->path().lexically_relative(folder));
-  }
-  require(!error, "{}: {}", folder, error.message());
-  std::sort(paths.begin(), paths.end());
+  const std::size_t prefix = path_below(folder, "").size();
+  walk_folder(
+      folder,
+      {.wants = [](std::string_view name) { return format_by_name(name).has_value(); },
+       .found =
+           [&](const std::string& path) {
+             if (siblings || !is_sibling(path)) paths.push_back(path.substr(prefix));
+           },
+       .unreadable = [](const std::string& path, const std::string& cause) { fail("{}: {}", path, cause); }},
+      warnings);
   return paths;
 }
 

@@ -2,6 +2,7 @@
 
 // Tensor files and PNG masks, ours or anyone's, as arrays.
 
+#include "lib/common/warnings.hpp"
 #include "lib/inspect/manifest_index.hpp"
 #include "lib/io/file/file_kind.hpp"
 #include "lib/io/tensor/container.hpp"
@@ -45,12 +46,20 @@ class ResultReader {
   /// With the arrays of `out.NAME.bin` beside `out.bin`.
   std::vector<ResultArray> open_with_siblings(const std::string& path);
 
+  /// The paths of a folder's tensor and PNG files below it, in byte order. Without `siblings`, `a.coords.npy`
+  /// is left to `a.npy`.
+  std::vector<std::string> list(const std::string& folder, bool siblings, Warnings& warnings);
+
   [[nodiscard]] bool is_described(const std::string& path) {
     return raw_.element || raw_.shape || manifests_.find(path) != nullptr;
   }
 
  private:
   std::vector<ResultArray> open_loosely(const std::string& path, const RawLayout& raw);
+
+  /// Whether `path`, which is named like `a.boxes.npy`, holds an array of the result in `a.npy`. It may
+  /// instead be the result of an input named `a.boxes.jpg`.
+  bool is_sibling(const std::string& path);
 
   RawLayout raw_;
   std::optional<std::string> wanted_;
@@ -60,10 +69,6 @@ class ResultReader {
 /// Types an untyped `out.coords.bin` or its like as we would have written it, in `rows` rows if they divide
 /// it.
 void give_usual_type(ResultArray& later, std::int64_t rows);
-
-/// The paths of a folder's tensor and PNG files below it, in byte order. Without `siblings`, `a.coords.npy`
-/// is left to `a.npy`.
-std::vector<std::string> list_results(const std::string& folder, bool siblings);
 
 inline std::string path_below(const std::string& folder, const std::string& name) {
   return folder + (folder.ends_with('/') ? "" : "/") + name;

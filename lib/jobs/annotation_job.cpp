@@ -4,19 +4,71 @@
 #include "lib/common/parallel.hpp"
 #include "lib/io/coco/segmentation.hpp"
 #include "lib/io/file/read_file.hpp"
+#include "lib/io/text/text.hpp"
 
 namespace tensorprep {
 namespace {
 
 constexpr std::array<std::string_view, 1> kExtensions{".json"};
 
-Item item_of(const std::string& input, const CocoImage& image, bool keep_extension) {
-  Item item{input, safe_relative_path(image.file_name.empty() ? image.id : image.file_name),
+Item item_of(const std::string& input, const CocoImage& image, MaskNaming naming, bool keep_extension) {
+  const bool by_id = naming == MaskNaming::id || image.file_name.empty();
+  Item item{input, safe_relative_path(by_id ? image.id : image.file_name),
             image.file_name.empty() ? "image " + image.id : image.file_name};
-  if (!keep_extension && !image.file_name.empty()) item.name.resize(without_extension(item.name).size());
-  if (item.name.empty()) item.fault = "it has no usable file_name";
+  if (!keep_extension && !by_id) item.name.resize(without_extension(item.name).size());
+  if (item.name.empty())
+    item.fault = naming == MaskNaming::id ? "it has no usable id" : "it has no usable file_name";
   return item;
 }
+
+/// Collects where an image's polygons lie, to tell when they were drawn on a picture of another size or
+/// scale.
+class PolygonExtent {
+ public:
+  explicit PolygonExtent(Size image) : image_(image) {}
+
+  void add(const CocoAnnotation& annotation, const SegmentationNotes& notes) {
+    has_rle_ |= !notes.bounds;
+    if (!notes.bounds) return;
+    const PolygonBounds& own = *notes.bounds;
+    all_.include(own.left, own.top);
+    all_.include(own.right, own.bottom);
+    if (own.left >= image_.width || own.top >= image_.height || own.right <= 0 || own.bottom <= 0)
+      outside_.push_back(annotation.id);
+  }
+
+  [[nodiscard]] std::size_t outside() const { return outside_.size(); }
+
+  void add_warnings(Warnings& warnings) const {
+    if (all_.left > all_.right) return;
+    const auto fits = [&](int width, int height, double slack) {
+      return all_.right <= width * (1 + slack) + 1 && all_.bottom <= height * (1 + slack) + 1;
+    };
+    // Tools let a polygon run a little over the edge, so only a clear overhang counts.
+    constexpr double kOverhang = 0.05;
+    const bool fits_swapped = all_.left >= -1 && all_.top >= -1 && fits(image_.height, image_.width, 0) &&
+                              (!outside_.empty() || !fits(image_.width, image_.height, kOverhang));
+    const std::string swapped =
+        fmt::format("would fit {}x{}, so width and height may be swapped, as by an EXIF rotation",
+                    image_.height, image_.width);
+    if (!outside_.empty()) {
+      warn(warnings, "{} wholly outside the image of {}x{}: annotation {}{}",
+           counted(outside_.size(), "object") + (outside_.size() == 1 ? " lies" : " lie"), image_.width,
+           image_.height, first_few(outside_, 3), fits_swapped ? "; the shapes " + swapped : "");
+    } else if (fits_swapped) {
+      hint(warnings, "its shapes overhang the image of {}x{}, and {}", image_.width, image_.height, swapped);
+    }
+    if (!has_rle_ && std::min(all_.left, all_.top) >= 0 && std::max(all_.right, all_.bottom) <= 1 &&
+        std::max(image_.width, image_.height) > 1)
+      warn(warnings, "all its coordinates lie within 0..1, so they look normalised; COCO's are in pixels");
+  }
+
+ private:
+  Size image_;
+  PolygonBounds all_;
+  bool has_rle_ = false;
+  std::vector<std::string> outside_;
+};
 
 }  // namespace
 
@@ -26,21 +78,20 @@ AnnotationJob::AnnotationJob(MaskSettings mask_settings, const RunOptions& optio
   traits.noun = "image";
   std::optional<CocoFile> dataset;
   if (const auto& path = settings.annotations) {
-    dataset_stamp_ = "+" + file_stamp(*path);
+    dataset_stamp_ = InputStamp::of_file(*path);
     dataset = explained(*path, [&] { return read_coco(read_file(*path, kMostJsonBytes)); });
+    dataset_stamp_.checksum = checksum_of(dataset->text.text());
     require(dataset->has_image_table, "{}: it lists no images", *path);
   }
   RunOptions unnamed = options;  // Masks are named after their images, not after these files.
   unnamed.root.reset();
-  std::vector<Item> files = find_inputs(unnamed, kExtensions, destination);
+  std::vector<Item> files = find_inputs(unnamed, {kExtensions}, destination, remarks);
   sources.resize(files.size());
   for_each_index(files.size(), [&](std::size_t index) {
-    try {
-      if (files[index].fault.empty())
-        sources[index] = read_annotation_source(files[index].input, dataset ? &*dataset : nullptr);
-    } catch (const Error& error) {
-      files[index].fault = error.what();
-    }
+    const auto read = [&] {
+      sources[index] = read_annotation_source(files[index].input, dataset ? &*dataset : nullptr);
+    };
+    if (files[index].fault.empty()) files[index].fault = input_fault_of(read).value_or("");
   });
 
   std::vector<const CocoFile*> readable;
@@ -52,7 +103,8 @@ AnnotationJob::AnnotationJob(MaskSettings mask_settings, const RunOptions& optio
     }
     const CocoFile& coco = *readable.emplace_back(&sources[index]->coco);
     for (std::size_t image = 0; image < coco.images.size(); ++image) {
-      items.push_back(item_of(files[index].input, coco.images[image], options.keep_extension));
+      items.push_back(
+          item_of(files[index].input, coco.images[image], settings.naming, options.keep_extension));
       places.push_back({&*sources[index], image});
       // An image that fails before it is read would take the file's warnings with it.
       std::size_t& warned = sources[index]->warned_image;
@@ -61,12 +113,27 @@ AnnotationJob::AnnotationJob(MaskSettings mask_settings, const RunOptions& optio
         ++warned;
     }
   }
-  classes.emplace(readable, settings);
+  classes.emplace(readable, settings, remarks);
+}
+
+InputStamp AnnotationJob::stamp(std::size_t index) const {
+  const InputStamp& own = places[index].source->stamp;
+  if (!settings.annotations) return {own.size_and_time, "", own.checksum};
+  return {own.size_and_time + '+' + dataset_stamp_.size_and_time, "", own.checksum + dataset_stamp_.checksum};
+}
+
+std::string AnnotationJob::naming_advice(std::size_t first, std::size_t second) const {
+  const CocoId& first_id = image_of(first).id;
+  const CocoId& second_id = image_of(second).id;
+  if (settings.naming == MaskNaming::id || first_id == second_id) return {};
+  const bool extensions_differ = extension_of(items[first].image) != extension_of(items[second].image);
+  return fmt::format("; they are the images of ids {} and {}, which {}--name-by id tells apart", first_id,
+                     second_id, extensions_differ ? "--keep-extension or " : "");
 }
 
 Size AnnotationJob::image_size(std::size_t index) const {
   const CocoFile& coco = places[index].source->coco;
-  const CocoImage& image = coco.images[places[index].image];
+  const CocoImage& image = image_of(index);
   require(
       image.width > 0 && image.height > 0, "it has no width and height{}",
       coco.has_image_table || settings.annotations ? "" : "; give the data set's file with --annotations");
@@ -74,20 +141,29 @@ Size AnnotationJob::image_size(std::size_t index) const {
   return {static_cast<int>(image.width), static_cast<int>(image.height)};
 }
 
-const MaskClass* AnnotationJob::class_to_draw(const CocoAnnotation& annotation, Warnings& warnings) const {
-  const MaskClass* mask_class = classes->find(annotation.category);
-  require(mask_class != nullptr, "its category_id, {}, is not among the categories",
-          annotation.category.empty() ? "none" : annotation.category);
-  if (annotation.is_crowd && settings.crowd == Crowd::skip) return nullptr;
+bool AnnotationJob::passes_filters(const CocoAnnotation& annotation, const MaskClass* mask_class,
+                                   Warnings& warnings) const {
+  if (annotation.is_crowd && settings.crowd == Crowd::skip) return false;
   if (settings.min_score && !annotation.has_score)
     warn(warnings, "annotation {} has no score, so --min-score keeps it", annotation.id);
-  if (settings.min_score && annotation.has_score && annotation.score < *settings.min_score) return nullptr;
-  if (mask_class->is_unmapped)
+  if (settings.min_score && annotation.has_score && annotation.score < *settings.min_score) return false;
+  if (mask_class == nullptr) return settings.only_classes.empty();
+  if (mask_class->is_unmapped) {
     warn(warnings, "class '{}' is not in {}, so annotation {} is not drawn", mask_class->name,
-         settings.classes, annotation.id);
-  require(settings.overlap != Overlap::score || annotation.has_score || mask_class->value == 0,
+         settings.classes, annotation.id)
+        .subject = mask_class->name;
+  }
+  return mask_class->value != 0;
+}
+
+/// Asked only of an object that has a shape, since any other is skipped whatever else it lacks.
+void AnnotationJob::check_drawable(const CocoAnnotation& annotation, const MaskClass* mask_class) const {
+  const bool draws_class =
+      settings.mode == MaskMode::semantic && !(annotation.is_crowd && settings.crowd == Crowd::ignore);
+  require(mask_class != nullptr || !draws_class, "its category_id, {}, is not among the categories",
+          annotation.category.empty() ? "none" : annotation.category);
+  require(settings.overlap != Overlap::score || annotation.has_score,
           "it has no score, which --overlap score needs");
-  return mask_class->value == 0 ? nullptr : mask_class;
 }
 
 ImageObjects AnnotationJob::read_objects(std::size_t index, Result& result) const {
@@ -96,28 +172,28 @@ ImageObjects AnnotationJob::read_objects(std::size_t index, Result& result) cons
   Warnings& warnings = result.warnings;
   if (image == source->warned_image) warnings = source->warnings;
   ImageObjects found;
-  bool all_within_unit_square = true;
+  PolygonExtent extent(size);
   for (const std::uint32_t position : source->by_image[image]) {
     const CocoAnnotation& annotation = source->coco.annotations[position];
     if (source->repeats_an_id[position])
       warn(warnings, "annotation id {} is used more than once", annotation.id);
     try {
-      const MaskClass* mask_class = class_to_draw(annotation, warnings);
-      const SegmentationNotes notes = mask_class == nullptr
-                                          ? SegmentationNotes{}
-                                          : add_segmentation(annotation.segmentation, size, found.shapes);
+      const MaskClass* mask_class = classes->find(annotation.category);
+      if (!passes_filters(annotation, mask_class, warnings)) continue;
+      const SegmentationNotes notes = add_segmentation(annotation.segmentation, size, found.shapes);
       if (notes.short_rings != 0)
         warn(warnings, "annotation {} has a ring of fewer than three points, which is left out",
              annotation.id);
-      if (notes.drawn) found.objects.push_back({&annotation, mask_class});
-      all_within_unit_square &= !notes.drawn || notes.within_unit_square;
+      if (!notes.drawn) continue;
+      check_drawable(annotation, mask_class);
+      found.objects.push_back({&annotation, mask_class});
+      extent.add(annotation, notes);
     } catch (const Error& error) {
       fail("annotation {}: {}", annotation.id, error.what());
     }
   }
-  if (!found.objects.empty() && all_within_unit_square && std::max(size.width, size.height) > 1) {
-    warn(warnings, "all its coordinates lie within 0..1, so they look normalised; COCO's are in pixels");
-  }
+  extent.add_warnings(warnings);
+  found.outside = extent.outside();
   found.skipped = source->by_image[image].size() - found.objects.size();
   result.facts.add("image_id", id_json(source->coco.images[image].id))
       .add("source_size", std::array{size.width, size.height});

@@ -8,7 +8,8 @@ namespace tensorprep {
 
 struct DrawnObject {
   const CocoAnnotation* annotation;
-  const MaskClass* mask_class;
+  const MaskClass*
+      mask_class;  ///< Null for an unknown category, which only a mask of class values must refuse.
 };
 
 /// The objects of one image that pass the filters. Object i is shape i.
@@ -16,6 +17,7 @@ struct ImageObjects {
   Shapes shapes;
   std::vector<DrawnObject> objects;
   std::size_t skipped = 0;
+  std::size_t outside = 0;  ///< Objects whose polygons lie wholly outside the image.
 };
 
 /// What the mask and target jobs share: an item for each image of the annotation files.
@@ -28,9 +30,9 @@ class AnnotationJob : public Job {
 
   AnnotationJob(MaskSettings mask_settings, const RunOptions& options, const Destination& destination);
 
-  [[nodiscard]] std::string stamp(std::size_t index) const override {
-    return places[index].source->stamp + dataset_stamp_;
-  }
+  [[nodiscard]] InputStamp stamp(std::size_t index) const override;
+
+  [[nodiscard]] std::string naming_advice(std::size_t first, std::size_t second) const override;
 
   [[nodiscard]] std::string describe_tally(Tally tally) const override {
     return fmt::format("{} objects drawn, {} skipped", tally[0], tally[1]);
@@ -49,10 +51,21 @@ class AnnotationJob : public Job {
   std::optional<ClassTable> classes;
 
  private:
-  /// Null if the annotation is filtered out.
-  const MaskClass* class_to_draw(const CocoAnnotation& annotation, Warnings& warnings) const;
+  [[nodiscard]] const CocoImage& image_of(std::size_t index) const {
+    return places[index].source->coco.images[places[index].image];
+  }
 
-  std::string dataset_stamp_;
+  bool passes_filters(const CocoAnnotation& annotation, const MaskClass* mask_class,
+                      Warnings& warnings) const;
+  void check_drawable(const CocoAnnotation& annotation, const MaskClass* mask_class) const;
+
+  InputStamp dataset_stamp_;
 };
+
+/// The jobs of `masks`, with their annotation files read: for `targets`, and for every other mode.
+std::unique_ptr<AnnotationJob> make_target_job(const MaskSettings& settings, const RunOptions& options,
+                                               const Destination& destination);
+std::unique_ptr<AnnotationJob> make_mask_job(const MaskSettings& settings, const RunOptions& options,
+                                             const Destination& destination);
 
 }  // namespace tensorprep

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "lib/batch/job.hpp"
 #include "lib/common/limits.hpp"
 #include "lib/common/parallel.hpp"
 #include "lib/io/coco/segmentation.hpp"
@@ -31,13 +30,28 @@ void images_from_results(CocoFile& coco) {
   }
 }
 
+/// Merged files often list an image twice. Entries that agree in all that is read of them count once.
+void drop_repeated_images(CocoFile& coco, Warnings& warnings) {
+  std::unordered_map<std::string_view, const CocoImage*> firsts(coco.images.size());
+  std::vector<bool> is_repeat;
+  std::vector<std::string> repeated_ids;
+  for (const CocoImage& image : coco.images) {
+    const auto [first, is_new] = firsts.emplace(image.id, &image);
+    require(*first->second == image, "image id {} is used twice, with different names or sizes",
+            image.id.empty() ? "(none)" : image.id);
+    is_repeat.push_back(!is_new);
+    if (!is_new) repeated_ids.push_back(image.id);
+  }
+  if (repeated_ids.empty()) return;
+  warn(warnings, "this file lists the same image more than once, and it counts once: id {}",
+       first_few(repeated_ids, 3));
+  std::erase_if(coco.images, [&](const CocoImage& image) { return is_repeat[&image - coco.images.data()]; });
+}
+
 void sort_to_images(AnnotationSource& source) {
   const CocoFile& coco = source.coco;
   std::unordered_map<std::string_view, std::size_t> images(coco.images.size());
-  for (const CocoImage& image : coco.images) {
-    require(images.emplace(image.id, images.size()).second, "image id {} is used twice",
-            image.id.empty() ? "(none)" : image.id);
-  }
+  for (const CocoImage& image : coco.images) images.emplace(image.id, images.size());
   source.by_image.resize(coco.images.size());
   const CocoAnnotation* first_stray = nullptr;
   std::size_t strays = 0;
@@ -83,9 +97,10 @@ void mark_repeated_ids(AnnotationSource& source) {
 }  // namespace
 
 AnnotationSource read_annotation_source(const std::string& path, const CocoFile* dataset) {
-  AnnotationSource source{.stamp = file_stamp(path)};
+  AnnotationSource source{.stamp = InputStamp::of_file(path)};
   CocoFile& coco = source.coco = read_coco(read_file(path, kMostJsonBytes));
   coco.path = path;
+  source.stamp.checksum = checksum_of(coco.text.text());
   if (!coco.has_image_table && dataset != nullptr) {
     coco.images = dataset->images;
     if (coco.categories.empty()) coco.categories = dataset->categories;
@@ -93,6 +108,7 @@ AnnotationSource read_annotation_source(const std::string& path, const CocoFile*
     images_from_results(coco);
   }
   check_categories(coco);
+  drop_repeated_images(coco, source.warnings);
   constexpr std::array kIndependentSteps{sort_to_images, mark_repeated_ids};
   for_each_index(kIndependentSteps.size(), [&](std::size_t step) { kIndependentSteps[step](source); });
   require(!coco.images.empty(), "it lists no images");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lib/batch/input_stamp.hpp"
 #include "lib/common/warnings.hpp"
 #include "lib/io/coco/coco_file.hpp"
 
@@ -8,7 +9,7 @@ namespace tensorprep {
 /// One annotation file, with its annotations sorted to their images.
 struct AnnotationSource {
   CocoFile coco;
-  std::string stamp;
+  InputStamp stamp;
   std::vector<std::vector<std::uint32_t>> by_image;  ///< In file order.
   std::vector<bool> repeats_an_id;                   ///< For each annotation.
   Warnings warnings;                                 ///< About the file as a whole.

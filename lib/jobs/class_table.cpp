@@ -20,6 +20,12 @@ bool id_before(const CocoId& first, const CocoId& second) {
   return key(first) < key(second);
 }
 
+bool has_annotations(std::span<const CocoFile* const> files, const CocoId& category) {
+  return std::ranges::any_of(files, [&](const CocoFile* file) {
+    return std::ranges::count(file->annotations, category, &CocoAnnotation::category) != 0;
+  });
+}
+
 struct ValueFile {
   std::multimap<std::string, std::pair<std::string, int>>
       by_name;  // Each with its id as JSON, if the file gives one.
@@ -59,10 +65,14 @@ Json id_json(const CocoId& id) {
   return number && std::to_string(*number) == id ? Json{id} : to_json(id);
 }
 
-ClassTable::ClassTable(std::span<const CocoFile* const> files, const MaskSettings& settings) {
+ClassTable::ClassTable(std::span<const CocoFile* const> files, const MaskSettings& settings,
+                       Warnings& remarks)
+    : kept_names_(settings.only_classes) {
   gather(files);
-  if (settings.classes != "contiguous" && settings.classes != "raw") assign_from_file(settings.classes);
-  if (!settings.only_classes.empty() && !files.empty()) keep_only(settings.only_classes);
+  if (settings.has_class_file()) assign_from_file(settings.classes, remarks);
+  if (!settings.only_classes.empty() && !files.empty()) keep_only();
+  if (settings.classes == "contiguous" && settings.mode == MaskMode::semantic)
+    hint_of_background_class(files, remarks);
   if (settings.classes == "raw") assign_raw_ids(files);
   for (const MaskClass& entry : classes_) highest_ = std::max(highest_, entry.value);
   require<UsageError>(highest_ <= kHighestValue, "there are more than {} classes", kHighestValue);
@@ -102,17 +112,14 @@ void ClassTable::assign_raw_ids(std::span<const CocoFile* const> files) {
     entry.value = id >= 1 && id <= kHighestValue ? static_cast<int>(id) : 0;
     if (entry.value != 0) continue;
     // Exports often have an unused class 0, which is no obstacle.
-    for (const CocoFile* file : files) {
-      const auto is_its = [&](const CocoAnnotation& annotation) { return annotation.category == entry.id; };
-      require<UsageError>(std::none_of(file->annotations.begin(), file->annotations.end(), is_its),
-                          "--classes raw cannot draw '{}': its id, {}, is not from 1 to {} (0 is "
-                          "background); use --classes contiguous",
-                          entry.name, id_json(entry.id).text, kHighestValue);
-    }
+    require<UsageError>(!has_annotations(files, entry.id),
+                        "--classes raw cannot draw '{}': its id, {}, is not from 1 to {} (0 is "
+                        "background); use --classes contiguous",
+                        entry.name, id_json(entry.id).text, kHighestValue);
   }
 }
 
-void ClassTable::assign_from_file(const std::string& path) {
+void ClassTable::assign_from_file(const std::string& path, Warnings& remarks) {
   ValueFile file;
   try {
     file = read_value_file(path);
@@ -130,16 +137,48 @@ void ClassTable::assign_from_file(const std::string& path) {
     require<UsageError>(entry.is_unmapped || entry.value != 0,
                         "--classes {}: '{}' has the value 0, which is background", path, entry.name);
   }
+  for (const MaskClass& entry : classes_) file.by_name.erase(entry.name);
+  std::vector<std::string> unmatched;
+  for (const auto& [name, listed] : file.by_name) {
+    if (listed.second != 0) unmatched.push_back(fmt::format("'{}'", name));  // 0 only names the background.
+  }
+  constexpr std::size_t kNamedKeys = 20;
+  if (!unmatched.empty() && !classes_.empty())
+    hint(remarks, "--classes {} has names that match no category: {}", path,
+         first_few(unmatched, kNamedKeys));
 }
 
-void ClassTable::keep_only(const std::vector<std::string>& names) {
-  for (const std::string& name : names) {
-    require<UsageError>(std::any_of(classes_.begin(), classes_.end(),
-                                    [&](const MaskClass& entry) { return entry.name == name; }),
-                        "--only-classes: there is no class '{}'", name);
+/// labelme's converter, among others, lists the background as category 0, which shifts every class by one.
+void ClassTable::hint_of_background_class(std::span<const CocoFile* const> files, Warnings& remarks) const {
+  const MaskClass* first = find("0");
+  if (first == nullptr || first->value == 0) return;
+  std::string word = lower_case(trimmed(first->name));
+  std::erase(word, '_');
+  constexpr std::array<std::string_view, 6> kWords{"background", "bg",   "unlabeled",
+                                                   "unlabelled", "void", "none"};
+  if (std::ranges::count(kWords, word) == 0 || has_annotations(files, first->id)) return;
+  hint(remarks,
+       "category 0, '{}', gets the value {} like any other class; --classes raw keeps the ids as values",
+       first->name, first->value);
+}
+
+/// Spaces around a name are usually the typist's, but some classes have them too.
+std::string ClassTable::name_meant_by(const std::string& typed) const {
+  const std::string_view bare = trimmed(typed);
+  for (const std::string_view spelling : {std::string_view(typed), bare}) {
+    if (std::ranges::count(classes_, spelling, &MaskClass::name) != 0) return std::string(spelling);
   }
+  const auto spaced =
+      std::ranges::find(classes_, bare, [](const MaskClass& entry) { return trimmed(entry.name); });
+  require<UsageError>(spaced != classes_.end(), "--only-classes: there is no class '{}'", bare);
+  fail<UsageError>("--only-classes: there is no class '{}', but there is '{}', with its spaces", typed,
+                   spaced->name);
+}
+
+void ClassTable::keep_only() {
+  for (std::string& name : kept_names_) name = name_meant_by(name);
   for (MaskClass& entry : classes_) {
-    if (std::find(names.begin(), names.end(), entry.name) == names.end()) entry = {entry.id, entry.name};
+    if (std::ranges::count(kept_names_, entry.name) == 0) entry = {entry.id, entry.name};
   }
 }
 

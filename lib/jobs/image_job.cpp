@@ -23,6 +23,14 @@ constexpr std::array<std::string_view, 17> kExtensions{".jpg", ".jpeg", ".jpe", 
                                                        ".gif", ".tga",  ".pnm",  ".pbm",  ".pgm", ".ppm",
                                                        ".tif", ".tiff", ".webp", ".bmp",  ".npy"};
 
+/// Other formats of pictures, cameras' raw files, and videos.
+constexpr auto kUnreadExtensions = std::to_array<std::string_view>(
+    {".avif", ".avifs", ".heic", ".heics", ".heif", ".hif",   ".jxl",  ".jxr", ".jp2", ".j2k",   ".j2c",
+     ".jpf",  ".jpx",   ".jpc",  ".exr",   ".hdr",  ".pic",   ".psd",  ".psb", ".dcm", ".dicom", ".svg",
+     ".pdf",  ".apng",  ".jif",  ".dib",   ".ico",  ".pam",   ".pfm",  ".pcx", ".qoi", ".dds",   ".ras",
+     ".sgi",  ".dng",   ".cr2",  ".cr3",   ".nef",  ".arw",   ".orf",  ".raf", ".rw2", ".mp4",   ".m4v",
+     ".mov",  ".3gp",   ".avi",  ".mkv",   ".webm", ".mjpeg", ".mjpg", ".y4m"});
+
 enum Decoder { kDecodedOnGpu, kDecodedOnCpu, kDecodedByLibjpeg };
 
 class ImageJob : public Job {
@@ -31,10 +39,12 @@ class ImageJob : public Job {
       : settings(std::move(job_settings)),
         reading{settings.image.loader, settings.image.apply_exif, settings.most_pixels,
                 settings.arrays_are_bgr},
-        renderer(settings.image) {
+        renderer(settings.image),
+        writes_folder(destination.is_folder) {
     const bool pads = settings.image.framing == Framing::letterbox;
-    items =
-        find_inputs(options, std::span(kExtensions).first(kExtensions.size() - (pads ? 1 : 0)), destination);
+    items = find_inputs(
+        options, {std::span(kExtensions).first(kExtensions.size() - (pads ? 1 : 0)), kUnreadExtensions},
+        destination, remarks);
     traits = {.noun = "image", .arrays = {settings.tensor_name}};
     traits.stacking_advice =
         pads ? "give --size without --stride, or --pad-to-largest" : "give --size or --crop";
@@ -62,6 +72,7 @@ class ImageJob : public Job {
   ImageJobSettings settings;
   ImageReading reading;
   ImageRenderer renderer;
+  bool writes_folder;
   /// Set if tensors may stay 8-bit levels, a quarter of their size, until they are written.
   std::optional<ImageRenderer> level_renderer;
   std::optional<LevelExpander> expander;
@@ -96,6 +107,7 @@ class PictureTask : public Task {
   }
 
   void load() override {
+    if (job_.writes_folder) result.input_checksum = checksum_of(file_.text());
     if (suits_own_decoder()) jpeg_ = plan_jpeg(file_, header_);
     if (!jpeg_) decode_with_library();
     upload_bytes_ = jpeg_ ? jpeg_->scan.size() : picture_.pixels.size();
@@ -236,11 +248,8 @@ void ImageJob::run_on_gpu(const GpuBatch& batch) const {
 Size ImageJob::largest_canvas() const {
   std::vector<Size> canvases(items.size());
   for_each_index(items.size(), [&](std::size_t index) {
-    try {
-      canvases[index] = PictureTask(*this, items[index].input).canvas();
-    } catch (const Error&) {
-      // It fails again, and is reported, in its turn.
-    }
+    // An input that fails here fails again, and is reported, in its turn.
+    input_fault_of([&] { canvases[index] = PictureTask(*this, items[index].input).canvas(); });
   });
   Size largest;
   for (const Size canvas : canvases)

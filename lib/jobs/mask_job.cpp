@@ -37,6 +37,7 @@ class MaskJob : public AnnotationJob {
     const std::string legend = classes_json();
     traits.derived_settings.add("classes_crc32", libdeflate_crc32(0, legend.data(), legend.size()));
     traits.folder_files.emplace_back(kLegendName, legend);
+    if (!writes_png && !destination.is_folder) hint_if_out_of_name_order();
   }
 
   [[nodiscard]] std::unique_ptr<Task> open(std::size_t index) const override;
@@ -49,6 +50,25 @@ class MaskJob : public AnnotationJob {
   PaintPlan plan;
 
  private:
+  /// The image commands stack a folder in the order of its paths, so only then would the rows of the two
+  /// stacks pair.
+  void hint_if_out_of_name_order() {
+    std::string previous;
+    for (const Item& item : items) {
+      if (!item.fault.empty()) continue;
+      std::string path = safe_relative_path(item.image);
+      if (path < previous) {
+        return hint(remarks,
+                    "the rows follow the annotations, where {} comes before {}, but a stacked folder of "
+                    "images follows "
+                    "its names; to pair the rows, give letterbox or normalize a --list in the order of this "
+                    "stack's manifest",
+                    previous, path);
+      }
+      previous = std::move(path);
+    }
+  }
+
   [[nodiscard]] std::string classes_json() const {
     const bool has_ignore = settings.mode == MaskMode::semantic || settings.mode == MaskMode::instance;
     std::string lines;
@@ -82,7 +102,8 @@ class MaskTask : public Task {
     int number = 0;
     for (const DrawnObject& object : found.objects) {
       const bool ignored = object.annotation->is_crowd && settings_.crowd == Crowd::ignore;
-      std::uint16_t value = settings_.mode == MaskMode::semantic ? object.mask_class->value : kForeground;
+      std::uint16_t value =
+          settings_.mode == MaskMode::semantic && !ignored ? object.mask_class->value : kForeground;
       if (!ignored) number_object(object, ++number);
       if (settings_.mode == MaskMode::instance) value = number;
       layers.push_back(
@@ -154,11 +175,17 @@ class MaskTask : public Task {
   void number_object(const DrawnObject& object, int number) {
     if (!is_numbered()) return;
     JsonObject entry;
-    entry.add("number", number)
-        .add("annotation_id", id_json(object.annotation->id))
-        .add("category_id", id_json(object.mask_class->id));
-    instances_.push_back(
-        entry.add("class", object.mask_class->name).add("value", object.mask_class->value).json());
+    entry.add("number", number).add("annotation_id", id_json(object.annotation->id));
+    if (const MaskClass* known = object.mask_class) {
+      entry.add("category_id", id_json(known->id)).add("class", known->name).add("value", known->value);
+    } else {
+      const CocoId& category = object.annotation->category;
+      const Json null{"null"};
+      entry.add("category_id", category.empty() ? null : id_json(category))
+          .add("class", null)
+          .add("value", null);
+    }
+    instances_.push_back(entry.json());
   }
 
   const MaskJob& job_;
@@ -264,8 +291,8 @@ void MaskJob::run_on_gpu(const GpuBatch& batch) const {
 
 }  // namespace
 
-std::unique_ptr<Job> make_mask_job(const MaskSettings& settings, const RunOptions& options,
-                                   const Destination& destination) {
+std::unique_ptr<AnnotationJob> make_mask_job(const MaskSettings& settings, const RunOptions& options,
+                                             const Destination& destination) {
   return std::make_unique<MaskJob>(settings, options, destination);
 }
 

@@ -10,6 +10,7 @@ namespace tensorprep {
 enum class MaskMode { semantic, binary, instance, objects, targets };
 enum class Overlap { smallest, last, score, ignore };
 enum class Crowd { draw, ignore, skip };
+enum class MaskNaming { file, id };
 
 struct MaskSettings {
   MaskMode mode = MaskMode::semantic;
@@ -19,6 +20,7 @@ struct MaskSettings {
   Crowd crowd = Crowd::draw;
   std::optional<std::string> annotations;
   std::optional<double> min_score;
+  MaskNaming naming = MaskNaming::file;
   std::int64_t most_pixels = kDefaultMostPixels;
 
   std::optional<ImageSettings> letterbox;
@@ -27,12 +29,8 @@ struct MaskSettings {
 
   TargetSettings target;
   std::optional<std::string> boxes;
-};
 
-/// The jobs of `masks`, with their annotation files read: for `targets`, and for every other mode.
-std::unique_ptr<Job> make_target_job(const MaskSettings& settings, const RunOptions& options,
-                                     const Destination& destination);
-std::unique_ptr<Job> make_mask_job(const MaskSettings& settings, const RunOptions& options,
-                                   const Destination& destination);
+  [[nodiscard]] bool has_class_file() const { return classes != "contiguous" && classes != "raw"; }
+};
 
 }  // namespace tensorprep

@@ -113,7 +113,8 @@ class TargetJob : public AnnotationJob {
       try {
         Result result;
         const ImageObjects found = items[item].fault.empty() ? read_objects(item, result) : ImageObjects{};
-        for (std::size_t object = 0; object < found.objects.size() && (!strict || result.warnings.empty());
+        for (std::size_t object = 0;
+             object < found.objects.size() && (!strict || first_warning(result.warnings) == nullptr);
              ++object) {
           const CocoAnnotation* annotation = found.objects[object].annotation;
           const std::size_t index =
@@ -218,8 +219,8 @@ void TargetJob::run_on_gpu(const GpuBatch& batch) const {
 
 }  // namespace
 
-std::unique_ptr<Job> make_target_job(const MaskSettings& settings, const RunOptions& options,
-                                     const Destination& destination) {
+std::unique_ptr<AnnotationJob> make_target_job(const MaskSettings& settings, const RunOptions& options,
+                                               const Destination& destination) {
   return std::make_unique<TargetJob>(settings, options, destination);
 }
 

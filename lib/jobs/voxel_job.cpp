@@ -4,6 +4,7 @@
 #include "lib/batch/inputs.hpp"
 #include "lib/common/limits.hpp"
 #include "lib/io/file/read_file.hpp"
+#include "lib/jobs/cloud_checks.hpp"
 #include "lib/voxel/planner.hpp"
 #include "lib/voxel/presets.hpp"
 
@@ -11,6 +12,9 @@ namespace tensorprep {
 namespace {
 
 constexpr std::array<std::string_view, 6> kExtensions{".bin", ".npy", ".pcd", ".ply", ".las", ".laz"};
+constexpr auto kUnreadExtensions =
+    std::to_array<std::string_view>({".bag", ".mcap", ".db3", ".pcap", ".e57", ".xyz", ".xyzn", ".xyzrgb",
+                                     ".pts", ".ptx", ".drc", ".feather", ".tfrecord"});
 
 /// Up to this, room is made for as many voxels as there could be; past it they are counted first.
 constexpr double kRoomOnTrust = 1 << 28;
@@ -20,12 +24,13 @@ class VoxelJob : public Job {
   VoxelJob(VoxelJobSettings job_settings, const RunOptions& options, const Destination& destination)
       : settings(std::move(job_settings)),
         plan(plan_voxels(settings.voxel)),
-        streams_values(destination.is_folder && plan.slots() > 1) {
+        writes_folder(destination.is_folder),
+        streams_values(writes_folder && plan.slots() > 1) {
     require<UsageError>(
         !settings.fits_range || !destination.is_stack,
         "--range auto gives each cloud its own grid, so clouds cannot be stacked; write to a folder");
     if (destination.is_stack && plan.rows == VoxelRows::packed) plan.rows = VoxelRows::indexed;
-    items = find_inputs(options, kExtensions, destination);
+    items = find_inputs(options, {kExtensions, kUnreadExtensions}, destination, remarks);
     traits.noun = "cloud";
     for (const ArrayInfo& array : arrays(0)) traits.arrays.push_back(array.name);
   }
@@ -63,6 +68,7 @@ class VoxelJob : public Job {
 
   VoxelJobSettings settings;
   VoxelPlan plan;
+  bool writes_folder;
   bool streams_values;
 };
 
@@ -79,10 +85,11 @@ class CloudTask : public Task {
 
   void load() override {
     const VoxelJobSettings& settings = job_.settings;
-    values_ = read_cloud(read_file(path_), path_, settings.reading, result.warnings);
+    values_ = read_points();
     const std::span<const float> values = values_.as<const float>();
     cloud_ = {values.data(), static_cast<std::uint32_t>(values.size() / job_.plan.point_values), nullptr,
               settings.fits_range ? grid_around(values, settings.voxel) : grid_of(settings.voxel)};
+    check_cloud_values(cloud_, settings, result.warnings);
     most_rows_ = job_.plan.most_rows(cloud_.capacity);
     if (job_.bytes_of(most_rows_) > kRoomOnTrust)
       most_rows_ = job_.plan.rows_of(group_points_cpu(cloud_, job_.plan).counts);
@@ -133,6 +140,12 @@ class CloudTask : public Task {
   [[nodiscard]] std::size_t most_rows() const { return most_rows_; }
 
  private:
+  Bytes read_points() {
+    const Bytes file = read_file(path_);
+    if (job_.writes_folder) result.input_checksum = checksum_of(file.text());
+    return read_cloud(file, path_, job_.settings.reading, result.warnings);
+  }
+
   VoxelBuffers allocate(std::size_t rows, VoxelCounts& counts) {
     std::vector<Array>& arrays = result.arrays;
     for (ArrayInfo& info : job_.arrays(static_cast<std::int64_t>(rows)))

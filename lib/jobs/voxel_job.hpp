@@ -11,6 +11,7 @@ struct VoxelJobSettings {
   CloudReading reading;
   bool fits_range = false;
   bool grid_was_chosen = false;
+  float full_intensity = 0;  ///< As in `VoxelPreset`; 0 if the run follows no preset.
 };
 
 /// The job of `voxelize`, with its inputs found.

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "lib/common/warnings.hpp"
+#include "lib/io/cloud/value_range.hpp"
 #include "lib/io/tensor/array.hpp"
 
 namespace tensorprep {
@@ -16,11 +17,18 @@ struct CloudReading {
   std::vector<std::string> fields;
   bool fields_are_required = false;  ///< If not, a missing one after the first three is filled with 0.
   Element headerless_element = Element::f32;
+  bool layout_was_given = false;  ///< Then a file without a header is taken for a scan, whatever its name.
   std::optional<std::array<double, 3>> origin;
   std::optional<float> intensity_scale;
+  /// If set, this gets the range of every field that the file has, as stored, whether it is wanted or not.
+  std::vector<ValueRange>* stored_ranges = nullptr;
 };
 
-/// `name` is the file's path, whose `.bin` is all that marks a headerless cloud.
+/// The column that `--intensity-scale` multiplies: the field of that name, or else the first like
+/// `scalar_Intensity`, or else the fourth.
+std::size_t intensity_column(std::span<const std::string> fields);
+
+/// `name` is the file's path. Its `.bin`, or its being a pipe, is what marks a headerless cloud.
 /// @throws Error if the file is no cloud that can be read, is damaged, or has too many points.
 Bytes read_cloud(const Bytes& file, std::string_view name, const CloudReading& reading, Warnings& warnings);
 

@@ -82,14 +82,32 @@ std::optional<Element> element_of_kind(char kind, std::int64_t bytes) {
   return std::nullopt;
 }
 
-PointRows::PointRows(std::size_t points, std::vector<int> picked, const CloudReading& reading)
-    : points_(points), picked_(std::move(picked)), origin_(reading.origin) {
+PointRows::PointRows(std::size_t points, std::vector<int> picked, const CloudReading& reading,
+                     Warnings& warnings)
+    : points_(points),
+      picked_(std::move(picked)),
+      reading_(reading),
+      warnings_(warnings),
+      narrowed_ranges_(picked_.size()) {
   check_point_limit(points);
   values_ = allocate_array({"", Element::f32, {static_cast<std::int64_t>(points), std::ssize(picked_)}}).data;
 }
 
-float PointRows::shifted(double value, std::size_t column) const {
-  return with_quiet_nan(static_cast<float>(origin_ && column < 3 ? value - (*origin_)[column] : value));
+float PointRows::narrowed(double value, std::size_t column) {
+  if (column < 3)
+    return with_quiet_nan(static_cast<float>(reading_.origin ? value - (*reading_.origin)[column] : value));
+  narrowed_ranges_[column].include(value);
+  return with_quiet_nan(static_cast<float>(value));
+}
+
+Bytes PointRows::finish() {
+  for (std::size_t column = 3; column < picked_.size(); ++column) {
+    // Values that were f32 already lose nothing, however close together they lie.
+    const ValueRange& range = narrowed_ranges_[column];
+    if (static_cast<float>(range.min) != range.min || static_cast<float>(range.max) != range.max)
+      warn_if_type_loses(range, Element::f32, reading_.fields[column], warnings_);
+  }
+  return std::move(values_);
 }
 
 Bytes PointRows::from_columns(std::span<const StoredColumn> columns) && {
@@ -108,21 +126,28 @@ Bytes PointRows::from_columns(std::span<const StoredColumn> columns) && {
         continue;
       }
       const StoredColumn from = columns[picked_[column]];
-      if (from.element == Element::f32 && (!origin_ || column >= 3)) {
+      if (from.element == Element::f32 && (!reading_.origin || column >= 3)) {
         // Untouched, since a packed colour may have the bits of a NaN.
         fill([&](std::size_t point) { return load<float>(from.first + point * from.stride); });
       } else {
         fill([&](std::size_t point) {
-          return shifted(value_at(from.first + point * from.stride, from.element), column);
+          return narrowed(value_at(from.first + point * from.stride, from.element), column);
         });
       }
     }
   }
-  return std::move(values_);
+  for (std::size_t field = 0; reading_.stored_ranges != nullptr && field < columns.size(); ++field) {
+    ValueRange& range = reading_.stored_ranges->emplace_back();
+    const StoredColumn& from = columns[field];
+    for (std::size_t point = 0; from.has_values && point < points_; ++point)
+      range.include(value_at(from.first + point * from.stride, from.element));
+  }
+  return finish();
 }
 
 Bytes PointRows::from_text(std::string_view& text, std::size_t line, std::span<const Field> fields) && {
   std::vector<double> row(fields.size());
+  if (reading_.stored_ranges != nullptr) reading_.stored_ranges->resize(fields.size());
   float* out = values_.as<float>().data();
   for (std::size_t point = 0; point < points_;) {
     require(!text.empty(), "it is cut short: it ends after {} of {} points", point, points_);
@@ -132,11 +157,13 @@ Bytes PointRows::from_text(std::string_view& text, std::size_t line, std::span<c
     if (!scanner.at_end())
       fail("line {}: the row is long: '{}' follows its last field", line, scanner.word());
     for (std::size_t column = 0; column < picked_.size(); ++column) {
-      *out++ = picked_[column] < 0 ? 0 : shifted(row[picked_[column]], column);
+      *out++ = picked_[column] < 0 ? 0 : narrowed(row[picked_[column]], column);
     }
+    for (std::size_t field = 0; reading_.stored_ranges != nullptr && field < fields.size(); ++field)
+      (*reading_.stored_ranges)[field].include(row[field]);
     ++point;
   }
-  return std::move(values_);
+  return finish();
 }
 
 std::vector<int> pick_fields(std::span<const Field> fields, const CloudReading& reading, Warnings& warnings) {
@@ -173,7 +200,7 @@ std::vector<StoredColumn> record_columns(const std::uint8_t* records, std::span<
   const std::size_t stride = record_bytes(fields);
   std::vector<StoredColumn> columns;
   for (const Field& field : fields) {
-    columns.push_back({records, stride, field.element});
+    columns.push_back({records, stride, field.element, field.bytes() != 0});
     if (records != nullptr) records += field.bytes();
   }
   return columns;

@@ -24,13 +24,14 @@ struct StoredColumn {
   const std::uint8_t* first;
   std::size_t stride;
   Element element;
+  bool has_values = true;  ///< A list, or padding that the file leaves out, has none.
 };
 
 /// Rows of the wanted values, filled a column or a text row at a time.
 class PointRows {
  public:
   /// `picked` is the field that each value comes from; -1 leaves it 0.
-  PointRows(std::size_t points, std::vector<int> picked, const CloudReading& reading);
+  PointRows(std::size_t points, std::vector<int> picked, const CloudReading& reading, Warnings& warnings);
 
   /// `columns` has an entry for each field.
   Bytes from_columns(std::span<const StoredColumn> columns) &&;
@@ -40,11 +41,15 @@ class PointRows {
   Bytes from_text(std::string_view& text, std::size_t line, std::span<const Field> fields) &&;
 
  private:
-  [[nodiscard]] float shifted(double value, std::size_t column) const;
+  float narrowed(double value, std::size_t column);
+  Bytes finish();
 
   std::size_t points_;
   std::vector<int> picked_;
-  std::optional<std::array<double, 3>> origin_;
+  const CloudReading& reading_;
+  Warnings& warnings_;
+  std::vector<ValueRange>
+      narrowed_ranges_;  // For each column after x, y and z, whose precision the grid judges.
   Bytes values_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "lib/common/limits.hpp"
 #include "lib/io/cloud/columns.hpp"
+#include "lib/io/file/file_kind.hpp"
 #include "lib/io/text/text.hpp"
 
 namespace tensorprep {
@@ -90,6 +91,13 @@ class PcdHeader {
   std::size_t lines_ = 0;
 };
 
+/// PCL pads a binary file to whole pages, so what follows its points matters only if it is another file.
+void warn_of_second_cloud(std::string_view rest, Warnings& warnings) {
+  rest.remove_prefix(std::min(rest.find_first_not_of('\0'), rest.size()));
+  if (recognise(rest).kind == FileKind::pcd)
+    warn(warnings, "another PCD file follows its points, and is not read");
+}
+
 Bytes decompress(std::string_view body) {
   constexpr std::uint64_t kBestRatio = 88;  // LZF's longest match, 264 bytes, takes 3.
   require(body.size() >= 8 && load<std::uint32_t>(body.data()) <= body.size() - 8,
@@ -112,7 +120,7 @@ std::vector<StoredColumn> field_columns(const Bytes& plain, std::span<const Fiel
   for (const Field& field : fields) {
     const std::size_t stride = field.name == "_" && !has_padding ? 0 : field.bytes();
     columns.push_back({plain.data() + std::min(offset, plain.size() - 1), stride,
-                       stride == 0 ? Element::u8 : field.element});
+                       stride == 0 ? Element::u8 : field.element, stride != 0});
     offset += stride * points;
   }
   require(offset == plain.size(), "its compressed points take {} bytes, and its header describes {}",
@@ -138,7 +146,7 @@ Bytes read_pcd(const Bytes& file, const CloudReading& reading, Warnings& warning
   const std::vector<int> picked = pick_fields(fields, reading, warnings);
   if (encoding == "ascii") {
     check_room_for_rows(body, points);
-    Bytes values = PointRows(points, picked, reading).from_text(body, header.lines(), fields);
+    Bytes values = PointRows(points, picked, reading, warnings).from_text(body, header.lines(), fields);
     warn_of_unread_rows(body, points, warnings);
     return values;
   }
@@ -146,13 +154,15 @@ Bytes read_pcd(const Bytes& file, const CloudReading& reading, Warnings& warning
   if (encoding == "binary") {
     require(body.size() / record_bytes(fields) >= points, "it is cut short: it ends after {} of {} points",
             body.size() / record_bytes(fields), points);
-    return PointRows(points, picked, reading)
+    warn_of_second_cloud(body.substr(points * record_bytes(fields)), warnings);
+    return PointRows(points, picked, reading, warnings)
         .from_columns(record_columns(reinterpret_cast<const std::uint8_t*>(body.data()), fields));
   }
   const Bytes plain = decompress(body);
   require(plain.size() != 0, "its compressed points are damaged");
+  warn_of_second_cloud(body.substr(8 + load<std::uint32_t>(body.data())), warnings);
   const std::vector<StoredColumn> columns = field_columns(plain, fields, points);
-  return PointRows(points, picked, reading).from_columns(columns);
+  return PointRows(points, picked, reading, warnings).from_columns(columns);
 }
 
 }  // namespace tensorprep

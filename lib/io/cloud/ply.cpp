@@ -132,7 +132,7 @@ Bytes read_ply(const Bytes& file, const CloudReading& reading, Warnings& warning
                                        [](const Field& field) { return field.count == Field::kList; });
     if (content.elements.size() == 1 && !has_lists)
       warn_of_unread_rows(body.substr(content.records.size()), points, warnings);
-    return PointRows(points, picked, reading)
+    return PointRows(points, picked, reading, warnings)
         .from_columns(record_columns(
             points == 0 ? nullptr : reinterpret_cast<const std::uint8_t*>(content.records.data()),
             vertex->fields));
@@ -141,7 +141,7 @@ Bytes read_ply(const Bytes& file, const CloudReading& reading, Warnings& warning
     for (std::size_t row = 0; row < earlier->count && !body.empty(); ++line)
       row += trimmed(take_until(body, '\n')).empty() ? 0 : 1;
   }
-  Bytes values = PointRows(vertex->count, picked, reading).from_text(body, line, vertex->fields);
+  Bytes values = PointRows(vertex->count, picked, reading, warnings).from_text(body, line, vertex->fields);
   if (vertex + 1 == content.elements.end()) warn_of_unread_rows(body, vertex->count, warnings);
   return values;
 }

@@ -22,6 +22,8 @@ struct CocoImage {
   std::string file_name;
   std::int64_t width = 0;  ///< 0 if absent or no whole number.
   std::int64_t height = 0;
+
+  friend bool operator==(const CocoImage&, const CocoImage&) = default;
 };
 
 struct CocoCategory {

@@ -77,10 +77,8 @@ class PolygonReader {
     }
     numbers.resize(to);
     notes.drawn = to != first_;
-    const auto added = std::span(numbers).subspan(first_);
-    notes.within_unit_square = notes.drawn && std::all_of(added.begin(), added.end(), [](double number) {
-                                 return number >= 0 && number <= 1;
-                               });
+    PolygonBounds& bounds = notes.bounds.emplace();
+    for (std::size_t at = first_; at < to; at += 2) bounds.include(numbers[at], numbers[at + 1]);
     return notes;
   }
 

@@ -1,5 +1,7 @@
 #include "lib/io/file/descriptor.hpp"
 
+#include <fcntl.h>
+
 #include <cerrno>
 #include <system_error>
 
@@ -7,9 +9,21 @@
 
 namespace tensorprep {
 
+Descriptor open_to_read(const std::string& path, int more_flags) {
+  Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | more_flags));
+  if (!file) check_descriptors_left(path);
+  return file;
+}
+
 std::string last_error() { return std::generic_category().message(errno); }
 
+void check_descriptors_left(const std::string& path) {
+  if (errno != EMFILE && errno != ENFILE) return;
+  fail<SystemError>("cannot open {}: {}; raise ulimit -n, or lower --jobs", path, last_error());
+}
+
 void fail_writing(const std::string& path) {
+  check_descriptors_left(path);
   const bool name_at_fault = errno == ENAMETOOLONG || errno == EILSEQ || errno == EISDIR;
   const std::string cause = last_error();
   if (name_at_fault) fail("cannot write {}: {}", path, cause);

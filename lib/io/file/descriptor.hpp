@@ -22,14 +22,23 @@ class Descriptor {
   }
 
   [[nodiscard]] int get() const { return number_; }
+  [[nodiscard]] int release() { return std::exchange(number_, -1); }
   explicit operator bool() const { return number_ >= 0; }
 
  private:
   int number_;
 };
 
+/// Holds no descriptor, and leaves `errno` set, if the file cannot be opened.
+/// @throws SystemError if the process has too many files open.
+Descriptor open_to_read(const std::string& path, int more_flags = 0);
+
 /// The text for `errno`.
 std::string last_error();
+
+/// Throws a SystemError if `errno` says that the process has too many files open. That must neither be blamed
+/// on an input nor taken to mean that `path` is absent.
+void check_descriptors_left(const std::string& path);
 
 /// Throws for `errno` after a failure to write `path`: an Error if only that name is at fault, else a
 /// SystemError.

@@ -20,12 +20,14 @@ enum class FileKind {
   ply,
   las,
   json,
-  unread_image
+  unread_image,
+  unread_cloud
 };
 
 struct Recognised {
   FileKind kind = FileKind::unknown;
   std::string_view description;  ///< Such as "a HEIC image".
+  bool is_certain = false;       ///< Its signature is too long to turn up by chance in raw numbers.
 };
 
 /// What a file is, by its first bytes.

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "lib/common/require.hpp"
+#include "lib/io/file/descriptor.hpp"
 
 namespace tensorprep {
 
@@ -16,9 +17,11 @@ void* module_symbol(std::string_view name, const char* symbol, std::string_view 
           needed_for, name, path.string());
   void* module = ::dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
   void* address = module == nullptr ? nullptr : ::dlsym(module, symbol);
-  if (address == nullptr)
-    fail("reading {} needs the {} module, which does not load: {}", needed_for, name, ::dlerror());
-  return address;
+  if (address != nullptr) return address;
+  const std::string cause = ::dlerror();
+  open_to_read(
+      path);  // This throws if the cause is a lack of descriptors, which `dlopen` does not report by a code.
+  fail("reading {} needs the {} module, which does not load: {}", needed_for, name, cause);
 }
 
 }  // namespace tensorprep

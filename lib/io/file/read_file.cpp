@@ -1,6 +1,5 @@
 #include "lib/io/file/read_file.hpp"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -12,10 +11,6 @@
 
 namespace tensorprep {
 namespace {
-
-Descriptor open_to_read(const std::string& path) {
-  return Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-}
 
 std::size_t size_of_opened(const Descriptor& file) {
   struct stat status {};
@@ -78,12 +73,20 @@ Bytes read_file_or_stdin(const std::string& path) {
 std::optional<FileStatus> status_of(const std::string& path) {
   struct stat status {};
   if (::stat(path.c_str(), &status) != 0) return std::nullopt;
-  return FileStatus{
-      static_cast<std::uint64_t>(status.st_size),
-      static_cast<std::int64_t>(static_cast<std::uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000 +
-                                status.st_mtim.tv_nsec),
-      {status.st_dev, status.st_ino},
-      S_ISDIR(status.st_mode)};
+  const auto nanoseconds = [](const timespec& time) {
+    return static_cast<std::int64_t>(static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
+  };
+  return FileStatus{.size = static_cast<std::uint64_t>(status.st_size),
+                    .modified = nanoseconds(status.st_mtim),
+                    .changed = nanoseconds(status.st_ctim),
+                    .identity = {status.st_dev, status.st_ino},
+                    .is_folder = S_ISDIR(status.st_mode),
+                    .is_special = !S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode)};
+}
+
+bool would_change(const std::string& path, std::string_view content) {
+  const std::optional<FileStatus> status = status_of(path);
+  return status && (status->size != content.size() || read_file(path).text() != content);
 }
 
 MappedFile::MappedFile(const std::string& path) {

@@ -19,11 +19,16 @@ Bytes read_file(const std::string& path, std::uint64_t most_bytes = kMostFileByt
 /// For `-`, what is left of standard input.
 Bytes read_file_or_stdin(const std::string& path);
 
+/// A file's device and inode, which all of its names share.
+using FileIdentity = std::pair<std::uint64_t, std::uint64_t>;
+
 struct FileStatus {
   std::uint64_t size = 0;
-  std::int64_t modified = 0;  ///< Nanoseconds.
-  std::pair<std::uint64_t, std::uint64_t> identity;
+  std::int64_t modified = 0;  ///< The mtime, in nanoseconds.
+  std::int64_t changed = 0;   ///< The ctime, which no program can set back.
+  FileIdentity identity;
   bool is_folder = false;
+  bool is_special = false;  ///< A pipe, a socket or a device.
   friend bool operator==(const FileStatus&, const FileStatus&) = default;
 };
 
@@ -31,6 +36,9 @@ struct FileStatus {
 std::optional<FileStatus> status_of(const std::string& path);
 
 inline bool is_folder(const std::string& path) { return status_of(path).value_or(FileStatus{}).is_folder; }
+
+/// Whether writing `content` to `path` would replace a file that holds something else.
+bool would_change(const std::string& path, std::string_view content);
 
 /// A file's bytes in address space, for files that may not fit in memory.
 class MappedFile {

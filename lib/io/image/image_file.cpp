@@ -6,7 +6,7 @@ namespace tensorprep {
 namespace {
 
 const Codec& codec_of(const Bytes& file) {
-  const auto [kind, description] = recognise(file.text());
+  const auto [kind, description, is_certain] = recognise(file.text());
   switch (kind) {
     case FileKind::jpeg: return kJpegCodec;
     case FileKind::png: return kPngCodec;

@@ -103,6 +103,12 @@ Bytes in_plain_order(const Bytes& stored, const NpyLayout& layout) {
   return plain;
 }
 
+void warn_of_further_arrays(const Bytes& file, Warnings& warnings) {
+  const NpyLayout layout = read_npy_layout(file.text(), file.size());
+  if (file.text().substr(layout.data_offset + layout.info.bytes()).starts_with(kNpyMagic))
+    warn(warnings, "more arrays follow its first, and are not read");
+}
+
 Array read_npy(const Bytes& file) {
   const NpyLayout layout = read_npy_layout(file.text(), file.size());
   const Bytes stored = file.slice(layout.data_offset, layout.info.bytes());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lib/common/warnings.hpp"
 #include "lib/io/tensor/array.hpp"
 
 namespace tensorprep {
@@ -21,6 +22,10 @@ NpyLayout read_npy_layout(std::string_view start, std::uint64_t file_bytes);
 
 /// Stored values, made little-endian with the last axis fastest.
 Bytes in_plain_order(const Bytes& stored, const NpyLayout& layout);
+
+/// `numpy.save` can be called on one open file again and again, and `numpy.load` then gives only the first
+/// array.
+void warn_of_further_arrays(const Bytes& file, Warnings& warnings);
 
 /// The file's array, in C order and little-endian.
 Array read_npy(const Bytes& file);

@@ -45,7 +45,7 @@ StoredArray held_in_memory(const Array& array) {
 }
 
 StoredArray bytes_of_file(const std::string& path) {
-  const auto file = std::make_shared<Descriptor>(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  const auto file = std::make_shared<Descriptor>(open_to_read(path, O_NONBLOCK));
   struct stat status {};
   if (!*file || ::fstat(file->get(), &status) != 0) fail("{}", last_error());
   require(S_ISREG(status.st_mode), "it is not a plain file");

@@ -25,12 +25,11 @@ std::uint64_t tensor_file_bytes(Format format, std::span<const ArrayInfo> arrays
   return file_bytes(container_for(format, arrays, std::vector<std::uint32_t>(arrays.size())), arrays);
 }
 
-std::uint64_t write_tensor_file(const std::string& path, Format format, std::span<const Array> arrays) {
+std::uint64_t write_tensor_file(AtomicFile& file, Format format, std::span<const Array> arrays) {
   std::vector<ArrayInfo> infos(arrays.size());
   std::transform(arrays.begin(), arrays.end(), infos.begin(), [](const Array& array) { return array.info; });
   std::vector<std::uint32_t> crcs(arrays.size());
   const Container::Member first = container_for(format, infos, crcs).members.front();
-  AtomicFile file(path);
   file.write(first.before);
   for (std::size_t index = 0; index < arrays.size(); ++index) {
     if (index != first.array && format != Format::npz) continue;
@@ -46,16 +45,12 @@ std::uint64_t write_tensor_file(const std::string& path, Format format, std::spa
   }
   file.write(container.after);
   if (format == Format::npz) file.rewrite_start(container.members.front().before);
-  file.commit();
+  file.finish();
   return file_bytes(container, infos);
 }
 
-TensorStack::TensorStack(std::string path, Format format) : path_(std::move(path)), format_(format) {
-  if (path_ != kStandardOutput) file_.emplace(path_);
-}
-
 void TensorStack::write(std::string_view bytes) {
-  if (file_) return file_->write(bytes);
+  if (file_ != nullptr) return file_->write(bytes);
   write_all(STDOUT_FILENO, bytes, "standard output");
 }
 
@@ -63,8 +58,9 @@ void TensorStack::append(std::span<const Array> arrays) {
   if (arrays_.empty()) {
     for (const Array& array : arrays) {
       arrays_.emplace_back(array.info).shape.at(0) = 0;
-      waiting_.emplace_back(file_ ? path_
-                                  : (std::filesystem::temp_directory_path() / "standard output").string());
+      waiting_.emplace_back(file_ != nullptr
+                                ? file_->path()
+                                : (std::filesystem::temp_directory_path() / "standard output").string());
     }
     crcs_.resize(arrays.size());
     const Container::Member first = container_for(format_, arrays_, crcs_).members.front();
@@ -89,13 +85,7 @@ void TensorStack::finish() {
     waiting_[member.array].drain([&](std::string_view bytes) { write(bytes); });
   }
   write(container.after);
-  if (!file_) return;
-  file_->rewrite_start(container.members.front().before);
-  file_->flush();
-}
-
-void TensorStack::commit() {
-  if (file_) file_->commit();
+  if (file_ != nullptr) file_->rewrite_start(container.members.front().before);
 }
 
 }  // namespace tensorprep

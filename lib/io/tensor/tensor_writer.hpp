@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "lib/io/file/atomic_file.hpp"
 #include "lib/io/file/spool.hpp"
 #include "lib/io/tensor/container.hpp"
@@ -13,29 +11,27 @@ constexpr std::string_view kStandardOutput = "-";
 /// The size of the file that would hold these arrays.
 std::uint64_t tensor_file_bytes(Format format, std::span<const ArrayInfo> arrays);
 
-/// Writes one file whose arrays are all at hand, and returns its size.
-std::uint64_t write_tensor_file(const std::string& path, Format format, std::span<const Array> arrays);
+/// Fills one file whose arrays are all at hand, and returns its size. The caller commits it.
+std::uint64_t write_tensor_file(AtomicFile& file, Format format, std::span<const Array> arrays);
 
 /// Writes one file whose arrays grow along their first axis. The first to be stored goes straight
 /// into the file, and the others wait on disk.
 class TensorStack {
  public:
-  /// `path` may be `kStandardOutput` for `Format::bin`.
-  TensorStack(std::string path, Format format);
+  /// The caller commits `file`. If it is null, the values go to standard output, as `Format::bin`.
+  TensorStack(AtomicFile* file, Format format) : file_(file), format_(format) {}
 
   /// Each call brings the same arrays, differing only in their first axis.
   void append(std::span<const Array> arrays);
 
   /// Completes the file under its hidden name, after at least one `append`.
   void finish();
-  void commit();
 
  private:
   void write(std::string_view bytes);
 
-  std::string path_;
+  AtomicFile* file_;
   Format format_;
-  std::optional<AtomicFile> file_;
   std::vector<ArrayInfo> arrays_;
   std::vector<std::uint32_t> crcs_;
   std::vector<Spool> waiting_;

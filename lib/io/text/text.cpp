@@ -1,8 +1,11 @@
 #include "lib/io/text/text.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <span>
 
 #include "lib/common/require.hpp"
 
@@ -63,6 +66,36 @@ std::string from_hex(std::string_view digits) {
     std::from_chars(&digits[2 * at], &digits[2 * at] + 2, reinterpret_cast<unsigned char&>(bytes[at]), 16);
   }
   return bytes;
+}
+
+std::string printable(std::string_view text) {
+  const auto code_at = [&](std::size_t at) -> int {
+    return at < text.size() ? static_cast<unsigned char>(text[at]) : 0;
+  };
+  // In UTF-8 the second set of control characters, U+0080 to U+009F, takes two bytes.
+  const auto starts_c1 = [&](std::size_t at) {
+    return code_at(at) == 0xc2 && (code_at(at + 1) & 0xe0) == 0x80;
+  };
+  std::string shown;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (code_at(at) >= ' ' && code_at(at) != 0x7f && !starts_c1(at) && !starts_c1(at - 1)) {
+      shown.push_back(text[at]);
+    } else {
+      shown += text[at] == '\n' ? "\\n" : fmt::format("\\x{:02x}", code_at(at));
+    }
+  }
+  return shown;
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string first_few(const std::vector<std::string>& names, std::size_t max_named) {
+  const std::span named(names.data(), std::min(names.size(), max_named));
+  const std::string list = fmt::to_string(fmt::join(named, ", "));
+  return named.size() == names.size() ? list
+                                      : fmt::format("{} and {} more", list, names.size() - named.size());
 }
 
 std::string excerpt(std::string_view text) {

@@ -31,6 +31,16 @@ std::vector<std::string_view> split_words(std::string_view text);
 std::string to_hex(std::string_view bytes);
 std::string from_hex(std::string_view digits);
 
+/// Text with each byte of a control character as `\xNN`, and a newline as `\n`, so that a name cannot break a
+/// line or steer the terminal.
+std::string printable(std::string_view text);
+
+/// Such as "1 image" or "2 images".
+std::string counted(std::size_t count, std::string_view noun);
+
+/// Such as "a, b and 7 more", for a message that must stay short.
+std::string first_few(const std::vector<std::string>& names, std::size_t max_named);
+
 /// Text from a file, made short and printable enough for a message.
 std::string excerpt(std::string_view text);
 

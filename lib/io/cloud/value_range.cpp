@@ -1,0 +1,29 @@
+#include "lib/io/cloud/value_range.hpp"
+
+#include "kernels/common/float_bits.hpp"
+
+namespace tensorprep {
+
+void warn_if_type_loses(const ValueRange& range, Element element, std::string_view field,
+                        Warnings& warnings) {
+  if (range.empty()) return;
+  constexpr double kMinSteps = 16;  // As for the cells of a grid.
+  const bool is_half = element == Element::f16;
+  const std::string_view type = info_of(element).name;
+  const double largest = std::max(-range.min, range.max);
+  const auto single = static_cast<float>(largest);
+  if (std::isinf(is_half ? from_f16(to_f16(single)) : single)) {
+    warn(warnings, "field '{}' reaches {:g}, which becomes infinite in {}{}", field, largest, type,
+         is_half ? "; use --dtype f32" : "");
+    return;
+  }
+  if (range.min == range.max) return;
+  const double step = std::ldexp(1, std::ilogb(largest) - (is_half ? 10 : 23));
+  if (range.max - range.min >= kMinSteps * step) return;
+  warn(warnings,
+       "{} is too coarse for field '{}': its values lie within {:.3g} of each other, near {:g}, where {} has "
+       "steps of {:g}",
+       type, field, range.max - range.min, largest, type, step);
+}
+
+}  // namespace tensorprep

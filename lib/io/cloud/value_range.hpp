@@ -1,0 +1,27 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "lib/common/warnings.hpp"
+#include "lib/io/tensor/array.hpp"
+
+namespace tensorprep {
+
+/// The least and the greatest finite value of one field.
+struct ValueRange {
+  double min = INFINITY;
+  double max = -INFINITY;
+
+  void include(double value) {
+    if (std::isfinite(value)) *this = {std::min(min, value), std::max(max, value)};
+  }
+
+  [[nodiscard]] bool empty() const { return min > max; }
+};
+
+/// Warns if `element`, which is f32 or f16, would turn some of a field's values into infinities, or most of
+/// them into the same few numbers.
+void warn_if_type_loses(const ValueRange& range, Element element, std::string_view field, Warnings& warnings);
+
+}  // namespace tensorprep
