@@ -4,7 +4,7 @@ project(tensorprep VERSION 1.0.0 LANGUAGES CXX
 
 option(TENSORPREP_PROGRAM "Build the program as well as the library" ${PROJECT_IS_TOP_LEVEL})
 option(TENSORPREP_CUDA "Build the CUDA back end if nvcc is found" ON)
-option(TENSORPREP_MODULES "Build the OpenCV and PCL modules if those libraries are found" ON)
+option(TENSORPREP_MODULES "Build the PCL module if that library is found" ON)
 option(TENSORPREP_TESTS "Build the tests, examples and benchmarks" OFF)
 option(TENSORPREP_WERROR "Treat warnings as errors" OFF)
 option(TENSORPREP_SANITIZE "Build with Clang's address and undefined-behaviour sanitizers, and build the fuzzer" OFF)

@@ -57,19 +57,28 @@ add_library(tensorprep_io STATIC
   io/file/spool.cpp
   io/file/walk_folder.cpp
   io/image/array_image.cpp
+  io/image/bmp.cpp
+  io/image/bmp_runs.cpp
   io/image/deflate_block.cpp
+  io/image/exif.cpp
+  io/image/gif.cpp
+  io/image/gif_lzw.cpp
   io/image/image_file.cpp
   io/image/jpeg.cpp
   io/image/jpeg_decoder.cpp
   io/image/jpeg_plan.cpp
   io/image/orientation.cpp
   io/image/png.cpp
+  io/image/png_chunks.cpp
   io/image/png_writer.cpp
   io/image/pnm.cpp
   io/image/run_deflate.cpp
-  io/image/stb.cpp
-  io/image/through_opencv.cpp
+  io/image/tga.cpp
+  io/image/tiff.cpp
+  io/image/tiff_decoder.cpp
+  io/image/tiff_samples.cpp
   io/image/tiff_tags.cpp
+  io/image/webp.cpp
   io/tensor/array.cpp
   io/tensor/container.cpp
   io/tensor/npy.cpp
@@ -84,7 +93,8 @@ add_library(tensorprep_io STATIC
   io/text/text.cpp)
 target_link_libraries(tensorprep_io
   PUBLIC tensorprep_core FastFloat::fast_float nlohmann_json::nlohmann_json simdjson::simdjson PkgConfig::deflate
-  PRIVATE JPEG::JPEG PkgConfig::lzf PkgConfig::spng PkgConfig::stb ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  PRIVATE JPEG::JPEG PkgConfig::lzf PkgConfig::spng PkgConfig::stb PkgConfig::tiff PkgConfig::webp
+          ZLIB::ZLIB ${CMAKE_DL_LIBS})
 tensorprep_may_include(lib/io lib/common lib/modules/interface kernels/common kernels/jpeg/plan kernels/mask/shapes tensorprep)
 
 # The one pipeline, and the jobs that run in it.

@@ -6,10 +6,10 @@ build=${TENSORPREP_BUILD:-$root/build}
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/tensorprep
 
 build_packages=(g++ cmake ninja-build pkg-config libcli11-dev libdeflate-dev libfast-float-dev libfmt-dev
-  libhwy-dev libjpeg-dev liblzf-dev libsimdjson-dev libspng-dev libstb-dev libtbb-dev libtomlplusplus-dev
-  nettle-dev nlohmann-json3-dev zlib1g-dev)
+  libhwy-dev libjpeg-dev liblzf-dev libsimdjson-dev libspng-dev libstb-dev libtbb-dev libtiff-dev
+  libtomlplusplus-dev libwebp-dev nettle-dev nlohmann-json3-dev zlib1g-dev)
 test_packages=(dpkg-dev file groff-base libgmock-dev libgtest-dev libpng-dev)
-module_packages=(libopencv-imgcodecs-dev libpcl-dev libtiff-dev)
+module_packages=(libpcl-dev)
 
 as_root() {
   if ((EUID == 0)); then
@@ -37,7 +37,7 @@ install_packages() {
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# Leaves out OpenCV and PCL, and so TIFF, WebP, BMP and PLY, if TENSORPREP_SMALL is set.
+# Leaves out PCL, and so PLY, if TENSORPREP_SMALL is set.
 install_build_packages() {
   [[ -z ${TENSORPREP_SMALL:-} ]] || module_packages=()
   install_packages "${build_packages[@]}" "${module_packages[@]}" "$@"

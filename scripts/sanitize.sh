@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the tests under AddressSanitizer and UndefinedBehaviorSanitizer. Their build has no CUDA, OpenCV or PCL,
+# Runs the tests under AddressSanitizer and UndefinedBehaviorSanitizer. Their build has no CUDA or PCL,
 # so this also tests the smallest build.
 set -euo pipefail
 # shellcheck source=scripts/common.sh

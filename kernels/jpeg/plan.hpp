@@ -86,6 +86,7 @@ struct JpegPlan {
   JpegTables tables;
   std::vector<ScanPiece> pieces;
   std::vector<std::uint8_t> scan;  ///< Without stuffed bytes and markers; padded.
+  std::size_t trailing_bytes = 0;  ///< What follows the end marker in the file, and is not decoded.
 };
 
 }  // namespace tensorprep

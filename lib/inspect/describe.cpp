@@ -45,6 +45,7 @@ Description describe_image(const std::string& path) {
   const ImageReading reading{.loader = Loader::opencv, .apply_exif = true};
   const ImageHeader header = read_image_header(file, reading);
   Warnings warnings;
+  warn_of_further_pictures(file, reading, warnings);
   decode_image(file, header, reading, warnings);
   const std::string_view known = recognise(file.text()).description;
   const std::string_view format = known.empty() ? "TGA" : split(known, ' ')[1];

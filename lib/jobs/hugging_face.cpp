@@ -116,9 +116,9 @@ void read_resize(const json& config, Family family, ImageSettings& settings) {
     settings.size = size_of(size);
     return;
   }
-  require(size.size() == (has_longest_edge ? 2 : 1) && (has_longest_edge || family != Family::detr),
-          "a size of {} cannot be reproduced{}", size.dump(),
-          family == Family::detr ? " without a longest_edge or max_size" : "");
+  require(size.size() == (has_longest_edge ? 2 : 1), "a size of {} cannot be reproduced", size.dump());
+  require(has_longest_edge || family != Family::detr || !config.contains("max_size"),
+          "its max_size cannot be reproduced beside a size of {}; give the size a longest_edge", size.dump());
   const int short_side = length_of(size["shortest_edge"]);
   constexpr int kConvnextStretchesFrom = 384;
   if (family == Family::convnext && short_side >= kConvnextStretchesFrom) {

@@ -109,6 +109,7 @@ class PictureTask : public Task {
   void load() override {
     if (job_.writes_folder) result.input_checksum = checksum_of(file_.text());
     if (suits_own_decoder()) jpeg_ = plan_jpeg(file_, header_);
+    if (!jpeg_ || jpeg_->trailing_bytes != 0) warn_of_further_pictures(file_, job_.reading, result.warnings);
     if (!jpeg_) decode_with_library();
     upload_bytes_ = jpeg_ ? jpeg_->scan.size() : picture_.pixels.size();
     describe();

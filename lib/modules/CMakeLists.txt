@@ -1,4 +1,4 @@
-# The libraries are found one by one: their own packages would bring in every part of OpenCV and PCL.
+# The libraries are found one by one: their own packages would bring in every part of PCL.
 function(tensorprep_module name reads header suffixes)
   find_path(TENSORPREP_${name}_INCLUDE "${header}" PATH_SUFFIXES ${suffixes})
   set(libraries "")
@@ -19,5 +19,4 @@ function(tensorprep_module name reads header suffixes)
   install(TARGETS tensorprep_${name} DESTINATION "${CMAKE_INSTALL_LIBDIR}/tensorprep")
 endfunction()
 
-tensorprep_module(opencv "TIFF, WebP or BMP" opencv2/imgcodecs.hpp opencv4 opencv_imgcodecs opencv_core tiff)
 tensorprep_module(pcl PLY pcl/io/ply/ply_parser.h "pcl-1.15;pcl-1.14;pcl-1.13;pcl-1.12" pcl_io_ply)

@@ -20,7 +20,8 @@ ImageHeader read_header(const Bytes& file, const ImageReading& reading) {
 }
 
 Bytes decode(const Bytes& file, const ImageHeader& /*header*/, const ImageReading& /*reading*/,
-             Warnings& /*warnings*/) {
+             Warnings& warnings) {
+  warn_of_further_arrays(file, warnings);
   return read_npy(file).data;
 }
 

@@ -5,18 +5,21 @@
 namespace tensorprep {
 
 /// One format. `header` reports the orientation that the loader would apply; `decode` gives stored rows
-/// of the header's size and format, unless `decodes_upright`.
+/// of the header's size and format.
 struct Codec {
   ImageHeader (*header)(const Bytes& file, const ImageReading& reading);
   Bytes (*decode)(const Bytes& file, const ImageHeader& header, const ImageReading& reading,
                   Warnings& warnings);
-  bool decodes_upright = false;
+  /// Where the first picture ends, which may be past the end of a damaged file. Null for a format whose files
+  /// cannot follow one another.
+  std::size_t (*length)(const Bytes& file) = nullptr;
 };
 
 extern const Codec kJpegCodec;
 extern const Codec kPngCodec;
 extern const Codec kPnmCodec;
-extern const Codec kStbCodec;
+extern const Codec kGifCodec;
+extern const Codec kTgaCodec;
 extern const Codec kTiffCodec;
 extern const Codec kWebpCodec;
 extern const Codec kBmpCodec;
@@ -34,6 +37,17 @@ inline Size checked_size(std::int64_t width, std::int64_t height, const ImageRea
 inline Bytes allocate_pixels(const ImageHeader& header) {
   return Bytes(static_cast<std::size_t>(header.stored.width) * header.stored.height *
                (header.format == PixelFormat::gray ? 1 : 3));
+}
+
+/// Both loaders give the first frame too, so the run may well be right.
+inline void hint_of_further_frames(std::size_t frames, Warnings& warnings) {
+  if (frames > 1) hint(warnings, "it has {} frames or pages, and only the first is read", frames);
+}
+
+/// For a file that Pillow reads without an error, but not as the picture that it holds, or by means that we
+/// lack.
+inline void warn_unlike_pillow(std::string_view what, const ImageReading& reading, Warnings& warnings) {
+  if (reading.loader == Loader::pillow) warn(warnings, "Pillow gives other pixels for {}", what);
 }
 
 inline void warn_of_deep_gray(const ImageReading& reading, Warnings& warnings) {

@@ -46,4 +46,7 @@ ImageHeader read_image_header(const Bytes& file, const ImageReading& reading);
 Picture decode_image(const Bytes& file, const ImageHeader& header, const ImageReading& reading,
                      Warnings& warnings);
 
+/// Warns if whole pictures follow the first, as in a stream of frames. A JPEG's own previews do not count.
+void warn_of_further_pictures(const Bytes& file, const ImageReading& reading, Warnings& warnings);
+
 }  // namespace tensorprep

@@ -1,6 +1,6 @@
 #include "lib/io/image/codecs.hpp"
+#include "lib/io/image/exif.hpp"
 #include "lib/io/image/jpeg_decoder.hpp"
-#include "lib/io/image/tiff_tags.hpp"
 
 namespace tensorprep {
 namespace {
@@ -40,6 +40,35 @@ Bytes cmyk_to_rgb(const Bytes& cmyk, Loader loader) {
   return rgb;
 }
 
+/// Pillow joins the Exif segments into one structure, and OpenCV reads each as a structure of its own.
+int orientation_of(const jpeg_decompress_struct& state, Loader loader) {
+  constexpr std::string_view kXmpPrefix("http://ns.adobe.com/xap/1.0/\0", 29);
+  std::vector<std::string_view> segments;
+  std::string_view xmp;
+  for (const auto* marker = state.marker_list; marker != nullptr; marker = marker->next) {
+    const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
+    if (data.starts_with(kExifPrefix)) segments.push_back(data.substr(kExifPrefix.size()));
+    if (data.starts_with(kXmpPrefix)) xmp = data;
+  }
+  if (loader == Loader::opencv) return opencv_orientation(segments);
+  std::string joined;
+  for (const std::string_view segment : segments) joined.append(segment);
+  return pillow_orientation(joined, xmp);
+}
+
+std::size_t length(const Bytes& file) {
+  const std::string_view text = file.text();
+  for (std::size_t at = text.find('\xff', 2); at < text.size() - 1; at = text.find('\xff', at + 1)) {
+    const int marker = file.data()[at + 1];
+    if (marker == JPEG_EOI) return at + 2;
+    // A segment may hold anything, even a whole thumbnail. Stuffed bytes, fill bytes and restart markers have
+    // no length.
+    const bool has_length = marker >= 0xc0 && marker != 0xff && (marker < JPEG_RST0 || marker > JPEG_EOI);
+    if (has_length && at + 4 <= text.size()) at += 1 + (file.data()[at + 2] << 8 | file.data()[at + 3]);
+  }
+  return text.size();
+}
+
 ImageHeader read_header(const Bytes& file, const ImageReading& reading) {
   JpegDecoder decoder;
   const jpeg_decompress_struct& state = decoder.read_header(file);
@@ -50,13 +79,7 @@ ImageHeader read_header(const Bytes& file, const ImageReading& reading) {
                      .format = components == 1 ? PixelFormat::gray : PixelFormat::rgb,
                      .is_jpeg = true,
                      .is_common_jpeg = !decoder.has_warned() && suits_gpu(state)};
-  for (const auto* marker = state.marker_list; reading.apply_exif && marker != nullptr;
-       marker = marker->next) {
-    const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
-    if (!data.starts_with("Exif")) continue;
-    header.orientation = exif_orientation(data);
-    break;
-  }
+  if (reading.apply_exif) header.orientation = orientation_of(state, reading.loader);
   return header;
 }
 
@@ -70,6 +93,6 @@ Bytes decode(const Bytes& file, const ImageHeader& /*header*/, const ImageReadin
 
 }  // namespace
 
-const Codec kJpegCodec{read_header, decode};
+const Codec kJpegCodec{read_header, decode, length};
 
 }  // namespace tensorprep

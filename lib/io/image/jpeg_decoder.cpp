@@ -10,6 +10,16 @@ namespace tensorprep {
 namespace {
 
 constexpr int kMostScans = 500;  // A small progressive file can otherwise take minutes.
+constexpr const char* kTruncated = "the JPEG stream ends early: the file is truncated";
+
+/// A download that stopped leaves the rest of its file as zeros, which are valid Huffman codes and would
+/// decode to made-up blocks. Without them the missing data is noticed.
+std::size_t length_without_zero_fill(std::string_view file) {
+  constexpr std::size_t kMaxOwnZeros = 2;  // The last codes of a scan can be all zeros too.
+  const std::size_t last = file.find_last_not_of('\0');
+  if (last == std::string_view::npos || file.size() - last - 1 <= kMaxOwnZeros) return file.size();
+  return last + (file[last] == '\xff' ? 2 : 1);  // Within a scan, a zero is stuffed after every 0xff.
+}
 
 }  // namespace
 
@@ -25,7 +35,7 @@ JpegDecoder::JpegDecoder() {
 template <class Steps>
 void JpegDecoder::guarded(const Steps& steps) {
   if (setjmp(return_point_) == 0) return steps();
-  require(errors_.msg_code != JWRN_JPEG_EOF, "the JPEG stream ends early: the file is truncated");
+  require(!lacks_end_marker_, kTruncated);
   fail("the JPEG stream cannot be decoded: {}", message_.data());
 }
 
@@ -33,7 +43,7 @@ const jpeg_decompress_struct& JpegDecoder::read_header(const Bytes& file) {
   guarded([&] {
     jpeg_create_decompress(&state_);
     state_.progress = &progress_;
-    jpeg_mem_src(&state_, file.data(), file.size());
+    jpeg_mem_src(&state_, file.data(), length_without_zero_fill(file.text()));
     jpeg_save_markers(&state_, JPEG_APP0 + 1, 0xffff);
     jpeg_read_header(&state_, TRUE);
   });
@@ -45,16 +55,37 @@ Bytes JpegDecoder::read_pixels(Warnings& warnings) {
   Bytes pixels(row_bytes * state_.image_height);
   std::vector<JSAMPROW> rows(state_.image_height);
   for (std::size_t y = 0; y < rows.size(); ++y) rows[y] = pixels.data() + y * row_bytes;
+  bool is_complete = false;
   guarded([&] {
     jpeg_start_decompress(&state_);
     while (state_.output_scanline < state_.output_height) {
       jpeg_read_scanlines(&state_, &rows[state_.output_scanline],
                           state_.output_height - state_.output_scanline);
     }
+    is_complete = has_every_coefficient();
     jpeg_finish_decompress(&state_);
   });
-  if (has_warned()) warn(warnings, "the JPEG stream is irregular: {}", message_.data());
+  if (lacks_end_marker_) {
+    require(is_complete, kTruncated);
+    warn(warnings, "the JPEG stream lacks its end marker, though every block of the picture is there");
+  } else if (has_warned()) {
+    warn(warnings, "the JPEG stream is irregular: {}", message_.data());
+  }
   return pixels;
+}
+
+/// A Huffman scan that is cut short stops the decoder, but a file may also end between two scans. An
+/// arithmetic decoder is meant to run past its data, so there nothing shows whether any is missing.
+bool JpegDecoder::has_every_coefficient() const {
+  if (state_.arith_code != 0) return false;
+  for (int component = 0; component < state_.num_components; ++component) {
+    if (state_.comp_info[component].quant_table == nullptr)
+      return false;  // It is set by the component's first scan.
+    for (int index = 0; state_.progressive_mode != 0 && index < DCTSIZE2; ++index) {
+      if (state_.coef_bits[component][index] != 0) return false;
+    }
+  }
+  return true;
 }
 
 void JpegDecoder::stop(j_common_ptr state) {
@@ -65,8 +96,10 @@ void JpegDecoder::stop(j_common_ptr state) {
 /// libjpeg goes on after damage by making up pixels. Only what leaves them intact is let through.
 void JpegDecoder::on_message(j_common_ptr state, int level) {
   if (level >= 0) return;
-  constexpr std::array kHarmless{JWRN_EXTRANEOUS_DATA, JWRN_JFIF_MAJOR, JWRN_ADOBE_XFORM,
-                                 JWRN_NOT_SEQUENTIAL};
+  constexpr std::array kHarmless{JWRN_EXTRANEOUS_DATA, JWRN_JFIF_MAJOR, JWRN_ADOBE_XFORM, JWRN_NOT_SEQUENTIAL,
+                                 JWRN_JPEG_EOF};
+  // At the end of the file libjpeg supplies an end marker, and warns again if a block then lacks bits.
+  if (state->err->msg_code == JWRN_JPEG_EOF) self(state).lacks_end_marker_ = true;
   if (std::find(kHarmless.begin(), kHarmless.end(), state->err->msg_code) == kHarmless.end()) stop(state);
   state->err->format_message(state, self(state).message_.data());
 }

@@ -37,6 +37,8 @@ class JpegDecoder {
   template <class Steps>
   void guarded(const Steps& steps);
 
+  [[nodiscard]] bool has_every_coefficient() const;
+
   static JpegDecoder& self(j_common_ptr state) { return *static_cast<JpegDecoder*>(state->client_data); }
   [[noreturn]] static void stop(j_common_ptr state);
   static void on_message(j_common_ptr state, int level);
@@ -46,6 +48,7 @@ class JpegDecoder {
   jpeg_error_mgr errors_{};
   jpeg_progress_mgr progress_{};
   std::jmp_buf return_point_{};
+  bool lacks_end_marker_ = false;
   std::array<char, JMSG_LENGTH_MAX> message_{};
 };
 

@@ -85,6 +85,7 @@ bool cut_scan(std::string_view stream, std::uint32_t restart_units, JpegPlan& pl
       plan.pieces.push_back({bit, std::min(bit + piece_bits, end), first, end_block});
   }
   plan.scan.resize(plan.scan.size() + kScanPadding);
+  plan.trailing_bytes = stream.size();
   return true;
 }
 

@@ -2,8 +2,10 @@
 
 #include <spng.h>
 
+#include <algorithm>
+
 #include "lib/io/image/codecs.hpp"
-#include "lib/io/image/tiff_tags.hpp"
+#include "lib/io/image/png_chunks.hpp"
 
 namespace tensorprep {
 namespace {
@@ -25,38 +27,52 @@ struct PngDecoder {
   }
 };
 
-/// Found by hand: the chunk may follow the pixels, and libspng reaches it only by decoding them.
-std::string_view exif_chunk(std::string_view file) {
-  constexpr std::size_t kFraming = 12;  // Length, type and checksum.
-  for (std::size_t at = 8; at + kFraming <= file.size();) {
-    const std::size_t length = __builtin_bswap32(load<std::uint32_t>(&file[at]));
-    if (file.substr(at + 4, 4) == "eXIf") return file.substr(at + 8, length);
-    at += kFraming + length;
-  }
-  return {};
-}
-
 ImageHeader read_header(const Bytes& file, const ImageReading& reading) {
   const spng_ihdr png = PngDecoder(file).header;
   const bool gray = png.color_type == SPNG_COLOR_TYPE_GRAYSCALE && png.bit_depth <= 8;
   return {checked_size(png.width, png.height, reading),
-          reading.apply_exif ? exif_orientation(exif_chunk(file.text())) : 1,
+          reading.apply_exif ? png_orientation(file.text(), reading.loader) : 1,
           gray ? PixelFormat::gray : PixelFormat::rgb};
+}
+
+Bytes decode_pixels(const PngDecoder& decoder, PixelFormat format) {
+  Bytes pixels = allocate_pixels(
+      {{static_cast<int>(decoder.header.width), static_cast<int>(decoder.header.height)}, 1, format});
+  check(spng_decode_image(decoder.context.get(), pixels.data(), pixels.size(),
+                          format == PixelFormat::gray ? SPNG_FMT_G8 : SPNG_FMT_RGB8, 0));
+  return pixels;
+}
+
+Bytes decode_on_black(const AnimationFrame& frame, const ImageHeader& header) {
+  const PngDecoder decoder(frame.file);
+  const std::size_t width = header.stored.width;
+  require(frame.left + decoder.header.width <= width &&
+              frame.top + decoder.header.height <= static_cast<std::size_t>(header.stored.height),
+          "the PNG stream cannot be decoded: its first frame does not fit the picture");
+  const Bytes own = decode_pixels(decoder, header.format);
+  Bytes pixels = allocate_pixels(header);
+  std::fill_n(pixels.data(), pixels.size(), 0);
+  const std::size_t channels = header.format == PixelFormat::gray ? 1 : 3;
+  const std::size_t row_bytes = channels * decoder.header.width;
+  for (std::size_t y = 0; y < decoder.header.height; ++y)
+    std::copy_n(own.data() + y * row_bytes, row_bytes,
+                pixels.data() + ((frame.top + y) * width + frame.left) * channels);
+  return pixels;
 }
 
 Bytes decode(const Bytes& file, const ImageHeader& header, const ImageReading& reading, Warnings& warnings) {
   const PngDecoder decoder(file);
   if (decoder.header.color_type == SPNG_COLOR_TYPE_GRAYSCALE && decoder.header.bit_depth == 16)
     warn_of_deep_gray(reading, warnings);
-  Bytes pixels = allocate_pixels(header);
-  check(spng_decode_image(decoder.context.get(), pixels.data(), pixels.size(),
-                          header.format == PixelFormat::gray ? SPNG_FMT_G8 : SPNG_FMT_RGB8, 0));
-  return pixels;
+  hint_of_further_frames(png_frames(file.text()), warnings);
+  const auto frame =
+      reading.loader == Loader::opencv ? frame_after_hidden_default(file.text()) : std::nullopt;
+  return frame ? decode_on_black(*frame, header) : decode_pixels(decoder, header.format);
 }
 
 }  // namespace
 
-const Codec kPngCodec{read_header, decode};
+const Codec kPngCodec{read_header, decode, png_length};
 
 Array read_png_values(const Bytes& file) {
   const PngDecoder decoder(file);

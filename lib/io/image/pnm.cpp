@@ -28,9 +28,7 @@ class PnmReader {
     const bool gray = header.format == PixelFormat::gray;
     const std::size_t samples = width_ * height_ * (gray ? 1 : 3);
     const std::size_t row_bytes = (width_ + 7) / 8;
-    const std::size_t least_bytes =
-        type_ == 4 ? row_bytes * height_ : samples * (type_ > 4 && most_ > 255 ? 2 : 1);
-    require(rest_.size() > least_bytes, kTruncated);
+    require(rest_.size() > min_sample_bytes(), kTruncated);
     rest_.remove_prefix(1);
     if (gray && most_ > 255) warn_of_deep_gray(reading, warnings);
     const std::vector<std::uint8_t> levels = level_table(reading.loader, gray);
@@ -51,8 +49,23 @@ class PnmReader {
     return pixels;
   }
 
+  /// What follows the picture.
+  [[nodiscard]] std::string_view after_samples() const {
+    if (type_ > 3) return rest_.substr(std::min(1 + min_sample_bytes(), rest_.size()));
+    // Text holds nothing but numbers and comments, so the next P outside a comment begins another picture.
+    std::string_view rest = rest_;
+    while (!rest.empty() && rest.front() != 'P') take_until(rest, rest.front() == '#' ? '\n' : rest.front());
+    return rest;
+  }
+
  private:
   static constexpr int kMostDigits = 12;
+
+  /// This is exact for the binary types. The size must have been checked.
+  [[nodiscard]] std::size_t min_sample_bytes() const {
+    if (type_ == 4) return (width_ + 7) / 8 * height_;
+    return width_ * height_ * (type_ % 3 == 0 ? 3 : 1) * (type_ > 4 && most_ > 255 ? 2 : 1);
+  }
 
   [[nodiscard]] bool is_bitmap() const { return type_ % 3 == 1; }
 
@@ -102,8 +115,14 @@ Bytes decode(const Bytes& file, const ImageHeader& header, const ImageReading& r
   return PnmReader(file).pixels(header, reading, warnings);
 }
 
+std::size_t length(const Bytes& file) {
+  const PnmReader reader(file);
+  std::ignore = reader.header({.most_pixels = INT32_MAX});
+  return file.size() - reader.after_samples().size();
+}
+
 }  // namespace
 
-const Codec kPnmCodec{read_header, decode};
+const Codec kPnmCodec{read_header, decode, length};
 
 }  // namespace tensorprep

@@ -1,43 +1,105 @@
 #include "lib/io/image/tiff_tags.hpp"
 
-namespace tensorprep {
+#include <array>
+#include <bit>
+#include <cmath>
 
-std::optional<std::uint64_t> tiff_tag(std::string_view tiff, TiffTag tag) {
-  const bool big_endian = tiff.starts_with("MM");
-  if (!big_endian && !tiff.starts_with("II")) return std::nullopt;
-  bool within = true;
-  const auto number = [&](std::uint64_t offset, std::uint64_t bytes) {
-    within = within && offset <= tiff.size() && bytes <= tiff.size() - offset;
-    std::uint64_t value = 0;
-    for (std::uint64_t at = 0; within && at < bytes; ++at) {
-      value = value << 8 | static_cast<std::uint8_t>(tiff[offset + (big_endian ? at : bytes - 1 - at)]);
-    }
-    return value;
-  };
-  constexpr std::uint64_t kBigTiff = 43;
-  const std::uint64_t word = number(2, 2) == kBigTiff ? 8 : 4;
-  const std::uint64_t count_bytes = word == 8 ? 8 : 2;
-  const std::uint64_t directory = number(word, word);
-  const std::uint64_t entries = number(directory, count_bytes);
-  for (std::uint64_t index = 0; within && index < entries; ++index) {
-    const std::uint64_t entry = directory + count_bytes + index * (4 + 2 * word);
-    if (number(entry, 2) != static_cast<std::uint64_t>(tag)) continue;
-    const std::uint64_t type = number(entry + 2, 2);
-    if (type != 3 && type != 4 && type != 16) return std::nullopt;  // SHORT, LONG, LONG8
-    const std::uint64_t bytes = type == 16 ? 8 : 2 * (type - 2);
-    const std::uint64_t field = entry + 4 + word;
-    const std::uint64_t value =
-        number(number(entry + 4, word) <= word / bytes ? field : number(field, word), bytes);
-    if (within) return value;
-  }
-  return std::nullopt;
+namespace tensorprep {
+namespace {
+
+enum class Coding { none, unsigned_whole, signed_whole, fraction, real };
+
+struct FieldType {
+  std::uint64_t bytes;
+  Coding coding;
+};
+
+/// By TIFF's numbers: BYTE, ASCII, SHORT, LONG, RATIONAL, SBYTE, UNDEFINED, SSHORT, SLONG, SRATIONAL, FLOAT,
+/// DOUBLE, IFD and, as 16, LONG8.
+constexpr std::array<FieldType, 17> kFieldTypes{{{0, Coding::none},
+                                                 {1, Coding::unsigned_whole},
+                                                 {1, Coding::none},
+                                                 {2, Coding::unsigned_whole},
+                                                 {4, Coding::unsigned_whole},
+                                                 {8, Coding::fraction},
+                                                 {1, Coding::signed_whole},
+                                                 {1, Coding::none},
+                                                 {2, Coding::signed_whole},
+                                                 {4, Coding::signed_whole},
+                                                 {8, Coding::fraction},
+                                                 {4, Coding::real},
+                                                 {8, Coding::real},
+                                                 {4, Coding::unsigned_whole},
+                                                 {0, Coding::none},
+                                                 {0, Coding::none},
+                                                 {8, Coding::unsigned_whole}}};
+
+std::uint64_t whole_number(std::string_view bytes, bool big_endian) {
+  std::uint64_t value = 0;
+  for (std::size_t at = 0; at < bytes.size(); ++at)
+    value = value << 8 | static_cast<std::uint8_t>(bytes[big_endian ? at : bytes.size() - 1 - at]);
+  return value;
 }
 
-int exif_orientation(std::string_view exif) {
-  constexpr std::string_view kPrefix("Exif\0\0", 6);
-  if (exif.starts_with(kPrefix)) exif.remove_prefix(kPrefix.size());
-  const std::uint64_t orientation = tiff_tag(exif, TiffTag::orientation).value_or(1);
-  return orientation >= 1 && orientation <= 8 ? static_cast<int>(orientation) : 1;
+std::optional<double> first_number(std::string_view data, const FieldType& type, bool big_endian) {
+  if (data.empty() || type.coding == Coding::none) return std::nullopt;
+  const std::uint64_t bits = whole_number(data.substr(0, type.bytes), big_endian);
+  if (type.coding == Coding::fraction) {
+    const std::uint64_t denominator = whole_number(data.substr(4, 4), big_endian);
+    if (denominator == 0) return std::nullopt;
+    return static_cast<double>(whole_number(data.substr(0, 4), big_endian)) /
+           static_cast<double>(denominator);
+  }
+  if (type.coding == Coding::real)
+    return type.bytes == 8 ? std::bit_cast<double>(bits)
+                           : std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+  const bool is_negative = type.coding == Coding::signed_whole && bits >> (8 * type.bytes - 1) != 0;
+  return static_cast<double>(bits) - (is_negative ? std::ldexp(1, static_cast<int>(8 * type.bytes)) : 0);
+}
+
+}  // namespace
+
+std::vector<TiffEntry> tiff_entries(std::string_view tiff) {
+  const bool big_endian = tiff.starts_with("MM");
+  const auto holds = [&](std::uint64_t offset, std::uint64_t bytes) {
+    return offset <= tiff.size() && bytes <= tiff.size() - offset;
+  };
+  const auto number = [&](std::uint64_t offset, std::uint64_t bytes) {
+    return holds(offset, bytes) ? whole_number(tiff.substr(offset, bytes), big_endian) : 0;
+  };
+  constexpr std::uint64_t kClassicTiff = 42;
+  constexpr std::uint64_t kBigTiff = 43;
+  const std::uint64_t version = number(2, 2);
+  if ((!big_endian && !tiff.starts_with("II")) || (version != kClassicTiff && version != kBigTiff)) return {};
+  const std::uint64_t word = version == kBigTiff ? 8 : 4;
+  const std::uint64_t count_bytes = version == kBigTiff ? 8 : 2;
+  const std::uint64_t entry_bytes = 4 + 2 * word;
+  const std::uint64_t directory = number(word, word);
+  const std::uint64_t count = std::min<std::uint64_t>(number(directory, count_bytes), UINT16_MAX);
+  std::vector<TiffEntry> entries;
+  for (std::uint64_t at = directory + count_bytes; entries.size() < count && holds(at, entry_bytes);
+       at += entry_bytes) {
+    const std::uint64_t type_number = number(at + 2, 2);
+    const FieldType& type = kFieldTypes[type_number < kFieldTypes.size() ? type_number : 0];
+    const std::uint64_t bytes = std::min<std::uint64_t>(number(at + 4, word), tiff.size() + 1) * type.bytes;
+    const std::uint64_t field = at + 4 + word;
+    const std::uint64_t offset = bytes <= word ? field : number(field, word);
+    const std::string_view data = holds(offset, bytes) ? tiff.substr(offset, bytes) : "";
+    entries.push_back({static_cast<TiffTag>(number(at, 2)), data, !holds(offset, bytes), type_number == 1,
+                       first_number(data, type, big_endian), static_cast<std::uint16_t>(number(field, 2))});
+  }
+  return entries;
+}
+
+std::optional<std::int64_t> tiff_number(std::string_view tiff, TiffTag tag) {
+  for (const TiffEntry& entry : tiff_entries(tiff)) {
+    if (entry.tag != tag) continue;
+    const double number = entry.number.value_or(-1);
+    if (number >= 0 && number <= 0x1p53 && number == std::floor(number))
+      return static_cast<std::int64_t>(number);
+    break;
+  }
+  return std::nullopt;
 }
 
 }  // namespace tensorprep

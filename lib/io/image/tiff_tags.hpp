@@ -5,24 +5,34 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 namespace tensorprep {
 
 enum class TiffTag : std::uint16_t {
   width = 256,
   height = 257,
-  bits_per_sample = 258,
-  photometric = 262,
+  description = 270,
+  make = 271,
+  model = 272,
   orientation = 274,
-  samples_per_pixel = 277,
-  tile_width = 322,
-  extra_samples = 338,
+  xmp = 700,
+  mpf_image_count = 0xb001,
 };
 
-/// The tag's first value; none if the tag is absent or the structure is damaged.
-std::optional<std::uint64_t> tiff_tag(std::string_view tiff, TiffTag tag);
+struct TiffEntry {
+  TiffTag tag;
+  std::string_view data;         ///< All its values, as stored.
+  bool is_cut_off = false;       ///< Its values lie beyond the structure's end.
+  bool is_bytes = false;         ///< Its type is BYTE, which holds strings as well as numbers.
+  std::optional<double> number;  ///< Its first value, if it has one of a numeric type.
+  std::uint16_t as_short = 0;  ///< What a reader finds that takes it for a SHORT without looking at its type.
+};
 
-/// From 1 to 8; 1 if there is no valid one. `exif` may begin with "Exif\0\0".
-int exif_orientation(std::string_view exif);
+/// As many entries as the structure holds whole; none if it is no TIFF structure.
+std::vector<TiffEntry> tiff_entries(std::string_view tiff);
+
+/// The first value of the tag's first entry, if that is a whole number from 0 to 2^53.
+std::optional<std::int64_t> tiff_number(std::string_view tiff, TiffTag tag);
 
 }  // namespace tensorprep

@@ -1,0 +1,51 @@
+#include <webp/decode.h>
+
+#include "lib/io/image/codecs.hpp"
+#include "lib/io/image/exif.hpp"
+
+namespace tensorprep {
+namespace {
+
+constexpr std::size_t kRiffHeaderBytes = 12;
+
+std::size_t length(const Bytes& file) { return std::size_t{8} + load<std::uint32_t>(file.data() + 4); }
+
+std::string_view find_chunk(const Bytes& whole, std::string_view name) {
+  const std::string_view file = whole.text().substr(0, length(whole));
+  for (std::size_t at = kRiffHeaderBytes; at + 8 <= file.size();) {
+    const std::size_t bytes = load<std::uint32_t>(&file[at + 4]);
+    if (file.substr(at, 4) == name) return file.substr(at + 8, bytes);
+    at += 8 + bytes + bytes % 2;
+  }
+  return {};
+}
+
+ImageHeader read_header(const Bytes& file, const ImageReading& reading) {
+  require(length(file) <= file.size(), "the WebP stream ends early: the file is truncated");
+  WebPBitstreamFeatures features{};
+  require(WebPGetFeatures(file.data(), file.size(), &features) == VP8_STATUS_OK,
+          "the WebP stream is damaged");
+  require(features.has_animation == 0,
+          "it is an animated WebP, which tensorprep does not read; save a frame as PNG");
+  ImageHeader header{checked_size(features.width, features.height, reading)};
+  if (!reading.apply_exif) return header;
+  const std::string_view exif = find_chunk(file, "EXIF");
+  header.orientation = reading.loader == Loader::pillow ? pillow_orientation(exif, find_chunk(file, "XMP "))
+                                                        : opencv_orientation({&exif, 1});
+  return header;
+}
+
+Bytes decode(const Bytes& file, const ImageHeader& header, const ImageReading& /*reading*/,
+             Warnings& /*warnings*/) {
+  Bytes pixels = allocate_pixels(header);
+  require(WebPDecodeRGBInto(file.data(), file.size(), pixels.data(), pixels.size(),
+                            3 * header.stored.width) != nullptr,
+          "the WebP stream is damaged");
+  return pixels;
+}
+
+}  // namespace
+
+const Codec kWebpCodec{read_header, decode, length};
+
+}  // namespace tensorprep
