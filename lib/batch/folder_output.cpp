@@ -149,8 +149,10 @@ class FolderOutput : public Output {
   /// So in those two cases the item first goes on record as failed, holding both the older files and the new.
   void announce_replacement(const Outcome& outcome) {
     const LedgerLine earlier = earlier_line(outcome);
-    const bool is_same_input = !outcome.stamp.size_and_time.empty() && earlier.stamp == outcome.stamp.text();
-    if (earlier.record.empty() ? context_.destination.format != Format::png : is_same_input) return;
+    // The record stays true throughout if one file is replaced by the same bytes.
+    const bool stays_true =
+        outcome.files.size() == 1 && !earlier.stamp.empty() && earlier.stamp == outcome.stamp.text();
+    if (earlier.record.empty() ? context_.destination.format != Format::png : stays_true) return;
     std::vector<std::string> held = earlier_paths(outcome);
     for (std::size_t file = held.size(); file < outcome.files.size(); ++file)
       held.push_back(outcome.files[file].first.substr(folder_.size()));
@@ -167,15 +169,16 @@ class FolderOutput : public Output {
                    record);
   }
 
-  /// The files numbered on from the result's, which would pass for part of it. The last comes first, so that
-  /// a kill leaves no gap to hide the rest.
+  /// The files numbered on from the result's, which would pass for part of it. A kill may have left gaps
+  /// among those that are on record. The last comes first, so that a kill leaves no gap among the others.
   /// @throws Error if one of them, or a file that the result would change, is not on record as ours.
   [[nodiscard]] std::vector<std::string> obsolete_numbered_files(const Outcome& outcome) const {
     if (!context_.job.traits.numbers_files) return {};
     const std::string stem = folder_ + context_.job.items[outcome.index].name;
     const std::vector<EncodedFile>& files = outcome.result.files;
-    const std::size_t ours = context_.options.overwrite ? SIZE_MAX : earlier_paths(outcome).size();
-    std::size_t last = files.size();
+    const std::size_t on_record = earlier_paths(outcome).size();
+    const std::size_t ours = context_.options.overwrite ? SIZE_MAX : on_record;
+    std::size_t last = std::max(files.size(), on_record);
     while (status_of(stem + numbered_suffix(last + 1))) ++last;
     std::vector<std::string> obsolete;
     for (std::size_t number = last; number > 0; --number) {

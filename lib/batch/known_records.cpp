@@ -150,17 +150,17 @@ void KnownRecords::add_record(const LedgerFile& file, std::string_view line, Rec
   }
   // Two images of one annotation file may share a name, and a shard cannot see the other one's item.
   const bool may_have_namesake = run_.scope != kWholeScope && !record.image.empty();
+  bool is_own = false;
   if (const auto index = find_by_input(record);
       index && is_same_input(run_.items[*index], record, parts.base)) {
-    if (record.paths.empty() && (held.empty() || run_.items[*index].name.empty())) {
-      own_[*index] = line;
-      return;
-    }
-    if (!is_claim && !may_have_namesake) other_names_.emplace_back(*index, held.front());
+    // A merge's item has no name if it failed.
+    is_own = record.paths.empty() && (held.empty() || run_.items[*index].name.empty());
+    if (is_own) own_[*index] = line;
+    if (!is_own && !is_claim && !may_have_namesake) other_names_.emplace_back(*index, held.front());
   }
   if (run_.scope != kWholeScope || (file.scope != kWholeScope && file.is_live)) return;
   others_.push_back({line, std::move(record.input), std::move(record.image),
-                     held.empty() ? "" : std::move(held.front()), record.ok, is_claim,
+                     held.empty() ? "" : std::move(held.front()), record.ok, is_claim, is_own,
                      file.journal != 0 || file.scope != kWholeScope});
 }
 
@@ -204,7 +204,7 @@ std::vector<const KnownRecords::Other*> KnownRecords::latest_others() const {
     } else if (const auto later = claimants.find(other.path); later != claimants.end()) {
       holds = later->second != nullptr && later->second->input == other.input;
     }
-    if (holds && !other.is_claim) latest.push_back(&other);
+    if (holds && !other.is_claim && !other.is_own) latest.push_back(&other);
     if (!other.may_supersede) continue;
     claimants[other.path] = holds && other.is_claim ? &other : nullptr;
     if (!other.is_claim) recorded_later.emplace(other.input, other.image);
@@ -220,7 +220,13 @@ std::vector<const KnownRecords::Other*> KnownRecords::others() const {
   std::erase_if(others, [&](const Other* other) {
     if (!other->path.empty() && outputs.contains(other->path)) return false;
     if (other->ok) return true;
-    const std::string_view base = LedgerLine(other->line).base;
+    // A kill while several files were being replaced may have left any of them.
+    const LedgerLine parts(other->line);
+    const RecordSummary record = parts.summary().value_or(RecordSummary{});
+    for (const std::string& path : record.older_paths) {
+      if (status_of(run_.folder + path)) return false;
+    }
+    const std::string_view base = parts.base;
     const std::string input = path_from_here(other->input, base);
     std::error_code absent;
     if (!std::filesystem::exists(std::filesystem::symlink_status(input, absent))) return true;

@@ -28,7 +28,7 @@ struct RunClaim {
 /// Lines point into the files that were added.
 class KnownRecords {
  public:
-  /// A line that is about none of the run's outputs.
+  /// A line that is about none of the run's output names.
   struct Other {
     std::string_view line;
     std::string input;
@@ -36,6 +36,8 @@ class KnownRecords {
     std::string path;  ///< The first file that it holds, if any.
     bool ok = false;
     bool is_claim = false;
+    bool is_own =
+        false;  ///< It is an item's after all, and is here only to supersede older lines about its path.
     bool may_supersede = false;  ///< False in the folder's state, which is oldest and has each output once.
   };
 

@@ -18,6 +18,7 @@ class StackOutput : public Output {
     for (const std::string& path : paths_)
       stacks_.emplace_back(path == kStandardOutput ? nullptr : &files_.emplace_back(path),
                            context.destination.format);
+    if (!files_.empty()) find_obsolete_files();
     if (context.options.no_manifest || paths_.front() == kStandardOutput) return;
     manifest_.emplace(paths_.front() + ".jsonl");
     manifest_->write(context.header + '\n');
@@ -47,7 +48,7 @@ class StackOutput : public Output {
     // All are complete before any takes its name, so that a full disk leaves the older set whole.
     for (TensorStack& stack : stacks_) stack.finish();
     if (manifest_) manifest_->finish();
-    if (!files_.empty()) commit_together(files_, obsolete_files());
+    if (!files_.empty()) commit_together(files_, obsolete_);
     if (manifest_) manifest_->commit();
     return true;
   }
@@ -69,24 +70,37 @@ class StackOutput : public Output {
     manifest_.reset();
   }
 
-  /// What an older run wrote under this name that would stand beside the new values as if it were theirs: its
-  /// manifest, and the files of any arrays that this run does not have.
-  [[nodiscard]] std::vector<std::string> obsolete_files() const {
+  /// The files of arrays that an older run wrote under this name, and that this run does not have.
+  [[nodiscard]] std::vector<std::string> leftover_arrays() const {
     const std::string& first = paths_.front();
-    const std::string manifest = first + ".jsonl";
-    std::vector<std::string> obsolete;
-    for (const std::string& path : recorded_stack_files(first)) {
+    std::vector<std::string> paths = recorded_stack_files(first);
+    std::erase_if(paths, [&](const std::string& path) {
       const bool is_named_as_ours = without_extension(without_extension(path)) == without_extension(first) &&
                                     extension_of(path) == lower_case(extension_of(first));
-      const auto is_this_file = [&, status = status_of(path)](const Item& item) {
-        return status_of(item.input) == status;
-      };
-      if (is_named_as_ours && std::ranges::count(paths_, path) == 0 &&
-          std::ranges::none_of(context_.job.items, is_this_file))
-        obsolete.push_back(path);
+      const std::optional<FileStatus> status = status_of(path);
+      const auto is_this_file = [&](const Item& item) { return status_of(item.input) == status; };
+      return !is_named_as_ours || !status || std::ranges::count(paths_, path) != 0 ||
+             std::ranges::any_of(context_.job.items, is_this_file);
+    });
+    return paths;
+  }
+
+  /// Leftovers of the same command would pass for part of the new result, so they go with the older manifest.
+  /// Those of another command are not this run's to remove.
+  void find_obsolete_files() {
+    const std::string manifest = paths_.front() + ".jsonl";
+    const std::string_view command =
+        std::string_view(context_.header).substr(0, context_.header.find("\"settings\""));
+    Warnings hints;
+    for (const std::string& path : leftover_arrays()) {
+      if (MappedFile(manifest).text().starts_with(command)) {
+        obsolete_.push_back(path);
+      } else {
+        hint(hints, "{} is left from an older run of another command, and is no part of this result", path);
+      }
     }
-    obsolete.push_back(manifest);
-    return obsolete;
+    for (const Warning& leftover : hints) context_.remark(leftover);
+    obsolete_.push_back(manifest);
   }
 
   void append(const Item& item, Result& result) {
@@ -120,6 +134,7 @@ class StackOutput : public Output {
 
   OutputContext context_;
   std::vector<std::string> paths_;
+  std::vector<std::string> obsolete_;
   std::deque<AtomicFile> files_;
   std::deque<TensorStack> stacks_;
   std::optional<AtomicFile> manifest_;

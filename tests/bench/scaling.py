@@ -51,6 +51,39 @@ def many_inputs():
     print(f"ten times the inputs take {runs[1][0] / runs[0][0]:.1f}x the time")
 
 
+def timed(*command):
+    start = time.perf_counter()
+    subprocess.run(list(map(str, command)), stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - start
+
+
+def split_runs():
+    Image.open(tool.SAMPLES / "pictures/street.jpg").resize((128, 128)).save("small.jpg")
+    linked("in", 80_000, ["small.jpg"])
+    Path("list").write_text("".join(f"{path}\n" for path in Path("in").rglob("*.jpg")))
+    command = tool.PROGRAM, "letterbox", "--size", "32", "--dtype", "u8", "--root", "in", "-q"
+    whole = timed(*command, "--list", "list", "-o", "whole")
+    split = timed("xargs", "-a", "list", "-n", 1000, *command, "-o", "split")
+    print(f"80,000 files: {whole:.1f} s in one run, {split / whole:.2f}x that through xargs -n 1000")
+    each = {}
+    for count in (100, 1000):
+        shards = (("in/0", "in/1", "-o", f"of{count}", "--shard", f"{index}/{count}") for index in range(count))
+        each[count] = sum(timed(*command, *shard) for shard in shards) / count
+    print(f"a shard of 2,000 inputs: {1000 * each[100]:.0f} ms among 100, {1000 * each[1000]:.0f} ms among 1,000")
+    subprocess.run(["rm", "-r", "in", "whole", "split", "of100", "of1000"], check=True)
+
+
+def checking():
+    times = []
+    for count in (2000, 20_000):
+        np.savez("a.npz", **{f"a{number}": np.zeros(1) for number in range(count)})
+        times.append(timed(tool.PROGRAM, "compare", "a.npz", "a.npz"))
+    print(f"compare of 20,000 arrays: {times[1]:.2f} s, {times[1] / times[0]:.1f}x that of 2,000")
+    np.save("a.npy", np.random.default_rng(1).standard_normal(1 << 27, np.float32).astype(np.float16))
+    inspect, digest = (timed(tool.PROGRAM, name, "a.npy") for name in ("inspect", "digest"))
+    print(f"inspect of 268 MB of f16: {inspect:.2f} s, {inspect / digest:.1f}x digest")
+
+
 def large_stack():
     Path("list").write_text(f"{tool.SAMPLES}/pictures/street.jpg\n" * 4100)
     for name, budget in [("stack.npz", "2G"), ("stack.npy", "64M")]:
@@ -106,6 +139,7 @@ def large_masks():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["threads", "large_clouds", "large_masks", "large_stack", "many_inputs"]:
+    parts = ["threads", "large_clouds", "large_masks", "large_stack", "many_inputs", "split_runs", "checking"]
+    for part in sys.argv[1:] or parts:
         globals()[part]()
         sys.stdout.flush()

@@ -18,7 +18,6 @@ GOOD = {
     "voxelize": tool.SAMPLES / "scan.pcd",
     "masks": tool.SAMPLES / "annotations.json",
 }
-needs_opencv = pytest.mark.skipif(not tool.has_module("opencv"), reason="built without the OpenCV module")
 
 
 def fails_alone(job, name, *flags, **options):
@@ -62,8 +61,6 @@ def test_other_inputs_go_on(job):
 
 @pytest.mark.parametrize("extension", ["jpg", "png", "gif", "tga", "ppm", "bmp", "tif", "webp"])
 def test_no_cut_image_is_filled_in(extension):
-    if extension in ("bmp", "tif", "webp") and not tool.has_module("opencv"):
-        pytest.skip("built without the OpenCV module")
     Image.open(GOOD["normalize"]).resize((61, 40)).save(f"whole.{extension}")
     whole = Path(f"whole.{extension}").read_bytes()
     tool.run("normalize", f"whole.{extension}", "whole.bin")
@@ -195,12 +192,11 @@ def test_a_missing_module_is_named():
     Path("bin").mkdir()
     Path("bin/tensorprep").write_bytes(tool.PROGRAM.read_bytes())
     Path("bin/tensorprep").chmod(0o755)
-    Image.new("RGB", (4, 4)).save("a.bmp")
-    done = subprocess.run(["bin/tensorprep", "letterbox", "a.bmp"], capture_output=True, text=True)
-    assert (done.returncode, "needs the opencv module" in done.stderr) == (1, True)
+    Path("a.ply").write_bytes(PLY)
+    done = subprocess.run(["bin/tensorprep", "voxelize", "a.ply"], capture_output=True, text=True)
+    assert (done.returncode, "needs the pcl module" in done.stderr) == (1, True)
 
 
-@needs_opencv
 @pytest.mark.parametrize("compression", ["tiff_lzw", "tiff_adobe_deflate"])
 def test_a_damaged_tiff_is_not_filled_in(compression):
     Image.open(GOOD["normalize"]).save("a.tif", compression=compression)
@@ -209,7 +205,6 @@ def test_a_damaged_tiff_is_not_filled_in(compression):
     assert "damaged" in fails_alone("normalize", "a.tif")
 
 
-@needs_opencv
 def test_a_jpeg_that_ends_early_within_a_tiff():
     Image.open(GOOD["normalize"]).convert("RGB").save("a.tif", compression="jpeg")
     tool.run("normalize", "a.tif", "whole.npy")
@@ -221,24 +216,6 @@ def test_a_jpeg_that_ends_early_within_a_tiff():
 def test_a_tiff_of_floats_is_named():
     Image.new("F", (4, 4)).save("a.tif")
     assert "32-bit samples" in fails_alone("normalize", "a.tif")
-
-
-@needs_opencv
-@pytest.mark.parametrize("orientation", range(1, 9))
-def test_a_tiled_tiff_is_turned_as_by_pillow_or_refused(orientation):
-    tiles = [zlib.compress(np.random.default_rng(seed).bytes(256)) for seed in range(4)]
-    lists = struct.pack("<8I", *np.cumsum([40, *map(len, tiles[:-1])]), *map(len, tiles))
-    tags = {256: 32, 257: 32, 258: 8, 259: 8, 262: 1, 274: orientation, 322: 16, 323: 16}
-    entries = [struct.pack("<HHII", tag, 3, 1, value) for tag, value in tags.items()]
-    entries += [struct.pack("<HHII", 324, 4, 4, 8), struct.pack("<HHII", 325, 4, 4, 24)]
-    body = lists + b"".join(tiles)
-    directory = struct.pack("<H", len(entries)) + b"".join(entries) + bytes(4)
-    Path("a.tif").write_bytes(b"II*\0" + struct.pack("<I", 8 + len(body)) + body + directory)
-    if orientation in (2, 3, 6, 7):
-        assert "tiled TIFF" in fails_alone("normalize", "a.tif")
-        return
-    tool.run("normalize", "a.tif", "--dtype", "u8", "--layout", "nhwc")
-    assert tool.differing(np.load("a.npy")[0], np.array(Image.open("a.tif").convert("RGB"))) == 0
 
 
 def test_a_deeply_dotted_key_is_refused():

@@ -9,7 +9,7 @@ from support import tool
 
 JOBS = {
     "images": (["pictures/*"], ["images/*/*"], "normalize --size 24 --dtype u8 --exif apply"),
-    "clouds": (["*.pcd"], ["clouds/*"], "voxelize --features dynamic"),
+    "clouds": (["*.pcd"], ["clouds/*.bin", "clouds/*.p??", "clouds/*.la?"], "voxelize --features dynamic"),
     "annotations": (["*.json"], ["coco/*.json"], "masks --letterbox 24"),
 }
 # Headerless clouds: their flags, which keep every value as it is in the file.
@@ -17,11 +17,10 @@ LAYOUTS = {
     "nuscenes_10sweeps_f16.bin": "--point-values 5 --point-dtype f16 --dtype f16",
     "nuscenes_lidar_top.pcd.bin": "--point-values 5",
 }
-MODULES = {".bmp": "opencv", ".tif": "opencv", ".tiff": "opencv", ".webp": "opencv", ".ply": "pcl"}
 
 
 def is_read(path):
-    return path.suffix != ".las" and (path.suffix not in MODULES or tool.has_module(MODULES[path.suffix]))
+    return path.suffix not in (".las", ".laz") and (path.suffix != ".ply" or tool.has_module("pcl"))
 
 
 def samples():

@@ -84,8 +84,7 @@ def saved_variants():
     rgba = Image.fromarray(cv2.GaussianBlur(random.integers(0, 256, (37, 53, 4), np.uint8), (3, 3), 0))
     deep = random.integers(0, 65536, (37, 53, 4), np.uint16)
     modes = {"png": "1 L LA P RGB RGBA", "jpg": "L RGB CMYK", "gif": "L P", "tga": "L P RGB RGBA", "ppm": "1 L RGB"}
-    if tool.has_module("opencv"):
-        modes |= {"bmp": "1 L P RGB RGBA", "tif": "1 L P RGB", "webp": "RGB RGBA"}
+    modes |= {"bmp": "1 L P RGB RGBA", "tif": "1 L P RGB", "webp": "RGB RGBA"}
     for extension, names in modes.items():
         for mode in names.split():
             rgba.convert("RGB" if mode == "P" else mode).convert(mode).save(f"{mode}.{extension}")

@@ -20,7 +20,7 @@ from ultralytics.data.dataset import YOLODataset
 from ultralytics.data.loaders import LoadImagesAndVideos
 from ultralytics.engine.predictor import BasePredictor
 
-from support import references, tool
+from support import processor_cases, references, tool
 from support.image_sets import image_files, tensors
 
 TRANSFORMERS = f"transformers {transformers.__version__}"
@@ -147,6 +147,7 @@ def test_clip(conforms):
         ("ViT", {"size": [100, 150], "do_rescale": False}),
         ("Bit", {"size": {"shortest_edge": 200, "longest_edge": 260}, "do_center_crop": False}),
         ("Detr", {"size": 300, "max_size": 400}),
+        *((kind, keys) for kind, keys, _ in processor_cases.HONOURED),
     ],
 )
 def test_processor_classes(kind, settings, conforms):
@@ -160,6 +161,19 @@ def test_processor_classes(kind, settings, conforms):
         TRANSFORMERS,
         zip(ours, processed(processor_of("."), files), strict=True),
     )
+
+
+@pytest.mark.parametrize(("keys", "wanted"), [case[1:] for case in processor_cases.HONOURED if case[0] == "Detr"])
+def test_whether_detr_pads(keys, wanted):
+    assert bool(transformers.DetrImageProcessorPil(**keys).do_pad) == wanted.get("pad-to-largest", True)
+
+
+def test_the_file_of_a_whole_processor(conforms):
+    part = transformers.CLIPImageProcessorPil(crop_size=200)
+    transformers.CLIPProcessor(part, transformers.CLIPTokenizer()).save_pretrained("model")
+    files = sorted((tool.SAMPLES / "pictures").iterdir())
+    ours = tensors(files, "normalize", "--from-hf", "model/processor_config.json")
+    conforms("--from-hf processor_config.json", TRANSFORMERS, zip(ours, processed(part, files), strict=True))
 
 
 def test_detr_batch(conforms):

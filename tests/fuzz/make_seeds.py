@@ -1,17 +1,19 @@
-"""Writes small valid files for each parser into a folder of its name, below the current one."""
+"""Writes small valid files for each parser into a folder of its name. The arguments are the names of them all."""
 
 import json
 import os
 import struct
+import sys
+import zlib
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 from safetensors.numpy import save_file
 
-from support import references, tool
+from support import image_files, references, tool
 
-for parser in ("coco", "jpeg", "manifest", "npy", "npz", "pcd", "pnm", "safetensors"):
+for parser in sys.argv[1:]:
     os.makedirs(parser, exist_ok=True)
 
 array = np.arange(24).reshape(2, 3, 4)
@@ -32,6 +34,32 @@ picture.convert("L").save("jpeg/gray.jpg")
 for mode in ("RGB", "L", "1", "I"):
     picture.resize((9, 3)).convert(mode).save(f"pnm/{mode}.pnm", "PPM")
 Path("pnm/text.pnm").write_text("P3\n# a\n2 1\n300\n1 2 3 4 5 300\n")
+
+small = picture.resize((9, 5))
+frames = {"save_all": True, "append_images": [small.rotate(9), small.rotate(19)]}
+small.save("jpeg/progressive.jpg", progressive=True, xmp=b'tiff:Orientation="3"')
+small.save("jpeg/stereo.jpg", "MPO", **frames)
+small.save("png/hidden.png", default_image=True, exif=exif, **frames)
+small.convert("P").save("png/palette.png")
+profile = b"Raw profile type exif\0\0" + zlib.compress(b"\nexif\n32\n" + exif.tobytes().hex().encode())
+Path("png/profile.png").write_bytes(image_files.with_png_chunk(Path("png/palette.png").read_bytes(), b"zTXt", profile))
+small.quantize(8).save("gif/frames.gif", transparency=1, **frames)
+small.save("webp/lossy.webp", exif=exif)
+small.save("webp/lossless.webp", lossless=True)
+Path("gif/plain.gif").write_bytes(image_files.gif(array[0], literal_bits=11, clears_first=False))
+for mode in ("1", "P", "RGB"):
+    small.quantize(4).convert(mode).save(f"bmp/{mode}.bmp")
+for bits, compression, masks in [(4, 2, ()), (8, 1, ()), (16, 3, (0xF800, 0x7E0, 0x1F)), (32, 3, (255, 255 << 8, 7 << 20))]:
+    stream = bytes.fromhex("0004 01020304 0000 0002 0101 0207 0001") * 4
+    Path(f"bmp/{bits}.bmp").write_bytes(image_files.bmp(stream, (4, 3), bits, compression, 56, masks, bytes(8 * (bits < 9))))
+for compression in ("tiff_lzw", "packbits", "jpeg"):
+    small.convert("YCbCr").save(f"tiff/{compression}.tif", compression=compression, **frames)
+for bits, photometric, bands, tile in [(12, 1, 1, None), (4, 3, 1, 16), (16, 2, 4, None), (8, 5, 4, 16)]:
+    tags = {274: [2], 320: [0] * 48} if photometric == 3 else {}
+    content = image_files.tiff(array[..., :bands] % 16, bits, photometric, tile, planar=bits == 8, tags=tags)
+    Path(f"tiff/{bits}.tif").write_bytes(content)
+for dtype in ("f2", "f4", "f8"):
+    (np.random.default_rng(0).random((60, 4)) * [60, 30, 2, 1]).astype(dtype).tofile(f"scan/{dtype}.bin")
 
 header = "VERSION .7\nFIELDS x y z _ intensity\nSIZE 4 4 8 1 2\nTYPE F F F U I\nCOUNT 1 1 1 2 1\n"
 header += "WIDTH 1\nHEIGHT 1\nPOINTS 1\nDATA "

@@ -8,6 +8,7 @@
 #include "lib/io/cloud/columns.hpp"
 #include "lib/io/coco/coco_file.hpp"
 #include "lib/io/coco/segmentation.hpp"
+#include "lib/io/file/file_kind.hpp"
 #include "lib/io/image/codecs.hpp"
 #include "lib/io/image/jpeg_plan.hpp"
 #include "lib/io/tensor/npy.hpp"
@@ -38,7 +39,8 @@ void read_values(const std::vector<StoredArray>& arrays) {
 
 void pcd(const Bytes& file) {
   Warnings warnings;
-  read_pcd(file, {.fields = {"x", "y", "z", "intensity"}}, warnings);
+  std::vector<ValueRange> ranges;
+  read_pcd(file, {.fields = {"x", "y", "z", "intensity"}, .stored_ranges = &ranges}, warnings);
 }
 
 void npy(const Bytes& file) {
@@ -65,8 +67,25 @@ void coco(const Bytes& file) {
   }
 }
 
+/// Everything that a job does with an image file, under both loaders.
+template <FileKind kKind>
+void image(const Bytes& file) {
+  require(recognise(file.text()).kind == kKind, "it is another format");
+  for (const Loader loader : {Loader::pillow, Loader::opencv}) {
+    ImageReading reading = kReading;
+    reading.loader = loader;
+    Warnings warnings;
+    input_fault_of([&] {
+      const ImageHeader header = read_image_header(file, reading);
+      warn_of_further_pictures(file, reading, warnings);
+      decode_image(file, header, reading, warnings);
+    });
+  }
+}
+
 /// Markers, EXIF and the scan. What our decoder accepts, libjpeg must give too, without a word.
 void jpeg(const Bytes& file) {
+  image<FileKind::jpeg>(file);
   ImageHeader header = kJpegCodec.header(file, kReading);
   const std::unique_ptr<JpegPlan> plan = header.is_common_jpeg ? plan_jpeg(file, header) : nullptr;
   const std::size_t pixels = static_cast<std::size_t>(header.stored.width) * header.stored.height;
@@ -86,29 +105,49 @@ void jpeg(const Bytes& file) {
   require<std::logic_error>(same, "libjpeg disagrees");
 }
 
-void pnm(const Bytes& file) {
+/// A headerless scan, with a layout that depends on its first byte.
+void scan(const Bytes& file) {
+  constexpr std::array kElements{Element::f16, Element::f32, Element::f64};
   Warnings warnings;
-  require(file.text().starts_with('P'), "it is another format");
-  decode_image(file, read_image_header(file, kReading), kReading, warnings);
+  read_cloud(file, "a.bin",
+             {.fields = std::vector<std::string>(3 + file.data()[0] % 6),
+              .headerless_element = kElements[file.data()[0] / 6 % 3]},
+             warnings);
 }
 
 void manifest(const Bytes& file) {
-  const LedgerFile ledger{.content = MappedFile(FileInMemory(file).path)};
+  const LedgerFile ledger{.journal = 1, .content = MappedFile(FileInMemory(file).path)};
   const std::array items{Item{"a.jpg", "a"}, Item{"b.json", "b", "b.jpg"}};
   const RunClaim run{"/nonexistent/", std::string(kWholeScope), std::string(ledger.header()), items, ".npy"};
   KnownRecords known(run);
   known.add(ledger, true);
   static_cast<void>(known.others());
-  ledger.for_each_line([](std::string_view line) { read_outputs(line); });
+  Warnings warnings;
+  known.warn_of_second_outputs(warnings);
+  ledger.for_each_line([](std::string_view line) {
+    read_outputs(line);
+    InputStamp::parse(LedgerLine(line).stamp);
+  });
   parse_json_document(without_shard(sharded_run(ledger.header())));
 }
 
 }  // namespace
 
 const Names<Parser>& parsers() {
-  static const Names<Parser> all{
-      {"coco", coco}, {"jpeg", jpeg}, {"manifest", manifest}, {"npy", npy},
-      {"npz", npz},   {"pcd", pcd},   {"pnm", pnm},           {"safetensors", safetensors}};
+  static const Names<Parser> all{{"bmp", image<FileKind::bmp>},
+                                 {"coco", coco},
+                                 {"gif", image<FileKind::gif>},
+                                 {"jpeg", jpeg},
+                                 {"manifest", manifest},
+                                 {"npy", npy},
+                                 {"npz", npz},
+                                 {"pcd", pcd},
+                                 {"png", image<FileKind::png>},
+                                 {"pnm", image<FileKind::pnm>},
+                                 {"safetensors", safetensors},
+                                 {"scan", scan},
+                                 {"tiff", image<FileKind::tiff>},
+                                 {"webp", image<FileKind::webp>}};
   return all;
 }
 

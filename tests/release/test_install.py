@@ -42,7 +42,7 @@ def prefix(tmp_path_factory):
 
 def check_jobs(program):
     picture = references.pillow_load(tool.SAMPLES / "pictures/square.png")
-    image = "in.tif" if tool.has_module("opencv") else "in.png"
+    image = "in.tif"
     picture.save(image)
     properties = "".join(f"property float {name}\n" for name in "xyz")
     Path("in.ply").write_text(f"ply\nformat ascii 1.0\nelement vertex 1\n{properties}end_header\n10 0.1 0\n")
@@ -173,7 +173,7 @@ def test_the_packages_hold_a_working_program():
     made = re.findall(r"package: (.*) generated", run_script("package.sh"))
     deb, archive = sorted(map(Path, made), key=lambda path: path.suffix)
     depends = output_of("dpkg-deb", "--field", deb, "Depends")
-    assert ("libjpeg" in depends, "opencv" in depends, "cuda" in depends) == (True, tool.has_module("opencv"), False)
+    assert ("libjpeg" in depends, "pcl" in depends, "cuda" in depends) == (True, tool.has_module("pcl"), False)
     output_of("dpkg-deb", "--extract", deb, "deb")
     check_jobs("deb/usr/bin/tensorprep")
     output_of("tar", "xf", archive)

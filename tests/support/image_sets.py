@@ -8,8 +8,7 @@ from support import tool
 def image_files():
     """The sample pictures, and the real files if there are any."""
     files = sorted((tool.SAMPLES / "pictures").iterdir())
-    files += sorted(tool.DATA.glob("images/*/*")) if tool.DATA else []
-    return [file for file in files if tool.has_module("opencv") or file.suffix not in (".tif", ".webp", ".bmp")]
+    return files + (sorted(tool.DATA.glob("images/*/*")) if tool.DATA else [])
 
 
 def tensors(files, *arguments):

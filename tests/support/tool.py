@@ -17,9 +17,9 @@ DATA = Path(os.environ["TENSORPREP_DATA"]).resolve() if os.environ.get("TENSORPR
 IS_SANITIZED = "TENSORPREP_SANITIZED" in os.environ
 
 
-def run(*arguments, status=0, **options):
+def run(*arguments, status=0, timeout=300, **options):
     """A status of None allows success or a failed input."""
-    done = subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, timeout=300, **options)
+    done = subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, timeout=timeout, **options)
     done.stderr = done.stderr.decode(errors="replace")
     assert done.returncode == status or (status is None and done.returncode in (0, 1)), done.stderr
     return done

@@ -18,12 +18,15 @@ constexpr std::size_t kPointsInRun = 128;
 struct FloatFormat {
   Element element;
   int fraction_bits;
-  int max_spread;  ///< Few of a scan's coordinates lie more powers of two than this from their median.
+  // Few of a scan's coordinates lie more powers of two than these below and above their median.
+  int spread_below;
+  int spread_above;
 };
 
-/// In the order in which they are suggested. The exponent of f16 is so short that even noise spreads little.
-constexpr std::array kFormats{FloatFormat{Element::f32, 23, 16}, FloatFormat{Element::f64, 52, 16},
-                              FloatFormat{Element::f16, 10, 7}};
+/// In the order in which they are suggested. The exponent of f16 is so short that noise shows only in large
+/// values.
+constexpr std::array kFormats{FloatFormat{Element::f32, 23, 20, 16}, FloatFormat{Element::f64, 52, 20, 16},
+                              FloatFormat{Element::f16, 10, 40, 6}};
 
 class Sample {
  public:
@@ -45,6 +48,7 @@ class Sample {
 
   /// Read as another type, or in another byte order, fractions become exponents, and magnitudes scatter.
   [[nodiscard]] bool has_scattered_coordinates() const {
+    constexpr double kLidarRange = 500;
     constexpr double kFarthest = 1e8;
     constexpr double kNearest = 1e-37;  // Integers that are read as floats lie below this.
     std::size_t scattered = 0;
@@ -59,57 +63,56 @@ class Sample {
       }
       if (sizes.empty()) continue;
       const double median = median_of(sizes);
-      const double min = std::max(kNearest, std::ldexp(median, -format_.max_spread));
-      const double max = std::min(kFarthest, std::ldexp(median, format_.max_spread));
+      const double min = std::max(kNearest, std::ldexp(median, -format_.spread_below));
+      const double max = std::clamp(std::ldexp(median, format_.spread_above), kLidarRange, kFarthest);
       scattered += std::ranges::count_if(sizes, [&](double size) { return size < min || size > max; });
       counted += sizes.size();
     }
-    return scattered >= kMinPoints / 2 && 10 * scattered > counted;
+    return scattered >= kMinPoints / 2 && 20 * scattered > counted;
   }
 
-  /// Values that were widened from a narrower type do not scatter. Their lower halves are all zero instead.
+  /// Values that were widened from a narrower type do not scatter. Their lower halves are all zero instead,
+  /// and their upper halves read as numbers near 2.
   [[nodiscard]] bool has_empty_halves() const {
-    std::array<std::size_t, 2> filled{};
-    for (std::size_t at = 0; at < values_.size(); ++at) filled[at % 2] += values_[at] != 0 ? 1 : 0;
-    return format_.element != Element::f64 && filled[0] == 0 && 4 * filled[1] > values_.size();
+    std::size_t upper_halves = 0;
+    for (std::size_t at = 0; at < values_.size(); ++at) {
+      const double size = std::abs(values_[at]);
+      if (size == 0 || at % width_ >= 3) continue;
+      if (at % 2 == 0 || size < 0.25 || size > 8) return false;
+      ++upper_halves;
+    }
+    return format_.element != Element::f64 && 2 * upper_halves * width_ > values_.size();
   }
 
   /// Each column has its own signs and magnitudes, so values resemble those a whole point further on more
   /// than any others. That holds even for points in random order, by the Cauchy-Schwarz inequality.
   [[nodiscard]] bool repeats_at_another_width() const {
-    const double own = likeness(width_, width_);
-    const double chance = 3.5 / std::sqrt(static_cast<double>(values_.size()));
-    for (std::size_t width = kMinValues; width <= kMaxValues && 8 * width <= run_values_; ++width) {
+    const double own = likeness(width_);
+    for (std::size_t width = 2; width <= kMaxValues && 8 * width <= run_values_; ++width) {
       if (width % width_ == 0) {
         // Lidars take their beams in turn, so only an x and a y that are quite unlike the next point's count.
-        const double coordinates = likeness(width, 2);
-        if (coordinates > 0.2 + chance && likeness(width_, 2) < 0.15 * coordinates) return true;
+        const double coordinates = likeness(width, 0, 2);
+        if (coordinates > 0.2 + chance() && likeness(width_, 0, 2) < 0.15 * coordinates) return true;
       } else if (width_ % width == 0) {
-        // Two points were taken for one if its halves are as alike as neighbouring points are.
-        const double halves = likeness(width, width_);
-        if (halves > own - 0.02 && halves > likeness(1, width_) + 0.1 + chance) return true;
-      } else if (likeness(width, width_) > own + std::max(0.05, chance)) {
+        // Several points were taken for one if its last part is as like the next one's first as whole points
+        // are.
+        const double parts = likeness(width, width_ - width, width);
+        if (parts > own - 0.05 && parts > likeness(1) + 0.1 + chance()) return true;
+      } else if (likeness(width) > own + std::max(0.05, chance())) {
         return true;
       }
     }
     return false;
   }
 
-  /// In a file of all the x, then all the y and so on, a point's x and y are neighbours on one axis.
+  /// In a file of all the x, then all the y and so on, the columns look alike, and the parts of the file do
+  /// not.
   [[nodiscard]] bool is_stored_by_column() const {
-    std::vector<double> within_points;
-    std::vector<double> between_points;
-    for (std::size_t x = width_; x < values_.size(); x += width_) {
-      const double within = std::abs(values_[x + 1] - values_[x]);
-      const double between = std::abs(values_[x] - values_[x - width_]);
-      if (!std::isfinite(within + between)) continue;
-      within_points.push_back(within);
-      between_points.push_back(between);
-    }
-    if (within_points.size() < kPointsInRun || std::is_sorted(values_.begin(), values_.end())) return false;
-    const double within = median_of(within_points);
-    return within > 0 && within < 0.7 * median_of(between_points) &&
-           likeness(2, width_) > likeness(width_, width_);
+    const double own = likeness(width_);
+    if (std::min(likeness(1), likeness(2)) < own - chance() || std::is_sorted(values_.begin(), values_.end()))
+      return false;
+    const std::size_t half = classes_.size() / 2;
+    return static_cast<double>(count_alike(0, half, half)) / static_cast<double>(half) < 0.6 * own - chance();
   }
 
  private:
@@ -119,19 +122,32 @@ class Sample {
     return *middle;
   }
 
-  /// The share of the values in the first `columns` that are of the same class as the value `lag` further on.
-  [[nodiscard]] double likeness(std::size_t lag, std::size_t columns) const {
+  /// Five standard deviations of the difference between two shares that differ only by chance.
+  [[nodiscard]] double chance() const { return 3.5 / std::sqrt(static_cast<double>(values_.size())); }
+
+  [[nodiscard]] std::size_t count_alike(std::size_t first, std::size_t count, std::size_t lag) const {
+    std::size_t alike = 0;
+    for (std::size_t at = first; at < first + count; ++at)
+      alike += classes_[at] == classes_[at + lag] ? 1 : 0;
+    return alike;
+  }
+
+  /// The share of the values that are of the same class as the value `lag` further on.
+  [[nodiscard]] double likeness(std::size_t lag) const {
     std::size_t alike = 0;
     std::size_t counted = 0;
-    // All columns together are one stretch of memory, which the compiler can vectorise.
-    const std::size_t stretch = columns == width_ ? run_values_ - lag : columns;
-    const std::size_t step = columns == width_ ? run_values_ : width_;
+    for (std::size_t run = 0; run < classes_.size(); run += run_values_, counted += run_values_ - lag)
+      alike += count_alike(run, run_values_ - lag, lag);
+    return static_cast<double>(alike) / static_cast<double>(counted);
+  }
+
+  /// The same for some columns only.
+  [[nodiscard]] double likeness(std::size_t lag, std::size_t first_column, std::size_t columns) const {
+    std::size_t alike = 0;
+    std::size_t counted = 0;
     for (std::size_t run = 0; run < classes_.size(); run += run_values_) {
-      for (std::size_t first = run; first + stretch + lag <= run + run_values_;
-           first += step, counted += stretch) {
-        for (std::size_t at = first; at < first + stretch; ++at)
-          alike += classes_[at] == classes_[at + lag] ? 1 : 0;
-      }
+      for (std::size_t at = first_column; at + columns + lag <= run_values_; at += width_, counted += columns)
+        alike += count_alike(run + at, columns, lag);
     }
     return static_cast<double>(alike) / static_cast<double>(counted);
   }
@@ -153,14 +169,17 @@ bool is_plausible(std::string_view file, const PointLayout& layout) {
 }
 
 std::optional<PointLayout> plausible_layout(std::string_view file, const PointLayout& given) {
-  std::vector<std::size_t> widths{given.values};
-  for (std::size_t width = kMinValues; width <= kMaxValues; ++width) widths.push_back(width);
+  const auto fits = [&](const PointLayout& layout) {
+    return file.size() % layout.bytes() == 0 && file.size() >= kMinPoints * layout.bytes() &&
+           is_plausible(file, layout);
+  };
+  // A multiple of the true width can pass too, so after the given width the narrowest comes first.
   for (const FloatFormat& format : kFormats) {
-    for (const std::size_t width : widths) {
-      const PointLayout layout{format.element, width};
-      if (file.size() % layout.bytes() == 0 && file.size() >= kMinPoints * layout.bytes() &&
-          is_plausible(file, layout))
-        return layout;
+    if (fits({format.element, given.values})) return PointLayout{format.element, given.values};
+  }
+  for (std::size_t width = kMinValues; width <= kMaxValues; ++width) {
+    for (const FloatFormat& format : kFormats) {
+      if (fits({format.element, width})) return PointLayout{format.element, width};
     }
   }
   return std::nullopt;

@@ -21,6 +21,17 @@ std::size_t length_without_zero_fill(std::string_view file) {
   return last + (file[last] == '\xff' ? 2 : 1);  // Within a scan, a zero is stuffed after every 0xff.
 }
 
+/// Some cameras pad every restart interval with ones, and so add a whole stuffed byte where it ends on a
+/// byte's edge.
+std::size_t possible_padding_bytes(std::string_view file) {
+  constexpr std::string_view kOnesBeforeMarker("\xff\0\xff", 3);
+  std::size_t bytes = 0;
+  for (std::size_t at = file.find(kOnesBeforeMarker); at != std::string_view::npos && at + 3 < file.size();
+       at = file.find(kOnesBeforeMarker, at + 2))
+    bytes += file[at + 3] != 0 ? 2 : 0;
+  return bytes;
+}
+
 }  // namespace
 
 JpegDecoder::JpegDecoder() {
@@ -40,6 +51,7 @@ void JpegDecoder::guarded(const Steps& steps) {
 }
 
 const jpeg_decompress_struct& JpegDecoder::read_header(const Bytes& file) {
+  file_ = file.text();
   guarded([&] {
     jpeg_create_decompress(&state_);
     state_.progress = &progress_;
@@ -68,7 +80,8 @@ Bytes JpegDecoder::read_pixels(Warnings& warnings) {
   if (lacks_end_marker_) {
     require(is_complete, kTruncated);
     warn(warnings, "the JPEG stream lacks its end marker, though every block of the picture is there");
-  } else if (has_warned()) {
+  } else if (is_otherwise_irregular_ ||
+             (stray_scan_bytes_ != 0 && stray_scan_bytes_ > possible_padding_bytes(file_))) {
     warn(warnings, "the JPEG stream is irregular: {}", message_.data());
   }
   return pixels;
@@ -101,6 +114,12 @@ void JpegDecoder::on_message(j_common_ptr state, int level) {
   // At the end of the file libjpeg supplies an end marker, and warns again if a block then lacks bits.
   if (state->err->msg_code == JWRN_JPEG_EOF) self(state).lacks_end_marker_ = true;
   if (std::find(kHarmless.begin(), kHarmless.end(), state->err->msg_code) == kHarmless.end()) stop(state);
+  const int* details = state->err->msg_parm.i;  // Of stray bytes: their number, and the marker after them.
+  if (state->err->msg_code == JWRN_EXTRANEOUS_DATA && details[1] >= JPEG_RST0 && details[1] <= JPEG_EOI) {
+    self(state).stray_scan_bytes_ += details[0];
+  } else {
+    self(state).is_otherwise_irregular_ = true;
+  }
   state->err->format_message(state, self(state).message_.data());
 }
 

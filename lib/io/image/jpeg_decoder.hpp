@@ -48,7 +48,10 @@ class JpegDecoder {
   jpeg_error_mgr errors_{};
   jpeg_progress_mgr progress_{};
   std::jmp_buf return_point_{};
+  std::string_view file_;
   bool lacks_end_marker_ = false;
+  std::size_t stray_scan_bytes_ = 0;  // Left over before a restart marker or the end marker.
+  bool is_otherwise_irregular_ = false;
   std::array<char, JMSG_LENGTH_MAX> message_{};
 };
 

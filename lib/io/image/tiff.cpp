@@ -93,6 +93,14 @@ bool is_misread_by_pillow(const TiffLayout& layout) {
           layout.fill_order != FILLORDER_MSB2LSB);
 }
 
+/// Where a tile overhangs the picture, libtiff skips the rest of each of its rows as if a grey pixel took one
+/// byte.
+bool is_garbled_by_libtiff(const TiffLayout& layout) {
+  return layout.is_tiled && layout.width % layout.block_width != 0 &&
+         layout.photometric <= PHOTOMETRIC_MINISBLACK && layout.bits * layout.samples > 8 &&
+         (!layout.is_planar || layout.samples == 1);
+}
+
 void warn_where_pillow_differs(const TiffLayout& layout, const ImageReading& reading, Warnings& warnings) {
   if (layout.bits == 16 && layout.samples == 1 && layout.photometric <= PHOTOMETRIC_MINISBLACK) {
     warn_of_deep_gray(reading, warnings);
@@ -127,9 +135,16 @@ Bytes decode_page(const TiffDecoder& decoder, const ImageHeader& header, const I
   if (suits_pillow && (reading.loader == Loader::pillow || !opencv_may_read))
     return read_tiff_samples(decoder, warnings);
   RgbaReader rgba(decoder);
-  const bool libtiff_would_mirror = header.orientation % 4 >= 2;
-  if (rgba.can_read() && opencv_may_read)
-    return rgba.read(reading.loader == Loader::opencv && layout.is_tiled && libtiff_would_mirror);
+  if (rgba.can_read() && opencv_may_read) {
+    const bool has_tile_columns = layout.is_tiled && layout.block_width < layout.width;
+    const bool mirrors_tiles =
+        reading.loader == Loader::opencv && has_tile_columns && header.orientation % 4 >= 2;
+    if (mirrors_tiles || is_garbled_by_libtiff(layout))
+      hint(
+          warnings,
+          "OpenCV garbles the tiles of such a TIFF, and these are its pixels; save it upright and in strips");
+    return rgba.read(mirrors_tiles);
+  }
   require(suits_pillow, "it is a {} TIFF with {} bands of {} bits{}, which neither OpenCV nor Pillow reads",
           colour_space_name(layout.photometric), layout.samples, layout.bits,
           layout.sample_format == SAMPLEFORMAT_INT ? ", signed" : "");

@@ -7,13 +7,13 @@ namespace {
 
 struct SampleMode {
   int photometric;
-  std::array<int, 5> bits;
+  std::array<int, 6> bits;
   int min_samples;
   int max_samples;
 };
 
-constexpr std::array kSampleModes{SampleMode{PHOTOMETRIC_MINISWHITE, {1, 2, 4, 8}, 1, 1},
-                                  SampleMode{PHOTOMETRIC_MINISBLACK, {1, 2, 4, 8, 12}, 1, 1},
+constexpr std::array kSampleModes{SampleMode{PHOTOMETRIC_MINISWHITE, {1, 2, 4, 8, 16}, 1, 1},
+                                  SampleMode{PHOTOMETRIC_MINISBLACK, {1, 2, 4, 8, 12, 16}, 1, 1},
                                   SampleMode{PHOTOMETRIC_MINISBLACK, {8}, 2, 2},
                                   SampleMode{PHOTOMETRIC_YCBCR, {8}, 1, 1},
                                   SampleMode{PHOTOMETRIC_PALETTE, {1, 2, 4, 8}, 1, 1},
@@ -149,7 +149,10 @@ bool pillow_converts_samples(const TiffLayout& layout) {
                                  return kind == EXTRASAMPLE_UNSPECIFIED;
                                });
   const int samples = layout.samples - (has_idle_planes ? static_cast<int>(layout.extra_samples.size()) : 0);
-  return layout.sample_format == SAMPLEFORMAT_UINT && layout.bits != 0 &&
+  // The signed samples of a grey picture count as if they were unsigned.
+  const bool is_signed_gray =
+      layout.sample_format == SAMPLEFORMAT_INT && layout.photometric == PHOTOMETRIC_MINISBLACK;
+  return (layout.sample_format == SAMPLEFORMAT_UINT || is_signed_gray) && layout.bits != 0 &&
          std::ranges::any_of(kSampleModes, [&](const SampleMode& mode) {
            return mode.photometric == layout.photometric && std::ranges::count(mode.bits, layout.bits) != 0 &&
                   samples >= mode.min_samples && samples <= mode.max_samples;

@@ -8,7 +8,7 @@ namespace tensorprep {
 
 bool pillow_converts_samples(const TiffLayout& layout);
 
-/// RGB in the stored orientation, as `convert("RGB")` gives it.
+/// RGB in the stored orientation, as `convert("RGB")` gives it, except that 16-bit grey gives its high byte.
 Bytes read_tiff_samples(const TiffDecoder& decoder, Warnings& warnings);
 
 }  // namespace tensorprep

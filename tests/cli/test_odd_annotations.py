@@ -1,0 +1,120 @@
+"""Annotation files that are merged, mislabelled or drawn on another picture."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from support import tool
+
+IMAGE = {"id": 1, "file_name": "a.jpg", "width": 100, "height": 40}
+
+
+def square(x=1, y=1, **more):
+    """It covers four pixels."""
+    return {"image_id": 1, "category_id": 1, "segmentation": [[x, y, x + 2, y, x + 2, y + 2, x, y + 2]], **more}
+
+
+def write(annotations, images=(IMAGE,), classes=("p",), first_id=1):
+    categories = [{"id": number, "name": name} for number, name in enumerate(classes, first_id)]
+    Path("a.json").write_text(json.dumps({"images": images, "annotations": annotations, "categories": categories}))
+    return "a.json"
+
+
+def drawn(path="masks/a.png"):
+    return np.count_nonzero(tool.png(path))
+
+
+@pytest.mark.parametrize(("x", "y", "is_swapped"), [(1, 60, True), (200, 1, False), (-9, 1, False), (1, 40, True)])
+def test_an_object_outside_its_image(x, y, is_swapped):
+    write([square(), square(x, y)])
+    message = tool.run("masks", "a.json", "--strict", status=1).stderr
+    assert ("outside the image of 100x40" in message, "would fit 40x100" in message) == (True, is_swapped)
+    assert json.loads(tool.run("inspect", "a.json", "--json").stdout)["outside"] == 1
+
+
+@pytest.mark.parametrize(("bottom", "has_hint"), [(90, True), (41.5, False), (200, False)])
+def test_an_overhang_gets_a_hint_only_if_the_swapped_size_explains_it(bottom, has_hint):
+    write([square(segmentation=[[1, 1, 30, 1, 9, bottom]])])
+    assert ("would fit 40x100" in tool.run("masks", "a.json", "--strict").stderr) == has_hint
+
+
+def test_a_misspelt_class_is_named_and_its_objects_are_summed_up():
+    write([square(category_id=1 + number % 3) for number in range(20)], classes=("person", "car", "bus"))
+    Path("values.json").write_text('{"background": 0, "persn": 1, "car": 2}')
+    hint, warning, _ = tool.run("masks", "a.json", "--classes", "values.json").stderr.splitlines()
+    assert hint == "tensorprep: hint: --classes values.json has names that match no category: 'persn'"
+    assert warning.endswith("13 in all: 'person' (7), 'bus' (6)")
+    assert len(tool.records("masks")[0]["warnings"]) == 13
+
+
+def test_a_background_category_gets_a_hint():
+    write([square()], classes=("_background_", "p"), first_id=0)
+    assert "--classes raw" in tool.run("masks", "a.json", "--strict").stderr
+    assert tool.png("masks/a.png").max() == 2
+    assert "hint" not in tool.run("masks", "a.json", "raw/", "--classes", "raw").stderr
+    write([square()], classes=("road", "p"), first_id=0)
+    assert "hint" not in tool.run("masks", "a.json", "roads/").stderr
+
+
+def test_an_image_that_is_listed_twice():
+    assert "counts once" in tool.run("masks", write([square()], [IMAGE, IMAGE])).stderr
+    assert (drawn(), len(tool.records("masks"))) == (4, 1)
+    assert "used twice" in tool.run("masks", write([square()], [IMAGE, {**IMAGE, "width": 9}]), status=1).stderr
+
+
+def test_images_that_share_a_name():
+    write([square(image_id=27)], [IMAGE, {**IMAGE, "id": 27}])
+    assert "ids 1 and 27, which --name-by id tells apart" in tool.run("masks", "a.json", status=2).stderr
+    for shard in ("0/2", "1/2"):
+        tool.run("masks", "a.json", "--name-by", "id", "--shard", shard, "--strict")
+    tool.run("merge", "masks")
+    assert "2 done before" in tool.run("masks", "a.json", "--name-by", "id", "--resume", "--strict").stderr
+    assert (drawn("masks/1.png"), drawn("masks/27.png")) == (0, 4)
+    assert tool.manifest("masks")[0]["settings"]["name-by"] == "id"
+    tool.run("masks", "a.json", "stack.npy", "--name-by", "id", status=2)
+
+
+@pytest.mark.parametrize("category", [None, 9])
+@pytest.mark.parametrize(("mode", "path"), [("binary", "a.png"), ("instance", "a.png"), ("objects", "a/1.png")])
+def test_a_class_is_needed_only_where_it_is_drawn(category, mode, path):
+    write([square(category_id=category)])
+    tool.run("masks", "a.json", "--mode", mode, "--strict")
+    assert drawn(f"masks/{path}") == 4
+    if mode != "binary":
+        [instance] = tool.records("masks")[0]["instances"]
+        assert (instance["category_id"], instance["class"]) == (category, None)
+    assert "not among the categories" in tool.run("masks", "a.json", "classes/", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("stranger", "flags"),
+    [
+        ({"image_id": 1, "category_id": 9, "bbox": [0, 0, 5, 5]}, []),
+        (square(9, category_id=9, iscrowd=1), ["--crowd", "skip"]),
+        (square(9, category_id=9), ["--only-classes", "p"]),
+        (square(9, category_id=9, score=0.1), ["--min-score", "0.5"]),
+    ],
+)
+def test_an_object_of_an_unknown_class_that_is_not_drawn(stranger, flags):
+    tool.run("masks", write([square(score=1), stranger]), *flags, "--strict")
+    assert (drawn(), tool.records("masks")[0]["skipped"]) == (4, 1)
+
+
+def test_a_class_whose_name_has_a_space():
+    write([square(), square(9, category_id=2), square(19, category_id=3)], classes=("car ", "bus", "van"))
+    tool.run("masks", "a.json", "--only-classes", "car , bus")
+    assert np.unique(tool.png("masks/a.png")).tolist() == [0, 1, 2]
+    assert tool.manifest("masks")[0]["settings"]["only-classes"] == ["car ", "bus"]
+    Path("a.toml").write_bytes(tool.run("masks", "--print-config", "--only-classes", "car , bus").stdout)
+    assert "1 done before" in tool.run("masks", "a.json", "--config", "a.toml", "--resume").stderr
+    assert "there is 'car '" in tool.run("masks", "a.json", "--only-classes", "car", status=2).stderr
+
+
+@pytest.mark.parametrize(("names", "has_hint"), [(["b.jpg", "a.jpg"], True), (["a.jpg", "b/a.jpg"], False)])
+def test_a_stack_out_of_name_order_says_how_to_pair_it(names, has_hint):
+    tool.write_coco("a.json", [[[0, 0, 9, 0, 0, 9]]], names=names)
+    assert ("--list" in tool.run("masks", "a.json", "stack.npy", "--strict").stderr) == has_hint
+    assert [record["image"] for record in tool.records("stack.npy")] == names
+    assert "hint" not in tool.run("masks", "a.json").stderr
