@@ -36,8 +36,8 @@ class KnownRecords {
     std::string path;  ///< The first file that it holds, if any.
     bool ok = false;
     bool is_claim = false;
-    bool is_own =
-        false;  ///< It is an item's after all, and is here only to supersede older lines about its path.
+    /// It is an item's after all, and is here only to supersede older lines about its path.
+    bool is_own = false;
     bool may_supersede = false;  ///< False in the folder's state, which is oldest and has each output once.
   };
 

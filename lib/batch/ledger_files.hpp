@@ -49,8 +49,8 @@ struct LedgerLine {
   std::string_view stamp;
   /// With commas between: its files' sizes or, if it failed, the paths of its older files in hexadecimal.
   std::string_view files;
-  std::string_view
-      base;  ///< In hexadecimal: the way from the folder to where a relative input's path starts.
+  /// In hexadecimal: the way from the folder to where a relative input's path starts.
+  std::string_view base;
   std::string_view record;
 
   /// A manifest's line is a record alone.

@@ -7,12 +7,11 @@ namespace tensorprep {
 
 struct VoxelPreset {
   VoxelSettings settings;
-  std::vector<std::string> fields;
-  float full_intensity = 0;  ///< The greatest intensity in the data set's scans, or 0 if there is no such
-                             ///< bound.  ///< The columns that it takes from a PCD or PLY file.
+  std::vector<std::string> fields;  ///< The columns that it takes from a PCD or PLY file.
+  float full_intensity = 0;         ///< The greatest intensity in the data set's scans, or 0 if none is set.
 };
 
-/// OpenPCDet's settings at test time; the first is the default.
+/// OpenPCDet's grids and caps at test time, without its other steps; the first is the default.
 const Names<VoxelPreset>& voxel_presets();
 
 }  // namespace tensorprep

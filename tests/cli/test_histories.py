@@ -44,14 +44,20 @@ def stopped_run(arguments, draw):
     closed = [stream for stream in range(3) if draw.random() < 0.3]
     by_clock = draw.random() < 0.3
     number = draw.choice([signal.SIGKILL] * 3 + [signal.SIGTERM, signal.SIGHUP])
-    options = {} if by_clock else system_faults.signal_at(draw.choice(["rename"] * 3 + ["unlink"]), draw.randint(1, 20), number)
+    options = (
+        {}
+        if by_clock
+        else system_faults.signal_at(draw.choice(["rename"] * 3 + ["unlink"]), draw.randint(1, 20), number)
+    )
 
     def prepare():
         signal.signal(signal.SIGHUP, signal.SIG_DFL)
         for stream in closed:
             os.close(stream)
 
-    with subprocess.Popen([tool.PROGRAM, *arguments], stderr=subprocess.DEVNULL, preexec_fn=prepare, **options) as process:
+    with subprocess.Popen(
+        [tool.PROGRAM, *arguments], stderr=subprocess.DEVNULL, preexec_fn=prepare, **options
+    ) as process:
         if by_clock:
             time.sleep(draw.uniform(0.005, 0.02))
             process.send_signal(number)

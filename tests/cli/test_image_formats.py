@@ -34,7 +34,9 @@ def written(files):
 
 def not_equal(files, loader):
     """The verdict on each file that does not give the loader's pixels without a warning."""
-    return {str(found.path): found.verdict for found in loaders.readings(written(files), loader) if found.verdict != "equal"}
+    return {
+        str(found.path): found.verdict for found in loaders.readings(written(files), loader) if found.verdict != "equal"
+    }
 
 
 def test_a_bmps_channel_masks():
@@ -101,7 +103,9 @@ def tiff_files():
     kinds += [(2, bits, 3 + len(extra), extra) for bits in (8, 16) for extra in ([], [0], [1], [2])]
     kinds += [(2, 8, 5, [0, 0]), (2, 8, 6, [1, 0, 0]), (2, 8, 5, [2, 0]), (5, 8, 4, []), (5, 16, 4, [])]
     files = {}
-    for (photometric, bits, bands, extra), tile, planar, deflate in itertools.product(kinds, (None, 16), (0, 1), (0, 1)):
+    for (photometric, bits, bands, extra), tile, planar, deflate in itertools.product(
+        kinds, (None, 16), (0, 1), (0, 1)
+    ):
         if planar and bands == 1:
             continue
         tags = {338: extra} if extra else {}
@@ -109,11 +113,14 @@ def tiff_files():
             tags[320] = RANDOM.integers(0, 65536, 3 << bits).tolist()
         samples = RANDOM.integers(0, 1 << bits, (21, 37, bands))
         order = "<" if bits == 12 or tile else ">"
-        name = f"{photometric}_{bits}_{bands}_{''.join(map(str, extra))}_{tile}{'_planes' * planar}{'_raw' * (1 - deflate)}.tif"
+        storage = f"{tile}{'_planes' * planar}{'_raw' * (1 - deflate)}"
+        name = f"{photometric}_{bits}_{bands}_{''.join(map(str, extra))}_{storage}.tif"
         files[name] = image_files.tiff(samples, bits, photometric, tile, planar, deflate, order, tags)
     for orientation, tile in itertools.product(range(1, 9), (None, 16)):
         samples = RANDOM.integers(0, 256, (21, 37, 3))
-        files[f"turned_{orientation}_{tile}.tif"] = image_files.tiff(samples, 8, 2, tile, deflate=True, tags={274: [orientation]})
+        files[f"turned_{orientation}_{tile}.tif"] = image_files.tiff(
+            samples, 8, 2, tile, deflate=True, tags={274: [orientation]}
+        )
     return files | {"large_tiles.tif": image_files.tiff(RANDOM.integers(0, 256, (300, 300, 3)), 8, 2, 240)}
 
 
@@ -122,7 +129,9 @@ def test_tiffs_of_every_depth_and_arrangement(loader):
     # The two loaders disagree on 16 bits and on alpha, and each refuses some uncompressed files of those kinds.
     differing = assert_follows_whichever_loader_reads(tiff_files(), loader, "^1_16_1|planes_raw|_16_raw")
     # These are the two listed differences: 16-bit grey, and the uncompressed 16-bit planes that Pillow misreads.
-    unlisted = {name for name in differing if not name.startswith("1_16_1") and not ("_16_" in name and "planes_raw" in name)}
+    unlisted = {
+        name for name in differing if not name.startswith("1_16_1") and not ("_16_" in name and "planes_raw" in name)
+    }
     assert (differing if loader == "opencv" else unlisted) == set()
 
 
@@ -181,7 +190,9 @@ def test_orientations_in_unusual_places(loader):
         "prefixed.png": image_files.with_png_chunk(png, b"eXIf", prefix + six),
         "late.png": image_files.with_png_chunk(png, b"eXIf", six, at_end=True),
         "profile.png": image_files.with_png_chunk(png, b"tEXt", b"Raw profile type exif\0" + profile),
-        "packed.png": image_files.with_png_chunk(png, b"zTXt", b"Raw profile type exif\0\0" + zlib.compress(profile), True),
+        "packed.png": image_files.with_png_chunk(
+            png, b"zTXt", b"Raw profile type exif\0\0" + zlib.compress(profile), True
+        ),
         "animated.png": encoded(PHOTO, "PNG", save_all=True, append_images=frames, exif=six),
         "hidden_default.png": encoded(PHOTO, "PNG", save_all=True, append_images=frames, default_image=True, exif=six),
     }

@@ -44,4 +44,7 @@ def test_a_fast_class_gets_a_hint_about_the_backend():
 
 def test_the_file_of_a_whole_processor():
     part = {"image_processor_type": "CLIPImageProcessor", "crop_size": 99}
-    assert settings_from({"image_processor": part, "processor_class": "CLIPProcessor"}).stdout == settings_from(part).stdout
+    assert (
+        settings_from({"image_processor": part, "processor_class": "CLIPProcessor"}).stdout
+        == settings_from(part).stdout
+    )

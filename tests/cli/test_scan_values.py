@@ -35,7 +35,9 @@ def assert_only_the_true_layout_is_silent(points):
         points.astype(code).tofile(f"{name}.bin")
     for values in range(3, 9):
         for given in TYPES:
-            for stored, remark in zip(TYPES, remarks_on_layout([f"{name}.bin" for name in TYPES], values, given), strict=True):
+            for stored, remark in zip(
+                TYPES, remarks_on_layout([f"{name}.bin" for name in TYPES], values, given), strict=True
+            ):
                 if (values, given) == (points.shape[1], stored):
                     assert remark == ""
                 else:
@@ -131,7 +133,9 @@ def test_real_fields_that_their_types_cannot_hold(data):
 
 
 @pytest.mark.parametrize("name", ["a.bin", "a.pcd", "a"])
-@pytest.mark.parametrize(("start", "kind"), [(b"#ROSBAG V2.0\n", "ROS bag"), (b"\x89MCAP0\r\n", "MCAP"), (b"ASTM-E57", "E57")])
+@pytest.mark.parametrize(
+    ("start", "kind"), [(b"#ROSBAG V2.0\n", "ROS bag"), (b"\x89MCAP0\r\n", "MCAP"), (b"ASTM-E57", "E57")]
+)
 def test_a_recording_is_named(name, start, kind):
     Path(name).write_bytes((start + np.float32(SCATTERED).tobytes())[:1600])
     for command in ("voxelize", "inspect"):

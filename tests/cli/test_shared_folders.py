@@ -59,7 +59,11 @@ def test_a_failure_goes_once_its_input_is_gone_or_succeeds(change, shards):
         bad.write_text("spoilt")
     arguments = job, "in", *["more"] * (change == "filled")
     tool.run(*arguments, "-o", "out", status=1)
-    {"deleted": bad.unlink, "mended": lambda: tool.write_coco(bad, [], names=["b.jpg"]), "filled": lambda: write_pictures("more/b.pgm")}[change]()
+    {
+        "deleted": bad.unlink,
+        "mended": lambda: tool.write_coco(bad, [], names=["b.jpg"]),
+        "filled": lambda: write_pictures("more/b.pgm"),
+    }[change]()
     tool.run(*arguments, "-o", "out", *shards)
     for _ in shards:
         tool.run("merge", "out")
@@ -107,7 +111,9 @@ def test_preview_leaves_no_temporary_file():
     limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999))}
     assert "File too large" in tool.run("preview", "a.npy", "out/a.png", status=3, **limit).stderr
     assert os.listdir("out") == []
-    tool.run("preview", "a.npy", "out/a.png", status=-signal.SIGTERM, **system_faults.signal_at("rename", 1, signal.SIGTERM))
+    tool.run(
+        "preview", "a.npy", "out/a.png", status=-signal.SIGTERM, **system_faults.signal_at("rename", 1, signal.SIGTERM)
+    )
     assert os.listdir("out") == ["a.png"]
 
 
@@ -152,7 +158,19 @@ def test_the_default_threads_respect_a_cpu_quota(limit, threads):
     if cores < 2 or not has_version_2 or subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:
         pytest.skip("this needs two cores, control groups of version 2, and a mount namespace")
     script = f'mount -t tmpfs none /sys/fs/cgroup && echo {limit} >/sys/fs/cgroup/cpu.max && exec "$@"'
-    command = ["unshare", "--mount", "sh", "-c", script, "sh", tool.PROGRAM, *map(str, pictures(2)), "-o", "out", "--stats"]
+    command = [
+        "unshare",
+        "--mount",
+        "sh",
+        "-c",
+        script,
+        "sh",
+        tool.PROGRAM,
+        *map(str, pictures(2)),
+        "-o",
+        "out",
+        "--stats",
+    ]
     assert f", {threads or cores} thread" in subprocess.run(command, capture_output=True, text=True).stderr
     assert ", 3 threads" in subprocess.run([*command, "-j", "3"], capture_output=True, text=True).stderr
 
@@ -181,7 +199,9 @@ def instructions(*arguments):
     if tool.IS_SANITIZED or not shutil.which("valgrind"):
         pytest.skip("this needs valgrind, and a build without sanitizers")
     command = ["valgrind", "--tool=callgrind", tool.PROGRAM, *arguments]
-    return int(re.search(r"Collected : (\d+)", subprocess.run(command, capture_output=True, text=True, check=True).stderr)[1])
+    return int(
+        re.search(r"Collected : (\d+)", subprocess.run(command, capture_output=True, text=True, check=True).stderr)[1]
+    )
 
 
 def test_the_work_of_compare_is_in_proportion_to_the_arrays():

@@ -32,7 +32,9 @@ def test_no_file_differs_silently(kind, loader):
     for reading in loaders.readings(paths, loader):
         verdicts[reading.verdict] += 1
         if reading.verdict not in ("equal", "the loader refuses"):
-            print(f"  {reading.verdict}: {reading.path.name}: {reading.record.get('error', reading.record['warnings'])}")
+            print(
+                f"  {reading.verdict}: {reading.path.name}: {reading.record.get('error', reading.record['warnings'])}"
+            )
         if reading.verdict == "we refuse" and not NAMES_A_FEATURE.search(reading.record["error"]):
             unexplained.append(reading.path)
     print(f"{kind}, {loader}: {len(paths)} files: {dict(verdicts)}")

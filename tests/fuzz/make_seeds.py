@@ -49,9 +49,16 @@ small.save("webp/lossless.webp", lossless=True)
 Path("gif/plain.gif").write_bytes(image_files.gif(array[0], literal_bits=11, clears_first=False))
 for mode in ("1", "P", "RGB"):
     small.quantize(4).convert(mode).save(f"bmp/{mode}.bmp")
-for bits, compression, masks in [(4, 2, ()), (8, 1, ()), (16, 3, (0xF800, 0x7E0, 0x1F)), (32, 3, (255, 255 << 8, 7 << 20))]:
+for bits, compression, masks in [
+    (4, 2, ()),
+    (8, 1, ()),
+    (16, 3, (0xF800, 0x7E0, 0x1F)),
+    (32, 3, (255, 255 << 8, 7 << 20)),
+]:
     stream = bytes.fromhex("0004 01020304 0000 0002 0101 0207 0001") * 4
-    Path(f"bmp/{bits}.bmp").write_bytes(image_files.bmp(stream, (4, 3), bits, compression, 56, masks, bytes(8 * (bits < 9))))
+    Path(f"bmp/{bits}.bmp").write_bytes(
+        image_files.bmp(stream, (4, 3), bits, compression, 56, masks, bytes(8 * (bits < 9)))
+    )
 for compression in ("tiff_lzw", "packbits", "jpeg"):
     small.convert("YCbCr").save(f"tiff/{compression}.tif", compression=compression, **frames)
 for bits, photometric, bands, tile in [(12, 1, 1, None), (4, 3, 1, 16), (16, 2, 4, None), (8, 5, 4, 16)]:

@@ -77,7 +77,9 @@ def freeze():
         tool.run(*arguments(job, "finished"))
         # The kill leaves results on record, a result that is not on record yet, and a temporary file.
         rename = 4 if job == "masks" else 3
-        tool.run(*arguments(job, "killed"), "-j", 1, status=-signal.SIGKILL, **system_faults.signal_at("rename", rename))
+        tool.run(
+            *arguments(job, "killed"), "-j", 1, status=-signal.SIGKILL, **system_faults.signal_at("rename", rename)
+        )
         for shard in ("0/2", "1/2"):
             tool.run(*arguments(job, "sharded"), "--shard", shard)
     for folder in ("inputs", *JOBS):
