@@ -158,8 +158,8 @@ bool AnnotationJob::passes_filters(const CocoAnnotation& annotation, const MaskC
 
 /// Asked only of an object that has a shape, since any other is skipped whatever else it lacks.
 void AnnotationJob::check_drawable(const CocoAnnotation& annotation, const MaskClass* mask_class) const {
-  const bool draws_class =
-      settings.mode == MaskMode::semantic && !(annotation.is_crowd && settings.crowd == Crowd::ignore);
+  const bool is_ignored = annotation.is_crowd && settings.crowd == Crowd::ignore;
+  const bool draws_class = settings.mode == MaskMode::semantic && !is_ignored;
   require(mask_class != nullptr || !draws_class, "its category_id, {}, is not among the categories",
           annotation.category.empty() ? "none" : annotation.category);
   require(settings.overlap != Overlap::score || annotation.has_score,

@@ -98,6 +98,7 @@ void TiffDecoder::check(bool succeeded) const {
           first_fault_.empty() ? "" : ": ", first_fault_);
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it moves libtiff off the first page.
 std::size_t TiffDecoder::count_pages() {
   constexpr int kMaxCounted = 1000;
   std::size_t pages = 1;

@@ -33,6 +33,11 @@ Conversion conversion_of(const TiffLayout& layout) {
   return is_premultiplied ? Conversion::premultiplied_rgb : Conversion::rgb;
 }
 
+std::size_t samples_used_by(Conversion conversion) {
+  if (conversion == Conversion::palette) return 1;
+  return conversion == Conversion::rgb ? 3 : 4;
+}
+
 /// The file's own colours, or the greys that its samples stand for.
 Palette palette_of(const TiffDecoder& decoder) {
   const TiffLayout& layout = decoder.layout();
@@ -61,7 +66,7 @@ class SampleReader {
         palette_(conversion_ == Conversion::palette ? palette_of(decoder) : Palette{}),
         row_bytes_(layout_.is_tiled ? TIFFTileRowSize(decoder.handle())
                                     : TIFFScanlineSize(decoder.handle())) {
-    const std::size_t used = conversion_ == Conversion::palette ? 1 : conversion_ == Conversion::rgb ? 3 : 4;
+    const std::size_t used = samples_used_by(conversion_);
     channels_.assign(used, std::vector<std::uint8_t>(layout_.block_width));
     decoder.check(8 * row_bytes_ >=
                   layout_.block_width * layout_.bits * (layout_.is_planar ? 1 : layout_.samples));
