@@ -109,6 +109,8 @@ add_library(tensorprep_batch STATIC
   batch/ledger.cpp
   batch/ledger_files.cpp
   batch/manifest.cpp
+  batch/path_sets.cpp
+  batch/picture_guard.cpp
   batch/pipeline.cpp
   batch/run.cpp
   batch/schedule.cpp
@@ -122,6 +124,7 @@ add_library(tensorprep_batch STATIC
   jobs/hugging_face.cpp
   jobs/image_job.cpp
   jobs/mask_job.cpp
+  jobs/polygon_extent.cpp
   jobs/target_job.cpp
   jobs/voxel_job.cpp)
 target_link_libraries(tensorprep_batch PUBLIC tensorprep_io)

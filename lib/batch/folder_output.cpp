@@ -2,6 +2,7 @@
 
 #include "lib/batch/ledger.hpp"
 #include "lib/batch/output.hpp"
+#include "lib/batch/picture_guard.hpp"
 #include "lib/io/tensor/tensor_writer.hpp"
 #include "lib/io/text/text.hpp"
 
@@ -177,14 +178,17 @@ class FolderOutput : public Output {
     const std::string stem = folder_ + context_.job.items[outcome.index].name;
     const std::vector<EncodedFile>& files = outcome.result.files;
     const std::size_t on_record = earlier_paths(outcome).size();
-    const std::size_t ours = context_.options.overwrite ? SIZE_MAX : on_record;
     std::size_t last = std::max(files.size(), on_record);
     while (status_of(stem + numbered_suffix(last + 1))) ++last;
     std::vector<std::string> obsolete;
     for (std::size_t number = last; number > 0; --number) {
       const std::string path = stem + numbered_suffix(number);
       if (number > files.size()) obsolete.push_back(path);
-      require(number <= ours || (number <= files.size() && !would_change(path, files[number - 1].bytes)),
+      const bool is_ours =
+          context_.options.overwrite ||
+          (number <= on_record &&
+           !has_become_a_picture(path, status_of(path).value_or(FileStatus{}).size, std::nullopt));
+      require(is_ours || (number <= files.size() && !would_change(path, files[number - 1].bytes)),
               "{} is not on record as its output; --overwrite {} it", path,
               number > files.size() ? "removes" : "replaces");
     }

@@ -144,8 +144,7 @@ class InputFinder {
     if (missing != nullptr) {
       hint(remarks_,
            "{} is missing, yet because of it outputs are named by their paths below {} and not below {}; "
-           "--root "
-           "fixes the folder, so that mending the list renames nothing",
+           "--root fixes the folder, so that mending the list renames nothing",
            missing->input, of_all, of_existing);
     }
     return std::string(of_all);

@@ -4,69 +4,17 @@
 #include <filesystem>
 #include <unordered_set>
 
+#include "lib/batch/path_sets.hpp"
 #include "lib/common/parallel.hpp"
-#include "lib/io/file/walk_folder.hpp"
 #include "lib/io/text/text.hpp"
 
 namespace tensorprep {
-namespace {
-
-/// Says which files below a folder exist. Listing each folder once is much quicker than asking for each file.
-class ExistingFiles {
- public:
-  explicit ExistingFiles(const std::string& root) : root_(root) {}
-
-  /// `path` must outlive this object.
-  bool contains(std::string_view path) {
-    const std::string_view folder = path.substr(0, path.rfind('/') + 1);
-    const auto [entry, is_new] = folders_.try_emplace(folder);
-    std::vector<std::size_t>& hashes = entry->second;
-    if (is_new) {
-      list_folder(root_ + std::string(folder),
-                  [&](std::string_view name, int /*type*/) { hashes.push_back(hash_(name)); });
-      std::sort(hashes.begin(), hashes.end());
-    }
-    // A file system that ignores case may list a file under another spelling.
-    return std::binary_search(hashes.begin(), hashes.end(), hash_(path.substr(folder.size()))) ||
-           status_of(root_ + std::string(path));
-  }
-
- private:
-  const std::string& root_;
-  std::hash<std::string_view> hash_;
-  std::unordered_map<std::string_view, std::vector<std::size_t>> folders_;
-};
-
-/// Says whether a run reads a path, however it is spelt: as one of its inputs, or as a folder above one.
-class PathsRead {
- public:
-  explicit PathsRead(std::span<const Item> items) {
-    for (std::size_t index = 0; index < items.size(); ++index) {
-      if (index == 0 || items[index].input != items[index - 1].input)
-        sorted_.push_back(as_prefix(items[index].input));
-    }
-    std::sort(sorted_.begin(), sorted_.end());
-  }
-
-  [[nodiscard]] bool contains(const std::string& path) const {
-    const std::string prefix = as_prefix(path);
-    const auto found = std::lower_bound(sorted_.begin(), sorted_.end(), prefix);
-    return found != sorted_.end() && found->starts_with(prefix);
-  }
-
- private:
-  [[nodiscard]] std::string as_prefix(const std::string& path) const {
-    return (here_ / path / "").lexically_normal();
-  }
-
-  std::filesystem::path here_ = std::filesystem::current_path();
-  std::vector<std::string> sorted_;
-};
-
-}  // namespace
 
 KnownRecords::KnownRecords(const RunClaim& run)
-    : run_(run), own_(run.items.size()), on_record_(run.items.size()) {}
+    : run_(run), own_(run.items.size()), on_record_(run.items.size()) {
+  std::error_code removed;
+  here_ = std::filesystem::current_path(removed).string() + '/';
+}
 
 void KnownRecords::add(const LedgerFile& file, bool refuse_conflicts) {
   expected_ = 0;
@@ -112,11 +60,23 @@ bool KnownRecords::has_name(std::size_t item, std::string_view path) const {
   return path.starts_with(name) && path.substr(name.size()) == run_.first_suffix;
 }
 
-std::optional<std::size_t> KnownRecords::find_by_input(const RecordSummary& record) {
+/// `./a`, `a` and the absolute path all become `a`. No file is asked, since there may be millions.
+std::string_view KnownRecords::plain_spelling(std::string_view path) const {
+  if (path.starts_with(here_)) path.remove_prefix(here_.size());
+  while (path.starts_with("./")) path.remove_prefix(2);
+  return path;
+}
+
+std::optional<std::size_t> KnownRecords::find_by_input(const RecordSummary& record, std::string_view base) {
   const std::span<const Item> items = run_.items;
   for (std::size_t item = by_input_.empty() ? 0 : items.size(); item < items.size(); ++item)
-    by_input_.emplace(InputKey(items[item].input, items[item].image), item);
-  const auto found = by_input_.find({record.input, record.image});
+    by_input_.emplace(InputKey(plain_spelling(items[item].input), items[item].image), item);
+  auto found = by_input_.find({plain_spelling(record.input), record.image});
+  if (found == by_input_.end() && !is_from_here(record.input, base)) {
+    const std::string path =
+        (std::filesystem::path(here_) / path_from_here(record.input, base)).lexically_normal();
+    found = by_input_.find({plain_spelling(path), record.image});
+  }
   return found == by_input_.end() ? std::nullopt : std::optional(found->second);
 }
 
@@ -139,7 +99,7 @@ void KnownRecords::add_record(const LedgerFile& file, std::string_view line, Rec
 
   if (const std::optional<std::size_t> index = held.empty() ? std::nullopt : find_by_path(held.front())) {
     expected_ = *index + 1;
-    on_record_[*index] = true;
+    if (parts.files != kNothingWritten) on_record_[*index] = true;
     if (!is_same_input(run_.items[*index], record, parts.base)) {
       own_[*index] = {};
       if (refuse_conflicts) refuse_conflict(file, record, run_.items[*index]);
@@ -151,7 +111,7 @@ void KnownRecords::add_record(const LedgerFile& file, std::string_view line, Rec
   // Two images of one annotation file may share a name, and a shard cannot see the other one's item.
   const bool may_have_namesake = run_.scope != kWholeScope && !record.image.empty();
   bool is_own = false;
-  if (const auto index = find_by_input(record);
+  if (const auto index = find_by_input(record, parts.base);
       index && is_same_input(run_.items[*index], record, parts.base)) {
     // A merge's item has no name if it failed.
     is_own = record.paths.empty() && (held.empty() || run_.items[*index].name.empty());
@@ -183,9 +143,10 @@ void KnownRecords::warn_of_second_outputs(Warnings& warnings) const {
         !warned.insert(index).second)
       continue;
     warn(warnings,
-         "{} already has the output {}{}, and now gets a second, {}{}{}; a fixed --root keeps names the same "
-         "from run to run",
-         item.label(), run_.folder, path, run_.folder, item.name, run_.first_suffix);
+         "{} already has the output {}{}, and now gets a second, {}{}{}; to keep its name, give every run "
+         "the same {}",
+         item.label(), run_.folder, path, run_.folder, item.name, run_.first_suffix,
+         item.image.empty() ? "--root and --keep-extension" : "--keep-extension");
   }
 }
 

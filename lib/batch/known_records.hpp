@@ -51,7 +51,7 @@ class KnownRecords {
   /// Empty if the item has none.
   [[nodiscard]] std::string_view line_of(std::size_t item) const { return own_[item]; }
 
-  /// Whether any run has written, or set out to write, the first file of an item.
+  /// Whether any run has written, or may have written, the first file of an item.
   [[nodiscard]] bool is_on_record(std::size_t item) const { return on_record_[item]; }
 
   /// Warns of the items that would get an output beside one that they already have under another name.
@@ -75,12 +75,14 @@ class KnownRecords {
                                    std::string_view base) const;
   [[nodiscard]] bool is_from_here(const std::string& input, std::string_view base) const;
   [[nodiscard]] std::string path_from_here(const std::string& input, std::string_view base) const;
-  std::optional<std::size_t> find_by_input(const RecordSummary& record);
+  [[nodiscard]] std::string_view plain_spelling(std::string_view path) const;
+  std::optional<std::size_t> find_by_input(const RecordSummary& record, std::string_view base);
   std::optional<std::size_t> find_by_path(std::string_view path);
   [[nodiscard]] bool has_name(std::size_t item, std::string_view path) const;
   [[nodiscard]] std::vector<const Other*> latest_others() const;
 
   const RunClaim& run_;
+  std::string here_;  // The working folder, with a slash.
   std::vector<std::string_view> own_;
   std::vector<bool> on_record_;
   std::size_t expected_ = 0;  // Records mostly come in the items' order, which spares building the two maps.

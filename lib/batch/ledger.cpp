@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <set>
 
+#include "lib/batch/picture_guard.hpp"
 #include "lib/io/text/text.hpp"
 
 namespace tensorprep {
@@ -41,10 +42,13 @@ bool are_all_lines_of(std::span<const std::string_view> lines, const LedgerFile&
   return next == text.data() + text.size();
 }
 
-std::uint64_t manifest_bytes(std::string_view header, std::span<const std::string_view> lines) {
+/// A power cut can leave the file short, or keep its size and fill it with zeros.
+bool is_whole_manifest(const std::string& path, std::string_view header,
+                       std::span<const std::string_view> lines) {
   std::uint64_t bytes = header.size() + 1;
   for (const std::string_view line : lines) bytes += LedgerLine(line).record.size() + 1;
-  return bytes;
+  return status_of(path).value_or(FileStatus{}).size == bytes &&
+         !has_zero_fill(explained(path, [&] { return MappedFile(path); }));
 }
 
 /// Writes `part` of each line, letting go of the mapped files' pages as it goes.
@@ -76,7 +80,7 @@ Ledger::Ledger(RunClaim run, const std::function<void(const Warning&)>& remark) 
   const std::vector<LedgerFile> unusable = unusable_files(files);
   refuse_other_settings(unusable);
   read_folder(files_to_read(files), true);
-  if (guards_pictures) refuse_unrecorded_pictures();
+  if (guards_pictures) refuse_to_replace_pictures(run_, *known_);
 
   Warnings remarks;
   for (const LedgerFile& file : unusable) {
@@ -139,18 +143,6 @@ void Ledger::refuse_other_settings(std::span<const LedgerFile> files) const {
                         file.path);
     require<UsageError>(!has_surviving_output(file, run_.folder),
                         "{} holds results of other settings; --overwrite replaces them", run_.folder);
-  }
-}
-
-/// The mask of a PNG image has that image's own name.
-void Ledger::refuse_unrecorded_pictures() const {
-  for (std::size_t index = 0; index < run_.items.size(); ++index) {
-    if (known_->is_on_record(index) || run_.items[index].name.empty()) continue;
-    const std::string path = run_.folder + run_.items[index].name + run_.first_suffix;
-    require<UsageError>(status_of(path).value_or(FileStatus{.is_folder = true}).is_folder,
-                        "{} is not on record as a result, and may be the image itself, which its mask would "
-                        "replace; choose another folder, or give --overwrite",
-                        path);
   }
 }
 
@@ -236,7 +228,7 @@ void Ledger::start_journal() {
   for (std::size_t index = 0; index < run_.items.size(); ++index) {
     const Item& item = run_.items[index];
     if (!known_->line_of(index).empty() || item.name.empty()) continue;
-    add_line(kClaimStamp, "", claim_record(item, item.name + run_.first_suffix));
+    add_line(kClaimStamp, kNothingWritten, claim_record(item, item.name + run_.first_suffix));
     ++claims_;
     if (unwritten_.size() > kJournalBufferBytes) flush();
   }
@@ -314,8 +306,7 @@ void Ledger::close(bool write_manifest) {
   const std::string manifest = manifest_path(run_.folder, run_.scope);
   if (!write_manifest) {
     ::unlink(manifest.c_str());  // An older one would now be false.
-  } else if (!unchanged ||
-             status_of(manifest).value_or(FileStatus{}).size != manifest_bytes(run_.header, lines)) {
+  } else if (!unchanged || !is_whole_manifest(manifest, run_.header, lines)) {
     write_lines(manifest, run_.header, lines, files_, owner_,
                 [](std::string_view line) { return LedgerLine(line).record; });
   }

@@ -35,7 +35,6 @@ class Ledger {
  private:
   void read_folder(std::vector<LedgerFile> files, bool starting);
   void refuse_other_settings(std::span<const LedgerFile> files) const;
-  void refuse_unrecorded_pictures() const;
   [[nodiscard]] std::vector<LedgerFile> unusable_files(std::span<const LedgerFile> files) const;
   void clear_ended_runs(std::span<const LedgerFile> unusable) const;
   [[nodiscard]] bool adopts(const LedgerFile& file) const;

@@ -27,7 +27,7 @@ bool is_damaged(const LedgerFile& file) {
   const std::string_view text = file.content.text();
   if (file.path.ends_with(".jsonl")) return text.empty() || text.starts_with('\0');
   if (!text.starts_with("{\"manifest\":") || text.find('\n') == std::string_view::npos) return true;
-  return file.journal == 0 && (!text.ends_with('\n') || text.find('\0') != std::string_view::npos);
+  return file.journal == 0 && (!text.ends_with('\n') || has_zero_fill(file.content));
 }
 
 void add_ledger_file(const std::string& path, std::string_view scope, std::uint64_t journal,
@@ -37,7 +37,6 @@ void add_ledger_file(const std::string& path, std::string_view scope, std::uint6
         LedgerFile{path, std::string(scope), journal, journal != 0 && is_locked(run_lock_path(path)),
                    status_of(path).value_or(FileStatus{}), MappedFile(path)});
     file.is_damaged = is_damaged(file);
-    if (file.status.size > kBytesInMemory) file.content.release();
   });
   // Where locks do not reach across machines, a shard may have ended and removed its journal meanwhile.
   if (fault && status_of(path)) fail<SystemError>("cannot read {}: {}", path, *fault);
@@ -71,6 +70,14 @@ std::string read_mark(const std::string& path) {
   return content;
 }
 
+bool has_zero_fill(const MappedFile& file) {
+  for (std::size_t at = 0; at < file.text().size(); at += kBytesInMemory) {
+    if (file.text().substr(at, kBytesInMemory).find('\0') != std::string_view::npos) return true;
+    if (file.text().size() > kBytesInMemory) file.release();
+  }
+  return false;
+}
+
 LedgerLine::LedgerLine(std::string_view line) {
   if (!line.starts_with('{')) {
     stamp = take_until(line, '\t');
@@ -82,7 +89,7 @@ LedgerLine::LedgerLine(std::string_view line) {
 
 std::optional<RecordSummary> LedgerLine::summary() const {
   std::optional<RecordSummary> found = read_record(record);
-  for (std::string_view rest = files; found && !found->ok && !rest.empty();)
+  for (std::string_view rest = files; found && !found->ok && stamp != kClaimStamp && !rest.empty();)
     found->older_paths.push_back(from_hex(take_until(rest, ',')));
   return found;
 }

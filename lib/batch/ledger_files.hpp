@@ -23,6 +23,10 @@ namespace tensorprep {
 constexpr std::string_view kWholeScope = "manifest";
 constexpr std::string_view kClaimStamp = "claim";
 
+/// In the `files` of a claim whose run will journal each picture before it names it. A claim by release 1.0
+/// lacks this, and may stand for a file that was written.
+constexpr std::string_view kNothingWritten = "-";
+
 /// After this many, a mapped file's pages are given back.
 constexpr std::size_t kLinesInMemory = 1 << 17;
 
@@ -44,6 +48,9 @@ std::string run_lock_path(std::string_view journal_path);
 
 /// The content of `shards` or `merged`; empty if it is not there.
 std::string read_mark(const std::string& path);
+
+/// Whether a text file holds a zero byte. It is not kept in memory.
+bool has_zero_fill(const MappedFile& file);
 
 struct LedgerLine {
   std::string_view stamp;

@@ -43,6 +43,11 @@ std::vector<ShardManifest> find_shard_manifests(const std::string& folder) {
 }
 
 void check_belong_together(const std::vector<ShardManifest>& shards) {
+  for (const ShardManifest& shard : shards) {
+    require(is_manifest_header(shard.file.header()),
+            "the manifest of shard {} of {} is damaged; run that shard again with --resume",
+            shard.shard.index, shard.shard.count);
+  }
   // The run that most shards agree on is taken as the right one.
   std::map<std::string_view, std::size_t> votes;
   for (const ShardManifest& shard : shards) ++votes[shard.run()];

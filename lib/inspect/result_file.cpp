@@ -68,6 +68,10 @@ std::string first_file_of(std::string_view sibling) {
   return fmt::format("{}{}", without_extension(without_extension(sibling)), extension_of(sibling));
 }
 
+bool has_voxel_counts(std::string_view first) {
+  return status_of(fmt::format("{}.num_points{}", without_extension(first), extension_of(first))).has_value();
+}
+
 /// The later array that a file without a manifest holds, by its name; none if it holds a result of its own,
 /// which shows in its having the type and rank of the first file's array, as no later array does.
 std::string_view later_array_in(const std::string& path) {
@@ -79,6 +83,13 @@ std::string_view later_array_in(const std::string& path) {
       const ArrayInfo first = open_npy(first_file_of(path)).info;
       is_alike = own.element == first.element && own.shape.size() == first.shape.size();
     });
+  }
+  if (!name.empty() && format_by_name(path) == Format::bin) {
+    // A raw file shows only its size. Voxels of three values can be as long as their coordinates, but have
+    // counts beside them too.
+    const std::string first = first_file_of(path);
+    const std::uint64_t size = status_of(path).value_or(FileStatus{}).size;
+    is_alike = size != 0 && size == status_of(first).value_or(FileStatus{}).size && !has_voxel_counts(first);
   }
   return is_alike ? "" : name;
 }

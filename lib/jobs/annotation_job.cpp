@@ -5,6 +5,7 @@
 #include "lib/io/coco/segmentation.hpp"
 #include "lib/io/file/read_file.hpp"
 #include "lib/io/text/text.hpp"
+#include "lib/jobs/polygon_extent.hpp"
 
 namespace tensorprep {
 namespace {
@@ -20,55 +21,6 @@ Item item_of(const std::string& input, const CocoImage& image, MaskNaming naming
     item.fault = naming == MaskNaming::id ? "it has no usable id" : "it has no usable file_name";
   return item;
 }
-
-/// Collects where an image's polygons lie, to tell when they were drawn on a picture of another size or
-/// scale.
-class PolygonExtent {
- public:
-  explicit PolygonExtent(Size image) : image_(image) {}
-
-  void add(const CocoAnnotation& annotation, const SegmentationNotes& notes) {
-    has_rle_ |= !notes.bounds;
-    if (!notes.bounds) return;
-    const PolygonBounds& own = *notes.bounds;
-    all_.include(own.left, own.top);
-    all_.include(own.right, own.bottom);
-    if (own.left >= image_.width || own.top >= image_.height || own.right <= 0 || own.bottom <= 0)
-      outside_.push_back(annotation.id);
-  }
-
-  [[nodiscard]] std::size_t outside() const { return outside_.size(); }
-
-  void add_warnings(Warnings& warnings) const {
-    if (all_.left > all_.right) return;
-    const auto fits = [&](int width, int height, double slack) {
-      return all_.right <= width * (1 + slack) + 1 && all_.bottom <= height * (1 + slack) + 1;
-    };
-    // Tools let a polygon run a little over the edge, so only a clear overhang counts.
-    constexpr double kOverhang = 0.05;
-    const bool fits_swapped = all_.left >= -1 && all_.top >= -1 && fits(image_.height, image_.width, 0) &&
-                              (!outside_.empty() || !fits(image_.width, image_.height, kOverhang));
-    const std::string swapped =
-        fmt::format("would fit {}x{}, so width and height may be swapped, as by an EXIF rotation",
-                    image_.height, image_.width);
-    if (!outside_.empty()) {
-      warn(warnings, "{} wholly outside the image of {}x{}: annotation {}{}",
-           counted(outside_.size(), "object") + (outside_.size() == 1 ? " lies" : " lie"), image_.width,
-           image_.height, first_few(outside_, 3), fits_swapped ? "; the shapes " + swapped : "");
-    } else if (fits_swapped) {
-      hint(warnings, "its shapes overhang the image of {}x{}, and {}", image_.width, image_.height, swapped);
-    }
-    if (!has_rle_ && std::min(all_.left, all_.top) >= 0 && std::max(all_.right, all_.bottom) <= 1 &&
-        std::max(image_.width, image_.height) > 1)
-      warn(warnings, "all its coordinates lie within 0..1, so they look normalised; COCO's are in pixels");
-  }
-
- private:
-  Size image_;
-  PolygonBounds all_;
-  bool has_rle_ = false;
-  std::vector<std::string> outside_;
-};
 
 }  // namespace
 
@@ -187,7 +139,7 @@ ImageObjects AnnotationJob::read_objects(std::size_t index, Result& result) cons
       if (!notes.drawn) continue;
       check_drawable(annotation, mask_class);
       found.objects.push_back({&annotation, mask_class});
-      extent.add(annotation, notes);
+      extent.add(found.shapes, annotation.id);
     } catch (const Error& error) {
       fail("annotation {}: {}", annotation.id, error.what());
     }

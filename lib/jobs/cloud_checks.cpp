@@ -38,12 +38,13 @@ void check_fits_f16(std::span<const float> values, const VoxelGrid& grid, const 
       is_inside &= offset >= 0 && offset < static_cast<float>(grid.cells[axis]) * grid.size[axis];
     }
     for (std::size_t column = 0; (is_inside || keeps_all) && column < fields.size(); ++column)
-      ranges[column].include(values[at + column]);
+      ranges[column].include_unless_zero(values[at + column]);
   }
   for (std::size_t column = 0; column < fields.size(); ++column) {
     // Coordinates may well lie close together, as on flat ground, so of those only the size is judged.
-    if (column < 3) ranges[column].include(0);
-    warn_if_type_loses(ranges[column], Element::f16, fields[column], warnings);
+    const double largest = std::max(-ranges[column].min, ranges[column].max);
+    warn_if_type_loses(column < 3 && largest > 0 ? ValueRange{largest, largest} : ranges[column],
+                       Element::f16, fields[column], warnings);
   }
 }
 

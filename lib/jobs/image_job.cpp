@@ -25,11 +25,12 @@ constexpr std::array<std::string_view, 17> kExtensions{".jpg", ".jpeg", ".jpe", 
 
 /// Other formats of pictures, cameras' raw files, and videos.
 constexpr auto kUnreadExtensions = std::to_array<std::string_view>(
-    {".avif", ".avifs", ".heic", ".heics", ".heif", ".hif",   ".jxl",  ".jxr", ".jp2", ".j2k",   ".j2c",
-     ".jpf",  ".jpx",   ".jpc",  ".exr",   ".hdr",  ".pic",   ".psd",  ".psb", ".dcm", ".dicom", ".svg",
-     ".pdf",  ".apng",  ".jif",  ".dib",   ".ico",  ".pam",   ".pfm",  ".pcx", ".qoi", ".dds",   ".ras",
-     ".sgi",  ".dng",   ".cr2",  ".cr3",   ".nef",  ".arw",   ".orf",  ".raf", ".rw2", ".mp4",   ".m4v",
-     ".mov",  ".3gp",   ".avi",  ".mkv",   ".webm", ".mjpeg", ".mjpg", ".y4m"});
+    {".avif",  ".avifs", ".heic", ".heics", ".heif", ".hif",  ".jxl",   ".jxr",  ".jp2",  ".j2k",
+     ".j2c",   ".jpf",   ".jpx",  ".jpc",   ".exr",  ".hdr",  ".pic",   ".psd",  ".psb",  ".dcm",
+     ".dicom", ".svg",   ".pdf",  ".apng",  ".jif",  ".dib",  ".ico",   ".pam",  ".pfm",  ".pcx",
+     ".qoi",   ".dds",   ".ras",  ".sgi",   ".nii",  ".nrrd", ".mha",   ".svs",  ".ndpi", ".czi",
+     ".fits",  ".dng",   ".cr2",  ".cr3",   ".nef",  ".arw",  ".orf",   ".raf",  ".rw2",  ".mp4",
+     ".m4v",   ".mov",   ".3gp",  ".avi",   ".mkv",  ".webm", ".mjpeg", ".mjpg", ".y4m"});
 
 enum Decoder { kDecodedOnGpu, kDecodedOnCpu, kDecodedByLibjpeg };
 

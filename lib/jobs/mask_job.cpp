@@ -60,9 +60,8 @@ class MaskJob : public AnnotationJob {
       if (path < previous) {
         return hint(remarks,
                     "the rows follow the annotations, where {} comes before {}, but a stacked folder of "
-                    "images follows "
-                    "its names; to pair the rows, give letterbox or normalize a --list in the order of this "
-                    "stack's manifest",
+                    "images follows its names; to pair the rows, give letterbox or normalize a --list in the "
+                    "annotations' order of images",
                     previous, path);
       }
       previous = std::move(path);

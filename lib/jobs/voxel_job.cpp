@@ -12,9 +12,9 @@ namespace tensorprep {
 namespace {
 
 constexpr std::array<std::string_view, 6> kExtensions{".bin", ".npy", ".pcd", ".ply", ".las", ".laz"};
-constexpr auto kUnreadExtensions =
-    std::to_array<std::string_view>({".bag", ".mcap", ".db3", ".pcap", ".e57", ".xyz", ".xyzn", ".xyzrgb",
-                                     ".pts", ".ptx", ".drc", ".feather", ".tfrecord"});
+constexpr auto kUnreadExtensions = std::to_array<std::string_view>(
+    {".bag", ".mcap", ".db3", ".pcap", ".e57", ".xyz", ".xyzn", ".xyzrgb", ".pts", ".ptx", ".drc", ".obj",
+     ".stl", ".off", ".h5", ".feather", ".tfrecord"});
 
 /// Up to this, room is made for as many voxels as there could be; past it they are counted first.
 constexpr double kRoomOnTrust = 1 << 28;

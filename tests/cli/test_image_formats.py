@@ -17,6 +17,7 @@ from support import image_files, loaders, tool
 PIXELS = ("normalize", "--dtype", "u8", "--layout", "nhwc")
 PHOTO = Image.open(tool.SAMPLES / "pictures/street.jpg").resize((61, 40))
 RANDOM = np.random.default_rng(5)
+ANDROID_PARTS = b"<Container:Directory>" + b'<Container:Item Item:Mime="image/jpeg"/>' * 2
 each_loader = pytest.mark.parametrize("loader", loaders.LOADERS)
 
 
@@ -196,6 +197,11 @@ def test_orientations_in_unusual_places(loader):
         "animated.png": encoded(PHOTO, "PNG", save_all=True, append_images=frames, exif=six),
         "hidden_default.png": encoded(PHOTO, "PNG", save_all=True, append_images=frames, default_image=True, exif=six),
     }
+    webp = encoded(PHOTO, "WEBP", exif=six, xmp=xmp)
+    files["unannounced.webp"] = webp[:20] + b"\0" + webp[21:]
+    if loader == "opencv":  # Pillow refuses a PNG with a wrong checksum.
+        damaged = image_files.with_png_chunk(png, b"eXIf", six + b"good")
+        files["damaged.png"] = damaged.replace(b"good", b"evil")
     assert not_equal(files, loader) == {}
     assert np.load(f"{loader}/profile.png.npy").shape[1:3] == ((61, 40) if loader == "pillow" else (40, 61))
 
@@ -219,8 +225,26 @@ def test_a_jpeg_is_read_if_and_only_if_every_block_is_there(kind, filling):
     assert [found.path.name for found in rest if found.ours is not None] == []
 
 
+@pytest.mark.parametrize("filling", [1, 2])
+def test_a_few_zeros_do_not_stand_in_for_missing_data(filling):
+    whole = (tool.SAMPLES / "pictures/street.jpg").read_bytes()
+    Path("cut.jpg").write_bytes(whole[: -2 - filling] + bytes(filling))
+    assert "truncated" in tool.run(*PIXELS, "cut.jpg", status=1).stderr
+
+
+def test_a_flat_picture_whose_own_codes_are_zeros_needs_no_end_marker():
+    whole = encoded(Image.new("RGB", (640, 480), "white"), "JPEG", optimize=True)
+    assert whole.endswith(bytes(99) + b"\xff\xd9")
+    files = {"intact.jpg": whole[:-2], "short.jpg": whole[:-9], "filled.jpg": whole[:-9] + bytes(500)}
+    intact, short, filled = loaders.readings(written(files), "pillow")
+    assert tool.differing(intact.ours, np.array(Image.open(io.BytesIO(whole)))) == 0
+    assert "lacks its end marker" in intact.record["warnings"][0]
+    assert "truncated" in short.record["error"]
+    assert "truncated" in filled.record["error"]
+
+
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "PPM", "BMP", "GIF", "WEBP"])
-@pytest.mark.parametrize("between", [b"", b"\0\0\0\n"])
+@pytest.mark.parametrize("between", [b"", b"\0\0\0\n", b"\xff\xff\xff", b"\n--frame\nContent-Length: 9\n\n"])
 def test_further_pictures_in_a_file_are_counted(kind, between):
     frames = [encoded(PHOTO, kind), encoded(PHOTO.rotate(9), kind), encoded(PHOTO.resize((40, 61)), kind)]
     Path("three.mjpeg").write_bytes(between.join(frames))
@@ -239,6 +263,8 @@ def test_frames_saved_from_http_as_text_and_as_arrays_are_noticed():
         "http.jpg": jpeg + b"\r\n--frame\r\nContent-Type: image/jpeg\r\n\r\n" + jpeg,
         "text.pgm": b"P2 1 1 9 # Page one\n4\nP2 1 1 9 5\n",
         "twice.npy": array.getvalue(),
+        "smaller.jpg": jpeg + encoded(PHOTO.resize((16, 12)), "JPEG") * 3,
+        "android.jpg": encoded(PHOTO, "JPEG", xmp=ANDROID_PARTS) * 3,
     }
     for name in written(files):
         assert "under --strict" in tool.run(*PIXELS, name, "out.bin", "--strict", status=1).stderr
@@ -250,10 +276,12 @@ def test_what_a_phone_appends_to_its_photo_is_no_further_picture():
         "preview.jpg": jpeg + preview,
         "video.jpg": jpeg + b"\0\0\0\x18ftypmp42" + bytes(99) + jpeg,
         "thumbnail.jpg": image_files.with_jpeg_segments(jpeg, b"Exif\0\0" + preview * 2) + b"\0",
-        "stereo.mpo": encoded(PHOTO, "MPO", save_all=True, append_images=[PHOTO]),
+        "declared.mpo": encoded(PHOTO, "MPO", save_all=True, append_images=[PHOTO]),
+        "android.jpg": encoded(PHOTO, "JPEG", xmp=ANDROID_PARTS) + encoded(PHOTO.convert("L"), "JPEG"),
+        "samsung.jpg": jpeg + b"\0\0\1\0\n\0\0\0DualShot_1" + jpeg + b"SEFT",
     }
     assert len(tool.run(*PIXELS, *written(files), "-o", "out/", "--strict").stderr.splitlines()) == 1
-    Path("two.mpo").write_bytes(files["stereo.mpo"] * 2)
+    Path("two.mpo").write_bytes(files["declared.mpo"] * 2)
     assert "one after another" in tool.run(*PIXELS, "two.mpo").stderr
 
 

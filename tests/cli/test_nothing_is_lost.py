@@ -1,5 +1,6 @@
 """A run leaves alone what is not its own."""
 
+import io
 import itertools
 import os
 import shutil
@@ -116,6 +117,39 @@ def test_a_picture_in_a_folder_that_has_had_a_run(flags):
     val = tool.write_coco("train.json", [], names=["first.jpg", "a.jpg"])
     assert "not on record" in tool.run("masks", val, "images", *flags, status=2).stderr
     assert tool.contents("images") == before
+
+
+def test_a_picture_that_a_killed_run_had_not_reached():
+    annotations = tool.write_coco("a.json", [], names=[f"{number}.png" for number in range(9)])
+    tool.run("masks", annotations, "images", "-j", 1, status=-signal.SIGKILL, **system_faults.signal_at("rename", 3))
+    assert not Path("images/8.png").exists()
+    Image.new("L", (22, 22)).save("images/8.png")
+    assert "8.png is not on record" in tool.run("masks", annotations, "images", "--resume", status=2).stderr
+    os.unlink("images/8.png")
+    tool.run("masks", annotations, "images", "--resume")
+
+
+@pytest.mark.parametrize("mode", ["RGB", "L"])
+def test_a_picture_that_has_taken_the_place_of_a_mask(mode):
+    arguments = "masks", tool.SAMPLES / "annotations.json", "images", "--resume"
+    tool.run(*arguments)
+    want = tool.contents("images")
+    Image.open(tool.SAMPLES / "pictures/square.png").convert(mode).save("images/square.png")
+    assert "square.png is not on record" in tool.run(*arguments, status=2).stderr
+    Image.open(io.BytesIO(want["square.png"])).save("images/square.png", optimize=True)
+    tool.run(*arguments)
+    assert tool.contents("images") == want
+
+
+def test_masks_that_only_the_manifests_of_shards_record():
+    arguments = "masks", tool.SAMPLES / "annotations.json", "images", "--resume", "--shard"
+    for shard in ("0/2", "1/2"):
+        tool.run(*arguments, shard)
+    want = tool.contents("images")
+    shutil.rmtree("images/.tensorprep")
+    for shard in ("0/2", "1/2"):
+        tool.run(*arguments, shard)
+    assert tool.contents("images") == want
 
 
 def test_a_refused_run_leaves_nothing_among_the_pictures():

@@ -34,6 +34,20 @@ def test_an_object_outside_its_image(x, y, is_swapped):
     assert json.loads(tool.run("inspect", "a.json", "--json").stdout)["outside"] == 1
 
 
+@pytest.mark.parametrize(
+    ("rings", "is_outside"),
+    [
+        ([[90, -20, 130, 20, 130, -20]], True),
+        ([[-9, 1, -3, 1, -3, 5], [110, 1, 120, 1, 120, 5]], True),
+        ([[1, 39.8, 3, 39.8, 3, 42, 1, 42]], True),
+        ([[-9, -9, 300, -9, -9, 300]], False),
+        ([[5, 5, 5.1, 5, 5, 5.1]], False),
+    ],
+)
+def test_an_object_is_outside_by_its_pixels_and_not_by_its_box(rings, is_outside):
+    assert ("outside the image" in tool.run("masks", write([square(segmentation=rings)])).stderr) == is_outside
+
+
 @pytest.mark.parametrize(("bottom", "has_hint"), [(90, True), (41.5, False), (200, False)])
 def test_an_overhang_gets_a_hint_only_if_the_swapped_size_explains_it(bottom, has_hint):
     write([square(segmentation=[[1, 1, 30, 1, 9, bottom]])])

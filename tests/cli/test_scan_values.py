@@ -76,6 +76,15 @@ def test_a_preset_does_not_silence_a_layout_that_no_flag_describes(stored):
     assert "implausible" in tool.run("voxelize", "a.bin", "--preset", "kitti-pillars", "--strict", status=1).stderr
 
 
+@pytest.mark.parametrize("dtype", ["f32", "f64"])
+@pytest.mark.parametrize("computed_in", ["f4", "f8"])
+def test_round_off_in_a_computed_cloud_is_plausible(dtype, computed_in):
+    steps = np.cumsum(np.full(12, 0.1, computed_in)) - np.array(0.3, computed_in) * 2 - np.array(0.2, computed_in)
+    assert 0 < np.abs(steps).min() < 1e-6
+    np.stack(np.meshgrid(steps, steps, steps), -1).astype(TYPES[dtype]).tofile("grid.bin")
+    assert remarks_on_layout(["grid.bin"], 3, dtype) == [""]
+
+
 def test_doubles_give_the_result_of_their_floats():
     SCATTERED.tofile("doubles.bin")
     np.float32(SCATTERED).tofile("floats.bin")
@@ -111,6 +120,9 @@ def test_inspect_gives_the_range_of_every_field():
     ("times", "dtype", "warning"),
     [
         ([1.6e9, 1.6e9 + 0.1], "f32", "f32 is too coarse for field 'time'"),
+        ([0.0, 1.6e9, 1.6e9 + 0.1], "f32", "f32 is too coarse for field 'time'"),
+        ([1e-9, 2e-8], "f16", "f16 is too coarse for field 'time'"),
+        ([0.0, 254.0, 255.0], "f16", None),
         ([0.0, 1e300], "f32", "infinite in f32"),
         ([0.0, 7e4], "f16", "infinite in f16"),
         ([1000.0, 1000.125], "f16", "f16 is too coarse for field 'time'"),
@@ -156,5 +168,9 @@ def test_a_second_cloud_in_a_file_gets_a_warning():
     with open("b.npy", "wb") as file:
         for _ in range(2):
             np.save(file, np.float32([[9, 0, 0, 1]]))
-    for name in ("a.pcd", "b.npy"):
+    fields = "".join(f"property float {name}\n" for name in ("x", "y", "z", "intensity"))
+    faces = "element face 1\nproperty list uchar int vertex_indices\n"
+    mesh = f"ply\nformat ascii 1.0\nelement vertex 1\n{fields}{faces}end_header\n9 0 0 1\n3 0 0 0\n"
+    Path("c.ply").write_text(mesh * 2)
+    for name in ("a.pcd", "b.npy", *["c.ply"] * tool.has_module("pcl")):
         assert "not read" in tool.run("voxelize", name, "--strict", status=1).stderr

@@ -235,6 +235,17 @@ def test_an_output_folder_that_is_moved_during_the_run():
         assert (process.returncode, Path("out").exists()) == (3, False)
 
 
+def test_a_stack_whose_folder_is_moved_leaves_no_temporary_file():
+    arguments = [tool.PROGRAM, *map(str, pictures(9)), "-o", "out/stack.npy"]
+    paused = system_faults.signal_at("rename", 1, signal.SIGSTOP)
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, **paused) as process:
+        os.waitpid(process.pid, os.WUNTRACED)
+        os.rename("out", "moved")
+        process.send_signal(signal.SIGCONT)
+        assert "its folder was moved or removed" in process.stderr.read()
+    assert (process.returncode, list(Path("moved").glob(".*"))) == (3, [])
+
+
 @pytest.mark.skipif(tool.IS_SANITIZED, reason="AddressSanitizer needs descriptors of its own")
 @pytest.mark.parametrize("output", ["out/", "out.npy"])
 @pytest.mark.parametrize("job", ["letterbox", "voxelize", "masks"])
@@ -242,7 +253,7 @@ def test_too_few_descriptors_are_named(job, output):
     source = {"letterbox": "pictures", "voxelize": "scan.pcd", "masks": "annotations.json"}[job]
     command = [tool.PROGRAM, job, tool.SAMPLES / source, output, *["--letterbox", "9"] * (job == "masks")]
     outcomes = set()
-    for limit in range(4, 16):
+    for limit in range(4, 20):
         done = subprocess.run(["prlimit", f"--nofile={limit}", *command], capture_output=True, text=True)
         outcomes.add((done.returncode, "Too many open files; raise ulimit -n" in done.stderr))
     assert outcomes == {(3, True), (0, False)}
@@ -256,6 +267,46 @@ def test_a_state_that_a_power_cut_filled_with_zeros(kept_bytes):
     state.write_bytes(state.read_bytes()[:kept_bytes].ljust(state.stat().st_size, b"\0"))
     assert "manifest.state is damaged" in tool.run("letterbox", "in/008.pgm", "out", *SMALL, "--resume").stderr
     assert tool.contents("out") == want
+
+
+def test_a_manifest_that_a_power_cut_filled_with_zeros():
+    arguments = *pictures(9), "-o", "out", "--resume"
+    for shard in ("0/2", "1/2"):
+        tool.run(*arguments, "--shard", shard)
+    first, whole = Path("out/manifest.0-of-2.jsonl"), Path("out/manifest.jsonl")
+    first.write_bytes(bytes(first.stat().st_size))
+    assert "shard 0 of 2 is damaged" in tool.run("merge", "out", status=1).stderr
+    tool.run(*arguments, "--shard", "0/2")
+    tool.run("merge", "out")
+    want = whole.read_bytes()
+    whole.write_bytes(want[:-99] + bytes(99))
+    tool.run(*arguments)
+    assert whole.read_bytes() == want
+
+
+@pytest.mark.parametrize(("folder", "spelling"), [(".", "./data/x"), (".", "{}/data/x"), ("data", "x")])
+def test_a_second_output_is_noticed_under_any_spelling(folder, spelling):
+    write_pictures("data/x/a.pgm")
+    tool.run("letterbox", "data", "out/", *SMALL)
+    second = "letterbox", spelling.format(Path.cwd()), Path.cwd() / "out", *SMALL
+    assert "already has the output" in tool.run(*second, cwd=folder).stderr
+
+
+def test_a_failure_goes_once_its_input_succeeds_through_a_link():
+    arguments = pictures(2)
+    Path("in/001.pgm").write_text("damaged")
+    tool.run(*arguments, "-o", "out", status=1)
+    pictures(2)
+    Path("link").symlink_to("in")
+    tool.run("letterbox", "link", "out", *SMALL, "--resume")
+    assert [status for _, status in statuses("out")] == ["ok", "ok"]
+
+
+def test_raw_files_named_like_another_ones_array():
+    write_pictures("in/a.pgm", "in/a.boxes.pgm")
+    tool.run("letterbox", "in", "raw", *SMALL, "--format", "bin", "--no-manifest")
+    tool.run("letterbox", "in", "typed", *SMALL)
+    assert b"in 2 arrays" in tool.run("compare", "raw", "typed").stdout
 
 
 def test_a_merge_that_is_killed_at_any_step_can_be_repeated():

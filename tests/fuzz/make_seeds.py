@@ -60,7 +60,8 @@ for bits, compression, masks in [
         image_files.bmp(stream, (4, 3), bits, compression, 56, masks, bytes(8 * (bits < 9)))
     )
 for compression in ("tiff_lzw", "packbits", "jpeg"):
-    small.convert("YCbCr").save(f"tiff/{compression}.tif", compression=compression, **frames)
+    page = small.convert("YCbCr")
+    page.save(f"tiff/{compression}.tif", compression=compression, save_all=True, append_images=[page.copy()])
 for bits, photometric, bands, tile in [(12, 1, 1, None), (4, 3, 1, 16), (16, 2, 4, None), (8, 5, 4, 16)]:
     tags = {274: [2], 320: [0] * 48} if photometric == 3 else {}
     content = image_files.tiff(array[..., :bands] % 16, bits, photometric, tile, planar=bits == 8, tags=tags)

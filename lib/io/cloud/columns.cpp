@@ -96,17 +96,13 @@ PointRows::PointRows(std::size_t points, std::vector<int> picked, const CloudRea
 float PointRows::narrowed(double value, std::size_t column) {
   if (column < 3)
     return with_quiet_nan(static_cast<float>(reading_.origin ? value - (*reading_.origin)[column] : value));
-  narrowed_ranges_[column].include(value);
+  narrowed_ranges_[column].include_unless_zero(value);
   return with_quiet_nan(static_cast<float>(value));
 }
 
 Bytes PointRows::finish() {
-  for (std::size_t column = 3; column < picked_.size(); ++column) {
-    // Values that were f32 already lose nothing, however close together they lie.
-    const ValueRange& range = narrowed_ranges_[column];
-    if (static_cast<float>(range.min) != range.min || static_cast<float>(range.max) != range.max)
-      warn_if_type_loses(range, Element::f32, reading_.fields[column], warnings_);
-  }
+  for (std::size_t column = 3; column < picked_.size(); ++column)
+    warn_if_type_loses(narrowed_ranges_[column], Element::f32, reading_.fields[column], warnings_);
   return std::move(values_);
 }
 

@@ -125,6 +125,9 @@ Bytes read_ply(const Bytes& file, const CloudReading& reading, Warnings& warning
   require(content.counts_fit, "it is cut short: its header promises more than its {} bytes can hold",
           body.size());
   const std::vector<int> picked = pick_fields(vertex->fields, reading, warnings);
+  // Faces are not read, so where the file should end is unknown.
+  if (vertex + 1 != content.elements.end() && body.find("\nend_header") != std::string_view::npos)
+    warn(warnings, "another PLY file follows its elements, and is not read");
   if (!content.is_ascii) {
     const std::size_t points = content.records.size() / record_bytes(vertex->fields);
     require(points == vertex->count, "it is cut short: it ends after {} of {} points", points, vertex->count);

@@ -28,6 +28,12 @@ struct FloatFormat {
 constexpr std::array kFormats{FloatFormat{Element::f32, 23, 20, 16}, FloatFormat{Element::f64, 52, 20, 16},
                               FloatFormat{Element::f16, 10, 40, 6}};
 
+/// Computed clouds have the last bits of an f32 or an f64 where they should have 0, as from cos(pi / 2).
+bool is_round_off(double share_of_median) {
+  const int exponent = std::ilogb(share_of_median);
+  return exponent >= -26 || (exponent >= -56 && exponent <= -46);
+}
+
 class Sample {
  public:
   Sample(std::string_view file, const PointLayout& layout)
@@ -63,9 +69,14 @@ class Sample {
       }
       if (sizes.empty()) continue;
       const double median = median_of(sizes);
-      const double min = std::max(kNearest, std::ldexp(median, -format_.spread_below));
+      const double min = std::ldexp(median, -format_.spread_below);
       const double max = std::clamp(std::ldexp(median, format_.spread_above), kLidarRange, kFarthest);
-      scattered += std::ranges::count_if(sizes, [&](double size) { return size < min || size > max; });
+      // Round-off lies far below all real values, while scatter tails off.
+      const bool has_gap =
+          std::ranges::none_of(sizes, [&](double size) { return size >= min && size < 64 * min; });
+      scattered += std::ranges::count_if(sizes, [&](double size) {
+        return size < kNearest || (size < min && (!has_gap || !is_round_off(size / median))) || size > max;
+      });
       counted += sizes.size();
     }
     return scattered >= kMinPoints / 2 && 20 * scattered > counted;

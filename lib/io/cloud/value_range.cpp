@@ -8,17 +8,23 @@ void warn_if_type_loses(const ValueRange& range, Element element, std::string_vi
                         Warnings& warnings) {
   if (range.empty()) return;
   constexpr double kMinSteps = 16;  // As for the cells of a grid.
+  constexpr int kLeastHalfExponent = -14;
   const bool is_half = element == Element::f16;
   const std::string_view type = info_of(element).name;
   const double largest = std::max(-range.min, range.max);
-  const auto single = static_cast<float>(largest);
-  if (std::isinf(is_half ? from_f16(to_f16(single)) : single)) {
+  const auto narrowed = [&](double value) {
+    return is_half ? from_f16(to_f16(static_cast<float>(value))) : static_cast<float>(value);
+  };
+  if (std::isinf(narrowed(largest))) {
     warn(warnings, "field '{}' reaches {:g}, which becomes infinite in {}{}", field, largest, type,
          is_half ? "; use --dtype f32" : "");
     return;
   }
-  if (range.min == range.max) return;
-  const double step = std::ldexp(1, std::ilogb(largest) - (is_half ? 10 : 23));
+  // Values that the type holds exactly lose nothing, however close together they lie.
+  if (range.min == range.max || (narrowed(range.min) == range.min && narrowed(range.max) == range.max))
+    return;
+  const double step = is_half ? std::ldexp(1, std::max(std::ilogb(largest), kLeastHalfExponent) - 10)
+                              : std::ldexp(1, std::ilogb(largest) - 23);
   if (range.max - range.min >= kMinSteps * step) return;
   warn(warnings,
        "{} is too coarse for field '{}': its values lie within {:.3g} of each other, near {:g}, where {} has "

@@ -17,6 +17,11 @@ struct ValueRange {
     if (std::isfinite(value)) *this = {std::min(min, value), std::max(max, value)};
   }
 
+  /// Drivers give a point without a return 0 in every field, which says nothing of the field's scale.
+  void include_unless_zero(double value) {
+    if (value != 0) include(value);
+  }
+
   [[nodiscard]] bool empty() const { return min > max; }
 };
 

@@ -77,8 +77,6 @@ class PolygonReader {
     }
     numbers.resize(to);
     notes.drawn = to != first_;
-    PolygonBounds& bounds = notes.bounds.emplace();
-    for (std::size_t at = first_; at < to; at += 2) bounds.include(numbers[at], numbers[at + 1]);
     return notes;
   }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
 #include <optional>
 #include <string_view>
 
@@ -10,22 +8,9 @@
 
 namespace tensorprep {
 
-/// The box around some vertices. It starts out inside out, so that the first vertex sets every side.
-struct PolygonBounds {
-  double left = INFINITY;
-  double top = INFINITY;
-  double right = -INFINITY;
-  double bottom = -INFINITY;
-
-  void include(double x, double y) {
-    *this = {std::min(left, x), std::min(top, y), std::max(right, x), std::max(bottom, y)};
-  }
-};
-
 struct SegmentationNotes {
   bool drawn = false;  ///< If not, it was null, empty or had no usable ring, and no object was added.
   int short_rings = 0;
-  std::optional<PolygonBounds> bounds;  ///< An RLE has none, since it cannot leave its image.
 };
 
 /// Adds one object, from polygons or either kind of RLE. `text` lies within a file from `read_file`.

@@ -32,11 +32,18 @@ void FileOwner::check_folder() const {
 }
 
 AtomicFile::AtomicFile(std::string path, const FileOwner* owner) : path_(std::move(path)), owner_(owner) {
-  owner == nullptr ? open_locked() : open_temporary(owner->name, O_TRUNC);
+  if (owner != nullptr) {
+    open_temporary(owner->name, O_TRUNC);
+    return;
+  }
+  open_locked();
+  folder_ = Descriptor(::open((path_.substr(0, path_.rfind('/') + 1) + '.').c_str(), O_PATH | O_CLOEXEC));
 }
 
 AtomicFile::~AtomicFile() {
-  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+  if (temporary_.empty()) return;
+  folder_ ? ::unlinkat(folder_.get(), &temporary_[temporary_.rfind('/') + 1], 0)
+          : ::unlink(temporary_.c_str());
 }
 
 void AtomicFile::open_temporary(std::string_view owner_name, int more_flags) {
@@ -79,6 +86,8 @@ void AtomicFile::open_locked() {
 void AtomicFile::report_failure() const {
   const int cause = errno;
   if (owner_ != nullptr) owner_->check_folder();
+  require<SystemError>(cause != ENOENT || !folder_,
+                       "cannot write {}: its folder was moved or removed during the run", path_);
   errno = cause;
   fail_writing(path_);
 }

@@ -53,7 +53,8 @@ class AtomicFile {
   const FileOwner* owner_;
   std::string temporary_;  // Empty once it is committed.
   Descriptor file_;
-  Descriptor lock_;  // A duplicate of `file_`, which keeps its lock until it has been renamed.
+  Descriptor folder_;  // Of a file without an owner, which nobody else would clear if its folder were moved.
+  Descriptor lock_;    // A duplicate of `file_`, which keeps its lock until it has been renamed.
   std::string gathered_;
 };
 

@@ -34,30 +34,44 @@ const Codec& codec_of(const Bytes& file) {
   return kTgaCodec;
 }
 
-/// What follows the first picture, without any padding, or the part header of a stream that was saved from
-/// HTTP.
+/// What follows the first picture. Writers of streams put padding or a part's header between their frames, so
+/// a picture of the same format is looked for a little further on too.
 Bytes after_first_picture(const Bytes& file) {
+  constexpr std::size_t kMaxGapBytes = 512;
   const Codec* codec = codec_by_signature(file);
   if (codec == nullptr || codec->length == nullptr) return {};
   const std::size_t length = codec->length(file);
-  std::string_view rest = file.text().substr(length == 0 ? file.size() : std::min(length, file.size()));
-  rest.remove_prefix(std::min(rest.find_first_not_of(std::string_view("\0 \t\r\n", 5)), rest.size()));
-  constexpr std::string_view kHeaderEnd = "\r\n\r\n";
-  if (const std::size_t end = rest.starts_with("--") ? rest.find(kHeaderEnd) : std::string_view::npos;
-      end != std::string_view::npos)
-    rest.remove_prefix(end + kHeaderEnd.size());
-  return file.slice(file.size() - rest.size(), rest.size());
+  const std::size_t start = length == 0
+                                ? std::string_view::npos
+                                : file.text().find_first_not_of(std::string_view("\0 \t\r\n", 5), length);
+  if (start == std::string_view::npos) return {};
+  const auto from = [&](std::size_t offset) {
+    return file.slice(start + offset, file.size() - start - offset);
+  };
+  // A phone's video, or Samsung's trailer of depth maps and such, may hold a JPEG of its own.
+  if (recognise(file.text().substr(length)).kind == FileKind::unread_image || file.text().ends_with("SEFT"))
+    return {};
+  if (codec_by_signature(from(0)) != nullptr) return from(0);
+  const std::string_view gap = file.text().substr(start, kMaxGapBytes);
+  for (std::size_t at = gap.find(file.text().front()); at != std::string_view::npos;
+       at = gap.find(file.text().front(), at + 1)) {
+    if (codec_by_signature(from(at)) == codec) return from(at);
+  }
+  return {};
 }
 
 /// How many pictures after this JPEG it declares as its own parts, such as previews, depth maps and gain
 /// maps.
 std::int64_t declared_parts(std::string_view jpeg) {
-  if (jpeg.find("Container:Directory") != std::string_view::npos)
-    return INT32_MAX;  // Android's list, in XMP.
   constexpr std::string_view kIndex("MPF\0", 4);
-  const std::size_t at = jpeg.find(kIndex);
-  if (at == std::string_view::npos) return 0;
-  return tiff_number(jpeg.substr(at + kIndex.size()), TiffTag::mpf_image_count).value_or(2) - 1;
+  if (const std::size_t at = jpeg.find(kIndex); at != std::string_view::npos)
+    return tiff_number(jpeg.substr(at + kIndex.size()), TiffTag::mpf_image_count).value_or(2) - 1;
+  // Android lists them in XMP, each with its media type, after the main picture.
+  std::int64_t listed = 0;
+  for (std::size_t at = jpeg.find("Container:Directory");
+       (at = jpeg.find("image/", at)) != std::string_view::npos; ++at)
+    ++listed;
+  return std::max<std::int64_t>(listed - 1, 0);
 }
 
 /// Older cameras append a preview without declaring it. It is much smaller, or smaller and of the same shape.
@@ -80,7 +94,9 @@ Picture decode_image(const Bytes& file, const ImageHeader& header, const ImageRe
 }
 
 void warn_of_further_pictures(const Bytes& file, const ImageReading& reading, Warnings& warnings) {
+  constexpr std::size_t kMaxPreviews = 2;
   std::size_t further = 0;
+  std::size_t smaller = 0;
   try {
     Bytes next = after_first_picture(file);
     if (codec_by_signature(next) == nullptr) return;
@@ -88,11 +104,14 @@ void warn_of_further_pictures(const Bytes& file, const ImageReading& reading, Wa
     std::int64_t parts = first.is_jpeg ? declared_parts(file.text().substr(0, file.size() - next.size())) : 0;
     for (; codec_by_signature(next) != nullptr; next = after_first_picture(next)) {
       const ImageHeader header = read_image_header(next, reading);
-      if (parts-- <= 0 && !(first.is_jpeg && header.is_jpeg && is_preview_size(header.stored, first.stored)))
-        ++further;
+      if (parts-- > 0) continue;
+      const bool may_be_preview =
+          first.is_jpeg && header.is_jpeg && is_preview_size(header.stored, first.stored);
+      ++(may_be_preview ? smaller : further);
     }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): what only begins like a picture ends the count.
   }
+  if (smaller > kMaxPreviews) further += smaller;
   if (further != 0)
     warn(warnings, "it holds {} pictures, one after another; the first is read, and the other {} left out",
          further + 1, fmt::format("{} {}", further, further == 1 ? "is" : "are"));

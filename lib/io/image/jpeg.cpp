@@ -69,9 +69,17 @@ std::size_t length(const Bytes& file) {
   return text.size();
 }
 
+/// A download that stopped leaves the rest of its file as zeros, which are valid Huffman codes and would
+/// decode to made-up blocks. Without them the missing data is noticed.
+std::string_view without_final_zeros(std::string_view file) {
+  const std::size_t last = file.find_last_not_of('\0');
+  return file.substr(
+      0, last + (file[last] == '\xff' ? 2 : 1));  // Within a scan, a zero is stuffed after every 0xff.
+}
+
 ImageHeader read_header(const Bytes& file, const ImageReading& reading) {
   JpegDecoder decoder;
-  const jpeg_decompress_struct& state = decoder.read_header(file);
+  const jpeg_decompress_struct& state = decoder.read_header(without_final_zeros(file.text()));
   const int components = state.num_components;
   require(components == 1 || components == 3 || components == 4, "a JPEG of {} components is not supported",
           components);
@@ -83,12 +91,49 @@ ImageHeader read_header(const Bytes& file, const ImageReading& reading) {
   return header;
 }
 
+Bytes decode_stream(std::string_view stream, Loader loader, Warnings& warnings) {
+  JpegDecoder decoder;
+  const bool is_cmyk = decoder.read_header(stream).num_components == 4;
+  const Bytes pixels = decoder.read_pixels(warnings);
+  return is_cmyk ? cmyk_to_rgb(pixels, loader) : pixels;
+}
+
+/// Any scan can end in a zero byte or two. A longer run is likely only where zeros are the code of a flat
+/// block.
+bool may_be_own_zeros(std::string_view stream, std::size_t zeros) {
+  constexpr int kEndOfBlock = 0;
+  if (zeros <= 2) return zeros != 0;
+  JpegDecoder decoder;
+  const JHUFF_TBL* luma_codes = decoder.read_header(stream).ac_huff_tbl_ptrs[0];
+  return luma_codes != nullptr && luma_codes->huffval[0] == kEndOfBlock;
+}
+
+/// `pixels` are those of `file`, which ends in a zero byte. libjpeg does not say how many bits it took, so
+/// the last one is changed to see whether it matters.
+bool depends_on_last_bit(std::string file, Loader loader, const Bytes& pixels) {
+  file.back() = 1;
+  Warnings unused;
+  try {
+    return decode_stream(file, loader, unused).text() != pixels.text();
+  } catch (const Error&) {
+    return true;
+  }
+}
+
 Bytes decode(const Bytes& file, const ImageHeader& /*header*/, const ImageReading& reading,
              Warnings& warnings) {
-  JpegDecoder decoder;
-  const bool is_cmyk = decoder.read_header(file).num_components == 4;
-  const Bytes pixels = decoder.read_pixels(warnings);
-  return is_cmyk ? cmyk_to_rgb(pixels, reading.loader) : pixels;
+  const std::string_view stream = without_final_zeros(file.text());
+  try {
+    return decode_stream(stream, reading.loader, warnings);
+  } catch (const Error&) {
+    if (!may_be_own_zeros(stream, file.size() - stream.size())) throw;
+    // The picture's own zeros end with its last block, and a fill ends anywhere.
+    Warnings own;
+    Bytes pixels = decode_stream(file.text(), reading.loader, own);
+    if (!depends_on_last_bit(std::string(file.text()), reading.loader, pixels)) throw;
+    warnings.insert(warnings.end(), own.begin(), own.end());
+    return pixels;
+  }
 }
 
 }  // namespace

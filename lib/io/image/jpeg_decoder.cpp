@@ -12,15 +12,6 @@ namespace {
 constexpr int kMostScans = 500;  // A small progressive file can otherwise take minutes.
 constexpr const char* kTruncated = "the JPEG stream ends early: the file is truncated";
 
-/// A download that stopped leaves the rest of its file as zeros, which are valid Huffman codes and would
-/// decode to made-up blocks. Without them the missing data is noticed.
-std::size_t length_without_zero_fill(std::string_view file) {
-  constexpr std::size_t kMaxOwnZeros = 2;  // The last codes of a scan can be all zeros too.
-  const std::size_t last = file.find_last_not_of('\0');
-  if (last == std::string_view::npos || file.size() - last - 1 <= kMaxOwnZeros) return file.size();
-  return last + (file[last] == '\xff' ? 2 : 1);  // Within a scan, a zero is stuffed after every 0xff.
-}
-
 /// Some cameras pad every restart interval with ones, and so add a whole stuffed byte where it ends on a
 /// byte's edge.
 std::size_t possible_padding_bytes(std::string_view file) {
@@ -50,12 +41,12 @@ void JpegDecoder::guarded(const Steps& steps) {
   fail("the JPEG stream cannot be decoded: {}", message_.data());
 }
 
-const jpeg_decompress_struct& JpegDecoder::read_header(const Bytes& file) {
-  file_ = file.text();
+const jpeg_decompress_struct& JpegDecoder::read_header(std::string_view file) {
+  file_ = file;
   guarded([&] {
     jpeg_create_decompress(&state_);
     state_.progress = &progress_;
-    jpeg_mem_src(&state_, file.data(), length_without_zero_fill(file.text()));
+    jpeg_mem_src(&state_, reinterpret_cast<const unsigned char*>(file.data()), file.size());
     jpeg_save_markers(&state_, JPEG_APP0 + 1, 0xffff);
     jpeg_read_header(&state_, TRUE);
   });
@@ -79,7 +70,7 @@ Bytes JpegDecoder::read_pixels(Warnings& warnings) {
   });
   if (lacks_end_marker_) {
     require(is_complete, kTruncated);
-    warn(warnings, "the JPEG stream lacks its end marker, though every block of the picture is there");
+    warn(warnings, "the JPEG stream lacks its end marker, though its data reaches the last block");
   } else if (is_otherwise_irregular_ ||
              (stray_scan_bytes_ != 0 && stray_scan_bytes_ > possible_padding_bytes(file_))) {
     warn(warnings, "the JPEG stream is irregular: {}", message_.data());

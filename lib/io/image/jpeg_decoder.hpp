@@ -26,7 +26,7 @@ class JpegDecoder {
   JpegDecoder& operator=(const JpegDecoder&) = delete;
 
   /// Reads up to the first scan's bits.
-  const jpeg_decompress_struct& read_header(const Bytes& file);
+  const jpeg_decompress_struct& read_header(std::string_view file);
 
   /// Grey, RGB or CMYK, by the number of components.
   Bytes read_pixels(Warnings& warnings);

@@ -93,7 +93,7 @@ bool cut_scan(std::string_view stream, std::uint32_t restart_units, JpegPlan& pl
 
 std::unique_ptr<JpegPlan> plan_jpeg(const Bytes& file, const ImageHeader& header) {
   JpegDecoder decoder;
-  const jpeg_decompress_struct& state = decoder.read_header(file);
+  const jpeg_decompress_struct& state = decoder.read_header(file.text());
   auto plan = std::make_unique<JpegPlan>();
   plan->frame = {header.stored, state.num_components, {1, 1}, header.orientation};
   if (state.num_components != 1) plan->frame.luma_blocks = {state.max_h_samp_factor, state.max_v_samp_factor};

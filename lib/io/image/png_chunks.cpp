@@ -34,6 +34,12 @@ std::size_t for_each_chunk(std::string_view file, const Visit& visit) {
   return at;
 }
 
+bool is_intact(const Chunk& chunk, std::string_view file) {
+  const std::size_t bytes = chunk.type.size() + chunk.data.size();
+  return libdeflate_crc32(0, chunk.type.data(), bytes) ==
+         number_at(file, chunk.type.data() - file.data() + bytes);
+}
+
 void append_chunk(std::string_view type, std::string_view data, std::string& png) {
   const auto append_number = [&](std::uint32_t number) {
     for (int shift = 24; shift >= 0; shift -= 8) png.push_back(static_cast<char>(number >> shift));
@@ -102,7 +108,7 @@ int orientation_for_opencv(std::string_view file) {
   if (png_frames(file) > 1) return 1;
   std::string_view exif;
   for_each_chunk(file, [&](const Chunk& chunk) {
-    if (chunk.type == "eXIf") exif = chunk.data;
+    if (chunk.type == "eXIf" && is_intact(chunk, file)) exif = chunk.data;
     return exif.empty();
   });
   return opencv_orientation({&exif, 1});

@@ -7,6 +7,8 @@ namespace tensorprep {
 namespace {
 
 constexpr std::size_t kRiffHeaderBytes = 12;
+constexpr int kXmpFlag = 4;
+constexpr int kExifFlag = 8;
 
 std::size_t length(const Bytes& file) { return std::size_t{8} + load<std::uint32_t>(file.data() + 4); }
 
@@ -20,6 +22,12 @@ std::string_view find_chunk(const Bytes& whole, std::string_view name) {
   return {};
 }
 
+/// libwebp, and so both loaders, heed a chunk of metadata only if the extended header has its flag.
+std::string_view find_announced_chunk(const Bytes& file, std::string_view name, int flag) {
+  const std::string_view header = find_chunk(file, "VP8X");
+  return !header.empty() && (header.front() & flag) != 0 ? find_chunk(file, name) : "";
+}
+
 ImageHeader read_header(const Bytes& file, const ImageReading& reading) {
   require(length(file) <= file.size(), "the WebP stream ends early: the file is truncated");
   WebPBitstreamFeatures features{};
@@ -29,9 +37,10 @@ ImageHeader read_header(const Bytes& file, const ImageReading& reading) {
           "it is an animated WebP, which tensorprep does not read; save a frame as PNG");
   ImageHeader header{checked_size(features.width, features.height, reading)};
   if (!reading.apply_exif) return header;
-  const std::string_view exif = find_chunk(file, "EXIF");
-  header.orientation = reading.loader == Loader::pillow ? pillow_orientation(exif, find_chunk(file, "XMP "))
-                                                        : opencv_orientation({&exif, 1});
+  const std::string_view exif = find_announced_chunk(file, "EXIF", kExifFlag);
+  header.orientation = reading.loader == Loader::pillow
+                           ? pillow_orientation(exif, find_announced_chunk(file, "XMP ", kXmpFlag))
+                           : opencv_orientation({&exif, 1});
   return header;
 }
 
