@@ -1,6 +1,6 @@
 #include "app/cloud_flags.hpp"
 
-#include "lib/voxel/planner.hpp"
+#include "lib/recipes/voxel/planner.hpp"
 
 namespace tensorprep {
 
@@ -34,12 +34,12 @@ std::vector<Flag> CloudFlags::grid_flags() {
   return {and_then(preset, chosen), and_then(range, leave_default),
           reals_flag("voxel-size", "x,y,z", "A cell's size", voxel_.voxel_size),
           whole_flag("max-points-per-voxel", "A voxel keeps its first N points", voxel_.max_points_per_voxel,
-                     1, kMostPointsPerVoxel),
+                     1, kMaxPointsPerVoxel),
           whole_flag("max-voxels", "The first N voxels are kept", voxel_.max_voxels, 1, INT32_MAX)};
 }
 
 void CloudFlags::set_point_values(std::string_view text) {
-  const auto count = static_cast<std::size_t>(whole_number(text, 3, kMostPointValues));
+  const auto count = static_cast<std::size_t>(whole_number(text, 3, kMaxPointValues));
   std::vector<std::string>& fields = reading_.fields;
   reading_.layout_was_given = true;
   require(!reading_.fields_are_required || fields.size() == count, "--fields names {} values, not {}",

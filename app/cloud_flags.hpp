@@ -2,7 +2,7 @@
 
 #include "app/flag_kinds.hpp"
 #include "lib/jobs/voxel_job.hpp"
-#include "lib/voxel/presets.hpp"
+#include "lib/recipes/voxel/presets.hpp"
 
 namespace tensorprep {
 

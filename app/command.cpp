@@ -63,7 +63,7 @@ void apply(std::span<const FlagGroup> groups, const Values& values, bool startin
       try {
         flag.set(value->second);
       } catch (const Error& error) {
-        fail<UsageError>("{}{}: {}", source, flag.name, error.what());
+        fail<SettingError>("{}{}: {}", source, flag.name, error.what());
       }
     }
   }
@@ -75,8 +75,9 @@ void apply_all(const Command& command, const Values& given, const CLI::App& app)
   const std::string source = config == given.end() ? "" : config->second + ": ";
   const Values stored = config == given.end() ? Values() : read_config_file(config->second);
   for (const auto& [name, value] : stored) {
-    require<UsageError>(app.get_option_no_throw("--" + name) != nullptr && name != "config" && name != "help",
-                        "{}'{}' is not a setting of {}", source, name, command.name);
+    require<SettingError>(
+        app.get_option_no_throw("--" + name) != nullptr && name != "config" && name != "help",
+        "{}'{}' is not a setting of {}", source, name, command.name);
   }
   for (const bool starting_points : {true, false}) {
     apply(command.groups, stored, starting_points, source);
@@ -111,14 +112,6 @@ void set_flags(std::span<const FlagGroup> groups, const Values& values) {
   for (const bool starting_points : {true, false}) apply(groups, values, starting_points, "--");
 }
 
-void as_usage(const std::function<void()>& check) {
-  try {
-    check();
-  } catch (const Error& error) {
-    throw UsageError(error.what());
-  }
-}
-
 bool succeeds(const std::function<void()>& step) {
   const std::optional<std::string> fault = input_fault_of(step);
   if (fault) print_message(*fault);
@@ -137,13 +130,13 @@ int run_command(Command& command, const std::vector<std::string>& arguments) {
     print_output(app.help());
     return kDone;
   } catch (const CLI::ParseError& error) {
-    throw UsageError(error.what());
+    throw SettingError(error.what());
   }
 
   std::vector<std::string> operands = app.remaining();
   for (const std::string& operand : operands) {
-    require<UsageError>(operand.size() < 2 || operand[0] != '-',
-                        "{} has no flag {}; see tensorprep {} --help", command.name, operand, command.name);
+    require<SettingError>(operand.size() < 2 || operand[0] != '-',
+                          "{} has no flag {}; see tensorprep {} --help", command.name, operand, command.name);
   }
   if (end_of_flags != arguments.end()) operands.insert(operands.end(), end_of_flags + 1, arguments.end());
   Values given;

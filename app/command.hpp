@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/io/text/json_writer.hpp"
+#include "lib/text/json_writer.hpp"
 
 namespace tensorprep {
 
@@ -71,14 +71,14 @@ constexpr std::string_view kSummary =
 constexpr std::string_view kExitStatuses =
     "0 done, 1 an input failed or a comparison differs, 2 wrong usage, 3 the run could not go on";
 
+/// How messages and help name a setting of the library.
+inline std::string flag_spelling(std::string_view name) { return fmt::format("--{}", name); }
+
 /// The flags that are settings, with their values.
 std::vector<std::pair<std::string, Json>> settings_of(std::span<const FlagGroup> groups);
 
 /// Sets flags by their names: starting points first, and each kind in its declared order.
 void set_flags(std::span<const FlagGroup> groups, const std::map<std::string, std::string>& values);
-
-/// Any Error from `check` is wrong usage.
-void as_usage(const std::function<void()>& check);
 
 /// An input's Error is printed instead of ending the command.
 bool succeeds(const std::function<void()>& step);

@@ -3,7 +3,7 @@
 #include "app/warning_printer.hpp"
 #include "lib/batch/options.hpp"
 #include "lib/inspect/compare.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -91,7 +91,7 @@ class CompareCommand : public Command, private CompareObserver {
   }
 
   int run(const std::vector<std::string>& operands) override {
-    require<UsageError>(operands.size() == 2, "compare takes GOT and WANT");
+    require<SettingError>(operands.size() == 2, "compare takes GOT and WANT");
     if (picture_) check_picture_path(*picture_, operands);
     compare_results(operands[0], operands[1], settings_, *this);
     const bool is_equal = differing_ == 0 && missing_.empty() && extra_.empty() && errors_.empty();

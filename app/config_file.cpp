@@ -5,16 +5,16 @@
 #include <algorithm>
 
 #include "lib/batch/options.hpp"
-#include "lib/io/file/read_file.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/files/read_file.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
 
-constexpr std::uint64_t kMostConfigBytes = (1 << 20) - 1;
+constexpr std::uint64_t kMaxConfigBytes = (1 << 20) - 1;
 
 /// toml++ limits the depth of lists, but recurses without limit over the parts of a dotted key.
-constexpr std::ptrdiff_t kMostDots = 4096;
+constexpr std::ptrdiff_t kMaxDots = 4096;
 
 std::string scalar_text(const toml::node& node) {
   if (const auto* text = node.as_string()) return text->get();
@@ -41,17 +41,17 @@ std::string flag_text(const toml::node& node) {
 
 std::map<std::string, std::string> read_config_file(const std::string& path) {
   try {
-    const Bytes file = read_file(path, kMostConfigBytes);
-    require(std::ranges::count(file.text(), '.') <= kMostDots,
-            "it has over {} dots, which could nest tables too deeply", kMostDots);
+    const Bytes file = read_file(path, kMaxConfigBytes);
+    require(std::ranges::count(file.text(), '.') <= kMaxDots,
+            "it has over {} dots, which could nest tables too deeply", kMaxDots);
     std::map<std::string, std::string> values;
     for (const auto& [key, value] : toml::parse(without_bom(file.text())))
       values.emplace(key.str(), flag_text(value));
     return values;
   } catch (const toml::parse_error& error) {
-    fail<UsageError>("{}: line {}: {}", path, error.source().begin.line, error.description());
+    fail<SettingError>("{}: line {}: {}", path, error.source().begin.line, error.description());
   } catch (const Error& error) {
-    fail<UsageError>("{}: {}", path, error.what());
+    fail<SettingError>("{}: {}", path, error.what());
   }
 }
 

@@ -6,7 +6,7 @@
 namespace tensorprep {
 
 /// Each key of a TOML file with its value as the command line would spell it.
-/// @throws UsageError naming the file, and the line of a fault.
+/// @throws SettingError naming the file, and the line of a fault.
 std::map<std::string, std::string> read_config_file(const std::string& path);
 
 }  // namespace tensorprep

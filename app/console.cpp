@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdio>
 
-#include "lib/io/file/descriptor.hpp"
+#include "lib/files/descriptor.hpp"
 
 namespace tensorprep {
 

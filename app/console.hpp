@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "lib/io/text/text.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 

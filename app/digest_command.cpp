@@ -1,9 +1,9 @@
 #include "app/console.hpp"
 #include "app/result_flags.hpp"
 #include "lib/batch/options.hpp"
+#include "lib/files/read_file.hpp"
 #include "lib/inspect/digest.hpp"
-#include "lib/io/file/read_file.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -23,7 +23,7 @@ class DigestCommand : public Command {
   }
 
   int run(const std::vector<std::string>& operands) override {
-    require<UsageError>(list_.has_value() == operands.empty(), "digest takes a PATH, or --check FILE");
+    require<SettingError>(list_.has_value() == operands.empty(), "digest takes a PATH, or --check FILE");
     ResultReader reader(raw_);
     if (list_) return check(reader);
     const bool all_read = succeeds_for_each_file(operands, [&](const std::string& path) {

@@ -2,7 +2,7 @@
 
 #include <cfloat>
 
-#include "lib/io/text/text.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 

@@ -2,11 +2,11 @@
 
 #include "app/geometry_flags.hpp"
 #include "app/job_command.hpp"
-#include "lib/image/presets.hpp"
-#include "lib/image/settings.hpp"
-#include "lib/io/file/read_file.hpp"
-#include "lib/io/text/json_document.hpp"
+#include "lib/files/read_file.hpp"
 #include "lib/jobs/hugging_face.hpp"
+#include "lib/recipes/image/presets.hpp"
+#include "lib/recipes/image/settings.hpp"
+#include "lib/text/json_document.hpp"
 
 namespace tensorprep {
 
@@ -34,8 +34,7 @@ std::vector<Flag> ImageFlags::recipe_flags() {
   const auto read_processor = [this](std::string_view text) {
     const std::string& path = side_inputs.emplace_back(text);
     image_ = explained(path, [&] {
-      return settings_from_hugging_face(parse_json_document(read_file(path, kMostJsonBytes).text()),
-                                        warnings);
+      return settings_from_hugging_face(parse_json_document(read_file(path, kMaxJsonBytes).text()), warnings);
     });
     require(image_.framing == framing_, "this processor {} its images: use tensorprep {}",
             pads() ? "does not pad" : "pads", pads() ? "normalize" : "letterbox");
@@ -141,7 +140,7 @@ std::vector<Flag> ImageFlags::file_flags() {
            [this] { return to_json(settings.tensor_name); }},
           for_the_run(choice_flag("jpeg", "The quickest decoder on either device, or always libjpeg-turbo",
                                   settings.own_jpeg_decoder, {{"auto", true}, {"cpu", false}})),
-          max_pixels_flag(settings.most_pixels)};
+          max_pixels_flag(settings.max_pixels)};
 }
 
 void ImageFlags::settle() {

@@ -24,8 +24,8 @@ class InspectCommand : public Command {
   }
 
   int run(const std::vector<std::string>& operands) override {
-    require<UsageError>(!operands.empty(), "inspect takes a PATH");
-    as_usage([&] { cloud_.settle(); });
+    require<SettingError>(!operands.empty(), "inspect takes a PATH");
+    blamed_as<SettingError>([&] { cloud_.settle(); });
     settings_.cloud = cloud_.settings;
     ResultReader reader(settings_.raw);
     bool is_sound = true;

@@ -7,14 +7,14 @@
 #include "lib/batch/manifest.hpp"
 #include "lib/batch/signals.hpp"
 #include "lib/common/parallel.hpp"
-#include "lib/image/geometry.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/recipes/image/geometry.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
 
-constexpr int kMostThreads = 1024;
-constexpr std::int64_t kMostShards = 1 << 24;
+constexpr int kMaxThreads = 1024;
+constexpr std::int64_t kMaxShards = 1 << 24;
 
 DeviceChoice device_value(std::string_view text) {
   using Kind = DeviceChoice::Kind;
@@ -26,7 +26,7 @@ DeviceChoice device_value(std::string_view text) {
 Shard shard_value(std::string_view text) {
   const std::vector<std::string_view> parts = split(text, '/');
   require(parts.size() == 2, "'{}' is not a share such as 0/8", text);
-  const std::int64_t count = whole_number(parts[1], 1, kMostShards);
+  const std::int64_t count = whole_number(parts[1], 1, kMaxShards);
   return {static_cast<std::size_t>(whole_number(parts[0], 0, count - 1)), static_cast<std::size_t>(count)};
 }
 
@@ -81,7 +81,7 @@ std::vector<Flag> input_output_flags(RunOptions& options) {
 
 Flag max_pixels_flag(std::int64_t& target) {
   return for_the_run(
-      whole_flag("max-pixels", "Refuse images with more pixels (default 2^28)", target, 1, kMostImagePixels));
+      whole_flag("max-pixels", "Refuse images with more pixels (default 2^28)", target, 1, kMaxImagePixels));
 }
 
 void JobCommand::add_run_flags() {
@@ -93,7 +93,7 @@ void JobCommand::add_run_flags() {
          [this](std::string_view text) { options_.device = device_value(text); }, nullptr, 0, false,
          "auto cpu cuda"},
         for_the_run(
-            whole_flag("jobs", "Threads (default: the cores this process may use)", threads, 1, kMostThreads),
+            whole_flag("jobs", "Threads (default: the cores this process may use)", threads, 1, kMaxThreads),
             'j'),
         {"memory", "SIZE", "Budget for data in flight (default 2G)",
          [this](std::string_view text) { options_.memory = byte_size_value(text); }},
@@ -116,9 +116,9 @@ void JobCommand::take_operands(const std::vector<std::string>& operands) {
   options_.inputs = operands;
   if (options_.list) options_.side_inputs.push_back(*options_.list);
   if (options_.output) return;
-  const std::size_t most_inputs = options_.list ? 0 : 1;
-  require<UsageError>(operands.size() <= most_inputs + 1, "with several inputs, name the output with -o");
-  if (operands.size() <= most_inputs) return;
+  const std::size_t max_inputs = options_.list ? 0 : 1;
+  require<SettingError>(operands.size() <= max_inputs + 1, "with several inputs, name the output with -o");
+  if (operands.size() <= max_inputs) return;
   options_.output = operands.back();
   options_.output_is_positional = true;
   options_.inputs.pop_back();
@@ -142,7 +142,7 @@ Warnings JobCommand::hints_of_idle_flags(const Destination& destination) const {
 }
 
 int JobCommand::run(const std::vector<std::string>& operands) {
-  as_usage([this] { settle(); });
+  blamed_as<SettingError>([this] { settle(); });
   Reporter reporter(options_, quiet_);
   for (const Warning& warning : warnings_) reporter.remark(warning);
   if (print_config_) {

@@ -24,7 +24,7 @@ std::string overview(const Commands& commands) {
 
 int dispatch(std::vector<std::string> arguments) {
   const Commands commands = all_commands();
-  require<UsageError>(!arguments.empty(), "name a command; see tensorprep --help");
+  require<SettingError>(!arguments.empty(), "name a command; see tensorprep --help");
   if (arguments[0] == "help" && arguments.size() > 1) arguments = {arguments[1], "--help"};
   const std::string& first = arguments[0];
   if (first == "--help" || first == "-h" || first == "help") {
@@ -40,7 +40,7 @@ int dispatch(std::vector<std::string> arguments) {
   for (const auto& [name, command] : names) {
     if (name == first) return run_command(*command, {arguments.begin() + 1, arguments.end()});
   }
-  fail<UsageError>("'{}' is not a command; they are {}", first, list_names(names));
+  fail<SettingError>("'{}' is not a command; they are {}", first, list_names(names));
 }
 
 int report(const char* message, ExitStatus status) {
@@ -55,12 +55,13 @@ int main(int argc, char** argv) {
   using namespace tensorprep;
   try {
     reserve_standard_streams();
+    spell_settings_with(flag_spelling);
     std::signal(SIGXFSZ,
                 SIG_IGN);  // A limit on the size of files becomes an error of the write that meets it.
     const int status = dispatch({argv + 1, argv + argc});
     flush_output();
     return status;
-  } catch (const UsageError& error) {
+  } catch (const SettingError& error) {
     return report(error.what(), kWrongUsage);
   } catch (const SystemError& error) {
     return report(error.what(), kCannotGoOn);

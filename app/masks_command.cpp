@@ -1,8 +1,8 @@
 #include "app/geometry_flags.hpp"
 #include "app/job_command.hpp"
-#include "lib/image/presets.hpp"
-#include "lib/image/settings.hpp"
 #include "lib/jobs/annotation_job.hpp"
+#include "lib/recipes/image/presets.hpp"
+#include "lib/recipes/image/settings.hpp"
 
 namespace tensorprep {
 namespace {
@@ -44,7 +44,7 @@ class MasksCommand : public JobCommand {
                               settings_.naming, {{"file", MaskNaming::file}, {"id", MaskNaming::id}}),
                   [this] { return settings_.naming != MaskNaming::file; }),
         switch_flag("palette", "Write indexed PNG files in colour", settings_.palette),
-        max_pixels_flag(settings_.most_pixels)};
+        max_pixels_flag(settings_.max_pixels)};
   }
 
   std::vector<Flag> object_flags() {
@@ -125,8 +125,8 @@ class MasksCommand : public JobCommand {
   }
 
   [[nodiscard]] std::unique_ptr<Job> make_job(const Destination& destination) override {
-    require<UsageError>(destination.is_folder || settings_.naming == MaskNaming::file,
-                        "--name-by names the masks of a folder, and {} is one file", destination.path);
+    require<SettingError>(destination.is_folder || settings_.naming == MaskNaming::file,
+                          "--name-by names the masks of a folder, and {} is one file", destination.path);
     std::unique_ptr<AnnotationJob> job =
         (makes_targets() ? make_target_job : make_mask_job)(settings_, options(), destination);
     settings_.only_classes = job->classes->kept_names();  // The manifest spells them as the annotations do.

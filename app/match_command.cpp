@@ -1,9 +1,9 @@
 #include "app/console.hpp"
 #include "app/image_flags.hpp"
 #include "app/result_flags.hpp"
-#include "lib/image/presets.hpp"
 #include "lib/inspect/causes.hpp"
 #include "lib/inspect/match.hpp"
+#include "lib/recipes/image/presets.hpp"
 
 namespace tensorprep {
 namespace {
@@ -118,14 +118,14 @@ class MatchCommand : public Command {
   }
 
   int run(const std::vector<std::string>& operands) override {
-    require<UsageError>(operands.size() == 2, "match takes an IMAGE and a TENSOR");
+    require<SettingError>(operands.size() == 2, "match takes an IMAGE and a TENSOR");
     const SourceImage source(operands[0]);
     ResultReader reader(raw_, array_);
     ResultArray array = main_array(reader.open_loosely(operands[1]), array_);
     ResultReader({raw_.element.value_or(Element::f32)}).give_type(array, nullptr);
     const std::vector<ImageAxes> layouts = layouts_of(array);
-    require<UsageError>(index_.value_or(0) < layouts[0].images,
-                        "{} holds {} images, and --index counts from 0", array.label(), layouts[0].images);
+    require<SettingError>(index_.value_or(0) < layouts[0].images,
+                          "{} holds {} images, and --index counts from 0", array.label(), layouts[0].images);
     const Array target = load_image(array, layouts[0], index_.value_or(0));
     const Match match = find_match(source, target, layouts);
     print_output(command_line(operands[0], match.settings.framing, shortest_flags(match, source)) + '\n');

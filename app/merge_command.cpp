@@ -20,7 +20,7 @@ class MergeCommand : public Command {
   }
 
   int run(const std::vector<std::string>& operands) override {
-    require<UsageError>(operands.size() == 1, "merge takes one FOLDER");
+    require<SettingError>(operands.size() == 1, "merge takes one FOLDER");
     const MergeSummary summary = explained(operands[0], [&] { return merge_shards(operands[0], expected_); });
     if (!quiet_ || summary.failed != 0) {
       print_message(fmt::format(

@@ -2,8 +2,8 @@
 #include "app/image_flags.hpp"
 #include "app/result_flags.hpp"
 #include "app/warning_printer.hpp"
-#include "lib/image/presets.hpp"
 #include "lib/inspect/preview.hpp"
+#include "lib/recipes/image/presets.hpp"
 
 namespace tensorprep {
 namespace {
@@ -40,7 +40,7 @@ class PreviewCommand : public Command {
   }
 
   int run(const std::vector<std::string>& operands) override {
-    require<UsageError>(operands.size() == 2, "preview takes a PATH and OUT.png");
+    require<SettingError>(operands.size() == 2, "preview takes a PATH and OUT.png");
     check_picture_path(operands[1], std::span(operands).first(1));
     Warnings warnings;
     write_picture(operands[1], draw_preview(operands[0], settings_, warnings));

@@ -8,8 +8,8 @@
 
 #include "lib/common/parallel.hpp"
 #include "lib/common/require.hpp"
-#include "lib/io/file/descriptor.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/files/descriptor.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "app/console.hpp"
 #include "lib/batch/signals.hpp"
-#include "lib/io/tensor/tensor_writer.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/sinks/tensor_writer.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {

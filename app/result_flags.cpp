@@ -3,10 +3,10 @@
 #include "app/warning_printer.hpp"
 #include "lib/batch/destination.hpp"
 #include "lib/batch/signals.hpp"
-#include "lib/io/file/atomic_file.hpp"
-#include "lib/io/file/read_file.hpp"
-#include "lib/io/image/png.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/codecs/image/png.hpp"
+#include "lib/files/atomic_file.hpp"
+#include "lib/files/read_file.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -69,12 +69,12 @@ std::string place_text(const Difference::Place& place, Element got, const Result
 }
 
 void check_picture_path(const std::string& path, std::span<const std::string> inputs) {
-  require<UsageError>(lower_case(extension_of(path)) == ".png", "the picture {} must be a .png", path);
+  require<SettingError>(lower_case(extension_of(path)) == ".png", "the picture {} must be a .png", path);
   const std::optional<FileStatus> existing = status_of(path);
   for (const std::string& input : existing ? inputs : std::span<const std::string>()) {
     Warnings told_later;
     for (const std::string& file : files_at(input, told_later))
-      require<UsageError>(status_of(file) != existing, "writing {} would replace the input {}", path, file);
+      require<SettingError>(status_of(file) != existing, "writing {} would replace the input {}", path, file);
   }
 }
 

@@ -3,8 +3,8 @@
 // What the commands that look at results share.
 
 #include "app/flag_kinds.hpp"
+#include "lib/codecs/image/image_file.hpp"
 #include "lib/inspect/difference.hpp"
-#include "lib/io/image/image_file.hpp"
 
 namespace tensorprep {
 
@@ -20,7 +20,7 @@ bool succeeds_for_each_file(std::span<const std::string> operands,
 /// Such as "channel 0, row 3, column 7: 0.5, not 0.25".
 std::string place_text(const Difference::Place& place, Element got, const ResultArray& want);
 
-/// @throws UsageError unless `path` is a .png that would replace none of `inputs`.
+/// @throws SettingError unless `path` is a .png that would replace none of `inputs`.
 void check_picture_path(const std::string& path, std::span<const std::string> inputs);
 void write_picture(const std::string& path, const Picture& picture);
 

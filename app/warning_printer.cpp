@@ -1,7 +1,7 @@
 #include "app/warning_printer.hpp"
 
 #include "app/console.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {

@@ -1,11 +1,12 @@
 add_library(tensorprep_kernels STATIC
+  image/mirror_cpu.cpp
   image/render_cpu.cpp
+  image/restore_cpu.cpp
   jpeg/decode_cpu.cpp
   mask/bit_rows.cpp
   mask/masks_cpu.cpp
   mask/rasterizer.cpp
   mask/shapes.cpp
-  picture/restore_cpu.cpp
   voxel/group_cpu.cpp
   voxel/write_cpu.cpp)
 if(TENSORPREP_SANITIZE)
@@ -15,15 +16,16 @@ if(TENSORPREP_SANITIZE)
 endif()
 target_include_directories(tensorprep_kernels PUBLIC include "${PROJECT_SOURCE_DIR}")
 target_link_libraries(tensorprep_kernels PUBLIC fmt::fmt hwy::hwy)
-tensorprep_may_include(kernels tensorprep/dtype tensorprep/error tensorprep/stream tensorprep/views)
+tensorprep_may_include(kernels tensorprep/dtype tensorprep/error tensorprep/rect tensorprep/stream tensorprep/views)
 
 if(TENSORPREP_HAS_CUDA)
   target_sources(tensorprep_kernels PRIVATE
+    image/mirror_cuda.cu
     image/render_cuda.cu
+    image/restore_cuda.cu
     jpeg/decode_cuda.cu
     mask/paint_cuda.cu
     mask/targets_cuda.cu
-    picture/restore_cuda.cu
     runtime/device.cpp
     runtime/download_ring.cpp
     runtime/pinned.cpp

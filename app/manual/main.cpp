@@ -3,11 +3,12 @@
 #include "app/console.hpp"
 #include "app/manual/manual.hpp"
 #include "lib/common/require.hpp"
-#include "lib/io/file/atomic_file.hpp"
+#include "lib/files/atomic_file.hpp"
 
 int main(int argc, char** argv) try {
   using namespace tensorprep;
   require(argc == 2, "usage: tensorprep_manual FOLDER");
+  spell_settings_with(flag_spelling);
   const std::string folder = argv[1];
   const Commands commands = all_commands();
   write_file(folder + "/man/man1/tensorprep.1", man_page(commands));

@@ -37,50 +37,52 @@ TENSORPREP_HOST_DEVICE inline float mix_affine(float from, float to, float share
 }
 
 /// The weighted sum of one source row's window, for integer weights.
-TENSORPREP_HOST_DEVICE inline int sum_across(const ImageTask& task, int x, int source_y, int channel) {
+TENSORPREP_HOST_DEVICE inline int sum_horizontal(const ImageTask& task, int x, int source_y, int channel) {
   int sum = 0;
-  for (int tap = 0; tap < task.across.taps; ++tap) {
-    sum += task.across.weights(tap)[x] *
-           source_level(task.source, task.across.first()[x] + tap, source_y, channel);
+  for (int tap = 0; tap < task.horizontal.taps; ++tap) {
+    sum += task.horizontal.weights(tap)[x] *
+           source_level(task.source, task.horizontal.first()[x] + tap, source_y, channel);
   }
   return sum;
 }
 
 TENSORPREP_HOST_DEVICE inline int linear_level(const ImageTask& task, int x, int y, int channel) {
   const auto row = [&](int source_y) {
-    return source_level(task.source, task.across.first()[x], source_y, channel) * task.across.weights(0)[x] +
-           source_level(task.source, task.across.second()[x], source_y, channel) * task.across.weights(1)[x];
+    return source_level(task.source, task.horizontal.first()[x], source_y, channel) *
+               task.horizontal.weights(0)[x] +
+           source_level(task.source, task.horizontal.second()[x], source_y, channel) *
+               task.horizontal.weights(1)[x];
   };
-  return mix_linear_rows(row(task.down.first()[y]), row(task.down.second()[y]), task.down.weights(0)[y],
-                         task.down.weights(1)[y]);
+  return mix_linear_rows(row(task.vertical.first()[y]), row(task.vertical.second()[y]),
+                         task.vertical.weights(0)[y], task.vertical.weights(1)[y]);
 }
 
 TENSORPREP_HOST_DEVICE inline int convolved_level(const ImageTask& task, int x, int y, int channel) {
   int sum = 0;
-  for (int tap = 0; tap < task.down.taps; ++tap) {
-    sum +=
-        task.down.weights(tap)[y] * round_convolved(sum_across(task, x, task.down.first()[y] + tap, channel));
+  for (int tap = 0; tap < task.vertical.taps; ++tap) {
+    sum += task.vertical.weights(tap)[y] *
+           round_convolved(sum_horizontal(task, x, task.vertical.first()[y] + tap, channel));
   }
   return round_convolved(sum);
 }
 
 TENSORPREP_HOST_DEVICE inline int box_level(const ImageTask& task, int x, int y, int channel) {
   std::uint32_t sum = 0;
-  for (int tap = 0; tap < task.down.taps; ++tap)
-    sum += sum_across(task, x, task.down.first()[y] + tap, channel);
-  return round_box(sum, task.across.taps, task.down.taps);
+  for (int tap = 0; tap < task.vertical.taps; ++tap)
+    sum += sum_horizontal(task, x, task.vertical.first()[y] + tap, channel);
+  return round_box(sum, task.horizontal.taps, task.vertical.taps);
 }
 
 TENSORPREP_HOST_DEVICE inline int area_level(const ImageTask& task, int x, int y, int channel) {
   float sum = 0;
-  for (int row = 0; row < task.down.taps; ++row) {
+  for (int row = 0; row < task.vertical.taps; ++row) {
     float row_sum = 0;
-    for (int tap = 0; tap < task.across.taps; ++tap) {
-      const int level =
-          source_level(task.source, task.across.first()[x] + tap, task.down.first()[y] + row, channel);
-      row_sum += static_cast<float>(level) * task.across.real_weight(tap, x);
+    for (int tap = 0; tap < task.horizontal.taps; ++tap) {
+      const int level = source_level(task.source, task.horizontal.first()[x] + tap,
+                                     task.vertical.first()[y] + row, channel);
+      row_sum += static_cast<float>(level) * task.horizontal.real_weight(tap, x);
     }
-    sum += row_sum * task.down.real_weight(row, y);
+    sum += row_sum * task.vertical.real_weight(row, y);
   }
   return round_to_level(sum);
 }
@@ -96,11 +98,12 @@ TENSORPREP_HOST_DEVICE inline int luma_level(const ImageTask& task, int x, int y
 TENSORPREP_HOST_DEVICE inline float affine_sample(const ImageTask& task, int x, int y, int channel) {
   const auto row = [&](int source_y) {
     return mix_affine(
-        static_cast<float>(source_level(task.source, task.across.first()[x], source_y, channel)),
-        static_cast<float>(source_level(task.source, task.across.second()[x], source_y, channel)),
-        task.across.real_weight(1, x));
+        static_cast<float>(source_level(task.source, task.horizontal.first()[x], source_y, channel)),
+        static_cast<float>(source_level(task.source, task.horizontal.second()[x], source_y, channel)),
+        task.horizontal.real_weight(1, x));
   };
-  return mix_affine(row(task.down.first()[y]), row(task.down.second()[y]), task.down.real_weight(1, y));
+  return mix_affine(row(task.vertical.first()[y]), row(task.vertical.second()[y]),
+                    task.vertical.real_weight(1, y));
 }
 
 TENSORPREP_HOST_DEVICE inline float float_sample(const PixelRows& source, int x, int y, int channel) {

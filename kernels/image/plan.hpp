@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernels/common/float_bits.hpp"
+#include "tensorprep/rect.hpp"
 #include "tensorprep/views.hpp"
 
 namespace tensorprep {
@@ -57,35 +58,28 @@ struct AxisTable {
   [[nodiscard]] AxisView view() const { return {entries.data(), stride, taps}; }
 };
 
-struct Rect {
-  int left = 0;
-  int top = 0;
-  int width = 0;
-  int height = 0;
-};
-
 struct ImagePlan {
   Method method = Method::copy;
   Size canvas;
   Rect picture;  ///< The part of the canvas that is not padding; never empty.
-  AxisTable across;
-  AxisTable down;
+  AxisTable horizontal;
+  AxisTable vertical;
   int source_left = 0;  ///< Where methods without tables begin to read.
   int source_top = 0;
   std::array<std::int32_t, 3> luma_weights{};  ///< Of the task's three channels, in 16 bits.
 };
 
-/// y = (p / scale - mean) / spread, each step rounded to f32; either division may be a product.
+/// y = (p / scale - mean) / std, each step rounded to f32; either division may be a product.
 struct Conversion {
   float scale = 1;
   std::array<float, 3> mean{};
-  std::array<float, 3> spread{1, 1, 1};
+  std::array<float, 3> std_dev{1, 1, 1};
   bool multiply_by_scale = false;
-  bool multiply_by_spread = false;
+  bool multiply_by_std = false;
 
   [[nodiscard]] TENSORPREP_HOST_DEVICE float operator()(float sample, int channel) const {
     const float centred = (multiply_by_scale ? sample * scale : sample / scale) - mean[channel];
-    return multiply_by_spread ? centred * spread[channel] : centred / spread[channel];
+    return multiply_by_std ? centred * std_dev[channel] : centred / std_dev[channel];
   }
 };
 
@@ -123,8 +117,8 @@ struct ImageWork {
 /// An `ImageWork` as plain data that can be copied to a GPU.
 struct ImageTask {
   PixelRows source;
-  AxisView across;
-  AxisView down;
+  AxisView horizontal;
+  AxisView vertical;
   void* out = nullptr;
   Method method = Method::copy;
   Size canvas;
@@ -138,8 +132,8 @@ inline ImageTask make_task(const ImageWork& work) {
   const std::size_t skipped = source.offset(plan.source_left, plan.source_top);
   source.data += skipped;
   source.bytes -= skipped;
-  return {source,      plan.across.view(), plan.down.view(), work.out,
-          plan.method, plan.canvas,        plan.picture,     plan.luma_weights};
+  return {source,      plan.horizontal.view(), plan.vertical.view(), work.out, plan.method,
+          plan.canvas, plan.picture,           plan.luma_weights};
 }
 
 }  // namespace tensorprep

@@ -13,7 +13,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "kernels/image/across_inl.hpp"
+#include "kernels/image/horizontal_inl.hpp"
 #include "kernels/image/write_inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -49,25 +49,25 @@ struct MixedLevels {
 class LinearRows {
  public:
   explicit LinearRows(const ImageTask& task)
-      : task_(task), source_(task), across_{task}, resized_(task.picture.width, 2) {}
+      : task_(task), source_(task), horizontal_{task}, resized_(task.picture.width, 2) {}
 
   MixedLevels row(int y) {
-    const AxisView down = task_.down;
-    const Planes upper = resized(down.first()[y]);
-    return {upper, down.weights(1)[y] == 0 ? upper : resized(down.second()[y]), down.weights(0)[y],
-            down.weights(1)[y]};
+    const AxisView vertical = task_.vertical;
+    const Planes upper = resized(vertical.first()[y]);
+    return {upper, vertical.weights(1)[y] == 0 ? upper : resized(vertical.second()[y]),
+            vertical.weights(0)[y], vertical.weights(1)[y]};
   }
 
  private:
   Planes resized(int source_y) {
     const auto [planes, ready] = resized_.find(source_y);
-    if (!ready) across_(source_.row(source_y), planes);
+    if (!ready) horizontal_(source_.row(source_y), planes);
     return in_channel_order(planes, task_);
   }
 
   const ImageTask& task_;
   PaddedRows source_;
-  LinearAcross across_;
+  LinearHorizontal horizontal_;
   RowCache resized_;
 };
 
@@ -78,9 +78,9 @@ class RowMaker {
   explicit RowMaker(const ImageTask& task)
       : task_(task),
         source_(task),
-        resized_(task.picture.width, std::max(task.down.taps, 2)),
+        resized_(task.picture.width, std::max(task.vertical.taps, 2)),
         result_(task.picture.width),
-        window_(task.down.taps) {}
+        window_(task.vertical.taps) {}
 
   PlaneLevels row(int y) {
     switch (task_.method) {
@@ -100,12 +100,13 @@ class RowMaker {
   /// The start of a source row's three planes after resizing across; they follow one another.
   const std::int32_t* resized(int source_y) {
     const auto [planes, ready] = resized_.find(source_y);
-    if (!ready) resize_row_across(task_, source_.row(source_y), planes);
+    if (!ready) resize_row_horizontal(task_, source_.row(source_y), planes);
     return planes[0];
   }
 
   void fetch_window(int y) {
-    for (int tap = 0; tap < task_.down.taps; ++tap) window_[tap] = resized(task_.down.first()[y] + tap);
+    for (int tap = 0; tap < task_.vertical.taps; ++tap)
+      window_[tap] = resized(task_.vertical.first()[y] + tap);
   }
 
   void luma(int y) {
@@ -131,9 +132,9 @@ class RowMaker {
   }
 
   void mix_real(int y) {
-    const std::int32_t* upper = resized(task_.down.first()[y]);
-    const std::int32_t* lower = resized(task_.down.second()[y]);
-    const Floats share = hn::Set(kFloats, task_.down.real_weight(1, y));
+    const std::int32_t* upper = resized(task_.vertical.first()[y]);
+    const std::int32_t* lower = resized(task_.vertical.second()[y]);
+    const Floats share = hn::Set(kFloats, task_.vertical.real_weight(1, y));
     std::int32_t* out = result_.planes()[0];
     for (int at = 0, end = result_.size(); at < end; at += lanes()) {
       store_real(mix_affine(load_real(upper + at), load_real(lower + at), share), out + at);
@@ -143,12 +144,12 @@ class RowMaker {
   template <class Finish>
   HWY_INLINE void sum_down(int y, const Finish& finish) {
     fetch_window(y);
-    const AxisView down = task_.down;
+    const AxisView vertical = task_.vertical;
     std::int32_t* out = result_.planes()[0];
     for (int at = 0, end = result_.size(); at < end; at += lanes()) {
       Ints sum = hn::Zero(kInts);
-      for (int tap = 0; tap < down.taps; ++tap) {
-        sum = hn::Add(sum, hn::Mul(load(window_[tap] + at), hn::Set(kInts, down.weights(tap)[y])));
+      for (int tap = 0; tap < vertical.taps; ++tap) {
+        sum = hn::Add(sum, hn::Mul(load(window_[tap] + at), hn::Set(kInts, vertical.weights(tap)[y])));
       }
       store(finish(sum), out + at);
     }
@@ -162,7 +163,7 @@ class RowMaker {
     sum_down(y, [](Ints sum) HWY_ATTR { return sum; });
     std::int32_t* sums = result_.planes()[0];
     for (int at = 0, end = result_.size(); at < end; ++at) {
-      sums[at] = round_box(sums[at], task_.across.taps, task_.down.taps);
+      sums[at] = round_box(sums[at], task_.horizontal.taps, task_.vertical.taps);
     }
   }
 
@@ -171,9 +172,9 @@ class RowMaker {
     std::int32_t* out = result_.planes()[0];
     for (int at = 0, end = result_.size(); at < end; at += lanes()) {
       Floats sum = hn::Zero(kFloats);
-      for (int tap = 0; tap < task_.down.taps; ++tap) {
+      for (int tap = 0; tap < task_.vertical.taps; ++tap) {
         sum = hn::Add(
-            sum, hn::Mul(load_real(window_[tap] + at), hn::Set(kFloats, task_.down.real_weight(tap, y))));
+            sum, hn::Mul(load_real(window_[tap] + at), hn::Set(kFloats, task_.vertical.real_weight(tap, y))));
       }
       store(to_levels(hn::NearestInt(sum)), out + at);
     }

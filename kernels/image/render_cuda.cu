@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "kernels/image/convolve_across.cuh"
+#include "kernels/image/convolve_horizontal.cuh"
 #include "kernels/image/render.hpp"
 #include "kernels/image/render_patches.cuh"
 #include "kernels/runtime/cuda_check.hpp"
@@ -9,7 +9,7 @@
 namespace tensorprep {
 namespace {
 
-constexpr std::size_t kMostImagesPerLaunch = 65535;  // CUDA's limit on a grid's second dimension.
+constexpr std::size_t kMaxImagesPerLaunch = 65535;  // CUDA's limit on a grid's second dimension.
 
 /// A row of blocks for each task, long enough for the one that needs most threads.
 template <class Task, class CountThreads>
@@ -23,7 +23,7 @@ dim3 grid_for(std::span<const Task> tasks, const CountThreads& count_threads) {
 class Batch {
  public:
   Batch(std::span<const ImageWork> works, const Encoding& encoding, Workspace& workspace)
-      : encoding_(encoding), stream_(workspace.stream()) {
+      : layout_(encoding.layout) {
     std::unordered_map<const ImagePlan*, std::size_t> table_offsets;
     append(&encoding, 1);
     std::size_t convolutions = 0;
@@ -31,8 +31,8 @@ class Batch {
     for (const ImageWork& work : works) {
       const ImagePlan& plan = *work.plan;
       if (table_offsets.emplace(&plan, bytes_.size()).second) {
-        append(plan.across.entries.data(), plan.across.entries.size());
-        append(plan.down.entries.data(), plan.down.entries.size());
+        append(plan.horizontal.entries.data(), plan.horizontal.entries.size());
+        append(plan.vertical.entries.data(), plan.vertical.entries.size());
       }
       if (plan.method != Method::convolve) continue;
       ++convolutions;
@@ -40,29 +40,30 @@ class Batch {
     }
     bytes_.resize(round_up(bytes_.size(), alignof(ImageTask)));
     device_ = workspace.allocate<std::byte>(bytes_.size() + works.size() * sizeof(ImageTask) +
-                                            convolutions * sizeof(AcrossTask));
+                                            convolutions * sizeof(HorizontalTask));
     halfway_ = workspace.allocate<unsigned>(halfway_pixels);
 
     for (const ImageWork& work : works) add_task(work, table_offsets.at(work.plan));
     std::stable_sort(tasks_.begin(), tasks_.end(),
                      [](const ImageTask& a, const ImageTask& b) { return a.method < b.method; });
     device_tasks_ = reinterpret_cast<const ImageTask*>(device_ + append(tasks_.data(), tasks_.size()));
-    device_across_ = reinterpret_cast<const AcrossTask*>(device_ + append(across_.data(), across_.size()));
+    device_horizontal_ =
+        reinterpret_cast<const HorizontalTask*>(device_ + append(horizontal_.data(), horizontal_.size()));
     workspace.copy_to_device(device_, bytes_.data(), bytes_.size());
   }
 
   template <class Element>
-  void launch() const {
-    if (!across_.empty()) {
-      const dim3 grid = grid_for(std::span(across_), [](const AcrossTask& task) {
-        return static_cast<unsigned>(task.image.picture.width) * ceil_div(task.rows, kAcrossRows);
+  void launch(Stream stream) const {
+    if (!horizontal_.empty()) {
+      const dim3 grid = grid_for(std::span(horizontal_), [](const HorizontalTask& task) {
+        return static_cast<unsigned>(task.image.picture.width) * ceil_div(task.rows, kHorizontalRows);
       });
-      convolve_across<<<grid, kRenderThreads, 0, stream_>>>(device_across_);
+      convolve_horizontal<<<grid, kRenderThreads, 0, stream>>>(device_horizontal_);
     }
     for (auto first = tasks_.begin(); first != tasks_.end();) {
       const auto last = std::find_if(first, tasks_.end(),
                                      [&](const ImageTask& task) { return task.method != first->method; });
-      launch_method<Element>({first, last});
+      launch_method<Element>({first, last}, stream);
       first = last;
     }
     check_launch("rendering images");
@@ -70,8 +71,8 @@ class Batch {
 
  private:
   static int source_rows(const ImagePlan& plan) {
-    const AxisView down = plan.down.view();
-    return down.first()[plan.picture.height - 1] + down.taps - down.first()[0];
+    const AxisView vertical = plan.vertical.view();
+    return vertical.first()[plan.picture.height - 1] + vertical.taps - vertical.first()[0];
   }
 
   /// Returns the values' offset.
@@ -84,12 +85,12 @@ class Batch {
 
   void add_task(const ImageWork& work, std::size_t table_offset) {
     ImageTask& task = tasks_.emplace_back(make_task(work));
-    task.across.entries = reinterpret_cast<const std::int32_t*>(device_ + table_offset);
-    task.down.entries = task.across.entries + work.plan->across.entries.size();
+    task.horizontal.entries = reinterpret_cast<const std::int32_t*>(device_ + table_offset);
+    task.vertical.entries = task.horizontal.entries + work.plan->horizontal.entries.size();
     if (task.method != Method::convolve) return;
     const std::size_t width = task.picture.width;
     const int rows = source_rows(*work.plan);
-    across_.push_back({task, halfway_, work.plan->down.view().first()[0], rows});
+    horizontal_.push_back({task, halfway_, work.plan->vertical.view().first()[0], rows});
     task.source = {reinterpret_cast<const std::uint8_t*>(halfway_), rows * width * 4, width * 4, 4};
     halfway_ += rows * width;
   }
@@ -100,45 +101,48 @@ class Batch {
   const Encoding* device_encoding() const { return reinterpret_cast<const Encoding*>(device_); }
 
   template <class Sampler, class Element>
-  void launch_patches(std::span<const ImageTask> tasks) const {
+  void launch_patches(std::span<const ImageTask> tasks, Stream stream) const {
     const dim3 grid =
         grid_for(tasks, [](const ImageTask& task) { return patch_count<Sampler>(task.canvas); });
     const std::size_t shared =
-        encoding_.layout == Layout::nhwc ? PatchStore<Element, Sampler::kPixels>::kExchangeBytes : 0;
+        layout_ == Layout::nhwc ? PatchStore<Element, Sampler::kPixels>::kExchangeBytes : 0;
     render_patches<Sampler, Element>
-        <<<grid, kRenderThreads, shared, stream_>>>(on_device(tasks), device_encoding());
+        <<<grid, kRenderThreads, shared, stream>>>(on_device(tasks), device_encoding());
   }
 
   template <class Element>
-  void launch_method(std::span<const ImageTask> tasks) const {
+  void launch_method(std::span<const ImageTask> tasks, Stream stream) const {
     const Method method = tasks.front().method;
-    if (method == Method::copy) return launch_patches<CopySampler, Element>(tasks);
-    if (method == Method::linear) return launch_patches<LinearSampler, Element>(tasks);
-    if (method == Method::convolve) return launch_patches<ConvolveDownSampler, Element>(tasks);
+    if (method == Method::copy) return launch_patches<CopySampler, Element>(tasks, stream);
+    if (method == Method::linear) return launch_patches<LinearSampler, Element>(tasks, stream);
+    if (method == Method::convolve) return launch_patches<ConvolveVerticalSampler, Element>(tasks, stream);
     const dim3 grid =
         grid_for(tasks, [](const ImageTask& task) { return task.canvas.width * task.canvas.height; });
-    render_pixels<Element><<<grid, kRenderThreads, 0, stream_>>>(on_device(tasks), device_encoding());
+    render_pixels<Element><<<grid, kRenderThreads, 0, stream>>>(on_device(tasks), device_encoding());
   }
 
-  const Encoding& encoding_;
-  Stream stream_;
+  Layout layout_;
   std::string bytes_;
   std::vector<ImageTask> tasks_;
-  std::vector<AcrossTask> across_;
+  std::vector<HorizontalTask> horizontal_;
   std::byte* device_ = nullptr;
   unsigned* halfway_ = nullptr;
   const ImageTask* device_tasks_ = nullptr;
-  const AcrossTask* device_across_ = nullptr;
+  const HorizontalTask* device_horizontal_ = nullptr;
 };
 
 }  // namespace
 
-void render_images_cuda(std::span<const ImageWork> batch, const Encoding& encoding, Workspace& workspace) {
-  for (std::size_t start = 0; start < batch.size(); start += kMostImagesPerLaunch) {
-    const Batch part(batch.subspan(start, std::min(batch.size() - start, kMostImagesPerLaunch)), encoding,
-                     workspace);
-    with_element_type(encoding.dtype, [&](auto element) { part.launch<decltype(element)>(); });
-  }
+ImageLaunch prepare_images_cuda(std::span<const ImageWork> batch, const Encoding& encoding,
+                                Workspace& workspace) {
+  std::vector<Batch> parts;
+  for (std::size_t start = 0; start < batch.size(); start += kMaxImagesPerLaunch)
+    parts.emplace_back(batch.subspan(start, std::min(batch.size() - start, kMaxImagesPerLaunch)), encoding,
+                       workspace);
+  return [parts = std::move(parts), dtype = encoding.dtype](Stream stream) {
+    for (const Batch& part : parts)
+      with_element_type(dtype, [&](auto element) { part.launch<decltype(element)>(stream); });
+  };
 }
 
 }  // namespace tensorprep

@@ -54,8 +54,9 @@ class RowCache {
 class PaddedRows {
  public:
   explicit PaddedRows(const ImageTask& task) : source_(task.source) {
-    const int used = task.across.taps == 0 ? task.picture.width
-                                           : task.across.first()[task.picture.width - 1] + task.across.taps;
+    const int used = task.horizontal.taps == 0
+                         ? task.picture.width
+                         : task.horizontal.first()[task.picture.width - 1] + task.horizontal.taps;
     reach_ = source_.offset(used + kTableColumnMultiple, 0) + kWidestLoad;
   }
 

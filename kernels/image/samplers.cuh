@@ -93,17 +93,17 @@ struct LinearSampler {
 
   __device__ static bool fits(const ImageTask& task, int x, int y) {
     const auto column = [&](int at) {
-      return __ldg(task.across.first() + clamp_index(at, task.picture.width));
+      return __ldg(task.horizontal.first() + clamp_index(at, task.picture.width));
     };
-    const int top = __ldg(task.down.first() + clamp_index(y, task.picture.height));
-    const int bottom = __ldg(task.down.second() + clamp_index(y + kRows - 1, task.picture.height));
+    const int top = __ldg(task.vertical.first() + clamp_index(y, task.picture.height));
+    const int bottom = __ldg(task.vertical.second() + clamp_index(y + kRows - 1, task.picture.height));
     return words_fit(task.source, task.source.offset(column(x), top),
                      task.source.offset(column(x + kPixels - 1), bottom) + 12);
   }
 
   __device__ static void sample(const ImageTask& task, int x, int y, unsigned (&patch)[kRows][kPixels]) {
     // A row whose weight is zero everywhere is never read: a third of the bytes at 1080p.
-    if (task.down.taps == 1) return sample_rows<false>(task, x, y, patch);
+    if (task.vertical.taps == 1) return sample_rows<false>(task, x, y, patch);
     sample_rows<true>(task, x, y, patch);
   }
 
@@ -131,16 +131,16 @@ struct LinearSampler {
 #pragma unroll
     for (int pixel = 0; pixel < kPixels; ++pixel) {
       const int at = clamp_index(x + pixel, task.picture.width);
-      columns[pixel] = source.data + source.offset(__ldg(task.across.first() + at), 0);
-      weights[pixel] = __ldg(task.across.weights(0) + at) | __ldg(task.across.weights(1) + at) << 16;
+      columns[pixel] = source.data + source.offset(__ldg(task.horizontal.first() + at), 0);
+      weights[pixel] = __ldg(task.horizontal.weights(0) + at) | __ldg(task.horizontal.weights(1) + at) << 16;
     }
 #pragma unroll
     for (int row = 0; row < kRows; ++row) {
       const int at = clamp_index(y + row, task.picture.height);
-      const std::size_t upper_offset = source.offset(0, __ldg(task.down.first() + at));
-      const int upper_weight = __ldg(task.down.weights(0) + at);
-      const std::size_t lower_offset = kTwoRows ? source.offset(0, __ldg(task.down.second() + at)) : 0;
-      const int lower_weight = kTwoRows ? __ldg(task.down.weights(1) + at) : 0;
+      const std::size_t upper_offset = source.offset(0, __ldg(task.vertical.first() + at));
+      const int upper_weight = __ldg(task.vertical.weights(0) + at);
+      const std::size_t lower_offset = kTwoRows ? source.offset(0, __ldg(task.vertical.second() + at)) : 0;
+      const int lower_weight = kTwoRows ? __ldg(task.vertical.weights(1) + at) : 0;
 #pragma unroll
       for (int pixel = 0; pixel < kPixels; ++pixel) {
         const int3 upper = sum_pair(columns[pixel] + upper_offset, selectors, weights[pixel]);
@@ -160,7 +160,7 @@ __device__ inline unsigned pack_convolved(const int (&sums)[3]) {
 
 /// The second half of a convolution. Its source is the first half's output: one word a pixel,
 /// beginning with the first row that the table names.
-struct ConvolveDownSampler {
+struct ConvolveVerticalSampler {
   static constexpr int kPixels = 2;
   static constexpr int kRows = 2;
 
@@ -172,13 +172,13 @@ struct ConvolveDownSampler {
 #pragma unroll
     for (int row = 0; row < kRows; ++row) {
       const int at = clamp_index(y + row, task.picture.height);
-      const int first = __ldg(task.down.first() + at) - __ldg(task.down.first());
+      const int first = __ldg(task.vertical.first() + at) - __ldg(task.vertical.first());
       windows[row] = reinterpret_cast<const unsigned*>(task.source.data + task.source.offset(0, first));
-      weights[row] = task.down.weights(0) + at;
+      weights[row] = task.vertical.weights(0) + at;
     }
     int sums[kRows][kPixels][3] = {};
 #pragma unroll 4
-    for (int tap = 0; tap < task.down.taps; ++tap) {
+    for (int tap = 0; tap < task.vertical.taps; ++tap) {
 #pragma unroll
       for (int row = 0; row < kRows; ++row) {
         const int weight = __ldg(weights[row]);
@@ -191,7 +191,7 @@ struct ConvolveDownSampler {
           }
         }
         windows[row] += task.picture.width;
-        weights[row] += task.down.stride;
+        weights[row] += task.vertical.stride;
       }
     }
 #pragma unroll

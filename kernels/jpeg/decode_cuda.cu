@@ -49,7 +49,7 @@ __device__ bool bring_into_step(const ScanWalker& walker, const JpegTask& task) 
   const unsigned count = task.pieces.size();
   for (unsigned piece = threadIdx.x; piece < count; piece += kScanThreads)
     task.surveys[piece] = {{task.pieces[piece].begin}, {}, {}, true};
-  for (int round = 0; round < kMostScanRounds; ++round) {
+  for (int round = 0; round < kMaxScanRounds; ++round) {
     for (unsigned piece = threadIdx.x; piece < count; piece += kScanThreads) {
       Survey& survey = task.surveys[piece];
       if (!survey.is_stale) continue;
@@ -133,8 +133,8 @@ DecodedJpegs decode_jpegs_cuda(std::span<const JpegPlan* const> plans, Workspace
   std::vector<std::span<const std::byte>> inputs;
   std::vector<std::size_t> room;
   std::size_t blocks = 0;
-  unsigned most_blocks = 0;
-  unsigned most_pixels = 0;
+  unsigned max_blocks = 0;
+  unsigned max_pixels = 0;
   for (const JpegPlan* plan : plans) {
     const JpegFrame& frame = plan->frame;
     inputs.insert(inputs.end(),
@@ -147,8 +147,8 @@ DecodedJpegs decode_jpegs_cuda(std::span<const JpegPlan* const> plans, Workspace
     room.insert(room.end(), {plan->pieces.size() * sizeof(Survey), std::size_t{kBlockValues} * frame.blocks(),
                              decoded.pictures.back().bytes});
     blocks += frame.blocks();
-    most_blocks = std::max<unsigned>(most_blocks, frame.blocks());
-    most_pixels = std::max(most_pixels, pixels);
+    max_blocks = std::max<unsigned>(max_blocks, frame.blocks());
+    max_pixels = std::max(max_pixels, pixels);
   }
   const std::vector<std::byte*> uploaded = workspace.upload_each(inputs);
   const std::vector<std::byte*> memory = workspace.allocate_each(room);
@@ -174,9 +174,9 @@ DecodedJpegs decode_jpegs_cuda(std::span<const JpegPlan* const> plans, Workspace
   const unsigned count = plans.size();
   const Stream stream = workspace.stream();
   read_scans<<<count, kScanThreads, 0, stream>>>(device_tasks, declined);
-  reconstruct_blocks<<<dim3(ceil_div<unsigned>(most_blocks, kBlockThreads), count), kBlockThreads, 0,
+  reconstruct_blocks<<<dim3(ceil_div<unsigned>(max_blocks, kBlockThreads), count), kBlockThreads, 0,
                        stream>>>(device_tasks, declined);
-  finish_pixels<<<dim3(ceil_div<unsigned>(most_pixels, kPixelThreads * kPixelsPerThread), count),
+  finish_pixels<<<dim3(ceil_div<unsigned>(max_pixels, kPixelThreads * kPixelsPerThread), count),
                   kPixelThreads, 0, stream>>>(device_tasks);
   check_launch("decoding JPEG files");
   decoded.declined = declined;

@@ -11,7 +11,7 @@
 namespace tensorprep {
 
 /// A scan whose pieces have not fallen into step by then is quicker on the CPU.
-constexpr int kMostScanRounds = 100;
+constexpr int kMaxScanRounds = 100;
 
 struct ScanPlace {
   std::uint32_t bit = 0;

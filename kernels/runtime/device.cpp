@@ -14,12 +14,12 @@ void use_device(int index) {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaErrorInsufficientDriver) {
-    throw SystemError(
+    throw DeviceError(
         fmt::format("no usable GPU: the NVIDIA driver is missing or too old for {}", cuda_build()));
   }
-  if (status != cudaSuccess) throw SystemError(fmt::format("no usable GPU: {}", cudaGetErrorString(status)));
-  if (index >= count)
-    throw SystemError(fmt::format("no usable GPU: cuda:{} asked for, {} found", index, count));
+  if (status != cudaSuccess) throw DeviceError(fmt::format("no usable GPU: {}", cudaGetErrorString(status)));
+  if (index < 0 || index >= count)
+    throw DeviceError(fmt::format("no usable GPU: cuda:{} asked for, {} found", index, count));
   check_cuda(cudaSetDevice(index), "starting the device");
 }
 
@@ -38,6 +38,17 @@ OwnedStream::~OwnedStream() { cudaStreamDestroy(stream_); }
 void copy_to_host(void* host, const void* device, std::size_t bytes, Stream stream) {
   if (bytes == 0) return;
   check_cuda(cudaMemcpyAsync(host, device, bytes, cudaMemcpyDeviceToHost, stream), "copying from the device");
+}
+
+void copy_within_device(void* to, const void* from, std::size_t bytes, Stream stream) {
+  if (bytes == 0) return;
+  check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream), "copying on the device");
+}
+
+std::shared_ptr<void> allocate_on_device(std::size_t bytes) {
+  void* memory = nullptr;
+  check_cuda(cudaMalloc(&memory, bytes), "allocating memory");
+  return {memory, cudaFree};
 }
 
 void synchronize(Stream stream) { check_cuda(cudaStreamSynchronize(stream), "running a batch"); }

@@ -13,7 +13,7 @@ namespace tensorprep {
 std::string cuda_build();
 
 /// Makes GPU `index` current on this thread, starting its context if need be.
-/// @throws SystemError with the cause if it cannot be used.
+/// @throws DeviceError with the cause if it cannot be used.
 void use_device(int index);
 
 std::string device_name(int index);
@@ -35,7 +35,13 @@ class OwnedStream {
 /// Enqueues a copy. `host` holds the bytes after the next `synchronize`.
 void copy_to_host(void* host, const void* device, std::size_t bytes, Stream stream);
 
-/// Waits for everything on `stream`. @throws SystemError if any of it failed.
+/// Enqueues a copy between two ranges of device memory that do not overlap.
+void copy_within_device(void* to, const void* from, std::size_t bytes, Stream stream);
+
+/// Memory of the current GPU that belongs to no stream, and lasts for as long as it is held.
+std::shared_ptr<void> allocate_on_device(std::size_t bytes);
+
+/// Waits for everything on `stream`. @throws DeviceError if any of it failed.
 void synchronize(Stream stream);
 
 }  // namespace tensorprep

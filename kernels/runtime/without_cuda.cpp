@@ -1,9 +1,10 @@
 // Takes the place of every CUDA file in a CPU-only build.
 
+#include "kernels/image/mirror.hpp"
 #include "kernels/image/render.hpp"
+#include "kernels/image/restore.hpp"
 #include "kernels/jpeg/decode.hpp"
 #include "kernels/mask/masks.hpp"
-#include "kernels/picture/restore.hpp"
 #include "kernels/runtime/device.hpp"
 #include "kernels/runtime/download_ring.hpp"
 #include "kernels/voxel/voxelize.hpp"
@@ -12,7 +13,7 @@
 namespace tensorprep {
 namespace {
 
-[[noreturn]] void refuse() { throw SystemError("no usable GPU: this tensorprep was built without CUDA"); }
+[[noreturn]] void refuse() { throw DeviceError("no usable GPU: this tensorprep was built without CUDA"); }
 
 }  // namespace
 
@@ -40,10 +41,13 @@ std::string device_name(int) { refuse(); }
 OwnedStream::OwnedStream() { refuse(); }
 OwnedStream::~OwnedStream() = default;
 void copy_to_host(void*, const void*, std::size_t, Stream) { refuse(); }
+void copy_within_device(void*, const void*, std::size_t, Stream) { refuse(); }
+std::shared_ptr<void> allocate_on_device(std::size_t) { refuse(); }
 void synchronize(Stream) { refuse(); }
 
 DecodedJpegs decode_jpegs_cuda(std::span<const JpegPlan* const>, Workspace&) { refuse(); }
-void render_images_cuda(std::span<const ImageWork>, const Encoding&, Workspace&) { refuse(); }
+ImageLaunch prepare_images_cuda(std::span<const ImageWork>, const Encoding&, Workspace&) { refuse(); }
+void mirror_rows_cuda(std::span<const MirrorWork>, Workspace&) { refuse(); }
 void restore_cuda(const RestorePlan&, Stream) { refuse(); }
 void voxelize_cuda(std::span<const CloudWork>, const VoxelPlan&, const VoxelBuffers&, Workspace&) {
   refuse();

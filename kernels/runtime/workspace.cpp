@@ -1,5 +1,7 @@
 #include "kernels/runtime/workspace.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <deque>
@@ -19,11 +21,43 @@ constexpr std::size_t kSmallestStage = std::size_t{64} << 10;
 constexpr std::size_t kLargestStage = std::size_t{2} << 20;
 constexpr std::size_t kStagingLimit = std::size_t{256} << 20;  // For each size of stage.
 
+/// After this many calls, the pool is cut back to twice what the largest of them took, or to the floor.
+constexpr int kCallsBetweenTrims = 64;
+constexpr std::size_t kTrimFloor = std::size_t{64} << 20;
+
+int current_device() {
+  int index = 0;
+  check_cuda(cudaGetDevice(&index), "finding the current device");
+  return index;
+}
+
+/// A graph would replay copies from pinned stages that later calls have filled with something else.
+void refuse_capture(Stream stream) {
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  check_cuda(cudaStreamIsCapturing(stream, &capture), "asking whether the stream is being captured");
+  if (capture == cudaStreamCaptureStatusNone) return;
+  throw SettingError(
+      "this call allocates and uploads as it goes, so it cannot be captured into a CUDA graph; "
+      "for frames of a fixed size, capture PreparedImages::enqueue");
+}
+
 }  // namespace
 
 struct Scratch::Pools {
   std::unique_ptr<CUmemPoolHandle_st, decltype(&cudaMemPoolDestroy)> device{nullptr, cudaMemPoolDestroy};
   std::map<std::size_t, std::deque<PinnedBuffer>> stages;  // By size, least recently used first.
+
+  int device_index = current_device();
+  int recent_calls = 0;
+  std::size_t recent_peak = 0;
+
+  void note_call(std::size_t bytes) {
+    recent_peak = std::max(recent_peak, bytes);
+    if (++recent_calls < kCallsBetweenTrims) return;
+    cudaMemPoolTrimTo(device.get(), std::max(2 * recent_peak, kTrimFloor));
+    recent_calls = 0;
+    recent_peak = 0;
+  }
 
   /// Pinning is slow, so there are only two sizes.
   PinnedBuffer& free_stage(std::size_t bytes) {
@@ -44,7 +78,7 @@ Scratch::Scratch() : pools_(std::make_unique<Pools>()) {
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location.type = cudaMemLocationTypeDevice;
-  check_cuda(cudaGetDevice(&properties.location.id), "finding the current device");
+  properties.location.id = pools_->device_index;
   cudaMemPool_t pool = nullptr;
   check_cuda(cudaMemPoolCreate(&pool, &properties), "creating a memory pool");
   pools_->device.reset(pool);
@@ -59,14 +93,27 @@ Scratch& Scratch::operator=(Scratch&& other) noexcept = default;
 
 Workspace::~Workspace() {
   for (void* allocation : allocations_) cudaFreeAsync(allocation, stream_);
+  if (!allocations_.empty()) scratch_.pools_->note_call(allocated_bytes_);
+}
+
+void Workspace::check_first_use() {
+  if (was_checked_) return;
+  refuse_capture(stream_);
+  const int own = scratch_.pools_->device_index;
+  if (const int current = current_device(); current != own)
+    throw SettingError(
+        fmt::format("the Scratch was made for cuda:{}, and the current device is cuda:{}", own, current));
+  was_checked_ = true;
 }
 
 void* Workspace::allocate_bytes(std::size_t bytes) {
   if (bytes == 0) return nullptr;
+  check_first_use();
   void* memory = nullptr;
   check_cuda(cudaMallocFromPoolAsync(&memory, bytes, scratch_.pools_->device.get(), stream_),
              "allocating memory");
   allocations_.push_back(memory);
+  allocated_bytes_ += bytes;
   return memory;
 }
 

@@ -11,6 +11,7 @@ namespace tensorprep {
 
 /// One call's use of a `Scratch`. Device memory from it lasts until the work enqueued before its
 /// destruction has run. Nothing here waits for the GPU, unless uploads run 256 MiB ahead of it.
+/// The first allocation throws SettingError if the stream is being captured, or the scratch is another GPU's.
 class Workspace {
  public:
   static constexpr std::size_t kAlignment = 256;
@@ -60,12 +61,17 @@ class Workspace {
   void copy_to_device(void* device, const void* host, std::size_t bytes);
 
  private:
+  void check_first_use();
   void* allocate_bytes(std::size_t bytes);
   void copy_parts(std::span<std::byte* const> starts, std::span<const std::span<const std::byte>> parts);
 
-  Scratch& scratch_;  // NOLINT(clang-diagnostic-unused-private-field): only in a CPU-only build.
+  // NOLINTBEGIN(clang-diagnostic-unused-private-field): some are unused in a CPU-only build.
+  Scratch& scratch_;
   Stream stream_;
   std::vector<void*> allocations_;
+  std::size_t allocated_bytes_ = 0;
+  bool was_checked_ = false;
+  // NOLINTEND(clang-diagnostic-unused-private-field)
 };
 
 }  // namespace tensorprep

@@ -30,7 +30,7 @@ struct DeviceGroups {
   const std::uint32_t* order;  ///< Points, numbered within their cloud; each voxel's are together.
   const RowSource* sources;
   const std::uint32_t* row_count;
-  std::size_t most_rows;
+  std::size_t max_rows;
 };
 
 /// Fills `out.counts` and, except under `dynamic`, `out.coords` and `out.num_points`.

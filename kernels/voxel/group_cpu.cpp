@@ -111,10 +111,10 @@ constexpr int kBlockPoints = 512;
 constexpr int kPointBits = 12;
 
 bool suits_grid_table(const CloudWork& cloud, const VoxelPlan& plan) {
-  constexpr std::uint64_t kMostCellsPerPoint = 8;
+  constexpr std::uint64_t kMaxCellsPerPoint = 8;
   return plan.max_points < 1 << kPointBits &&
          cloud.grid.cell_count() <
-             std::min<std::uint64_t>(1 << (32 - kPointBits), kMostCellsPerPoint * cloud.capacity);
+             std::min<std::uint64_t>(1 << (32 - kPointBits), kMaxCellsPerPoint * cloud.capacity);
 }
 
 struct InsidePoint {
@@ -130,11 +130,11 @@ class Grouper {
   Grouper(const CloudWork& cloud, const VoxelPlan& plan)
       : cloud_(cloud),
         plan_(plan),
-        most_voxels_(std::min<std::uint32_t>(cloud.capacity, plan.max_voxels)),
+        max_voxels_(std::min<std::uint32_t>(cloud.capacity, plan.max_voxels)),
         by_grid_(suits_grid_table(cloud, plan)),
-        bucket_count_(by_grid_ ? cloud.grid.cell_count() : std::bit_ceil(std::size_t{3} * most_voxels_ + 2)) {
+        bucket_count_(by_grid_ ? cloud.grid.cell_count() : std::bit_ceil(std::size_t{3} * max_voxels_ + 2)) {
     // One block, which the allocator hands back for the next cloud instead of returning it to the kernel.
-    const std::size_t voxel_bytes = (most_voxels_ + std::size_t{2}) * sizeof(FoundVoxel);
+    const std::size_t voxel_bytes = (max_voxels_ + std::size_t{2}) * sizeof(FoundVoxel);
     const std::size_t kept_bytes = (cloud.capacity + std::size_t{1}) * sizeof(KeptPoint);
     groups_.memory.reset(new std::byte[voxel_bytes + kept_bytes + bucket_count_ * sizeof(std::uint32_t)]);
     voxels_ = reinterpret_cast<FoundVoxel*>(groups_.memory.get());
@@ -180,14 +180,14 @@ class Grouper {
     std::array<std::int32_t, kBlockPoints> indices;
     const std::size_t inside = HWY_DYNAMIC_DISPATCH(pack_inside)(
         cloud_.grid, planes, static_cast<std::int32_t>(first), count, keys.data(), indices.data());
-    const std::uint32_t most_voxels = most_voxels_;
-    const std::uint32_t most_points = plan_.max_points;
+    const std::uint32_t max_voxels = max_voxels_;
+    const std::uint32_t max_points = plan_.max_points;
     std::uint32_t voxels = groups_.counts.voxels;
     KeptPoint* kept = kept_ + groups_.counts.kept;
     for (std::size_t at = 0; at < inside; ++at) {
       std::uint32_t entry = buckets_[keys[at]];
       const auto is_new = static_cast<std::uint32_t>(entry == 0);
-      if (voxels + is_new > most_voxels) {
+      if (voxels + is_new > max_voxels) {
         ++groups_.counts.over_max_voxels;
         continue;
       }
@@ -195,7 +195,7 @@ class Grouper {
       voxels += is_new;
       entry |= voxels << kPointBits & (0 - is_new);
       const std::uint32_t slot = entry % (1 << kPointBits);
-      const auto fits = static_cast<std::uint32_t>(slot < most_points);
+      const auto fits = static_cast<std::uint32_t>(slot < max_points);
       buckets_[keys[at]] = entry + fits;
       *kept = {static_cast<std::uint32_t>(indices[at]), (entry >> kPointBits) - 1, slot};
       kept += fits;
@@ -225,8 +225,8 @@ class Grouper {
 
   void add_points(std::span<const InsidePoint> points, std::uint32_t first) {
     const std::size_t last_bucket = bucket_count_ - 1;
-    const std::uint32_t most_voxels = most_voxels_;
-    const std::int32_t most_points = plan_.max_points;
+    const std::uint32_t max_voxels = max_voxels_;
+    const std::int32_t max_points = plan_.max_points;
     std::uint32_t voxels = groups_.counts.voxels;
     std::uint32_t kept = groups_.counts.kept;
     for (const InsidePoint& point : points) {
@@ -234,7 +234,7 @@ class Grouper {
       voxels_[0].key = point.key;  // So that an empty bucket ends the search too.
       while (voxels_[buckets_[bucket]].key != point.key) bucket = (bucket + 1) & last_bucket;
       const auto is_new = static_cast<std::uint32_t>(buckets_[bucket] == 0);
-      if (voxels + is_new > most_voxels) {
+      if (voxels + is_new > max_voxels) {
         ++groups_.counts.over_max_voxels;
         continue;
       }
@@ -242,7 +242,7 @@ class Grouper {
       voxels += is_new;
       const std::uint32_t number = buckets_[bucket] |= voxels & (0 - is_new);
       const std::int32_t slot = voxels_[number].points;
-      const auto fits = static_cast<std::int32_t>(slot < most_points);
+      const auto fits = static_cast<std::int32_t>(slot < max_points);
       voxels_[number].points = slot + fits;
       kept_[kept] = {first + point.at, number - 1, static_cast<std::uint32_t>(slot)};
       kept += fits;
@@ -253,7 +253,7 @@ class Grouper {
 
   const CloudWork& cloud_;
   const VoxelPlan& plan_;
-  std::uint32_t most_voxels_;
+  std::uint32_t max_voxels_;
   bool by_grid_;
   std::size_t bucket_count_;
   FoundVoxel* voxels_ = nullptr;  // Numbered from 1.

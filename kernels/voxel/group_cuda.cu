@@ -189,7 +189,7 @@ __global__ void describe_voxels(SortedPoints<Key> sorted, const DeviceCloud* __r
   const Cell cell = cell_of_key(cloud.work.grid, key);
   out.sources[row] = {at, index};
   out.num_points[row] = min(length, plan.max_points);
-  write_coords(plan, index, cell, out.coords + row * plan.coord_columns());
+  write_coords(plan, index + cloud.work.number_offset, cell, out.coords + row * plan.coord_columns());
 }
 
 /// Runs a CUB algorithm, which is called once to ask for scratch memory and once to use it.
@@ -249,11 +249,11 @@ void group(DeviceGroups& groups, const BatchShape& shape, const VoxelPlan& plan,
                                                 out.counts.data());
   if (plan.features == VoxelFeatures::dynamic) return;
 
-  const RowOutputs rows{workspace.allocate<RowSource>(groups.most_rows), out.coords.data(),
+  const RowOutputs rows{workspace.allocate<RowSource>(groups.max_rows), out.coords.data(),
                         out.num_points.data(), out.counts.data()};
   if (plan.rows == VoxelRows::padded) {
-    workspace.zero(rows.coords, groups.most_rows * plan.coord_columns() * sizeof(std::int32_t));
-    workspace.zero(rows.num_points, groups.most_rows * sizeof(std::int32_t));
+    workspace.zero(rows.coords, groups.max_rows * plan.coord_columns() * sizeof(std::int32_t));
+    workspace.zero(rows.num_points, groups.max_rows * sizeof(std::int32_t));
   }
   describe_voxels<<<blocks, kVoxelThreads, 0, stream>>>(sorted, groups.clouds, plan, firsts, places, rows);
   groups.order = sorted.order;
@@ -273,7 +273,7 @@ DeviceGroups group_points_cuda(std::span<const CloudWork> clouds, const VoxelPla
     shape.points += cloud.capacity;
     shape.largest_cloud = std::max(shape.largest_cloud, cloud.capacity);
     shape.cell_bits = std::max<int>(shape.cell_bits, std::bit_width(cloud.grid.cell_count()));
-    groups.most_rows += plan.most_rows(cloud.capacity);
+    groups.max_rows += plan.max_rows(cloud.capacity);
   }
   groups.clouds = workspace.upload(numbered).data();
   workspace.zero(out.counts.data(), clouds.size() * sizeof(VoxelCounts));

@@ -8,9 +8,9 @@
 
 namespace tensorprep {
 
-constexpr std::int32_t kMostCellsPerAxis = 1 << 24;  // Past this, f32 cannot tell cells apart.
-constexpr int kCellKeyBits = 48;                     // The rest of a sort key names the cloud.
-constexpr std::size_t kMostCloudsPerCall = 65535;
+constexpr std::int32_t kMaxCellsPerAxis = 1 << 24;  // Past this, f32 cannot tell cells apart.
+constexpr int kCellKeyBits = 48;                    // The rest of a sort key names the cloud.
+constexpr std::size_t kMaxCloudsPerCall = 65535;
 
 /// Per axis, in the order x, y, z.
 struct VoxelGrid {
@@ -50,7 +50,7 @@ struct VoxelPlan {
     return features == VoxelFeatures::dynamic ? counts.points : counts.voxels;
   }
   /// The most rows that a cloud of `points` points can take.
-  [[nodiscard]] std::size_t most_rows(std::size_t points) const {
+  [[nodiscard]] std::size_t max_rows(std::size_t points) const {
     const auto cap = static_cast<std::size_t>(max_voxels);
     return rows == VoxelRows::padded || points > cap ? cap : points;
   }
@@ -61,6 +61,8 @@ struct CloudWork {
   std::uint32_t capacity = 0;
   const std::int32_t* device_count = nullptr;  ///< Points in use, if only the GPU knows; else all.
   VoxelGrid grid;
+  /// On the GPU, indexed `coords` number a cloud by its place in the launch plus this.
+  std::int32_t number_offset = 0;
 };
 
 }  // namespace tensorprep

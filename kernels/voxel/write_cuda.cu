@@ -9,12 +9,12 @@ namespace tensorprep {
 namespace {
 
 /// Only the GPU knows how many rows there are, so grids are capped and their blocks loop.
-constexpr std::size_t kMostBlocks = 8192;
+constexpr std::size_t kMaxBlocks = 8192;
 constexpr int kSlotsPerThread = 4;
 constexpr int kTileSlots = kVoxelThreads * kSlotsPerThread;
 
 unsigned blocks_for(std::size_t items, std::size_t per_block) {
-  return std::min(ceil_div(items, per_block), kMostBlocks);
+  return std::min(ceil_div(items, per_block), kMaxBlocks);
 }
 
 struct Rows {
@@ -156,7 +156,8 @@ __global__ void write_dynamic(const DeviceCloud* __restrict__ clouds, VoxelPlan 
   for_each_index(cloud.work.capacity, [&](std::size_t at) {
     const Cell cell =
         at < count ? cell_of(cloud.work.grid, cloud.work.points + at * columns) : Cell{kOutside, 0, 0};
-    write_coords(plan, blockIdx.y, cell, coords + (cloud.first_point + at) * plan.coord_columns());
+    write_coords(plan, blockIdx.y + cloud.work.number_offset, cell,
+                 coords + (cloud.first_point + at) * plan.coord_columns());
   });
 }
 
@@ -175,21 +176,21 @@ void write(std::span<const CloudWork> clouds, const Rows& rows, const VoxelBuffe
            Workspace& workspace) {
   const VoxelPlan& plan = rows.plan;
   const Stream stream = workspace.stream();
-  const std::size_t most_rows = rows.groups.most_rows;
+  const std::size_t max_rows = rows.groups.max_rows;
   auto* out = reinterpret_cast<Element*>(buffers.voxels.data());
-  const unsigned tiles = blocks_for(most_rows * plan.slots(), kTileSlots);
+  const unsigned tiles = blocks_for(max_rows * plan.slots(), kTileSlots);
   if (plan.features == VoxelFeatures::dynamic) {
-    const dim3 grid(blocks_for(most_rows, kVoxelThreads * clouds.size()), clouds.size());
+    const dim3 grid(blocks_for(max_rows, kVoxelThreads * clouds.size()), clouds.size());
     write_dynamic<<<grid, kVoxelThreads, 0, stream>>>(rows.groups.clouds, plan, out, buffers.coords.data());
   } else if (plan.features == VoxelFeatures::mean) {
-    write_means<<<blocks_for(most_rows * plan.point_values, kVoxelThreads), kVoxelThreads, 0, stream>>>(rows,
-                                                                                                        out);
+    write_means<<<blocks_for(max_rows * plan.point_values, kVoxelThreads), kVoxelThreads, 0, stream>>>(rows,
+                                                                                                       out);
   } else if (slots_are_vectors(clouds, plan, out)) {
     write_raw_vectors<<<tiles, kVoxelThreads, 0, stream>>>(rows, reinterpret_cast<float4*>(out));
   } else {
-    float* anchors = plan.is_pillar() ? workspace.allocate<float>(most_rows * kAnchors) : nullptr;
+    float* anchors = plan.is_pillar() ? workspace.allocate<float>(max_rows * kAnchors) : nullptr;
     if (plan.is_pillar()) {
-      find_anchors<<<blocks_for(most_rows * 3, kVoxelThreads), kVoxelThreads, 0, stream>>>(
+      find_anchors<<<blocks_for(max_rows * 3, kVoxelThreads), kVoxelThreads, 0, stream>>>(
           rows, buffers.coords.data(), anchors);
     }
     write_slots<<<tiles, kVoxelThreads, 0, stream>>>(rows, anchors, out);
@@ -203,7 +204,7 @@ void voxelize_cuda(std::span<const CloudWork> clouds, const VoxelPlan& plan, con
                    Workspace& workspace) {
   if (clouds.empty()) return;
   const Rows rows{group_points_cuda(clouds, plan, out, workspace), plan, out.num_points.data()};
-  if (rows.groups.most_rows == 0) return;
+  if (rows.groups.max_rows == 0) return;
   (plan.dtype == DType::f16 ? write<std::uint16_t> : write<std::uint32_t>)(clouds, rows, out, workspace);
 }
 

@@ -7,9 +7,9 @@
 #include <map>
 
 #include "lib/batch/ledger_files.hpp"
-#include "lib/io/file/read_file.hpp"
-#include "lib/io/tensor/tensor_writer.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/files/read_file.hpp"
+#include "lib/sinks/tensor_writer.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -22,26 +22,26 @@ void refuse_likely_glob(const RunOptions& options) {
   if (!options.output_is_positional || options.inputs.empty()) return;
   const std::string& output = *options.output;
   const bool alike = lower_case(extension_of(output)) == lower_case(extension_of(options.inputs.front()));
-  require<UsageError>(!alike || !status_of(output) || is_folder(output) || status_of(output + ".jsonl"),
-                      "{} exists and looks like a second input; name the output with -o", output);
+  require<SettingError>(!alike || !status_of(output) || is_folder(output) || status_of(output + ".jsonl"),
+                        "{} exists and looks like a second input; name the output with -o", output);
 }
 
 Format format_of_file(const std::string& path, const RunOptions& options) {
   const std::string extension = path == kStandardOutput ? "bin" : lower_case(extension_of(path).substr(1));
   for (const auto& [name, format] : format_names()) {
     if (name != extension || format == Format::png) continue;
-    require<UsageError>(options.format.value_or(format) == format,
-                        "--format is for folders; {} is typed by its extension", path);
+    require<SettingError>(options.format.value_or(format) == format,
+                          "`format` is for folders; {} is typed by its extension", path);
     return format;
   }
-  fail<UsageError>("the output {} is not .bin, .npy, .npz or .safetensors; for a folder, end it with /",
-                   path);
+  fail<SettingError>("the output {} is not .bin, .npy, .npz or .safetensors; for a folder, end it with /",
+                     path);
 }
 
 Destination name_destination(const RunOptions& options, const OutputDefaults& defaults, bool one_input) {
   const Format format = options.format.value_or(defaults.format);
   std::string path = options.output.value_or(defaults.folder);
-  require<UsageError>(!options.output || !path.empty(), "the output's name is empty");
+  require<SettingError>(!options.output || !path.empty(), "the output's name is empty");
   if (!path.empty()) {
     if (path == kStandardOutput ||
         (!path.ends_with('/') && !extension_of(path).empty() && !is_folder(path))) {
@@ -50,7 +50,7 @@ Destination name_destination(const RunOptions& options, const OutputDefaults& de
     if (!path.ends_with('/')) path.push_back('/');
     if (!defaults.one_file) return {path, format, true};
   }
-  require<UsageError>(one_input, "name an OUTPUT {}for these inputs", defaults.one_file ? "file " : "");
+  require<SettingError>(one_input, "name an OUTPUT {}for these inputs", defaults.one_file ? "file " : "");
   const std::string_view name = file_name_of(options.inputs.front());
   return {fmt::format("{}{}.{}", path, options.keep_extension ? name : without_extension(name),
                       name_of(format_names(), format)),
@@ -68,9 +68,9 @@ void refuse_collisions(const Job& job, const std::vector<std::string>& suffixes,
   const auto refuse = [&](const Item& first, const Item& second) {
     std::string advice = job.naming_advice(&first - job.items.data(), &second - job.items.data());
     if (advice.empty() && extension_of(first.label()) != extension_of(second.label()))
-      advice = "; --keep-extension tells them apart";
-    fail<UsageError>("{} and {} would both be written to {}{}{}{}", first.label(), second.label(), folder,
-                     second.name, suffixes.front(), advice);
+      advice = message("; `keep-extension` tells them apart");
+    fail<SettingError>("{} and {} would both be written to {}{}{}{}", first.label(), second.label(), folder,
+                       second.name, suffixes.front(), advice);
   };
   const auto first_from = [&](const std::string& name) {
     const auto found = std::partition_point(sorted.begin(), sorted.end(),
@@ -87,8 +87,8 @@ void refuse_collisions(const Job& job, const std::vector<std::string>& suffixes,
       if (other != nullptr && other->name == stem) refuse(item, *other);
       other = first_from(item.name + suffix + '/');
       if (other != nullptr && other->name.starts_with(item.name + suffix + '/')) {
-        fail<UsageError>("{}{}{} would be both the file of {} and the folder of {}", folder, item.name,
-                         suffix, item.label(), other->label());
+        fail<SettingError>("{}{}{} would be both the file of {} and the folder of {}", folder, item.name,
+                           suffix, item.label(), other->label());
       }
     }
   }
@@ -101,8 +101,9 @@ void refuse_foreign_file(const std::string& path, std::string_view ours) {
   const std::optional<FileStatus> status = status_of(path);
   if (!status || status->size == 0) return;
   const MappedFile file = explained(path, [&] { return MappedFile(path); });
-  require<UsageError>(file.text().starts_with(ours.substr(0, kTellingBytes)) || file.text().starts_with('\0'),
-                      "{} was not written by tensorprep; choose another folder, or give --overwrite", path);
+  require<SettingError>(
+      file.text().starts_with(ours.substr(0, kTellingBytes)) || file.text().starts_with('\0'),
+      "{} was not written by tensorprep; choose another folder, or give `overwrite`", path);
 }
 
 /// The inputs that an output could replace, by identity, so that links and other spellings count.
@@ -124,7 +125,7 @@ class InputGuard {
     const std::optional<FileStatus> status = status_of(output);
     const auto input = status ? inputs_.find(status->identity) : inputs_.end();
     if (input != inputs_.end())
-      fail<UsageError>("writing {} would replace the input {}", output, input->second);
+      fail<SettingError>("writing {} would replace the input {}", output, input->second);
   }
 
  private:
@@ -145,23 +146,23 @@ std::string_view extension_of(std::string_view path) {
 }
 
 Destination resolve_destination(const RunOptions& options, const OutputDefaults& defaults) {
-  require<UsageError>(!options.inputs.empty() || options.list, "name an INPUT, or give --list");
+  require<SettingError>(!options.inputs.empty() || options.list, "name an INPUT, or give `list`");
   refuse_likely_glob(options);
   const bool one_input = !options.list && options.inputs.size() == 1 && !is_folder(options.inputs.front());
   Destination destination = name_destination(options, defaults, one_input);
-  require<UsageError>(destination.format != Format::png || defaults.format == Format::png,
-                      "only masks are written as png");
-  require<UsageError>(destination.is_folder || (!options.resume && !options.shard),
-                      "--resume and --shard need a folder with a result for each input, and {} is one file",
-                      destination.path);
+  require<SettingError>(destination.format != Format::png || defaults.format == Format::png,
+                        "only masks are written as png");
+  require<SettingError>(destination.is_folder || (!options.resume && !options.shard),
+                        "`resume` and `shard` need a folder with a result for each input, and {} is one file",
+                        destination.path);
   std::error_code absent;
-  require<UsageError>(!std::filesystem::is_other(destination.path, absent),
-                      "{} is a pipe or device, which cannot be replaced whole; - writes to standard output",
-                      destination.path);
-  require<UsageError>(!options.shard || !options.no_manifest,
-                      "--shard needs the manifest, by which merge knows that it is done");
-  require<UsageError>(destination.path != kStandardOutput || !options.json,
-                      "--json and the output - would both use standard output");
+  require<SettingError>(!std::filesystem::is_other(destination.path, absent),
+                        "{} is a pipe or device, which cannot be replaced whole; - writes to standard output",
+                        destination.path);
+  require<SettingError>(!options.shard || !options.no_manifest,
+                        "`shard` needs the manifest, by which merge knows that it is done");
+  require<SettingError>(destination.path != kStandardOutput || !options.json,
+                        "`json` and the output - would both use standard output");
   return destination;
 }
 

@@ -20,7 +20,7 @@ struct OutputDefaults {
   bool one_file = false;  ///< The job cannot write a result per input: a folder gets the one file.
 };
 
-/// @throws UsageError
+/// @throws SettingError
 Destination resolve_destination(const RunOptions& options, const OutputDefaults& defaults);
 
 /// The last extension with its dot, or nothing.
@@ -36,7 +36,7 @@ std::vector<std::string> output_suffixes(const Job::Traits& traits, Format forma
 /// The files of a destination that is no folder; the first is the destination itself.
 std::vector<std::string> output_files(const Job::Traits& traits, const Destination& destination);
 
-/// @throws UsageError if two outputs would share a name, or one would replace an input.
+/// @throws SettingError if two outputs would share a name, or one would replace an input.
 void check_output_names(const Job& job, const Destination& destination, const RunOptions& options);
 
 }  // namespace tensorprep

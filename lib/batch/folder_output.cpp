@@ -3,8 +3,8 @@
 #include "lib/batch/ledger.hpp"
 #include "lib/batch/output.hpp"
 #include "lib/batch/picture_guard.hpp"
-#include "lib/io/tensor/tensor_writer.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/sinks/tensor_writer.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -28,7 +28,7 @@ Ledger open_ledger(const OutputContext& context, const std::string& first_suffix
   try {
     if (claim.writes_pictures && !has_had_a_run())
       std::ignore = Ledger(claim_of(context, first_suffix, true), [](const Warning& /*told later*/) {});
-  } catch (const UsageError&) {
+  } catch (const SettingError&) {
     if (!has_had_a_run()) throw;  // Otherwise a run has begun meanwhile, and the picture may be its result.
   }
   return {std::move(claim), context.remark};
@@ -189,7 +189,7 @@ class FolderOutput : public Output {
           (number <= on_record &&
            !has_become_a_picture(path, status_of(path).value_or(FileStatus{}).size, std::nullopt));
       require(is_ours || (number <= files.size() && !would_change(path, files[number - 1].bytes)),
-              "{} is not on record as its output; --overwrite {} it", path,
+              "{} is not on record as its output; `overwrite` {} it", path,
               number > files.size() ? "removes" : "replaces");
     }
     return obsolete;

@@ -67,7 +67,7 @@ void GpuLanes::run(const Job& job, std::span<Task* const> tasks, const std::func
       tasks = tasks.subspan(taken);
     } else {
       require<DeviceMemoryError>(size > 1,
-                                 "the GPU has too little free memory for even one input; use --device cpu");
+                                 "the GPU has too little free memory for even one input; use `device` cpu");
       size /= 2;
     }
   }

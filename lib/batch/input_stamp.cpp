@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <libdeflate.h>
 
-#include "lib/io/file/read_file.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/files/read_file.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 

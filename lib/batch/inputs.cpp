@@ -8,10 +8,10 @@
 #include <set>
 
 #include "lib/batch/ledger_files.hpp"
-#include "lib/io/file/descriptor.hpp"
-#include "lib/io/file/read_file.hpp"
-#include "lib/io/file/walk_folder.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/files/descriptor.hpp"
+#include "lib/files/read_file.hpp"
+#include "lib/files/walk_folder.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -87,8 +87,8 @@ class InputFinder {
   void add_list(const std::string& path) {
     const Bytes file = explained(path, [&] { return read_file_or_stdin(path); });
     std::string_view text = explained(path, [&] { return without_bom(file.text()); });
-    require<UsageError>(options_.null_separated || text.find('\0') == std::string_view::npos,
-                        "{} has NUL characters; if they separate its names, give --null", path);
+    require<SettingError>(options_.null_separated || text.find('\0') == std::string_view::npos,
+                          "{} has NUL characters; if they separate its names, give `null`", path);
     if (!options_.null_separated) explained(path, [&] { check_line_ends(text); });
     while (!text.empty()) {
       std::string_view name = take_until(text, options_.null_separated ? '\0' : '\n');
@@ -113,8 +113,8 @@ class InputFinder {
                                  : folder_of_all_inputs();
     for (const std::size_t index : loose_) {
       Item& item = items_[index];
-      require<UsageError>(item.name.starts_with(root), "{} is not below --root {}", item.input,
-                          options_.root.value_or(root));
+      require<SettingError>(item.name.starts_with(root), "{} is not below `root` {}", item.input,
+                            options_.root.value_or(root));
       set_name(item, item.name.substr(root.size()));
     }
     return std::move(items_);
@@ -144,7 +144,7 @@ class InputFinder {
     if (missing != nullptr) {
       hint(remarks_,
            "{} is missing, yet because of it outputs are named by their paths below {} and not below {}; "
-           "--root fixes the folder, so that mending the list renames nothing",
+           "`root` fixes the folder, so that mending the list renames nothing",
            missing->input, of_all, of_existing);
     }
     return std::string(of_all);

@@ -13,7 +13,7 @@ struct InputKinds {
 
 /// The inputs in order, with their outputs' names. What cannot be listed or holds no input becomes an item
 /// with a fault. `remarks` is told of what the user may have meant as input too.
-/// @throws UsageError if an input lies outside `--root`; Error if the list cannot be read.
+/// @throws SettingError if an input lies outside `--root`; Error if the list cannot be read.
 std::vector<Item> find_inputs(const RunOptions& options, const InputKinds& kinds,
                               const Destination& destination, Warnings& remarks);
 

@@ -8,9 +8,9 @@
 
 #include "kernels/runtime/download_ring.hpp"
 #include "lib/batch/input_stamp.hpp"
+#include "lib/codecs/tensor/array.hpp"
 #include "lib/common/warnings.hpp"
-#include "lib/io/tensor/array.hpp"
-#include "lib/io/text/json_writer.hpp"
+#include "lib/text/json_writer.hpp"
 
 namespace tensorprep {
 

@@ -6,7 +6,7 @@
 
 #include "lib/batch/path_sets.hpp"
 #include "lib/common/parallel.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 
@@ -129,10 +129,10 @@ void KnownRecords::refuse_conflict(const LedgerFile& file, const RecordSummary& 
   const std::string path = run_.folder + record.held_paths().front();
   std::string other = Item{record.input, "", record.image}.label();
   if (other == item.label()) other += " of another working folder";
-  require<UsageError>(!file.is_live, "another run is writing {} from {}, not from {}", path, other,
-                      item.label());
-  require<UsageError>(run_.overwrite || !status_of(path),
-                      "{} came from {}, not from {}; --overwrite replaces it", path, other, item.label());
+  require<SettingError>(!file.is_live, "another run is writing {} from {}, not from {}", path, other,
+                        item.label());
+  require<SettingError>(run_.overwrite || !status_of(path),
+                        "{} came from {}, not from {}; `overwrite` replaces it", path, other, item.label());
 }
 
 void KnownRecords::warn_of_second_outputs(Warnings& warnings) const {
@@ -146,7 +146,7 @@ void KnownRecords::warn_of_second_outputs(Warnings& warnings) const {
          "{} already has the output {}{}, and now gets a second, {}{}{}; to keep its name, give every run "
          "the same {}",
          item.label(), run_.folder, path, run_.folder, item.name, run_.first_suffix,
-         item.image.empty() ? "--root and --keep-extension" : "--keep-extension");
+         item.image.empty() ? message("`root` and `keep-extension`") : message("`keep-extension`"));
   }
 }
 

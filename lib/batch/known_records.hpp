@@ -43,7 +43,7 @@ class KnownRecords {
 
   explicit KnownRecords(const RunClaim& run);
 
-  /// Later files win. With `refuse_conflicts`: @throws UsageError if an item would take another input's
+  /// Later files win. With `refuse_conflicts`: @throws SettingError if an item would take another input's
   /// output.
   void add(const LedgerFile& file, bool refuse_conflicts);
   void set(std::size_t item, std::string_view line) { own_[item] = line; }

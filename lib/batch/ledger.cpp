@@ -8,7 +8,7 @@
 #include <set>
 
 #include "lib/batch/picture_guard.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -85,7 +85,7 @@ Ledger::Ledger(RunClaim run, const std::function<void(const Warning&)>& remark) 
   Warnings remarks;
   for (const LedgerFile& file : unusable) {
     if (file.is_damaged && file.journal == 0)
-      hint(remarks, "{} is damaged, so --resume redoes the outputs that it recorded", file.path);
+      hint(remarks, "{} is damaged, so `resume` redoes the outputs that it recorded", file.path);
   }
   known_->warn_of_second_outputs(remarks);
   for (const Warning& warning : remarks) remark(warning);
@@ -136,13 +136,13 @@ std::vector<LedgerFile> Ledger::unusable_files(std::span<const LedgerFile> files
 void Ledger::refuse_other_settings(std::span<const LedgerFile> files) const {
   for (const LedgerFile& file : files) {
     if (file.is_damaged) continue;
-    require<UsageError>(!file.is_live, "another run is writing to {} with other settings", run_.folder);
+    require<SettingError>(!file.is_live, "another run is writing to {} with other settings", run_.folder);
     if (run_.overwrite) continue;
-    require<UsageError>(is_manifest_header(file.header()),
-                        "{} is not tensorprep's, or is from a later release; --overwrite replaces it",
-                        file.path);
-    require<UsageError>(!has_surviving_output(file, run_.folder),
-                        "{} holds results of other settings; --overwrite replaces them", run_.folder);
+    require<SettingError>(is_manifest_header(file.header()),
+                          "{} is not tensorprep's, or is from a later release; `overwrite` replaces it",
+                          file.path);
+    require<SettingError>(!has_surviving_output(file, run_.folder),
+                          "{} holds results of other settings; `overwrite` replaces them", run_.folder);
   }
 }
 

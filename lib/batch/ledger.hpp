@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "lib/batch/known_records.hpp"
-#include "lib/io/file/atomic_file.hpp"
+#include "lib/files/atomic_file.hpp"
 
 namespace tensorprep {
 
@@ -13,7 +13,7 @@ class Ledger {
  public:
   /// Clears what killed runs left. `remark` is told of what is odd about the folder, before the run claims
   /// anything there.
-  /// @throws UsageError if `overwrite` is off and the run would replace results of other settings, another
+  /// @throws SettingError if `overwrite` is off and the run would replace results of other settings, another
   /// input's output, or a picture that is not on record.
   Ledger(RunClaim run, const std::function<void(const Warning&)>& remark);
   Ledger(const Ledger&) = delete;

@@ -6,9 +6,9 @@
 #include <algorithm>
 
 #include "lib/batch/destination.hpp"
-#include "lib/io/file/atomic_file.hpp"
-#include "lib/io/file/walk_folder.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/files/atomic_file.hpp"
+#include "lib/files/walk_folder.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {

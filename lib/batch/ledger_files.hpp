@@ -15,8 +15,8 @@
 
 #include "lib/batch/manifest.hpp"
 #include "lib/batch/options.hpp"
-#include "lib/io/file/descriptor.hpp"
-#include "lib/io/file/read_file.hpp"
+#include "lib/files/descriptor.hpp"
+#include "lib/files/read_file.hpp"
 
 namespace tensorprep {
 

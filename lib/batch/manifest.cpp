@@ -2,7 +2,7 @@
 
 #include <simdjson.h>
 
-#include "lib/io/text/text.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {

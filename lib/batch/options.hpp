@@ -4,30 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "lib/io/tensor/container.hpp"
+#include "lib/codecs/tensor/container.hpp"
 
 namespace tensorprep {
-
-/// The command cannot be carried out as it was given.
-class UsageError : public Error {
- public:
-  using Error::Error;
-};
-
-/// Runs a step, and returns the message if it fails through an input's fault. Other failures pass.
-template <class Step>
-std::optional<std::string> input_fault_of(const Step& step) {
-  try {
-    step();
-    return std::nullopt;
-  } catch (const UsageError&) {
-    throw;
-  } catch (const SystemError&) {
-    throw;
-  } catch (const Error& error) {
-    return error.what();
-  }
-}
 
 struct DeviceChoice {
   enum class Kind { automatic, cpu, cuda };

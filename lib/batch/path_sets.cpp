@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "lib/io/file/walk_folder.hpp"
+#include "lib/files/walk_folder.hpp"
 
 namespace tensorprep {
 

@@ -3,9 +3,9 @@
 #include <set>
 
 #include "lib/batch/destination.hpp"
-#include "lib/io/file/file_kind.hpp"
-#include "lib/io/file/walk_folder.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/codecs/file_kind.hpp"
+#include "lib/files/walk_folder.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -50,11 +50,12 @@ void refuse_to_replace_pictures(const RunClaim& run, const KnownRecords& known) 
     const LedgerLine earlier(known.line_of(index));
     const std::optional<std::uint64_t> recorded_size =
         earlier.stamp.empty() ? std::nullopt : parse_integer(earlier.files);
-    require<UsageError>((known.is_on_record(index) || (of_shards && of_shards->contains(name))) &&
-                            !has_become_a_picture(path, status->size, recorded_size),
-                        "{} is not on record as a result, and may be the image itself, which its mask would "
-                        "replace; choose another folder, or give --overwrite",
-                        path);
+    require<SettingError>(
+        (known.is_on_record(index) || (of_shards && of_shards->contains(name))) &&
+            !has_become_a_picture(path, status->size, recorded_size),
+        "{} is not on record as a result, and may be the image itself, which its mask would "
+        "replace; choose another folder, or give `overwrite`",
+        path);
   }
 }
 

@@ -12,7 +12,7 @@ namespace tensorprep {
 bool has_become_a_picture(const std::string& path, std::uint64_t size,
                           std::optional<std::uint64_t> recorded_size);
 
-/// @throws UsageError if the first file of an item is there, and is not known to be an earlier result.
+/// @throws SettingError if the first file of an item is there, and is not known to be an earlier result.
 void refuse_to_replace_pictures(const RunClaim& run, const KnownRecords& known);
 
 }  // namespace tensorprep

@@ -168,7 +168,7 @@ class Worker {
     loaded.task.reset();
     const Warning* warning = first_warning(outcome.result.warnings);
     if (outcome.error.empty() && setup_.options.strict && warning != nullptr)
-      outcome.error = warning->text + " (a failure under --strict)";
+      outcome.error = warning->text + message(" (a failure under `strict`)");
     if (outcome.error.empty()) attempt(outcome, times_.write, [&] { setup_.output.store(outcome); });
     if (!outcome.error.empty()) outcome.result = {.warnings = std::move(outcome.result.warnings)};
     note_failure(outcome);

@@ -31,7 +31,7 @@ struct PipelineSetup {
 };
 
 /// Stops early, having committed what was finished, on a signal or, if asked, a failed item.
-/// @throws SystemError or UsageError if the run cannot go on.
+/// @throws SystemError or SettingError if the run cannot go on.
 StageTimes run_pipeline(const PipelineSetup& setup);
 
 }  // namespace tensorprep

@@ -6,7 +6,7 @@
 #include "lib/batch/manifest.hpp"
 #include "lib/batch/signals.hpp"
 #include "lib/common/parallel.hpp"
-#include "lib/io/tensor/tensor_writer.hpp"
+#include "lib/sinks/tensor_writer.hpp"
 
 namespace tensorprep {
 namespace {

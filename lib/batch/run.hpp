@@ -27,7 +27,7 @@ class RunObserver {
 };
 
 /// `header` is the manifest's first line.
-/// @throws UsageError before anything is written; SystemError if the run cannot go on.
+/// @throws SettingError before anything is written; SystemError if the run cannot go on.
 RunSummary run_job(const Job& job, const RunOptions& options, const Destination& destination,
                    std::string header, DevicePicker& devices, RunObserver& observer);
 

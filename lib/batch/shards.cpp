@@ -9,8 +9,8 @@
 
 #include "lib/batch/destination.hpp"
 #include "lib/batch/ledger.hpp"
-#include "lib/io/file/atomic_file.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/files/atomic_file.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -45,7 +45,7 @@ std::vector<ShardManifest> find_shard_manifests(const std::string& folder) {
 void check_belong_together(const std::vector<ShardManifest>& shards) {
   for (const ShardManifest& shard : shards) {
     require(is_manifest_header(shard.file.header()),
-            "the manifest of shard {} of {} is damaged; run that shard again with --resume",
+            "the manifest of shard {} of {} is damaged; run that shard again with `resume`",
             shard.shard.index, shard.shard.count);
   }
   // The run that most shards agree on is taken as the right one.

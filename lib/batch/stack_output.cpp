@@ -4,8 +4,8 @@
 #include "lib/batch/ledger_files.hpp"
 #include "lib/batch/manifest.hpp"
 #include "lib/batch/output.hpp"
-#include "lib/io/tensor/tensor_writer.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/sinks/tensor_writer.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -112,9 +112,9 @@ class StackOutput : public Output {
       Shape& total = totals_[index].shape;
       const Shape& shape = result.arrays[index].info.shape;
       if (!std::equal(shape.begin() + 1, shape.end(), total.begin() + 1, total.end())) {
-        fail<UsageError>("{} gives {} and {} gives {}, which cannot be stacked; {}", first_,
-                         shape_text({total.begin() + 1, total.end()}), item.label(),
-                         shape_text({shape.begin() + 1, shape.end()}), context_.job.traits.stacking_advice);
+        fail<SettingError>("{} gives {} and {} gives {}, which cannot be stacked; {}", first_,
+                           shape_text({total.begin() + 1, total.end()}), item.label(),
+                           shape_text({shape.begin() + 1, shape.end()}), context_.job.traits.stacking_advice);
       }
       total[0] += shape[0];
     }

@@ -8,6 +8,9 @@
 
 namespace tensorprep {
 
+/// Zero bytes that follow a file that is read whole, for parsers that read ahead.
+constexpr std::size_t kReadPadding = 64;
+
 /// A buffer that starts uninitialised. Copies and slices share it.
 class Bytes {
  public:

@@ -1,14 +1,13 @@
 #pragma once
 
 // A warning says that a result is probably not what the user wants. It is recorded in the manifest, and it
-// fails --strict. A hint is for a run that may well be right, so it is only printed.
-
-#include <fmt/core.h>
+// fails a strict run. A hint is for a run that may well be right, so it is only printed.
 
 #include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
+#include "lib/common/message.hpp"
 
 namespace tensorprep {
 
@@ -25,15 +24,15 @@ struct Warning {
 using Warnings = std::vector<Warning>;
 
 template <class... Args>
-Warning& warn(Warnings& warnings, fmt::format_string<Args...> message, Args&&... args) {
-  const fmt::string_view kind = message;
+Warning& warn(Warnings& warnings, fmt::format_string<Args...> pattern, Args&&... args) {
+  const fmt::string_view kind = pattern;
   return warnings.emplace_back(
-      Warning{{kind.data(), kind.size()}, fmt::format(message, std::forward<Args>(args)...)});
+      Warning{{kind.data(), kind.size()}, message(pattern, std::forward<Args>(args)...)});
 }
 
 template <class... Args>
-void hint(Warnings& warnings, fmt::format_string<Args...> message, Args&&... args) {
-  warn(warnings, message, std::forward<Args>(args)...).is_hint = true;
+void hint(Warnings& warnings, fmt::format_string<Args...> pattern, Args&&... args) {
+  warn(warnings, pattern, std::forward<Args>(args)...).is_hint = true;
 }
 
 /// The first entry that is not a hint, or null if there is none.

@@ -3,15 +3,15 @@
 #include <algorithm>
 
 #include "lib/batch/destination.hpp"
+#include "lib/files/descriptor.hpp"
+#include "lib/files/read_file.hpp"
 #include "lib/inspect/row_order.hpp"
-#include "lib/io/file/descriptor.hpp"
-#include "lib/io/file/read_file.hpp"
 
 namespace tensorprep {
 namespace {
 
 /// Looking for a cause takes memory, so it is not done for more bytes than this.
-constexpr std::uint64_t kMostExaminedBytes = std::uint64_t{1} << 27;
+constexpr std::uint64_t kMaxExaminedBytes = std::uint64_t{1} << 27;
 
 /// Arrays that belong together, the same on both sides.
 struct Pairs {
@@ -37,7 +37,7 @@ std::optional<Cause> find_cause(const ArrayComparison& found) {
   // Other arrays can still be scaled or offset.
   const bool is_picture = axes && (axes->channels == 3 || found.want.info.shape.size() == 4);
   if (!axes && count != 0 && count <= INT32_MAX) axes = ImageAxes{1, 1, {static_cast<int>(count), 1}};
-  if (!axes || axes->image_values() * sizeof(float) > kMostExaminedBytes) return std::nullopt;
+  if (!axes || axes->image_values() * sizeof(float) > kMaxExaminedBytes) return std::nullopt;
   const auto image = static_cast<std::int64_t>(found.difference.first.index / axes->image_values());
   const Planes got(load_image(found.got, *axes, image), *axes);
   const Planes want(load_image(found.want, *axes, image), *axes);
@@ -76,7 +76,7 @@ bool may_be_voxels(const std::vector<ResultArray>& arrays) {
 
 bool are_small(const std::vector<ResultArray>& arrays) {
   return std::all_of(arrays.begin(), arrays.end(),
-                     [](const ResultArray& array) { return array.info.bytes() <= kMostExaminedBytes; });
+                     [](const ResultArray& array) { return array.info.bytes() <= kMaxExaminedBytes; });
 }
 
 class Comparer {
@@ -125,8 +125,8 @@ class Comparer {
         comparisons = compare_sorted(pairs, settings_.tolerance);
       } else if (are_small(pairs.want) && are_small(pairs.got) &&
                  are_equal(compare_sorted(pairs, settings_.tolerance))) {
-        order = {"order", fmt::format("the same {} in another order, which --unordered accepts",
-                                      find_array(pairs.want, "coords") == nullptr ? "rows" : "voxels")};
+        order = {"order", message("the same {} in another order, which `unordered` accepts",
+                                  find_array(pairs.want, "coords") == nullptr ? "rows" : "voxels")};
       }
     }
     for (ArrayComparison& found : comparisons) {
@@ -143,10 +143,10 @@ class Comparer {
       got.erase(got.begin() + (&from_got - got.data()));
       want.erase(want.begin() + (&from_want - want.data()));
     };
-    require<UsageError>(!settings_.array || find_array(got, *settings_.array) != nullptr ||
-                            find_array(want, *settings_.array) != nullptr,
-                        "neither {} nor {} holds an array '{}'", got.front().path, want.front().path,
-                        settings_.array.value_or(""));
+    require<SettingError>(!settings_.array || find_array(got, *settings_.array) != nullptr ||
+                              find_array(want, *settings_.array) != nullptr,
+                          "neither {} nor {} holds an array '{}'", got.front().path, want.front().path,
+                          settings_.array.value_or(""));
     if (settings_.array || (got.size() == 1 && want.size() == 1)) {
       pair(main_array(got, settings_.array), main_array(want, settings_.array));
       return pairs;
@@ -214,7 +214,7 @@ void compare_results(const std::string& got, const std::string& want, const Comp
   for (const std::string& path : {got, want}) {
     if (!status_of(path)) return observer.failed(fmt::format("{}: {}", path, last_error()));
   }
-  require<UsageError>(is_folder(got) == is_folder(want), "compare takes two files or two folders");
+  require<SettingError>(is_folder(got) == is_folder(want), "compare takes two files or two folders");
   Comparer comparer(settings, observer);
   is_folder(got) ? comparer.compare_folders(got, want) : comparer.compare_files(got, want, false);
 }

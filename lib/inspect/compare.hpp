@@ -1,7 +1,7 @@
 #pragma once
 
+#include "lib/codecs/image/image_file.hpp"
 #include "lib/inspect/causes.hpp"
-#include "lib/io/image/image_file.hpp"
 
 namespace tensorprep {
 
@@ -34,7 +34,7 @@ class CompareObserver {
 };
 
 /// Two files or two folders. A folder's files pair up by their paths without the extension.
-/// @throws UsageError
+/// @throws SettingError
 void compare_results(const std::string& got, const std::string& want, const CompareSettings& settings,
                      CompareObserver& observer);
 

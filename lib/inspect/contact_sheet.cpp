@@ -1,14 +1,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "lib/image/geometry.hpp"
 #include "lib/inspect/preview.hpp"
+#include "lib/recipes/image/geometry.hpp"
 
 namespace tensorprep {
 namespace {
 
 constexpr int kLongestThumbnail = 320;
-constexpr int kLeastThumbnail = 84;
+constexpr int kMinThumbnail = 84;
 constexpr int kGap = 4;
 constexpr std::uint8_t kBackground = 255;
 
@@ -16,8 +16,8 @@ constexpr std::uint8_t kBackground = 255;
 
 Picture thumbnail_of(const Picture& picture) {
   const int longest = std::max(picture.size.width, picture.size.height);
-  const double scale = longest > kLongestThumbnail ? 1.0 * kLongestThumbnail / longest
-                                                   : std::max(kLeastThumbnail / longest, 1);
+  const double scale =
+      longest > kLongestThumbnail ? 1.0 * kLongestThumbnail / longest : std::max(kMinThumbnail / longest, 1);
   const auto side = [scale](int length) {
     return std::max(static_cast<int>(std::lround(length * scale)), 1);
   };

@@ -1,11 +1,11 @@
 #include "lib/inspect/describe.hpp"
 
+#include "lib/codecs/file_kind.hpp"
+#include "lib/codecs/image/image_file.hpp"
+#include "lib/files/read_file.hpp"
 #include "lib/inspect/difference.hpp"
 #include "lib/inspect/statistics.hpp"
-#include "lib/io/file/file_kind.hpp"
-#include "lib/io/file/read_file.hpp"
-#include "lib/io/image/image_file.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -86,7 +86,7 @@ Description describe_file(const std::string& path, const InspectSettings& settin
     return description;
   }
   const bool is_guess = extension == ".bin" && !settings.is_cloud;
-  const std::string guess = "taken for a point cloud; for a tensor, give --dtype and --shape";
+  const std::string guess = message("taken for a point cloud; for a tensor, give `dtype` and `shape`");
   description = explained(is_guess ? fmt::format("{} ({})", path, guess) : path, [&] {
     if (extension == ".bin" || extension == ".pcd" || settings.is_cloud || kind == FileKind::pcd ||
         kind == FileKind::ply || kind == FileKind::las || kind == FileKind::unread_cloud)

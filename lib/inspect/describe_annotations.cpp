@@ -61,9 +61,9 @@ void add_faults(const AnnotationJob& job, Description& description) {
   description.facts.add("without_shape", skipped.load()).add("outside", outside.load()).add("faults", faults);
   for (const Warning& remark : job.remarks)
     description.lines.push_back(fmt::format("{}: {}", remark.level(), remark.text));
-  description.lines.push_back(
-      fmt::format("{} annotations have no shape, and {} lie outside their image; {} faults{}", skipped.load(),
-                  outside.load(), faults.size(), faults.empty() ? "" : ", all of which --json lists"));
+  description.lines.push_back(fmt::format(
+      "{} annotations have no shape, and {} lie outside their image; {} faults{}", skipped.load(),
+      outside.load(), faults.size(), faults.empty() ? "" : message(", all of which `json` lists")));
 }
 
 }  // namespace

@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
 #include "kernels/voxel/voxelize.hpp"
+#include "lib/codecs/cloud/columns.hpp"
+#include "lib/codecs/file_kind.hpp"
+#include "lib/codecs/tensor/npy.hpp"
+#include "lib/files/read_file.hpp"
 #include "lib/inspect/describe.hpp"
 #include "lib/inspect/difference.hpp"
-#include "lib/io/cloud/columns.hpp"
-#include "lib/io/file/file_kind.hpp"
-#include "lib/io/file/read_file.hpp"
-#include "lib/io/tensor/npy.hpp"
-#include "lib/voxel/planner.hpp"
+#include "lib/recipes/voxel/planner.hpp"
 
 namespace tensorprep {
 namespace {
@@ -23,8 +23,9 @@ void add_fields(const Bytes& file, const CloudReading& reading, std::span<const 
                                                   : reading.headerless_element;
     for (const std::string& name : reading.fields) fields.push_back({name, element});
   }
-  description.lines.emplace_back(
-      kind == FileKind::pcd || kind == FileKind::ply ? "fields:" : "fields, by --preset or --point-values:");
+  description.lines.emplace_back(kind == FileKind::pcd || kind == FileKind::ply
+                                     ? "fields:"
+                                     : message("fields, by `preset` or `point-values`:"));
   description.facts.add(
       "fields", to_json(fields, [&](const Field& field) {
         const std::string_view type = field.count == Field::kList ? "list" : info_of(field.element).name;
@@ -92,7 +93,7 @@ Description describe_cloud(const std::string& path, const VoxelJobSettings& sett
   description.lines.push_back(fmt::format("{} lie outside the grid of {} cells of {}", counts.outside,
                                           fmt::join(cloud.grid.cells, "x"), fmt::join(cloud.grid.size, ",")));
   description.lines.push_back(
-      fmt::format("the rest are all kept by --max-points-per-voxel {} --max-voxels {}", fullest, voxels));
+      message("the rest are all kept by `max-points-per-voxel` {} `max-voxels` {}", fullest, voxels));
   description.add_warnings(warnings);
   return description;
 }

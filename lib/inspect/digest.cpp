@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <nettle/sha2.h>
 
-#include "lib/io/text/text.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {

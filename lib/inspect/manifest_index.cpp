@@ -5,7 +5,7 @@
 #include "lib/batch/destination.hpp"
 #include "lib/batch/ledger_files.hpp"
 #include "lib/batch/manifest.hpp"
-#include "lib/io/text/json_document.hpp"
+#include "lib/text/json_document.hpp"
 
 namespace tensorprep {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "lib/io/tensor/array.hpp"
+#include "lib/codecs/tensor/array.hpp"
 
 namespace tensorprep {
 

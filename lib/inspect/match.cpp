@@ -6,21 +6,22 @@
 #include <numeric>
 
 #include "lib/common/parallel.hpp"
-#include "lib/image/planner.hpp"
-#include "lib/image/renderer.hpp"
-#include "lib/image/settings.hpp"
-#include "lib/io/file/read_file.hpp"
+#include "lib/files/read_file.hpp"
+#include "lib/recipes/image/filters.hpp"
+#include "lib/recipes/image/planner.hpp"
+#include "lib/recipes/image/renderer.hpp"
+#include "lib/recipes/image/settings.hpp"
 
 namespace tensorprep {
 namespace {
 
 constexpr std::size_t kGeometriesTried = 24;
 constexpr std::size_t kRecipesFitted = 3;  // Of each geometry.
-constexpr std::size_t kMostSamples = 20000;
-constexpr std::size_t kMostPairs = 2000;
+constexpr std::size_t kMaxSamples = 20000;
+constexpr std::size_t kMaxPairs = 2000;
 
 /// Settings up to the conversion, and how well a straight line takes their pixels to the target.
-struct Recipe {
+struct Candidate {
   ImageSettings settings;
   const Planes* target;
   double misfit = INFINITY;  ///< From 0 to 1, if they can be used.
@@ -31,7 +32,8 @@ Array render(const Picture& picture, const ImageSettings& settings) {
   check_format(settings, placement, picture.format);
   const auto shape = tensor_shape(settings, placement.canvas, 1);
   Array tensor = allocate_array({"", element_of(settings.dtype), {shape.begin(), shape.end()}});
-  ImageRenderer(settings).render({picture.view(), placement, tensor.data.data()});
+  ImageRenderer(settings).render(picture.view(),
+                                 {whole_picture(placement, settings.filter), tensor.data.data()});
   return tensor;
 }
 
@@ -55,29 +57,29 @@ void for_samples(const Planes& levels, const Planes& target, const ImageSettings
 }
 
 /// The pixels before conversion.
-Planes levels_of(const Picture& picture, const Recipe& recipe) {
-  return {render(picture, recipe.settings), recipe.target->axes};
+Planes levels_of(const Picture& picture, const Candidate& candidate) {
+  return {render(picture, candidate.settings), candidate.target->axes};
 }
 
-void judge(const Picture& picture, Recipe& recipe) try {
-  if (place_image(recipe.settings, picture.size).canvas != recipe.target->axes.size) return;
-  Planes levels = levels_of(picture, recipe);
+void judge(const Picture& picture, Candidate& candidate) try {
+  if (place_image(candidate.settings, picture.size).canvas != candidate.target->axes.size) return;
+  Planes levels = levels_of(picture, candidate);
   const auto misfit = [&] {
     std::array<LineFit, 3> fits;
-    for_samples(levels, *recipe.target, recipe.settings, picture.size, kMostSamples,
+    for_samples(levels, *candidate.target, candidate.settings, picture.size, kMaxSamples,
                 [&](int channel, float level, float value) { fits[channel].add(level, value); });
     const double spread = fits[0].spread() + fits[1].spread() + fits[2].spread();
     return spread > 0 ? (fits[0].residual() + fits[1].residual() + fits[2].residual()) / spread : 0;
   };
-  recipe.misfit = misfit();
+  candidate.misfit = misfit();
   if (levels.axes.channels == 1) return;
   for (int y = 0; y < levels.axes.size.height; ++y) {
     for (int x = 0; x < levels.axes.size.width; ++x)
       std::swap(levels.values[levels.axes.index(0, x, y)], levels.values[levels.axes.index(2, x, y)]);
   }
-  if (const double swapped = misfit(); swapped < recipe.misfit) {
-    recipe.misfit = swapped;
-    recipe.settings.channels = Channels::bgr;
+  if (const double swapped = misfit(); swapped < candidate.misfit) {
+    candidate.misfit = swapped;
+    candidate.settings.channels = Channels::bgr;
   }
 } catch (const Error&) {
   return;  // This filter does not suit that geometry or these pixels.
@@ -103,12 +105,12 @@ void fit_padding(const Planes& target, Size source, ImageSettings& settings) {
 }
 
 /// For each channel: each level with its median value, so that a few wrong pixels do not spoil the constants.
-std::vector<std::vector<ValuePair>> value_pairs(const Picture& picture, const Recipe& recipe) {
-  const bool has_levels = recipe.settings.filter != Filter::affine && !is_float(picture.format);
-  std::vector<std::vector<ValuePair>> channels(recipe.target->axes.channels);
+std::vector<std::vector<ValuePair>> value_pairs(const Picture& picture, const Candidate& candidate) {
+  const bool has_levels = !traits_of(candidate.settings.filter).is_warp && !is_float(picture.format);
+  std::vector<std::vector<ValuePair>> channels(candidate.target->axes.channels);
   std::vector<std::array<std::vector<float>, 256>> by_level(channels.size());
-  for_samples(levels_of(picture, recipe), *recipe.target, recipe.settings, picture.size,
-              has_levels ? SIZE_MAX : kMostPairs, [&](int channel, float level, float value) {
+  for_samples(levels_of(picture, candidate), *candidate.target, candidate.settings, picture.size,
+              has_levels ? SIZE_MAX : kMaxPairs, [&](int channel, float level, float value) {
                 has_levels ? by_level[channel][static_cast<int>(level)].push_back(value)
                            : channels[channel].push_back({level, value});
               });
@@ -124,19 +126,19 @@ std::vector<std::vector<ValuePair>> value_pairs(const Picture& picture, const Re
   return channels;
 }
 
-Match complete(const Picture& picture, const Recipe& recipe, const Array& target) {
-  ImageSettings settings = recipe.settings;
+Match complete(const Picture& picture, const Candidate& candidate, const Array& target) {
+  ImageSettings settings = candidate.settings;
   settings.dtype = dtype_of(target.info.element).value_or(DType::f32);
-  if (settings.dtype != DType::u8) fit_conversion(value_pairs(picture, recipe), settings);
-  fit_padding(*recipe.target, picture.size, settings);
+  if (settings.dtype != DType::u8) fit_conversion(value_pairs(picture, candidate), settings);
+  fit_padding(*candidate.target, picture.size, settings);
   Match match{settings, render(picture, settings)};
   match.difference = find_difference(held_in_memory(match.tensor), held_in_memory(target), {});
-  match.unexplained = recipe.misfit;
+  match.unexplained = candidate.misfit;
   return match;
 }
 
 /// The geometry with each filter, under each reading of the file that makes a difference.
-std::vector<Recipe> recipes_of(const Recipe& geometry, const SourceImage& source, Element element) {
+std::vector<Candidate> recipes_of(const Candidate& geometry, const SourceImage& source, Element element) {
   const ImageSettings& given = geometry.settings;
   const Planes& target = *geometry.target;
   ImageSettings settings{
@@ -146,26 +148,24 @@ std::vector<Recipe> recipes_of(const Recipe& geometry, const SourceImage& source
   settings.channels = target.axes.channels == 1 ? Channels::gray : Channels::rgb;
   settings.layout = target.axes.layout;
   settings.apply_exif = given.apply_exif;
-  std::vector<Recipe> recipes;
+  std::vector<Candidate> candidates;
   for (const Loader loader : {Loader::opencv, Loader::pillow}) {
     const Picture& before = source.picture(settings);
     settings.loader = loader;
     if (loader == Loader::pillow && target.axes.channels == 3 &&
         source.picture(settings).pixels.text() == before.pixels.text())
       break;
-    for (const Filter filter : {Filter::cv_linear, Filter::pil_bilinear, Filter::pil_bicubic, Filter::cv_area,
-                                Filter::cv_nearest, Filter::affine}) {
-      if (filter == Filter::affine && element == Element::u8) continue;
-      settings.filter = filter;
-      recipes.push_back({settings, &target});
-      if (filter == Filter::pil_bilinear || filter == Filter::pil_bicubic)
-        recipes.emplace_back(Recipe{settings, &target}).settings.pillow = 13;
+    for (const FilterTraits& filter : all_filters()) {
+      if (filter.is_warp && element == Element::u8) continue;
+      settings.filter = filter.filter;
+      candidates.push_back({settings, &target});
+      if (filter.follows_pillow) candidates.emplace_back(Candidate{settings, &target}).settings.pillow = 13;
     }
   }
-  return recipes;
+  return candidates;
 }
 
-bool by_misfit(const Recipe& a, const Recipe& b) { return a.misfit < b.misfit; }
+bool by_misfit(const Candidate& a, const Candidate& b) { return a.misfit < b.misfit; }
 
 }  // namespace
 
@@ -203,12 +203,12 @@ std::vector<ImageAxes> layouts_of(const ResultArray& array) {
                          : std::vector{axes, ImageAxes{1, channels, axes.size, Layout::nhwc}};
   }
   fail("{}: {} of {} is not an image of one or three channels{}", array.label(), shape_text(array.info.shape),
-       info_of(array.info.element).name, array.format == Format::bin ? "; give its --shape" : "");
+       info_of(array.info.element).name, array.format == Format::bin ? message("; give its `shape`") : "");
 }
 
 Match find_match(const SourceImage& source, const Array& target, std::span<const ImageAxes> layouts) {
   std::deque<Planes> targets;
-  std::vector<Recipe> geometries;
+  std::vector<Candidate> geometries;
   for (const ImageAxes& axes : layouts) {
     const Planes& planes = targets.emplace_back(target, axes);
     for (const bool apply_exif : {false, true}) {
@@ -217,7 +217,7 @@ Match find_match(const SourceImage& source, const Array& target, std::span<const
       std::vector<std::pair<double, ImageSettings>> ranked = rank_geometries(picture, planes);
       ranked.resize(std::min(ranked.size(), kGeometriesTried));
       for (const auto& [misfit, settings] : ranked)
-        geometries.emplace_back(Recipe{settings, &planes, misfit}).settings.apply_exif = apply_exif;
+        geometries.emplace_back(Candidate{settings, &planes, misfit}).settings.apply_exif = apply_exif;
     }
   }
   std::stable_sort(geometries.begin(), geometries.end(), by_misfit);
@@ -226,16 +226,17 @@ Match find_match(const SourceImage& source, const Array& target, std::span<const
   // Past this misfit, more than the type's rounding is wrong.
   const double hopeful = std::max(100 * std::pow(precision_of(target.info.element), 2), 1e-7);
   std::optional<Match> nearest;
-  for (const Recipe& geometry : geometries) {
-    std::vector<Recipe> recipes = recipes_of(geometry, source, target.info.element);
-    for_each_index(recipes.size(), [&](std::size_t index) {
-      judge(source.picture(recipes[index].settings), recipes[index]);
+  for (const Candidate& geometry : geometries) {
+    std::vector<Candidate> candidates = recipes_of(geometry, source, target.info.element);
+    for_each_index(candidates.size(), [&](std::size_t index) {
+      judge(source.picture(candidates[index].settings), candidates[index]);
     });
-    std::stable_sort(recipes.begin(), recipes.end(), by_misfit);
-    for (const Recipe& recipe : std::span(recipes).first(kRecipesFitted)) {
-      if (recipe.misfit > 1 || (nearest && recipe.misfit > hopeful && recipe.misfit >= nearest->unexplained))
+    std::stable_sort(candidates.begin(), candidates.end(), by_misfit);
+    for (const Candidate& candidate : std::span(candidates).first(kRecipesFitted)) {
+      if (candidate.misfit > 1 ||
+          (nearest && candidate.misfit > hopeful && candidate.misfit >= nearest->unexplained))
         break;
-      Match match = complete(source.picture(recipe.settings), recipe, target);
+      Match match = complete(source.picture(candidate.settings), candidate, target);
       if (match.difference.count == 0) return match;
       const bool both_hopeful = nearest && std::max(match.unexplained, nearest->unexplained) <= hopeful;
       if (!nearest || (both_hopeful ? match.difference.count < nearest->difference.count

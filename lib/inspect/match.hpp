@@ -3,8 +3,8 @@
 // Which settings turn an image into a tensor. Geometry is ranked on a few samples, then filters on exact
 // pixels, then constants are fitted; whatever is found is rendered whole and compared.
 
+#include "lib/codecs/image/image_file.hpp"
 #include "lib/inspect/difference.hpp"
-#include "lib/io/image/image_file.hpp"
 
 namespace tensorprep {
 

@@ -2,9 +2,9 @@
 #include <cmath>
 #include <set>
 
-#include "lib/image/planner.hpp"
-#include "lib/image/presets.hpp"
 #include "lib/inspect/match.hpp"
+#include "lib/recipes/image/planner.hpp"
+#include "lib/recipes/image/presets.hpp"
 
 namespace tensorprep {
 namespace {

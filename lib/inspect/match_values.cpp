@@ -5,16 +5,16 @@
 #include <algorithm>
 #include <cmath>
 
-#include "lib/image/presets.hpp"
-#include "lib/image/settings.hpp"
 #include "lib/inspect/match.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/recipes/image/presets.hpp"
+#include "lib/recipes/image/settings.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
 
-constexpr int kMostDigits = 7;
-constexpr int kMostSteps = 24;
+constexpr int kMaxDigits = 7;
+constexpr int kMaxSteps = 24;
 
 struct Line {
   double slope;
@@ -77,13 +77,13 @@ float to_digits(double value, int digits) {
 /// Values near an estimate, each with a cost: its digits.
 std::vector<std::pair<int, float>> candidates_near(double estimate, float usual) {
   std::vector<std::pair<int, float>> candidates{{0, usual}};
-  for (int digits = 1; digits <= kMostDigits; ++digits)
+  for (int digits = 1; digits <= kMaxDigits; ++digits)
     candidates.emplace_back(digits, to_digits(estimate, digits));
   auto above = static_cast<float>(estimate);
   float below = above;
-  for (int step = 0; step < kMostSteps; ++step) {
-    candidates.emplace_back(kMostDigits + 2, std::exchange(above, std::nextafter(above, INFINITY)));
-    candidates.emplace_back(kMostDigits + 2, below = std::nextafter(below, -INFINITY));
+  for (int step = 0; step < kMaxSteps; ++step) {
+    candidates.emplace_back(kMaxDigits + 2, std::exchange(above, std::nextafter(above, INFINITY)));
+    candidates.emplace_back(kMaxDigits + 2, below = std::nextafter(below, -INFINITY));
   }
   return candidates;
 }
@@ -131,7 +131,7 @@ std::vector<ImageSettings> scalings(double slope) {
       all.push_back({.divisor = static_cast<float>(divisor), .reciprocal_std = reciprocal});
       all.push_back({.multiplier = static_cast<float>(1 / divisor), .reciprocal_std = reciprocal});
     }
-    for (const int digits : {4, kMostDigits})
+    for (const int digits : {4, kMaxDigits})
       all.push_back({.multiplier = to_digits(slope, digits), .reciprocal_std = reciprocal});
   }
   return all;

@@ -5,7 +5,7 @@
 namespace tensorprep {
 
 std::optional<ImageAxes> image_axes_of(const ArrayInfo& info, std::optional<Layout> layout) {
-  constexpr std::int64_t kMostColumns = 16;  // Of a table or of voxels, as against an image's width.
+  constexpr std::int64_t kMaxColumns = 16;  // Of a table or of voxels, as against an image's width.
   Shape shape = info.shape;
   const std::string& name = info.name;
   if (shape.size() < 2 || shape.size() > 4 || info.count() == 0 || name == "voxels" || name == "points" ||
@@ -16,13 +16,13 @@ std::optional<ImageAxes> image_axes_of(const ArrayInfo& info, std::optional<Layo
   if (shape.size() == 3 && !is_map && (are_channels(shape[0]) || are_channels(shape[2])))
     shape.insert(shape.begin(), 1);
   if (shape.size() < 4) {
-    if (!is_map && shape.back() <= kMostColumns) return std::nullopt;
+    if (!is_map && shape.back() <= kMaxColumns) return std::nullopt;
     shape = {shape.size() == 3 ? shape[0] : 1, 1, shape[shape.size() - 2], shape.back()};
     layout = Layout::nchw;
   }
   const bool is_last = are_channels(shape[3]) && (layout == Layout::nhwc || !are_channels(shape[1]));
   if (is_last) shape = {shape[0], shape[3], shape[1], shape[2]};
-  if (!are_channels(shape[1]) || shape[2] > kDefaultMostPixels / shape[3]) return std::nullopt;
+  if (!are_channels(shape[1]) || shape[2] > kDefaultMaxPixels / shape[3]) return std::nullopt;
   return ImageAxes{shape[0],
                    static_cast<int>(shape[1]),
                    {static_cast<int>(shape[3]), static_cast<int>(shape[2])},

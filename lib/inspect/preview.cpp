@@ -6,14 +6,14 @@
 #include <cmath>
 
 #include "lib/batch/options.hpp"
+#include "lib/codecs/image/png_writer.hpp"
+#include "lib/files/read_file.hpp"
 #include "lib/inspect/planes.hpp"
-#include "lib/io/file/read_file.hpp"
-#include "lib/io/image/png_writer.hpp"
 
 namespace tensorprep {
 namespace {
 
-constexpr std::int64_t kMostPictures = 64;
+constexpr std::int64_t kMaxPictures = 64;
 
 void read_numbers(const nlohmann::json& settings, const char* name, std::span<float> target) {
   if (!settings.contains(name)) return;
@@ -49,8 +49,8 @@ ImageSettings guessed_settings(const Planes& planes, Warnings& warnings) {
   constexpr std::string_view kOpening = "no manifest says";
   if (std::ranges::none_of(warnings, [&](const Warning& said) { return said.text.starts_with(kOpening); })) {
     warn(warnings,
-         "no manifest says how it was made; for values from {:.3g} to {:.3g} this assumes RGB with --divisor "
-         "{} --mean {} --std {}",
+         "no manifest says how it was made; for values from {:.3g} to {:.3g} this assumes RGB with `divisor` "
+         "{} `mean` {} `std` {}",
          lowest, highest, settings.divisor, fmt::join(settings.mean, ","), fmt::join(settings.std, ","));
   }
   return settings;
@@ -171,7 +171,7 @@ class Previewer {
 Picture draw_preview(const std::string& path, const PreviewSettings& settings, Warnings& warnings) {
   Previewer previewer(settings, warnings);
   const std::int64_t first = settings.index.value_or(0);
-  const std::int64_t most = settings.index ? 1 : kMostPictures;
+  const std::int64_t most = settings.index ? 1 : kMaxPictures;
   std::vector<Picture> pictures;
   const auto take = [&](Picture picture, std::int64_t of) {
     pictures.push_back(most == 1 || of == 1 ? std::move(picture) : thumbnail_of(picture));
@@ -187,9 +187,9 @@ Picture draw_preview(const std::string& path, const PreviewSettings& settings, W
     total = previewer.draw(path, first, most, take);
   }
   require(total != 0, "{}: it holds nothing to draw", path);
-  require<UsageError>(!pictures.empty(), "{} holds {} pictures, and --index counts from 0", path, total);
+  require<SettingError>(!pictures.empty(), "{} holds {} pictures, and `index` counts from 0", path, total);
   if (!settings.index && total > most)
-    warn(warnings, "the first {} of {} are shown; --index shows any one", most, total);
+    warn(warnings, "the first {} of {} are shown; `index` shows any one", most, total);
   return pictures.size() == 1 ? pictures.front() : contact_sheet(pictures);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "lib/codecs/image/image_file.hpp"
 #include "lib/inspect/result_file.hpp"
-#include "lib/io/image/image_file.hpp"
 
 namespace tensorprep {
 

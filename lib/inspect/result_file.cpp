@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "lib/batch/destination.hpp"
-#include "lib/io/file/read_file.hpp"
-#include "lib/io/file/walk_folder.hpp"
-#include "lib/io/image/png.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/codecs/image/png.hpp"
+#include "lib/files/read_file.hpp"
+#include "lib/files/walk_folder.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -97,14 +97,14 @@ std::string_view later_array_in(const std::string& path) {
 void apply_type(const RawLayout& raw, const ArrayInfo* model, ResultArray& array) {
   if (!array.is_untyped) return;
   require(model != nullptr || raw.element || raw.shape,
-          "{} has no header and no manifest; say what it holds with --dtype and --shape", array.path);
+          "{} has no header and no manifest; say what it holds with `dtype` and `shape`", array.path);
   const std::uint64_t bytes = array.info.bytes();
   ArrayInfo info{array.info.name, raw.element.value_or(model == nullptr ? Element::f32 : model->element)};
   info.shape = raw.shape.value_or(model == nullptr
                                       ? Shape{static_cast<std::int64_t>(bytes / info_of(info.element).bytes)}
                                       : model->shape);
   require(exact_bytes(info) == bytes,
-          "{}: it has {} bytes, which is not {} of {}; --dtype and --shape say what it holds", array.path,
+          "{}: it has {} bytes, which is not {} of {}; `dtype` and `shape` say what it holds", array.path,
           bytes, shape_text(info.shape), info_of(info.element).name);
   array.info = std::move(info);
   array.is_untyped = false;
@@ -225,8 +225,8 @@ const ResultArray& main_array(std::span<const ResultArray> arrays, const std::op
     names.emplace_back(array.info.name);
     if (arrays.size() == 1 || !is_later_array(array.info.name)) leading.push_back(&array);
   }
-  require<UsageError>(!name && leading.size() == 1, "{} holds {}; choose one with --array",
-                      arrays.front().path, fmt::join(names, ", "));
+  require<SettingError>(!name && leading.size() == 1, "{} holds {}; choose one with `array`",
+                        arrays.front().path, fmt::join(names, ", "));
   return *leading.front();
 }
 

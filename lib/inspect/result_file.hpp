@@ -2,11 +2,11 @@
 
 // Tensor files and PNG masks, ours or anyone's, as arrays.
 
+#include "lib/codecs/file_kind.hpp"
+#include "lib/codecs/tensor/container.hpp"
 #include "lib/common/warnings.hpp"
 #include "lib/inspect/manifest_index.hpp"
-#include "lib/io/file/file_kind.hpp"
-#include "lib/io/tensor/container.hpp"
-#include "lib/io/tensor/stored_array.hpp"
+#include "lib/inspect/readers/stored_array.hpp"
 
 namespace tensorprep {
 

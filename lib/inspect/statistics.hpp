@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "lib/io/tensor/stored_array.hpp"
+#include "lib/inspect/readers/stored_array.hpp"
 
 namespace tensorprep {
 

@@ -1,11 +1,11 @@
 #include "lib/jobs/annotation_job.hpp"
 
 #include "lib/batch/inputs.hpp"
+#include "lib/codecs/labels/segmentation.hpp"
 #include "lib/common/parallel.hpp"
-#include "lib/io/coco/segmentation.hpp"
-#include "lib/io/file/read_file.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/files/read_file.hpp"
 #include "lib/jobs/polygon_extent.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -31,7 +31,7 @@ AnnotationJob::AnnotationJob(MaskSettings mask_settings, const RunOptions& optio
   std::optional<CocoFile> dataset;
   if (const auto& path = settings.annotations) {
     dataset_stamp_ = InputStamp::of_file(*path);
-    dataset = explained(*path, [&] { return read_coco(read_file(*path, kMostJsonBytes)); });
+    dataset = explained(*path, [&] { return read_coco(read_file(*path, kMaxJsonBytes)); });
     dataset_stamp_.checksum = checksum_of(dataset->text.text());
     require(dataset->has_image_table, "{}: it lists no images", *path);
   }
@@ -79,17 +79,18 @@ std::string AnnotationJob::naming_advice(std::size_t first, std::size_t second) 
   const CocoId& second_id = image_of(second).id;
   if (settings.naming == MaskNaming::id || first_id == second_id) return {};
   const bool extensions_differ = extension_of(items[first].image) != extension_of(items[second].image);
-  return fmt::format("; they are the images of ids {} and {}, which {}--name-by id tells apart", first_id,
-                     second_id, extensions_differ ? "--keep-extension or " : "");
+  return message("; they are the images of ids {} and {}, which {}`name-by` id tells apart", first_id,
+                 second_id, extensions_differ ? message("`keep-extension` or ") : "");
 }
 
 Size AnnotationJob::image_size(std::size_t index) const {
   const CocoFile& coco = places[index].source->coco;
   const CocoImage& image = image_of(index);
-  require(
-      image.width > 0 && image.height > 0, "it has no width and height{}",
-      coco.has_image_table || settings.annotations ? "" : "; give the data set's file with --annotations");
-  check_pixel_limit(image.width, image.height, settings.most_pixels);
+  require(image.width > 0 && image.height > 0, "it has no width and height{}",
+          coco.has_image_table || settings.annotations
+              ? ""
+              : message("; give the data set's file with `annotations`"));
+  check_pixel_limit(image.width, image.height, settings.max_pixels);
   return {static_cast<int>(image.width), static_cast<int>(image.height)};
 }
 
@@ -97,7 +98,7 @@ bool AnnotationJob::passes_filters(const CocoAnnotation& annotation, const MaskC
                                    Warnings& warnings) const {
   if (annotation.is_crowd && settings.crowd == Crowd::skip) return false;
   if (settings.min_score && !annotation.has_score)
-    warn(warnings, "annotation {} has no score, so --min-score keeps it", annotation.id);
+    warn(warnings, "annotation {} has no score, so `min-score` keeps it", annotation.id);
   if (settings.min_score && annotation.has_score && annotation.score < *settings.min_score) return false;
   if (mask_class == nullptr) return settings.only_classes.empty();
   if (mask_class->is_unmapped) {
@@ -115,7 +116,7 @@ void AnnotationJob::check_drawable(const CocoAnnotation& annotation, const MaskC
   require(mask_class != nullptr || !draws_class, "its category_id, {}, is not among the categories",
           annotation.category.empty() ? "none" : annotation.category);
   require(settings.overlap != Overlap::score || annotation.has_score,
-          "it has no score, which --overlap score needs");
+          "it has no score, which `overlap` score needs");
 }
 
 ImageObjects AnnotationJob::read_objects(std::size_t index, Result& result) const {

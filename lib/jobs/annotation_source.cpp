@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "lib/codecs/labels/segmentation.hpp"
 #include "lib/common/limits.hpp"
 #include "lib/common/parallel.hpp"
-#include "lib/io/coco/segmentation.hpp"
-#include "lib/io/file/read_file.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/files/read_file.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -98,7 +98,7 @@ void mark_repeated_ids(AnnotationSource& source) {
 
 AnnotationSource read_annotation_source(const std::string& path, const CocoFile* dataset) {
   AnnotationSource source{.stamp = InputStamp::of_file(path)};
-  CocoFile& coco = source.coco = read_coco(read_file(path, kMostJsonBytes));
+  CocoFile& coco = source.coco = read_coco(read_file(path, kMaxJsonBytes));
   coco.path = path;
   source.stamp.checksum = checksum_of(coco.text.text());
   if (!coco.has_image_table && dataset != nullptr) {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "lib/batch/input_stamp.hpp"
+#include "lib/codecs/labels/coco_file.hpp"
 #include "lib/common/warnings.hpp"
-#include "lib/io/coco/coco_file.hpp"
 
 namespace tensorprep {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "lib/io/file/read_file.hpp"
-#include "lib/io/text/json_document.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/files/read_file.hpp"
+#include "lib/text/json_document.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -33,7 +33,7 @@ struct ValueFile {
 };
 
 ValueFile read_value_file(const std::string& path) {
-  const nlohmann::json document = parse_json_document(read_file(path, kMostJsonBytes).text());
+  const nlohmann::json document = parse_json_document(read_file(path, kMaxJsonBytes).text());
   require(document.is_object(), "it is not a JSON object from class name to value");
   ValueFile file;
   const auto add = [&](const std::string& name, const nlohmann::json& value, std::string id) {
@@ -75,7 +75,7 @@ ClassTable::ClassTable(std::span<const CocoFile* const> files, const MaskSetting
     hint_of_background_class(files, remarks);
   if (settings.classes == "raw") assign_raw_ids(files);
   for (const MaskClass& entry : classes_) highest_ = std::max(highest_, entry.value);
-  require<UsageError>(highest_ <= kHighestValue, "there are more than {} classes", kHighestValue);
+  require<SettingError>(highest_ <= kHighestValue, "there are more than {} classes", kHighestValue);
 }
 
 void ClassTable::gather(std::span<const CocoFile* const> files) {
@@ -85,8 +85,8 @@ void ClassTable::gather(std::span<const CocoFile* const> files) {
     for (const CocoCategory& category : file->categories) {
       const std::string& name = category.name.empty() ? category.id : category.name;
       const std::string& known = names.emplace(category.id, name).first->second;
-      require<UsageError>(known == name, "category id {} is '{}' in {} and '{}' in {}", category.id, known,
-                          origins.emplace(category.id, file).first->second->path, name, file->path);
+      require<SettingError>(known == name, "category id {} is '{}' in {} and '{}' in {}", category.id, known,
+                            origins.emplace(category.id, file).first->second->path, name, file->path);
     }
   }
   // Results lists and SA-1B files have no table, and the latter no categories at all.
@@ -112,10 +112,10 @@ void ClassTable::assign_raw_ids(std::span<const CocoFile* const> files) {
     entry.value = id >= 1 && id <= kHighestValue ? static_cast<int>(id) : 0;
     if (entry.value != 0) continue;
     // Exports often have an unused class 0, which is no obstacle.
-    require<UsageError>(!has_annotations(files, entry.id),
-                        "--classes raw cannot draw '{}': its id, {}, is not from 1 to {} (0 is "
-                        "background); use --classes contiguous",
-                        entry.name, id_json(entry.id).text, kHighestValue);
+    require<SettingError>(!has_annotations(files, entry.id),
+                          "`classes` raw cannot draw '{}': its id, {}, is not from 1 to {} (0 is "
+                          "background); use `classes` contiguous",
+                          entry.name, id_json(entry.id).text, kHighestValue);
   }
 }
 
@@ -124,7 +124,7 @@ void ClassTable::assign_from_file(const std::string& path, Warnings& remarks) {
   try {
     file = read_value_file(path);
   } catch (const Error& error) {
-    fail<UsageError>("--classes {}: {}", path, error.what());
+    fail<SettingError>("`classes` {}: {}", path, error.what());
   }
   highest_ = file.highest;
   for (MaskClass& entry : classes_) {
@@ -134,8 +134,8 @@ void ClassTable::assign_from_file(const std::string& path, Warnings& remarks) {
         first, last, [&](const auto& listed) { return listed.second.first == id_json(entry.id).text; });
     entry.is_unmapped = first == last;
     entry.value = entry.is_unmapped ? 0 : (same_id != last ? same_id : first)->second.second;
-    require<UsageError>(entry.is_unmapped || entry.value != 0,
-                        "--classes {}: '{}' has the value 0, which is background", path, entry.name);
+    require<SettingError>(entry.is_unmapped || entry.value != 0,
+                          "`classes` {}: '{}' has the value 0, which is background", path, entry.name);
   }
   for (const MaskClass& entry : classes_) file.by_name.erase(entry.name);
   std::vector<std::string> unmatched;
@@ -144,7 +144,7 @@ void ClassTable::assign_from_file(const std::string& path, Warnings& remarks) {
   }
   constexpr std::size_t kNamedKeys = 20;
   if (!unmatched.empty() && !classes_.empty())
-    hint(remarks, "--classes {} has names that match no category: {}", path,
+    hint(remarks, "`classes` {} has names that match no category: {}", path,
          first_few(unmatched, kNamedKeys));
 }
 
@@ -158,7 +158,7 @@ void ClassTable::hint_of_background_class(std::span<const CocoFile* const> files
                                                    "unlabelled", "void", "none"};
   if (std::ranges::count(kWords, word) == 0 || has_annotations(files, first->id)) return;
   hint(remarks,
-       "category 0, '{}', gets the value {} like any other class; --classes raw keeps the ids as values",
+       "category 0, '{}', gets the value {} like any other class; `classes` raw keeps the ids as values",
        first->name, first->value);
 }
 
@@ -170,9 +170,9 @@ std::string ClassTable::name_meant_by(const std::string& typed) const {
   }
   const auto spaced =
       std::ranges::find(classes_, bare, [](const MaskClass& entry) { return trimmed(entry.name); });
-  require<UsageError>(spaced != classes_.end(), "--only-classes: there is no class '{}'", bare);
-  fail<UsageError>("--only-classes: there is no class '{}', but there is '{}', with its spaces", typed,
-                   spaced->name);
+  require<SettingError>(spaced != classes_.end(), "`only-classes`: there is no class '{}'", bare);
+  fail<SettingError>("`only-classes`: there is no class '{}', but there is '{}', with its spaces", typed,
+                     spaced->name);
 }
 
 void ClassTable::keep_only() {

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "lib/io/coco/coco_file.hpp"
+#include "lib/codecs/labels/coco_file.hpp"
 #include "lib/jobs/mask_settings.hpp"
 
 namespace tensorprep {
@@ -20,7 +20,8 @@ Json id_json(const CocoId& id);
 /// The value of each category in a mask.
 class ClassTable {
  public:
-  /// @throws UsageError if a value would collide with background or ignore, or files disagree on a category.
+  /// @throws SettingError if a value would collide with background or ignore, or files disagree on a
+  /// category.
   ClassTable(std::span<const CocoFile* const> files, const MaskSettings& settings, Warnings& remarks);
 
   /// Null if there is no such category.

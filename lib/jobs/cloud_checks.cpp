@@ -1,6 +1,6 @@
 #include "lib/jobs/cloud_checks.hpp"
 
-#include "lib/io/text/text.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -21,7 +21,7 @@ void check_intensity(std::span<const float> values, const VoxelJobSettings& sett
       settings.full_intensity > 1 && range.max <= 1 && range.max != std::floor(range.max);
   if (range.max <= kSlack * settings.full_intensity && !is_too_small) return;
   hint(warnings,
-       "its intensities reach {:g}, and those of the preset's data set go from 0 to {}; --intensity-scale "
+       "its intensities reach {:g}, and those of the preset's data set go from 0 to {}; `intensity-scale` "
        "converts them, as in {}",
        range.max, settings.full_intensity, is_too_small ? "255" : "1/255");
 }

@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "lib/common/named.hpp"
-#include "lib/image/presets.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/recipes/image/presets.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -53,7 +53,7 @@ const Processor& processor_of(const json& config, Warnings& warnings) {
   }
   if (name.ends_with("Fast")) {
     hint(warnings,
-         "{} is the torchvision backend, which resizes differently; --from-hf gives the bytes of the Pillow "
+         "{} is the torchvision backend, which resizes differently; `from-hf` gives the bytes of the Pillow "
          "backend",
          name);
   }

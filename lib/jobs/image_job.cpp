@@ -5,15 +5,15 @@
 
 #include "kernels/jpeg/decode.hpp"
 #include "lib/batch/inputs.hpp"
+#include "lib/codecs/image/jpeg_plan.hpp"
+#include "lib/codecs/image/orientation.hpp"
 #include "lib/common/parallel.hpp"
-#include "lib/image/geometry.hpp"
-#include "lib/image/level_expander.hpp"
-#include "lib/image/planner.hpp"
-#include "lib/image/renderer.hpp"
-#include "lib/image/settings.hpp"
-#include "lib/io/file/read_file.hpp"
-#include "lib/io/image/jpeg_plan.hpp"
-#include "lib/io/image/orientation.hpp"
+#include "lib/files/read_file.hpp"
+#include "lib/recipes/image/geometry.hpp"
+#include "lib/recipes/image/level_expander.hpp"
+#include "lib/recipes/image/planner.hpp"
+#include "lib/recipes/image/renderer.hpp"
+#include "lib/recipes/image/settings.hpp"
 
 namespace tensorprep {
 namespace {
@@ -38,7 +38,7 @@ class ImageJob : public Job {
  public:
   ImageJob(ImageJobSettings job_settings, const RunOptions& options, const Destination& destination)
       : settings(std::move(job_settings)),
-        reading{settings.image.loader, settings.image.apply_exif, settings.most_pixels,
+        reading{settings.image.loader, settings.image.apply_exif, settings.max_pixels,
                 settings.arrays_are_bgr},
         renderer(settings.image),
         writes_folder(destination.is_folder) {
@@ -47,8 +47,8 @@ class ImageJob : public Job {
         options, {std::span(kExtensions).first(kExtensions.size() - (pads ? 1 : 0)), kUnreadExtensions},
         destination, remarks);
     traits = {.noun = "image", .arrays = {settings.tensor_name}};
-    traits.stacking_advice =
-        pads ? "give --size without --stride, or --pad-to-largest" : "give --size or --crop";
+    traits.stacking_advice = pads ? message("give `size` without `stride`, or `pad-to-largest`")
+                                  : message("give `size` or `crop`");
     if (destination.is_stack && settings.image.pad_to_largest) {
       common_canvas = largest_canvas();
       traits.arrays.emplace_back("pixel_mask");
@@ -123,7 +123,7 @@ class PictureTask : public Task {
     jpeg_.reset();
     file_ = {};
     result.arrays[0].data = Bytes(rendered_bytes());
-    renderer().render(request(picture(), result.arrays[0].data.data()));
+    renderer().render(picture(), request(picture(), result.arrays[0].data.data()).regions.front());
   }
 
   void measure() override { describe(); }
@@ -144,7 +144,7 @@ class PictureTask : public Task {
   [[nodiscard]] const JpegPlan* jpeg() const { return jpeg_.get(); }
   [[nodiscard]] ImageView picture() const { return picture_.view(); }
   [[nodiscard]] ImageRequest request(const ImageView& image, void* out) const {
-    return {image, placement_, out};
+    return {image, {{whole_picture(placement_, job_.settings.image.filter), out}}};
   }
 
   [[nodiscard]] ArrayInfo tensor() const {

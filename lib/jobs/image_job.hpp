@@ -11,7 +11,7 @@ struct ImageJobSettings {
   std::string tensor_name = "images";
   bool arrays_are_bgr = false;
   bool own_jpeg_decoder = true;
-  std::int64_t most_pixels = kDefaultMostPixels;
+  std::int64_t max_pixels = kDefaultMaxPixels;
 };
 
 /// The job of `letterbox` and `normalize`, with its inputs found.

@@ -2,10 +2,10 @@
 #include <libdeflate.h>
 
 #include "kernels/mask/masks.hpp"
-#include "lib/image/geometry.hpp"
-#include "lib/io/image/png_writer.hpp"
+#include "lib/codecs/image/png_writer.hpp"
 #include "lib/jobs/annotation_job.hpp"
-#include "lib/mask/letterbox_mask.hpp"
+#include "lib/recipes/image/geometry.hpp"
+#include "lib/recipes/mask/letterbox_mask.hpp"
 
 namespace tensorprep {
 namespace {
@@ -19,21 +19,21 @@ class MaskJob : public AnnotationJob {
   MaskJob(const MaskSettings& mask_settings, const RunOptions& options, const Destination& destination)
       : AnnotationJob(mask_settings, options, destination), writes_png(destination.format == Format::png) {
     const bool many_classes = settings.mode == MaskMode::semantic && classes->highest_value() > 254;
-    require<UsageError>(!settings.palette || !many_classes,
-                        "--palette holds class values up to 254, and these reach {}",
-                        classes->highest_value());
-    require<UsageError>(writes_png || (!settings.palette && settings.mode != MaskMode::objects),
-                        "--palette and --mode objects need a folder of PNG files");
+    require<SettingError>(!settings.palette || !many_classes,
+                          "`palette` holds class values up to 254, and these reach {}",
+                          classes->highest_value());
+    require<SettingError>(writes_png || (!settings.palette && settings.mode != MaskMode::objects),
+                          "`palette` and `mode` objects need a folder of PNG files");
     plan.pixel_bytes = many_classes || (settings.mode == MaskMode::instance && !settings.palette) ? 2 : 1;
     plan.contested_value = ignore_value();
     plan.stacking = settings.overlap == Overlap::smallest ? Stacking::smallest_on_top : Stacking::last_on_top;
     if (settings.overlap == Overlap::ignore) plan.stacking = Stacking::contested;
-    require<UsageError>(settings.pad_value <= ignore_value(),
-                        "--pad-value {} does not fit this run's 8-bit masks", settings.pad_value);
+    require<SettingError>(settings.pad_value <= ignore_value(),
+                          "`pad-value` {} does not fit this run's 8-bit masks", settings.pad_value);
 
     traits.arrays = {"mask"};
     traits.numbers_files = settings.mode == MaskMode::objects;
-    traits.stacking_advice = "give --letterbox";
+    traits.stacking_advice = message("give `letterbox`");
     const std::string legend = classes_json();
     traits.derived_settings.add("classes_crc32", libdeflate_crc32(0, legend.data(), legend.size()));
     traits.folder_files.emplace_back(kLegendName, legend);
@@ -60,7 +60,7 @@ class MaskJob : public AnnotationJob {
       if (path < previous) {
         return hint(remarks,
                     "the rows follow the annotations, where {} comes before {}, but a stacked folder of "
-                    "images follows its names; to pair the rows, give letterbox or normalize a --list in the "
+                    "images follows its names; to pair the rows, give letterbox or normalize a `list` in the "
                     "annotations' order of images",
                     previous, path);
       }
@@ -89,7 +89,7 @@ class MaskTask : public Task {
       : job_(job), settings_(job.settings), index_(index), size_(job.image_size(index)) {
     if (!settings_.letterbox) return;
     placement_ = place_image(*settings_.letterbox, size_);
-    check_pixel_limit(placement_->canvas.width, placement_->canvas.height, settings_.most_pixels);
+    check_pixel_limit(placement_->canvas.width, placement_->canvas.height, settings_.max_pixels);
   }
 
   [[nodiscard]] std::uint64_t memory() const override {

@@ -21,7 +21,7 @@ struct MaskSettings {
   std::optional<std::string> annotations;
   std::optional<double> min_score;
   MaskNaming naming = MaskNaming::file;
-  std::int64_t most_pixels = kDefaultMostPixels;
+  std::int64_t max_pixels = kDefaultMaxPixels;
 
   std::optional<ImageSettings> letterbox;
   int pad_value = 0;

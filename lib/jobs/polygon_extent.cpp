@@ -2,7 +2,7 @@
 
 #include "kernels/mask/box_frame.hpp"
 #include "kernels/mask/rasterizer.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {

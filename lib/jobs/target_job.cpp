@@ -4,13 +4,13 @@
 #include <cmath>
 
 #include "kernels/mask/masks.hpp"
+#include "lib/codecs/labels/segmentation.hpp"
 #include "lib/common/parallel.hpp"
-#include "lib/io/coco/segmentation.hpp"
-#include "lib/io/file/read_file.hpp"
-#include "lib/io/text/json_document.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/files/read_file.hpp"
 #include "lib/jobs/annotation_job.hpp"
-#include "lib/mask/targets.hpp"
+#include "lib/recipes/mask/targets.hpp"
+#include "lib/text/json_document.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -60,7 +60,7 @@ std::pair<CocoId, Box> read_box_entry(const nlohmann::json& entry) {
   Box box{};
   for (std::size_t corner = 0; corner < box.size(); ++corner) {
     const double number = parse_real<double>(text(entry["box"][corner])).value_or(NAN);
-    require(std::abs(number) <= kMostCoordinate, "its box has {} for a coordinate",
+    require(std::abs(number) <= kMaxCoordinate, "its box has {} for a coordinate",
             excerpt(entry["box"][corner].dump()));
     box[corner] = static_cast<float>(number);
   }
@@ -130,7 +130,7 @@ class TargetJob : public AnnotationJob {
   }
 
   [[nodiscard]] std::vector<TargetRow> rows_of_boxes(const std::string& path) const {
-    const nlohmann::json list = parse_json_document(read_file(path, kMostJsonBytes).text());
+    const nlohmann::json list = parse_json_document(read_file(path, kMaxJsonBytes).text());
     require(list.is_array(), "it is not a JSON list of boxes");
     constexpr std::size_t kRepeated = SIZE_MAX;
     std::unordered_map<std::string_view, std::size_t> by_id;

@@ -3,10 +3,10 @@
 #include "kernels/voxel/voxelize.hpp"
 #include "lib/batch/inputs.hpp"
 #include "lib/common/limits.hpp"
-#include "lib/io/file/read_file.hpp"
+#include "lib/files/read_file.hpp"
 #include "lib/jobs/cloud_checks.hpp"
-#include "lib/voxel/planner.hpp"
-#include "lib/voxel/presets.hpp"
+#include "lib/recipes/voxel/planner.hpp"
+#include "lib/recipes/voxel/presets.hpp"
 
 namespace tensorprep {
 namespace {
@@ -26,9 +26,9 @@ class VoxelJob : public Job {
         plan(plan_voxels(settings.voxel)),
         writes_folder(destination.is_folder),
         streams_values(writes_folder && plan.slots() > 1) {
-    require<UsageError>(
+    require<SettingError>(
         !settings.fits_range || !destination.is_stack,
-        "--range auto gives each cloud its own grid, so clouds cannot be stacked; write to a folder");
+        "`range` auto gives each cloud its own grid, so clouds cannot be stacked; write to a folder");
     if (destination.is_stack && plan.rows == VoxelRows::packed) plan.rows = VoxelRows::indexed;
     items = find_inputs(options, {kExtensions, kUnreadExtensions}, destination, remarks);
     traits.noun = "cloud";
@@ -79,8 +79,8 @@ class CloudTask : public Task {
   [[nodiscard]] std::uint64_t memory() const override {
     // Beside the file: its points as floats, and the tables that group them.
     const std::uint64_t bytes = status_of(path_).value_or(FileStatus{}).size;
-    const double voxels = job_.bytes_of(job_.plan.most_rows(bytes / (3 * sizeof(float))));
-    return 5 * bytes + static_cast<std::uint64_t>(std::min<double>(voxels, kMostResultBytes));
+    const double voxels = job_.bytes_of(job_.plan.max_rows(bytes / (3 * sizeof(float))));
+    return 5 * bytes + static_cast<std::uint64_t>(std::min<double>(voxels, kMaxResultBytes));
   }
 
   void load() override {
@@ -90,10 +90,10 @@ class CloudTask : public Task {
     cloud_ = {values.data(), static_cast<std::uint32_t>(values.size() / job_.plan.point_values), nullptr,
               settings.fits_range ? grid_around(values, settings.voxel) : grid_of(settings.voxel)};
     check_cloud_values(cloud_, settings, result.warnings);
-    most_rows_ = job_.plan.most_rows(cloud_.capacity);
-    if (job_.bytes_of(most_rows_) > kRoomOnTrust)
-      most_rows_ = job_.plan.rows_of(group_points_cpu(cloud_, job_.plan).counts);
-    check_result_limit(job_.bytes_of(most_rows_));
+    max_rows_ = job_.plan.max_rows(cloud_.capacity);
+    if (job_.bytes_of(max_rows_) > kRoomOnTrust)
+      max_rows_ = job_.plan.rows_of(group_points_cpu(cloud_, job_.plan).counts);
+    check_result_limit(job_.bytes_of(max_rows_));
   }
 
   void run() override {
@@ -137,7 +137,7 @@ class CloudTask : public Task {
   }
 
   [[nodiscard]] const CloudWork& cloud() const { return cloud_; }
-  [[nodiscard]] std::size_t most_rows() const { return most_rows_; }
+  [[nodiscard]] std::size_t max_rows() const { return max_rows_; }
 
  private:
   Bytes read_points() {
@@ -186,7 +186,7 @@ class CloudTask : public Task {
     } else if (!job_.settings.grid_was_chosen && counts.outside > counts.points / 4) {
       const Names<VoxelPreset>& presets = voxel_presets();
       warn(warnings,
-           "{} of {} points lie outside the default grid, {}; choose --range auto, a --range, or a --preset "
+           "{} of {} points lie outside the default grid, {}; choose `range` auto, a `range`, or a `preset` "
            "from {}",
            counts.outside, counts.points, presets.front().name, list_names(presets));
     } else if (counts.kept == 0) {
@@ -198,12 +198,12 @@ class CloudTask : public Task {
       if (std::abs(grid.min[axis]) < kFarInCells * grid.size[axis]) continue;
       warn(
           warnings,
-          "at {} = {:.0f}, f32 is too coarse for cells of {}; --origin shifts points before they are rounded",
+          "at {} = {:.0f}, f32 is too coarse for cells of {}; `origin` shifts points before they are rounded",
           "xyz"[axis], grid.min[axis], grid.size[axis]);
       break;
     }
     if (counts.over_max_voxels != 0) {
-      warn(warnings, "{} points, all from late in the file, are lost to --max-voxels {}",
+      warn(warnings, "{} points, all from late in the file, are lost to `max-voxels` {}",
            counts.over_max_voxels, job_.plan.max_voxels);
     }
   }
@@ -212,7 +212,7 @@ class CloudTask : public Task {
   const std::string& path_;
   Bytes values_;
   CloudWork cloud_;
-  std::size_t most_rows_ = 0;
+  std::size_t max_rows_ = 0;
 };
 
 std::unique_ptr<Task> VoxelJob::open(std::size_t index) const {
@@ -222,18 +222,18 @@ std::unique_ptr<Task> VoxelJob::open(std::size_t index) const {
 void VoxelJob::run_on_gpu(const GpuBatch& batch) const {
   Workspace& workspace = batch.workspace;
   std::vector<CloudWork> clouds;
-  std::size_t most_rows = 0;
+  std::size_t max_rows = 0;
   std::size_t points = 0;
   for (const Task* task : batch.tasks) {
     CloudWork& cloud = clouds.emplace_back(static_cast<const CloudTask*>(task)->cloud());
     cloud.points =
         workspace.upload(std::span(cloud.points, std::size_t{cloud.capacity} * plan.point_values)).data();
-    most_rows += static_cast<const CloudTask*>(task)->most_rows();
+    max_rows += static_cast<const CloudTask*>(task)->max_rows();
     points += cloud.capacity;
   }
-  require<DeviceMemoryError>(std::max(points, most_rows) <= INT32_MAX,
+  require<DeviceMemoryError>(std::max(points, max_rows) <= INT32_MAX,
                              "the batch has too many points for one launch");
-  const VoxelCapacity room = capacity_of(plan, most_rows, clouds.size());
+  const VoxelCapacity room = capacity_of(plan, max_rows, clouds.size());
   const VoxelBuffers device{{workspace.allocate<std::byte>(room.voxels), room.voxels},
                             {workspace.allocate<std::int32_t>(room.coords), room.coords},
                             {workspace.allocate<std::int32_t>(room.num_points), room.num_points},

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lib/batch/destination.hpp"
-#include "lib/io/cloud/cloud_file.hpp"
+#include "lib/codecs/cloud/cloud_file.hpp"
 #include "tensorprep/voxelize.hpp"
 
 namespace tensorprep {

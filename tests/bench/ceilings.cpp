@@ -7,10 +7,10 @@
 #include <filesystem>
 #include <thread>
 
+#include "lib/codecs/image/jpeg_decoder.hpp"
 #include "lib/common/require.hpp"
-#include "lib/io/file/descriptor.hpp"
-#include "lib/io/image/jpeg_decoder.hpp"
-#include "lib/io/text/text.hpp"
+#include "lib/files/descriptor.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep::test {
 namespace {

@@ -3,10 +3,10 @@
 
 #include <cstdio>
 
-#include "lib/io/cloud/cloud_file.hpp"
-#include "lib/io/file/read_file.hpp"
-#include "lib/io/image/image_file.hpp"
-#include "lib/voxel/presets.hpp"
+#include "lib/codecs/cloud/cloud_file.hpp"
+#include "lib/codecs/image/image_file.hpp"
+#include "lib/files/read_file.hpp"
+#include "lib/recipes/voxel/presets.hpp"
 #include "tests/bench/timing.hpp"
 
 namespace tensorprep::test {

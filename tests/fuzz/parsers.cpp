@@ -5,20 +5,20 @@
 #include "kernels/jpeg/decode.hpp"
 #include "kernels/mask/masks.hpp"
 #include "lib/batch/known_records.hpp"
-#include "lib/io/cloud/columns.hpp"
-#include "lib/io/coco/coco_file.hpp"
-#include "lib/io/coco/segmentation.hpp"
-#include "lib/io/file/file_kind.hpp"
-#include "lib/io/image/codecs.hpp"
-#include "lib/io/image/jpeg_plan.hpp"
-#include "lib/io/tensor/npy.hpp"
-#include "lib/io/tensor/stored_array.hpp"
-#include "lib/io/text/json_document.hpp"
+#include "lib/codecs/cloud/columns.hpp"
+#include "lib/codecs/file_kind.hpp"
+#include "lib/codecs/image/codecs.hpp"
+#include "lib/codecs/image/jpeg_plan.hpp"
+#include "lib/codecs/labels/coco_file.hpp"
+#include "lib/codecs/labels/segmentation.hpp"
+#include "lib/codecs/tensor/npy.hpp"
+#include "lib/inspect/readers/stored_array.hpp"
+#include "lib/text/json_document.hpp"
 
 namespace tensorprep::test {
 namespace {
 
-constexpr ImageReading kReading{.apply_exif = true, .most_pixels = 1 << 16};
+constexpr ImageReading kReading{.apply_exif = true, .max_pixels = 1 << 16};
 
 /// For readers that take a path.
 class FileInMemory {
@@ -57,7 +57,7 @@ void coco(const Bytes& file) {
   constexpr std::size_t kPieceBytes = 40;
   for (const CocoAnnotation& annotation : read_coco(file, kPieceBytes).annotations) {
     const Size size = size_of_rle(annotation.segmentation).value_or(Size{70, 20});
-    check_pixel_limit(size.width, size.height, kReading.most_pixels);
+    check_pixel_limit(size.width, size.height, kReading.max_pixels);
     Shapes shapes;
     if (!add_segmentation(annotation.segmentation, size, shapes).drawn) continue;
     std::vector<std::uint8_t> canvas(static_cast<std::size_t>(size.width) * size.height);

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "lib/io/file/read_file.hpp"
+#include "lib/files/read_file.hpp"
 #include "tests/fuzz/parsers.hpp"
 
 namespace tensorprep::test {

@@ -1,7 +1,7 @@
 #include <deque>
 
-#include "lib/image/planner.hpp"
-#include "lib/image/presets.hpp"
+#include "lib/recipes/image/planner.hpp"
+#include "lib/recipes/image/presets.hpp"
 #include "tests/support/backend.hpp"
 #include "tests/support/plain_image.hpp"
 #include "tests/support/random.hpp"

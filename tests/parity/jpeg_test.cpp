@@ -4,8 +4,8 @@
 #include <hwy/targets.h>
 
 #include "kernels/jpeg/decode.hpp"
-#include "lib/io/image/jpeg_plan.hpp"
-#include "lib/io/image/orientation.hpp"
+#include "lib/codecs/image/jpeg_plan.hpp"
+#include "lib/codecs/image/orientation.hpp"
 #include "tests/support/backend.hpp"
 #include "tests/support/jpeg_files.hpp"
 
@@ -44,7 +44,7 @@ class Jpeg : public BackendTest {
     for (const std::string& text : files) {
       const Bytes file = Bytes::copy_of(std::span(text));
       try {
-        const ImageHeader header = read_image_header(file, {.apply_exif = true, .most_pixels = 1 << 22});
+        const ImageHeader header = read_image_header(file, {.apply_exif = true, .max_pixels = 1 << 22});
         std::unique_ptr<JpegPlan> plan = header.is_common_jpeg ? plan_jpeg(file, header) : nullptr;
         if (!plan) continue;
         plans.push_back(std::move(plan));

@@ -11,12 +11,12 @@ using Cloud = std::vector<float>;
 
 VoxelSettings random_settings(Random& random, VoxelFeatures features) {
   VoxelSettings settings;
-  const int most_cells = random.pick({2, 12, 500, 60000});  // The last needs 64-bit keys.
+  const int max_cells = random.pick({2, 12, 500, 60000});  // The last needs 64-bit keys.
   for (int axis = 0; axis < 3; ++axis) {
     settings.voxel_size[axis] = random.pick({0.05F, 0.075F, 0.16F, 0.5F, 4.0F});
     settings.range[axis] = static_cast<float>(random.real(-60, 5));
     settings.range[3 + axis] =
-        settings.range[axis] + settings.voxel_size[axis] * static_cast<float>(random.between(1, most_cells));
+        settings.range[axis] + settings.voxel_size[axis] * static_cast<float>(random.between(1, max_cells));
   }
   settings.max_points_per_voxel = random.pick({1, 2, 5, 32, 33, 150});
   settings.max_voxels = random.pick({1, 7, 100, 900});

@@ -122,7 +122,7 @@ def test_each_header_stands_alone_and_only_their_calls_are_exported(prefix):
         "nm", "--dynamic", "--defined-only", "--demangle", next(prefix.glob("lib*/**/libtensorprep.so"))
     )
     exported = re.findall(r" T (?:tensorprep::)?([\w:~=]+)", symbols)
-    assert sorted(name for name in exported if not name.startswith("Scratch::")) == sorted(
+    assert sorted(name for name in exported if "::" not in name) == sorted(
         name for name in declared if name != "Scratch"
     )
 

@@ -5,7 +5,7 @@
 #include "kernels/jpeg/block.hpp"
 #include "kernels/jpeg/entropy.hpp"
 #include "kernels/jpeg/pixel.hpp"
-#include "lib/io/image/jpeg_decoder.hpp"
+#include "lib/codecs/image/jpeg_decoder.hpp"
 
 namespace tensorprep::test {
 namespace {

@@ -1,11 +1,11 @@
-#include "lib/io/coco/json_pieces.hpp"
+#include "lib/codecs/labels/json_pieces.hpp"
 
 #include <gtest/gtest.h>
 
 #include <fmt/core.h>
 
-#include "lib/io/coco/coco_file.hpp"
-#include "lib/io/file/read_file.hpp"
+#include "lib/codecs/labels/coco_file.hpp"
+#include "lib/files/read_file.hpp"
 #include "tensorprep/error.hpp"
 #include "tests/support/random.hpp"
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <filesystem>
 
-#include "lib/io/cloud/cloud_file.hpp"
-#include "lib/io/file/read_file.hpp"
+#include "lib/codecs/cloud/cloud_file.hpp"
+#include "lib/files/read_file.hpp"
 #include "tests/support/random.hpp"
 
 namespace tensorprep::test {

@@ -1,4 +1,4 @@
-#include "lib/io/image/png_writer.hpp"
+#include "lib/codecs/image/png_writer.hpp"
 
 #include <png.h>
 

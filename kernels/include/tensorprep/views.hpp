@@ -5,12 +5,14 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "tensorprep/dtype.hpp"
 
 namespace tensorprep {
 
+/// Where a buffer lies. An output that does not say is taken to lie where the call that is given it works.
 enum class Memory { host, device };
 
 struct Size {
@@ -39,6 +41,7 @@ struct TensorView {
   std::size_t bytes = 0;
   DType dtype = DType::f32;
   std::array<std::int64_t, 4> shape{};
+  std::optional<Memory> memory = std::nullopt;
 };
 
 /// Room for a batch of pictures, the rows of one following those of another.
@@ -47,6 +50,7 @@ struct PictureBuffer {
   std::size_t bytes = 0;
   PixelFormat format = PixelFormat::rgb;  ///< `rgb`, `bgr`, or with an alpha of 255, `rgba` or `bgra`.
   std::size_t pitch = 0;                  ///< Bytes from one row to the next; 0 for packed rows.
+  std::optional<Memory> memory = std::nullopt;
 };
 
 /// One cloud: a row of floats per point, beginning with x, y, z.
@@ -73,6 +77,7 @@ struct VoxelBuffers {
   std::span<std::int32_t> coords;
   std::span<std::int32_t> num_points;
   std::span<VoxelCounts> counts;  ///< One per cloud.
+  std::optional<Memory> memory = std::nullopt;
 };
 
 enum class VoxelFeatures {

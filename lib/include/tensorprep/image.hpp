@@ -38,7 +38,7 @@ struct ImageSettings {
   /// DETR.
   Rounding resize_rounding = Rounding::down;
   Filter filter = Filter::pil_bilinear;
-  int pillow = 12;  ///< Or 13, which resizes more shapes down before across, and so rounds differently.
+  int pillow = 12;  ///< Or 13, which resizes more shapes vertically first, and so rounds differently.
 
   std::optional<Size> crop;  ///< normalize only.
   Rounding crop_rounding = Rounding::even;
@@ -93,7 +93,7 @@ std::vector<Placement> preprocess_images(std::span<const ImageView> images, cons
 
 /// Gives the same bytes on the GPU. `out` is device memory; host images are copied before this returns.
 /// Enqueues on `stream` and returns without waiting.
-/// @throws Error as above, before any launch; SystemError if CUDA fails.
+/// @throws Error as above, before any launch; DeviceError if CUDA fails.
 std::vector<Placement> preprocess_images(std::span<const ImageView> images, const ImageSettings& settings,
                                          const TensorView& out, Scratch& scratch, Stream stream);
 

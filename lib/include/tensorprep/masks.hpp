@@ -26,7 +26,7 @@ void draw_targets(const PolygonsView& polygons, const BoxesView& boxes, const Ta
 /// Enqueues on `stream` and returns without waiting, so the contents of device lists are not checked:
 /// an index that points past its list gives an empty ring or object, and a value that is not finite a
 /// meaningless target.
-/// @throws Error as above, before any launch; SystemError if CUDA fails.
+/// @throws Error as above, before any launch; DeviceError if CUDA fails.
 void draw_targets(const PolygonsView& polygons, const BoxesView& boxes, const TargetSettings& settings,
                   std::span<float> out, Scratch& scratch, Stream stream);
 

@@ -54,7 +54,7 @@ void voxelize(std::span<const PointsView> clouds, const VoxelSettings& settings,
 
 /// Give the same bytes on the GPU. `out` is device memory; host clouds are copied before this returns.
 /// They enqueue on `stream` and return without waiting.
-/// @throws Error as above, before any launch; SystemError if CUDA fails.
+/// @throws Error as above, before any launch; DeviceError if CUDA fails.
 void voxelize(std::span<const PointsView> clouds, const VoxelSettings& settings, const VoxelBuffers& out,
               Scratch& scratch, Stream stream);
 void voxelize(const PaddedClouds& clouds, const VoxelSettings& settings, const VoxelBuffers& out,

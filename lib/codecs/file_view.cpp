@@ -1,0 +1,47 @@
+#include "lib/codecs/file_view.hpp"
+
+#include <algorithm>
+
+#include "lib/common/require.hpp"
+
+namespace tensorprep {
+
+std::uint64_t checked_size_of(const Part& part, std::uint64_t max_bytes) {
+  const std::uint64_t size = part.size();
+  require(size > 0, "the file is empty");
+  require(size <= max_bytes, "it is larger than the limit of {} MiB", (max_bytes + 1) >> 20);
+  return size;
+}
+
+Bytes read_whole(const Part& part, std::uint64_t max_bytes) {
+  const std::uint64_t size = checked_size_of(part, max_bytes);
+  const Bytes padded(size + kReadPadding);
+  part.read(0, padded.as<std::byte>().first(size));
+  std::fill_n(padded.data() + size, kReadPadding, 0);
+  return padded.slice(0, size);
+}
+
+std::string_view FileView::substr(std::uint64_t offset, std::uint64_t count) const {
+  constexpr std::uint64_t kMinRangeBytes = 256;  // Enough for the next few fields too.
+  offset = std::min(offset, size_);
+  count = std::min(count, size_ - offset);
+  if (count == 0) return {};
+  if (offset < window_offset_ || offset + count > window_offset_ + window_.size()) {
+    // A damaged header can name the same bytes again and again. Then the file is read whole, once.
+    const bool reads_all = bytes_read_ > size_;
+    window_offset_ = reads_all ? 0 : offset;
+    const Bytes& range =
+        ranges_.emplace_back(reads_all ? size_ : std::min(std::max(count, kMinRangeBytes), size_ - offset));
+    window_ = {};
+    part_->read(window_offset_, range.as<std::byte>());
+    window_ = range.text();
+    bytes_read_ += range.size();
+  }
+  return window_.substr(offset - window_offset_, count);
+}
+
+Bytes FileView::start(std::uint64_t count) const {
+  return Bytes::borrowed(std::as_bytes(std::span(substr(0, part_ == nullptr ? size_ : count))));
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,153 @@
+#include "lib/codecs/image/codecs.hpp"
+#include "lib/codecs/image/exif.hpp"
+#include "lib/codecs/image/jpeg_decoder.hpp"
+
+namespace tensorprep {
+namespace {
+
+/// One sequential Huffman scan of grey, or of YCbCr as 4:4:4, 4:2:2 or 4:2:0.
+bool suits_gpu(const jpeg_decompress_struct& state) {
+  constexpr std::size_t kMaxScanBytes = 1 << 28;  // Its bits are counted in 32.
+  constexpr std::size_t kMaxPixels = 1 << 28;
+  constexpr unsigned kMinWidth = 5;  // Below this libjpeg upsamples by another rule.
+  if (state.progressive_mode != 0 || state.arith_code != 0 || state.data_precision != 8 || state.Ss != 0 ||
+      state.Se != DCTSIZE2 - 1 || state.Ah != 0 || state.Al != 0 ||
+      state.comps_in_scan != state.num_components || state.src->bytes_in_buffer > kMaxScanBytes ||
+      state.image_width < kMinWidth || std::size_t{state.image_width} * state.image_height > kMaxPixels)
+    return false;
+  if (state.num_components == 1) return true;
+  const jpeg_component_info* parts = state.comp_info;
+  const auto is_plain_chroma = [&](int index) {
+    return state.cur_comp_info[index] == &parts[index] && parts[index].h_samp_factor == 1 &&
+           parts[index].v_samp_factor == 1 && parts[index].dc_tbl_no == parts[1].dc_tbl_no &&
+           parts[index].ac_tbl_no == parts[1].ac_tbl_no;
+  };
+  return state.jpeg_color_space == JCS_YCbCr && state.cur_comp_info[0] == parts &&
+         parts[0].h_samp_factor <= 2 && parts[0].v_samp_factor <= parts[0].h_samp_factor &&
+         is_plain_chroma(1) && is_plain_chroma(2);
+}
+
+/// Samples are inverted, as Adobe writes them. The two loaders round differently.
+Bytes cmyk_to_rgb(const Bytes& cmyk, Loader loader) {
+  Bytes rgb(cmyk.size() / 4 * 3);
+  std::uint8_t* out = rgb.data();
+  for (const std::uint8_t* pixel = cmyk.data(); pixel != cmyk.data() + cmyk.size(); pixel += 4) {
+    for (int channel = 0; channel < 3; ++channel) {
+      const int ink = (255 - pixel[channel]) * pixel[3];
+      *out++ = pixel[3] - (loader == Loader::opencv ? ink >> 8 : (((ink + 128) >> 8) + ink + 128) >> 8);
+    }
+  }
+  return rgb;
+}
+
+/// Pillow joins the Exif segments into one structure, and OpenCV reads each as a structure of its own.
+int orientation_of(const jpeg_decompress_struct& state, Loader loader) {
+  constexpr std::string_view kXmpPrefix("http://ns.adobe.com/xap/1.0/\0", 29);
+  std::vector<std::string_view> segments;
+  std::string_view xmp;
+  for (const auto* marker = state.marker_list; marker != nullptr; marker = marker->next) {
+    const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
+    if (data.starts_with(kExifPrefix)) segments.push_back(data.substr(kExifPrefix.size()));
+    if (data.starts_with(kXmpPrefix)) xmp = data;
+  }
+  if (loader == Loader::opencv) return opencv_orientation(segments);
+  std::string joined;
+  for (const std::string_view segment : segments) joined.append(segment);
+  return pillow_orientation(joined, xmp);
+}
+
+std::size_t length(const Bytes& file) {
+  const std::string_view text = file.text();
+  for (std::size_t at = text.find('\xff', 2); at < text.size() - 1; at = text.find('\xff', at + 1)) {
+    const int marker = file.data()[at + 1];
+    if (marker == JPEG_EOI) return at + 2;
+    // A segment may hold anything, even a whole thumbnail. Stuffed bytes, fill bytes and restart markers have
+    // no length.
+    const bool has_length = marker >= 0xc0 && marker != 0xff && (marker < JPEG_RST0 || marker > JPEG_EOI);
+    if (has_length && at + 4 <= text.size()) at += 1 + (file.data()[at + 2] << 8 | file.data()[at + 3]);
+  }
+  return text.size();
+}
+
+/// A download that stopped leaves the rest of its file as zeros, which are valid Huffman codes and would
+/// decode to made-up blocks. Without them the missing data is noticed.
+std::string_view without_final_zeros(std::string_view file) {
+  const std::size_t last = file.find_last_not_of('\0');
+  return file.substr(
+      0, last + (file[last] == '\xff' ? 2 : 1));  // Within a scan, a zero is stuffed after every 0xff.
+}
+
+/// A file of several scans has all of its coefficients in memory before the first pixel comes out.
+std::uint64_t coefficient_bytes(const jpeg_decompress_struct& state) {
+  if (state.progressive_mode == 0 && state.comps_in_scan == state.num_components) return 0;
+  std::uint64_t blocks = 0;
+  for (const jpeg_component_info& component : std::span(state.comp_info, state.num_components))
+    blocks += std::uint64_t{component.width_in_blocks} * component.height_in_blocks;
+  return blocks * sizeof(JBLOCK);
+}
+
+ImageHeader read_header(const Bytes& file, const ImageReading& reading) {
+  JpegDecoder decoder;
+  const jpeg_decompress_struct& state = decoder.read_header(without_final_zeros(file.text()));
+  const int components = state.num_components;
+  require(components == 1 || components == 3 || components == 4, "a JPEG of {} components is not supported",
+          components);
+  ImageHeader header{.stored = checked_size(state.image_width, state.image_height, reading),
+                     .format = components == 1 ? PixelFormat::gray : PixelFormat::rgb,
+                     .is_jpeg = true,
+                     .is_common_jpeg = !decoder.has_warned() && suits_gpu(state)};
+  header.working_bytes = coefficient_bytes(state) + (components == 4 ? 4 * header.pixel_count() : 0);
+  if (reading.apply_exif) header.orientation = orientation_of(state, reading.loader);
+  return header;
+}
+
+Bytes decode_stream(std::string_view stream, Loader loader, Warnings& warnings) {
+  JpegDecoder decoder;
+  const bool is_cmyk = decoder.read_header(stream).num_components == 4;
+  const Bytes pixels = decoder.read_pixels(warnings);
+  return is_cmyk ? cmyk_to_rgb(pixels, loader) : pixels;
+}
+
+/// Any scan can end in a zero byte or two. A longer run is likely only where zeros are the code of a flat
+/// block.
+bool may_be_own_zeros(std::string_view stream, std::size_t zeros) {
+  constexpr int kEndOfBlock = 0;
+  if (zeros <= 2) return zeros != 0;
+  JpegDecoder decoder;
+  const JHUFF_TBL* luma_codes = decoder.read_header(stream).ac_huff_tbl_ptrs[0];
+  return luma_codes != nullptr && luma_codes->huffval[0] == kEndOfBlock;
+}
+
+/// `pixels` are those of `file`, which ends in a zero byte. libjpeg does not say how many bits it took, so
+/// the last one is changed to see whether it matters.
+bool depends_on_last_bit(std::string file, Loader loader, const Bytes& pixels) {
+  file.back() = 1;
+  Warnings unused;
+  try {
+    return decode_stream(file, loader, unused).text() != pixels.text();
+  } catch (const Error&) {
+    return true;
+  }
+}
+
+Bytes decode(const Bytes& file, const ImageHeader& /*header*/, const ImageReading& reading,
+             Warnings& warnings) {
+  const std::string_view stream = without_final_zeros(file.text());
+  try {
+    return decode_stream(stream, reading.loader, warnings);
+  } catch (const Error&) {
+    if (!may_be_own_zeros(stream, file.size() - stream.size())) throw;
+    // The picture's own zeros end with its last block, and a fill ends anywhere.
+    Warnings own;
+    Bytes pixels = decode_stream(file.text(), reading.loader, own);
+    if (!depends_on_last_bit(std::string(file.text()), reading.loader, pixels)) throw;
+    warnings.insert(warnings.end(), own.begin(), own.end());
+    return pixels;
+  }
+}
+
+}  // namespace
+
+const Codec kJpegCodec{header_from_start<read_header>, decode, length};
+
+}  // namespace tensorprep

@@ -1,0 +1,31 @@
+#pragma once
+
+// What a PNG's chunks say beside its pixels. They are walked here, since libspng knows nothing of animations,
+// and reaches the chunks after the pixels only by decoding them.
+
+#include <optional>
+
+#include "lib/codecs/image/image_file.hpp"
+
+namespace tensorprep {
+
+/// Up to and including the IEND chunk.
+std::size_t png_length(const Bytes& file);
+
+/// The frames of an APNG, or 1.
+std::size_t png_frames(const FileView& file);
+
+int png_orientation(const FileView& file, Loader loader);
+
+/// The first frame of an animation, as a PNG file of its own, and its place in the picture.
+struct AnimationFrame {
+  Bytes file;
+  std::size_t left = 0;
+  std::size_t top = 0;
+};
+
+/// None unless the file is an APNG whose default image is no part of its animation. Pillow gives that default
+/// image, and `cv2.imdecode` gives this frame on black.
+std::optional<AnimationFrame> frame_after_hidden_default(std::string_view file);
+
+}  // namespace tensorprep

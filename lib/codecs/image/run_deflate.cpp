@@ -1,0 +1,81 @@
+// Finds the matches. Compiled once for each SIMD target.
+
+#include "lib/codecs/image/run_deflate.hpp"
+
+#include <algorithm>
+
+#include "lib/codecs/image/deflate_block.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "lib/codecs/image/run_deflate.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace tensorprep::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// How many bytes from `at` on, up to `most`, equal those `distance` before them.
+HWY_INLINE std::size_t match_length(const std::uint8_t* at, std::size_t distance, std::size_t most) {
+  const hn::ScalableTag<std::uint8_t> tag;
+  const std::uint8_t* before = at - distance;
+  std::size_t length = 0;
+  for (; length + hn::Lanes(tag) <= most; length += hn::Lanes(tag)) {
+    const auto differs = hn::Ne(hn::LoadU(tag, at + length), hn::LoadU(tag, before + length));
+    if (!hn::AllFalse(tag, differs)) return length + hn::FindFirstTrue(tag, differs);
+  }
+  while (length < most && at[length] == before[length]) ++length;
+  return length;
+}
+
+void find_matches(std::span<const std::uint8_t> bytes, std::size_t pixel_bytes, std::size_t line_bytes,
+                  DeflateBlock& block) {
+  const std::size_t second_line = line_bytes <= DeflateBlock::kFarthest ? line_bytes : bytes.size();
+  const DeflateBlock::Distance back = DeflateBlock::distance(pixel_bytes);
+  const DeflateBlock::Distance up = DeflateBlock::distance(std::min(line_bytes, DeflateBlock::kFarthest));
+  for (std::size_t at = 0; at < bytes.size();) {
+    const std::size_t left = bytes.size() - at;
+    std::size_t run = at >= pixel_bytes ? match_length(&bytes[at], pixel_bytes, left) : 0;
+    const std::size_t longest_matches = run / DeflateBlock::kLongest;
+    block.add_longest_matches(longest_matches, back);
+    at += longest_matches * DeflateBlock::kLongest;
+    run %= DeflateBlock::kLongest;
+    if (at == bytes.size()) break;
+
+    // The line above is dearer to point at, so it must get past the end of the run.
+    const std::size_t above =
+        at >= second_line
+            ? match_length(&bytes[at], line_bytes, std::min(bytes.size() - at, DeflateBlock::kLongest))
+            : 0;
+    if (above > run + DeflateBlock::kShortest) {
+      block.add_match(above, up);
+      at += above;
+    } else if (run >= DeflateBlock::kShortest) {
+      block.add_match(run, back);
+      at += run;
+    } else {
+      block.add_literal(bytes[at++]);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tensorprep::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tensorprep {
+
+HWY_EXPORT(find_matches);
+
+std::string deflate_runs(std::span<const std::uint8_t> bytes, std::size_t pixel_bytes,
+                         std::size_t line_bytes) {
+  DeflateBlock block;
+  HWY_DYNAMIC_DISPATCH(find_matches)(bytes, pixel_bytes, line_bytes, block);
+  return block.encode();
+}
+
+}  // namespace tensorprep
+#endif

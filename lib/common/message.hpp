@@ -1,0 +1,28 @@
+#pragma once
+
+// The library's messages put a setting's name between backticks, as in "`max-pixels` raises the limit". A
+// client may have its own word for it, such as a flag. Only the message's pattern is respelled, so a user's
+// text in it stays as it is.
+
+#include <fmt/core.h>
+
+#include <string>
+
+namespace tensorprep {
+
+using SettingSpelling = std::string (*)(std::string_view name);
+
+/// From now on, `spelling` replaces each name and its backticks. Each program or module has its own copy of
+/// this choice.
+void spell_settings_with(SettingSpelling spelling);
+
+std::string with_settings_spelled(std::string_view text);
+
+/// As `fmt::format`, with the names of settings in the client's spelling.
+template <class... Args>
+std::string message(fmt::format_string<Args...> pattern, Args&&... args) {
+  const fmt::string_view text = pattern;
+  return fmt::vformat(with_settings_spelled({text.data(), text.size()}), fmt::make_format_args(args...));
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,62 @@
+#pragma once
+
+// What goes into an engine.
+
+#include <memory>
+#include <string>
+
+#include "tensorprep/region.hpp"
+
+namespace tensorprep {
+
+/// The bytes of one encoded file, wherever they are kept. The engine calls these on its own threads, and may
+/// read a range more than once. Both throw InputError if the bytes cannot be had, which fails only the
+/// samples that have this part.
+class Part {
+ public:
+  virtual ~Part() = default;
+
+  [[nodiscard]] virtual std::uint64_t size() const = 0;
+
+  /// Fills `out` with the bytes from `offset` on. The range lies within `size()`.
+  virtual void read(std::uint64_t offset, std::span<std::byte> out) const = 0;
+};
+
+/// Bytes that stay the caller's. They must last until the sample's batch has been returned.
+std::shared_ptr<const Part> memory_part(std::span<const std::byte> bytes);
+
+/// A file, which is not touched until the engine gets to it. A pipe is read once and then kept in memory.
+std::shared_ptr<const Part> file_part(std::string path);
+
+class Labels;
+
+struct Sample {
+  /// It comes back with the sample's result. A point cloud without a header is known by the `.bin` at the end
+  /// of its key.
+  std::string key;
+  std::shared_ptr<const Part> content =
+      nullptr;  ///< An image or a point cloud, in any format that tensorprep reads.
+  std::vector<Region> regions =
+      {};  ///< An image gives one row for each, or one for the whole picture if there are none.
+  std::string error =
+      {};  ///< A source sets this if it could not get the sample, which then fails with this message.
+  std::shared_ptr<const Labels> labels =
+      nullptr;  ///< The shapes that a mask is drawn from. Only tensorprep's own sources set it.
+};
+
+/// Where samples come from. The engine calls it from one thread at a time.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  /// None at the end.
+  virtual std::optional<Sample> next() = 0;
+
+  /// How many samples are left, if that is known. It only helps to share out the work.
+  [[nodiscard]] virtual std::optional<std::size_t> remaining() const { return std::nullopt; }
+};
+
+/// A source of these samples, in this order.
+std::unique_ptr<Source> list_source(std::vector<Sample> samples);
+
+}  // namespace tensorprep

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+
+#include "kernels/image/render.hpp"
+#include "lib/recipes/image/regions.hpp"
+
+namespace tensorprep {
+
+/// One region, and where its canvas is written.
+struct RegionRequest {
+  PlacedRegion region;
+  void* out = nullptr;
+};
+
+/// One picture with all of its regions. Unlike in `preprocess_images`, the canvases of a batch may differ in
+/// size.
+struct ImageRequest {
+  ImageView image;
+  std::vector<RegionRequest> regions;
+};
+
+/// Plans regions under one set of valid settings, and runs their passes on either back end.
+class ImageRenderer {
+ public:
+  explicit ImageRenderer(const ImageSettings& settings);
+
+  /// Runs on the calling thread.
+  void render(const ImageView& image, const RegionRequest& request) const;
+
+  /// Enqueues a batch on the GPU. A picture in host memory is uploaded once, however many regions it has.
+  void render(std::span<const ImageRequest> batch, Workspace& workspace) const;
+
+  /// Does the planning, allocating and uploading of that call, and returns its launches. It leaves flips out.
+  [[nodiscard]] ImageLaunch prepare(std::span<const ImageRequest> batch, Workspace& workspace) const;
+
+ private:
+  ImageSettings settings_;
+  Encoding encoding_;
+};
+
+}  // namespace tensorprep
