@@ -3,12 +3,16 @@ project(tensorprep VERSION 1.0.0 LANGUAGES CXX
         DESCRIPTION "Exact preprocessing of images, point clouds and polygons, on GPU and CPU")
 
 option(TENSORPREP_PROGRAM "Build the program as well as the library" ${PROJECT_IS_TOP_LEVEL})
+option(TENSORPREP_ENGINE "Put the engine and its decoders into the library; the program needs them" ${TENSORPREP_PROGRAM})
 option(TENSORPREP_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(TENSORPREP_MODULES "Build the PCL module if that library is found" ON)
 option(TENSORPREP_TESTS "Build the tests, examples and benchmarks" OFF)
 option(TENSORPREP_WERROR "Treat warnings as errors" OFF)
-option(TENSORPREP_SANITIZE "Build with Clang's address and undefined-behaviour sanitizers, and build the fuzzer" OFF)
+set(TENSORPREP_SANITIZE OFF CACHE STRING "ON for Clang's address and undefined-behaviour sanitizers and the fuzzer, or thread")
 
+if(TENSORPREP_PROGRAM)
+  set(TENSORPREP_ENGINE ON)
+endif()
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()

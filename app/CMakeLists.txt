@@ -1,27 +1,25 @@
 add_library(tensorprep_commands STATIC
-  cloud_flags.cpp
   command.cpp
   compare_command.cpp
   config_file.cpp
   console.cpp
   digest_command.cpp
-  flag_kinds.cpp
-  geometry_flags.cpp
-  image_command.cpp
-  image_flags.cpp
   inspect_command.cpp
   job_command.cpp
-  masks_command.cpp
   match_command.cpp
   merge_command.cpp
   preview_command.cpp
   process.cpp
   reporter.cpp
   result_flags.cpp
-  voxelize_command.cpp
+  signals.cpp
   warning_printer.cpp)
 target_compile_definitions(tensorprep_commands INTERFACE "TENSORPREP_VERSION=\"${PROJECT_VERSION}\"")
-target_link_libraries(tensorprep_commands PUBLIC tensorprep_inspect PRIVATE CLI11::CLI11 PkgConfig::toml)
+target_link_libraries(tensorprep_commands PUBLIC tensorprep_inspect PRIVATE CLI11::CLI11 PkgConfig::toml TBB::tbb)
+# The program reaches jobs only through their tables and `Run`, so it can hold none of their logic.
+tensorprep_may_include(app lib/common lib/text lib/files lib/runs/run lib/inspect lib/recipes/setting lib/recipes/setting_kinds
+  lib/recipes/image/image_table lib/recipes/image/presets lib/recipes/voxel/voxel_table lib/sinks/shards lib/sinks/tensor_writer
+  lib/codecs/image/image_file lib/codecs/image/png kernels/runtime/device)
 
 add_executable(tensorprep_cli main.cpp)
 set_target_properties(tensorprep_cli PROPERTIES OUTPUT_NAME tensorprep)

@@ -7,13 +7,11 @@
 #include "app/config_file.hpp"
 #include "app/console.hpp"
 #include "app/process.hpp"
-#include "lib/batch/options.hpp"
-#include "lib/common/parallel.hpp"
+#include "lib/common/machine.hpp"
+#include "lib/common/require.hpp"
 
 namespace tensorprep {
 namespace {
-
-using Values = std::map<std::string, std::string>;
 
 class HelpFormatter : public CLI::Formatter {
  public:
@@ -40,63 +38,36 @@ class HelpFormatter : public CLI::Formatter {
 };
 
 void declare_flags(const Command& command, CLI::App& app) {
-  for (const FlagGroup& group : command.groups) {
-    for (const Flag& flag : group.flags) {
+  for (const SettingGroup& group : command.groups) {
+    for (const Setting& flag : group.settings) {
       const std::string names =
           (flag.letter != 0 ? std::string{'-', flag.letter, ','} : "") + "--" + flag.name;
-      CLI::Option* option =
-          flag.value_name.empty()
-              ? app.add_flag(names, flag.help)
-              : app.add_option(names, CLI::callback_t(), flag.help)->type_name(flag.value_name);
+      const std::string help = with_settings_spelled(flag.help);
+      CLI::Option* option = flag.value_name.empty()
+                                ? app.add_flag(names, help)
+                                : app.add_option(names, CLI::callback_t(), help)->type_name(flag.value_name);
       option->group(group.title)->take_last();
     }
   }
 }
 
-/// `source` says in messages where the values came from.
-void apply(std::span<const FlagGroup> groups, const Values& values, bool starting_points,
-           const std::string& source) {
-  for (const FlagGroup& group : groups) {
-    for (const Flag& flag : group.flags) {
-      const auto value = values.find(flag.name);
-      if (value == values.end() || flag.is_starting_point != starting_points) continue;
-      try {
-        flag.set(value->second);
-      } catch (const Error& error) {
-        fail<SettingError>("{}{}: {}", source, flag.name, error.what());
-      }
-    }
-  }
-}
-
 /// Starting points first; within each kind, the command line over the file.
-void apply_all(const Command& command, const Values& given, const CLI::App& app) {
+void apply_all(const Command& command, const SettingTexts& given, const CLI::App& app) {
   const auto config = given.find("config");
-  const std::string source = config == given.end() ? "" : config->second + ": ";
-  const Values stored = config == given.end() ? Values() : read_config_file(config->second);
+  const std::string source = config == given.end() ? "" : config->second;
+  const SettingTexts stored = config == given.end() ? SettingTexts() : read_config_file(config->second);
   for (const auto& [name, value] : stored) {
     require<SettingError>(
         app.get_option_no_throw("--" + name) != nullptr && name != "config" && name != "help",
-        "{}'{}' is not a setting of {}", source, name, command.name);
+        "{}: '{}' is not a setting of {}", source, name, command.name);
   }
   for (const bool starting_points : {true, false}) {
-    apply(command.groups, stored, starting_points, source);
-    apply(command.groups, given, starting_points, "--");
+    apply_settings(command.groups, stored, starting_points, source);
+    apply_settings(command.groups, given, starting_points);
   }
 }
 
 }  // namespace
-
-std::vector<std::pair<std::string, Json>> settings_of(std::span<const FlagGroup> groups) {
-  std::vector<std::pair<std::string, Json>> values;
-  for (const FlagGroup& group : groups) {
-    for (const Flag& flag : group.flags) {
-      if (std::optional<Json> value = flag.get ? flag.get() : std::nullopt)
-        values.emplace_back(flag.name, std::move(*value));
-    }
-  }
-  return values;
-}
 
 Commands all_commands() {
   Commands commands;
@@ -106,10 +77,6 @@ Commands all_commands() {
     commands.push_back(make());
   }
   return commands;
-}
-
-void set_flags(std::span<const FlagGroup> groups, const Values& values) {
-  for (const bool starting_points : {true, false}) apply(groups, values, starting_points, "--");
 }
 
 bool succeeds(const std::function<void()>& step) {
@@ -139,15 +106,15 @@ int run_command(Command& command, const std::vector<std::string>& arguments) {
                           "{} has no flag {}; see tensorprep {} --help", command.name, operand, command.name);
   }
   if (end_of_flags != arguments.end()) operands.insert(operands.end(), end_of_flags + 1, arguments.end());
-  Values given;
+  SettingTexts given;
   for (const CLI::Option* option : app.get_options()) {
     if (option->count() != 0) given[option->get_lnames().front()] = option->results().back();
   }
   apply_all(command, given, app);
   for (const auto& [name, value] : given) command.typed_flags.insert(name);
   int status = kDone;
-  with_threads(command.threads != 0 ? command.threads : usable_cores(),
-               [&] { status = command.run(operands); });
+  if (command.threads == 0) command.threads = usable_cores();
+  with_threads(command.threads, [&] { status = command.run(operands); });
   return status;
 }
 

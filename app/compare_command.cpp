@@ -1,7 +1,7 @@
 #include "app/console.hpp"
 #include "app/result_flags.hpp"
 #include "app/warning_printer.hpp"
-#include "lib/batch/options.hpp"
+#include "lib/common/require.hpp"
 #include "lib/inspect/compare.hpp"
 #include "lib/text/text.hpp"
 
@@ -79,14 +79,15 @@ class CompareCommand : public Command, private CompareObserver {
         {"What passes",
          {{"atol", "F", "Differences up to F + rtol * |want|", bound(tolerance.absolute)},
           {"rtol", "F", "See --atol", bound(tolerance.relative)},
-          for_the_run(
-              whole_flag("ulp", "Or up to N steps of the coarser type", tolerance.ulps, 0, INT64_MAX / 2)),
-          for_the_run(switch_flag("unordered", "The same voxels in another order", settings_.unordered)),
+          unrecorded(
+              whole_setting("ulp", "Or up to N steps of the coarser type", tolerance.ulps, 0, INT64_MAX / 2)),
+          unrecorded(switch_setting("unordered", "The same voxels in another order", settings_.unordered)),
           array_flag(settings_.array)}},
         {"Report",
          {json_flag(json_),
-          for_the_run(path_flag("diff", "OUT.png", "Draw where the first differing array differs", picture_)),
-          for_the_run(switch_flag("quiet", "Print nothing if they are equal", quiet_), 'q')}},
+          unrecorded(
+              path_setting("diff", "OUT.png", "Draw where the first differing array differs", picture_)),
+          unrecorded(switch_setting("quiet", "Print nothing if they are equal", quiet_), 'q')}},
         raw_flags(settings_.raw)};
   }
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "lib/batch/options.hpp"
+#include "lib/common/require.hpp"
 #include "lib/files/read_file.hpp"
 #include "lib/text/text.hpp"
 
@@ -43,7 +43,8 @@ std::map<std::string, std::string> read_config_file(const std::string& path) {
   try {
     const Bytes file = read_file(path, kMaxConfigBytes);
     require(std::ranges::count(file.text(), '.') <= kMaxDots,
-            "it has over {} dots, which could nest tables too deeply", kMaxDots);
+            "it has more than {} full stops, which is the limit because each one in a key nests a table",
+            kMaxDots);
     std::map<std::string, std::string> values;
     for (const auto& [key, value] : toml::parse(without_bom(file.text())))
       values.emplace(key.str(), flag_text(value));

@@ -1,6 +1,6 @@
 #include "app/console.hpp"
 #include "app/result_flags.hpp"
-#include "lib/batch/options.hpp"
+#include "lib/common/require.hpp"
 #include "lib/files/read_file.hpp"
 #include "lib/inspect/digest.hpp"
 #include "lib/text/text.hpp"
@@ -15,11 +15,12 @@ class DigestCommand : public Command {
     description = "Print or check SHA-256 digests of values, the same in every format";
     usages = {"PATH... [FLAGS]", "--check FILE [FLAGS]"};
     examples = {"tensors/", "--check golden.sha256"};
-    groups = {{"Checking",
-               {for_the_run(
-                    path_flag("check", "FILE", "Check the digests that FILE lists; - for stdin", list_), 'c'),
-                for_the_run(switch_flag("quiet", "Print only the files that fail", quiet_), 'q')}},
-              raw_flags(raw_)};
+    groups = {
+        {"Checking",
+         {unrecorded(path_setting("check", "FILE", "Check the digests that FILE lists; - for stdin", list_),
+                     'c'),
+          unrecorded(switch_setting("quiet", "Print only the files that fail", quiet_), 'q')}},
+        raw_flags(raw_)};
   }
 
   int run(const std::vector<std::string>& operands) override {

@@ -1,7 +1,7 @@
-#include "app/cloud_flags.hpp"
 #include "app/console.hpp"
 #include "app/result_flags.hpp"
 #include "lib/inspect/describe.hpp"
+#include "lib/recipes/voxel/voxel_table.hpp"
 
 namespace tensorprep {
 namespace {
@@ -15,11 +15,11 @@ class InspectCommand : public Command {
     examples = {"out.bin", "scan.pcd --preset kitti-second", "instances_val2017.json --json"};
     groups = {{"Report", {json_flag(json_)}},
               raw_flags(settings_.raw),
-              {"A cloud's grid", cloud_.grid_flags()},
-              {"A cloud's points", cloud_.point_flags()}};
-    std::erase_if(groups[2].flags, [](const Flag& flag) { return flag.name.starts_with("max-"); });
-    for (FlagGroup& group : std::span(groups).last(2)) {
-      for (Flag& flag : group.flags) flag = and_then(flag, [this] { settings_.is_cloud = true; });
+              {"A cloud's grid", cloud_.grid_settings()},
+              {"A cloud's points", cloud_.point_settings()}};
+    std::erase_if(groups[2].settings, [](const Setting& flag) { return flag.name.starts_with("max-"); });
+    for (SettingGroup& group : std::span(groups).last(2)) {
+      for (Setting& flag : group.settings) flag = and_then(flag, [this] { settings_.is_cloud = true; });
     }
   }
 
@@ -45,7 +45,7 @@ class InspectCommand : public Command {
   }
 
   InspectSettings settings_;
-  CloudFlags cloud_;
+  VoxelTable cloud_;
   bool json_ = false;
 };
 

@@ -1,13 +1,12 @@
-#include "app/job_command.hpp"
+// The four jobs' commands: their operands, and the flags of a run. What a job does is in the library.
 
-#include <malloc.h>
-
+#include "app/command.hpp"
 #include "app/console.hpp"
+#include "app/process.hpp"
 #include "app/reporter.hpp"
-#include "lib/batch/manifest.hpp"
-#include "lib/batch/signals.hpp"
-#include "lib/common/parallel.hpp"
-#include "lib/recipes/image/geometry.hpp"
+#include "app/signals.hpp"
+#include "lib/common/machine.hpp"
+#include "lib/recipes/setting_kinds.hpp"
 #include "lib/text/text.hpp"
 
 namespace tensorprep {
@@ -44,31 +43,23 @@ std::uint64_t byte_size_value(std::string_view text) {
   return static_cast<std::uint64_t>(bytes);
 }
 
-/// Each item allocates and frees megabytes, and handing those back to the kernel costs more than filling
-/// them. So each thread keeps some, in proportion to its share of the budget.
-void keep_freed_memory(std::uint64_t budget) {
-  const auto largest =
-      static_cast<int>(std::clamp<std::uint64_t>(budget / thread_count() / 4, 128 << 10, 32 << 20));
-  mallopt(M_MMAP_THRESHOLD, largest);
-  mallopt(M_TRIM_THRESHOLD, 2 * largest);
+Setting option_switch(std::string name, std::string help, bool& target, char letter = 0) {
+  return unrecorded(switch_setting(std::move(name), std::move(help), target), letter);
 }
 
-Flag option_switch(std::string name, std::string help, bool& target, char letter = 0) {
-  return for_the_run(switch_flag(std::move(name), std::move(help), target), letter);
-}
-
-std::vector<Flag> input_output_flags(RunOptions& options) {
+std::vector<Setting> input_output_flags(RunOptions& options) {
   return {
-      for_the_run(
-          path_flag("output", "OUTPUT", "A folder; a .bin, .npy, .npz or .safetensors file; or - for stdout",
-                    options.output),
+      unrecorded(
+          path_setting("output", "OUTPUT",
+                       "A folder; a .bin, .npy, .npz or .safetensors file; or - for stdout", options.output),
           'o'),
-      for_the_run(path_flag("list", "FILE", "Read inputs from FILE, one a line; - for stdin", options.list)),
+      unrecorded(
+          path_setting("list", "FILE", "Read inputs from FILE, one a line; - for stdin", options.list)),
       option_switch("null", "The list's names end with NUL", options.null_separated, '0'),
-      for_the_run(
-          path_flag("root", "FOLDER", "Name outputs by their input's path below FOLDER", options.root)),
-      named_flag("format", "Of a folder's files", format_names(),
-                 [&options](Format format) { options.format = format; }),
+      unrecorded(
+          path_setting("root", "FOLDER", "Name outputs by their input's path below FOLDER", options.root)),
+      named_setting("format", "Of a folder's files", format_names(),
+                    [&options](Format format) { options.format = format; }),
       option_switch("keep-extension", "Name outputs a.jpg.npy, not a.npy", options.keep_extension),
       option_switch("skip-failed", "Stack the inputs that worked even if others failed", options.skip_failed),
       option_switch("overwrite", "Replace a folder's results of other settings or other inputs",
@@ -77,12 +68,30 @@ std::vector<Flag> input_output_flags(RunOptions& options) {
       option_switch("json", "Print this run's manifest to stdout", options.json)};
 }
 
-}  // namespace
+class JobCommand : public Command {
+ public:
+  JobCommand(std::unique_ptr<Job> job, std::string command_name, std::string summary,
+             std::vector<std::string> uses)
+      : job_(std::move(job)) {
+    name = std::move(command_name);
+    description = std::move(summary);
+    examples = std::move(uses);
+    groups = job_->table().groups;
+    add_run_flags();
+  }
 
-Flag max_pixels_flag(std::int64_t& target) {
-  return for_the_run(
-      whole_flag("max-pixels", "Refuse images with more pixels (default 2^28)", target, 1, kMaxImagePixels));
-}
+  int run(const std::vector<std::string>& operands) override;
+
+ private:
+  void add_run_flags();
+  void take_operands(const std::vector<std::string>& operands);
+
+  std::unique_ptr<Job> job_;
+  RunOptions options_;
+  bool print_config_ = false;
+  bool quiet_ = false;
+  bool stats_ = false;
+};
 
 void JobCommand::add_run_flags() {
   usages = {"INPUT [OUTPUT] [FLAGS]", "INPUT... -o OUTPUT [FLAGS]"};
@@ -92,10 +101,10 @@ void JobCommand::add_run_flags() {
        {{"device", "NAME", "auto (default), cpu, cuda or cuda:N",
          [this](std::string_view text) { options_.device = device_value(text); }, nullptr, 0, false,
          "auto cpu cuda"},
-        for_the_run(
-            whole_flag("jobs", "Threads (default: the cores this process may use)", threads, 1, kMaxThreads),
-            'j'),
-        {"memory", "SIZE", "Budget for data in flight (default 2G)",
+        unrecorded(whole_setting("jobs", "Threads (default: the cores this process may use)", threads, 1,
+                                 kMaxThreads),
+                   'j'),
+        {"memory", "SIZE", "Budget for data in flight (default 2G, or a quarter of a tighter limit)",
          [this](std::string_view text) { options_.memory = byte_size_value(text); }},
         {"config", "FILE", "Read flags from a TOML file",
          [this](std::string_view path) { options_.side_inputs.emplace_back(path); }},
@@ -124,51 +133,67 @@ void JobCommand::take_operands(const std::vector<std::string>& operands) {
   options_.inputs.pop_back();
 }
 
-Warnings JobCommand::hints_of_idle_flags(const Destination& destination) const {
-  const bool names_outputs = destination.is_folder || options_.output.value_or("") != destination.path;
-  std::vector<IdleFlags> table{
-      {"null", !options_.list, "without --list"},
-      {"root", !destination.is_folder, "unless the output is a folder"},
-      {"keep-extension", !names_outputs, "when OUTPUT names the file"},
-      {"skip-failed", destination.is_folder, "in a folder, where the other inputs always go on"}};
-  for (const IdleFlags& row : idle_flags(destination)) table.push_back(row);
-  Warnings hints;
-  for (const IdleFlags& row : table) {
-    for (const std::string_view flag : split_words(row.names)) {
-      if (row.are_idle && typed_flags.contains(flag)) hint(hints, "--{} has no effect {}", flag, row.reason);
-    }
-  }
-  return hints;
-}
-
 int JobCommand::run(const std::vector<std::string>& operands) {
-  blamed_as<SettingError>([this] { settle(); });
+  SettingsTable& table = job_->table();
+  table.chosen = typed_flags;
+  blamed_as<SettingError>([&] { table.settle(); });
   Reporter reporter(options_, quiet_);
-  for (const Warning& warning : warnings_) reporter.remark(warning);
+  for (const Warning& warning : table.warnings) reporter.remark(warning);
   if (print_config_) {
     // These JSON values are TOML values too.
-    for (const auto& [key, value] : settings_of(groups))
+    for (const auto& [key, value] : recorded_settings(table.groups))
       print_output(fmt::format("{} = {}\n", key, value.text));
     return kDone;
   }
   take_operands(operands);
-  keep_freed_memory(options_.memory);
-  const Destination destination = resolve_destination(options_, output_defaults());
-  for (const Warning& idle : hints_of_idle_flags(destination)) reporter.remark(idle);
-  DevicePicker devices(options_);
-  const std::unique_ptr<Job> job = make_job(destination);
-  JsonObject recorded;
-  for (const auto& [key, value] : settings_of(groups)) recorded.add(key, value);
-  recorded.add("format", name_of(format_names(), destination.format)).add_all(job->traits.derived_settings);
+  options_.side_inputs.insert(options_.side_inputs.end(), table.side_inputs.begin(), table.side_inputs.end());
+  options_.threads = threads;
+  if (options_.memory == 0) options_.memory = default_memory_budget();
+  tune_allocator(options_.memory, threads);
 
-  const RunSummary summary =
-      run_job(*job, options_, destination, manifest_header(name, recorded), devices, reporter);
-  reporter.summarise(*job, destination, summary);
-  if (stats_) reporter.print_stats(*job, devices.describe(), summary);
+  Run job_run(*job_, name, options_, reporter);
+  const RunSummary summary = job_run.execute();
+  reporter.summarise(summary);
+  if (stats_) reporter.print_stats(job_run.describe_devices(), summary);
   flush_output();
   end_if_stopped();
   // Every file is in place. Freeing a million items and the GPU's memory piece by piece would only take time.
   std::quick_exit(summary.failed == 0 ? kDone : kInputFailed);
+}
+
+std::unique_ptr<Command> job_command(std::unique_ptr<Job> job, std::string name, std::string description,
+                                     std::vector<std::string> examples) {
+  return std::make_unique<JobCommand>(std::move(job), std::move(name), std::move(description),
+                                      std::move(examples));
+}
+
+}  // namespace
+
+std::unique_ptr<Command> make_letterbox_command() {
+  return job_command(make_letterbox_job(), "letterbox",
+                     "Fit images into a padded canvas, as detectors expect",
+                     {"in.jpg out.bin", "photos/ tensors/ --size 1280x736 --dtype f16",
+                      "photos/ calib.npy --preset ultralytics-val"});
+}
+
+std::unique_ptr<Command> make_normalize_command() {
+  return job_command(make_normalize_job(), "normalize",
+                     "Resize, crop and normalize images, as classifiers expect",
+                     {"in.jpg out.bin", "photos/ calib.npy --preset torchvision --dtype f16",
+                      "in.jpg out.npy --from-hf preprocessor_config.json"});
+}
+
+std::unique_ptr<Command> make_voxelize_command() {
+  return job_command(make_voxelize_job(), "voxelize",
+                     "Group point clouds into voxels or pillars, as spconv does",
+                     {"scan.pcd", "velodyne/ voxels/ --preset kitti-second --features mean",
+                      "scan.pcd out.npz --range auto --voxel-size 0.1,0.1,0.1"});
+}
+
+std::unique_ptr<Command> make_masks_command() {
+  return job_command(make_masks_job(), "masks", "Draw COCO polygons and RLEs as masks, as pycocotools does",
+                     {"instances_val2017.json masks/", "ann.json masks/ --mode instance --letterbox 640",
+                      "ann.json targets.npz --mode targets"});
 }
 
 }  // namespace tensorprep

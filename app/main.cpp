@@ -4,7 +4,8 @@
 #include "app/console.hpp"
 #include "app/process.hpp"
 #include "kernels/runtime/device.hpp"
-#include "lib/batch/options.hpp"
+#include "lib/common/named.hpp"
+#include "lib/common/require.hpp"
 
 namespace tensorprep {
 namespace {

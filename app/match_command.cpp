@@ -1,75 +1,11 @@
 #include "app/console.hpp"
-#include "app/image_flags.hpp"
 #include "app/result_flags.hpp"
 #include "lib/inspect/causes.hpp"
-#include "lib/inspect/match.hpp"
-#include "lib/recipes/image/presets.hpp"
+#include "lib/inspect/match_settings.hpp"
+#include "lib/recipes/image/image_table.hpp"
 
 namespace tensorprep {
 namespace {
-
-using FlagValues = std::map<std::string, std::string>;
-
-/// Each setting as the command line spells it.
-FlagValues values_of(const ImageSettings& settings) {
-  ImageFlags flags(settings.framing);
-  flags.settings.image = settings;
-  FlagValues values;
-  for (auto [name, value] : settings_of(flags.groups)) {
-    std::erase_if(value.text, [](char letter) { return letter == '"' || letter == '[' || letter == ']'; });
-    const std::vector<std::string> parts = comma_list(value.text);
-    values[name] = std::equal(parts.begin() + 1, parts.end(), parts.begin()) ? parts.front() : value.text;
-  }
-  return values;
-}
-
-/// The check is made on the flags as they will be printed.
-bool reproduces(const FlagValues& values, const Match& match, const SourceImage& source) try {
-  ImageFlags flags(match.settings.framing);
-  set_flags(flags.groups, values);
-  flags.settle();
-  const ImageSettings& settings = flags.settings.image;
-  const Size canvas = place_image(settings, source.picture(settings).size).canvas;
-  const auto shape = tensor_shape(settings, canvas, 1);
-  return settings.dtype == match.settings.dtype && std::ranges::equal(shape, match.tensor.info.shape) &&
-         source.render(settings).data.text() == match.tensor.data.text();
-} catch (const Error&) {
-  return false;
-}
-
-/// The preset that needs the fewest other flags, and those.
-FlagValues shortest_flags(const Match& match, const SourceImage& source) {
-  const Names<ImageSettings>& presets = image_presets(match.settings.framing);
-  const FlagValues wanted = values_of(match.settings);
-  const std::string off = "0";
-  std::optional<FlagValues> shortest;
-  for (const auto& [preset, settings] : presets) {
-    const FlagValues given = values_of(settings);
-    FlagValues values{{"preset", std::string(preset)}};
-    for (const auto& [name, value] : wanted) {
-      if (!given.contains(name) || given.at(name) != value) values[name] = value;
-    }
-    for (const char* name : {"stride", "max-side"}) {
-      if (given.contains(name) && !wanted.contains(name)) values[name] = off;
-    }
-    if (!wanted.contains("size") && !wanted.contains("short-side")) values["short-side"] = off;  // No resize.
-    if (!reproduces(values, match, source)) continue;
-    FlagValues own_conversion = values;
-    for (const char* name : {"divisor", "multiplier", "mean", "std", "reciprocal-std"})
-      own_conversion.erase(name);
-    if (reproduces(own_conversion, match, source)) values = own_conversion;
-    for (const auto& [name, value] : FlagValues(values)) {
-      if (name == "preset") continue;
-      values.erase(name);
-      if (!reproduces(values, match, source)) values[name] = value;
-    }
-    if (!shortest || values.size() < shortest->size()) shortest = values;
-    if (shortest->size() == 1) break;
-  }
-  require(shortest.has_value(), "no exact match: the nearest settings have no flags");
-  if (shortest->at("preset") == presets.front().name) shortest->erase("preset");
-  return *shortest;
-}
 
 std::string for_the_shell(const std::string& path) {
   std::string safe = fmt::format("{}{}", path.starts_with('-') ? "./" : "", path);
@@ -89,12 +25,12 @@ std::string for_the_shell(const std::string& path) {
   return quoted + "'";
 }
 
-std::string command_line(const std::string& image, Framing framing, const FlagValues& values) {
+std::string command_line(const std::string& image, Framing framing, const SettingTexts& values) {
   std::string line = fmt::format(
       "tensorprep {} {}", framing == Framing::letterbox ? "letterbox" : "normalize", for_the_shell(image));
-  const ImageFlags flags(framing);
-  for (const FlagGroup& group : flags.groups) {
-    for (const Flag& flag : group.flags) {
+  const ImageTable table(framing);
+  for (const SettingGroup& group : table.groups) {
+    for (const Setting& flag : group.settings) {
       const auto found = values.find(flag.name);
       if (found == values.end()) continue;
       const std::string& value = found->second;
@@ -128,7 +64,7 @@ class MatchCommand : public Command {
                           "{} holds {} images, and --index counts from 0", array.label(), layouts[0].images);
     const Array target = load_image(array, layouts[0], index_.value_or(0));
     const Match match = find_match(source, target, layouts);
-    print_output(command_line(operands[0], match.settings.framing, shortest_flags(match, source)) + '\n');
+    print_output(command_line(operands[0], match.settings.framing, fewest_settings(match, source)) + '\n');
     flush_output();
     return report(match, target);
   }

@@ -1,6 +1,7 @@
+#include "app/command.hpp"
 #include "app/console.hpp"
-#include "app/flag_kinds.hpp"
-#include "lib/batch/shards.hpp"
+#include "lib/recipes/setting_kinds.hpp"
+#include "lib/sinks/shards.hpp"
 
 namespace tensorprep {
 namespace {
@@ -13,10 +14,10 @@ class MergeCommand : public Command {
     usages = {"FOLDER"};
     examples = {"tensors/"};
     groups = {{"Running",
-               {for_the_run(whole_flag(
+               {unrecorded(whole_setting(
                     "shards", "Insist on N newly finished shards, even if the folder was merged before",
                     expected_, 1, INT32_MAX)),
-                for_the_run(switch_flag("quiet", "Print only errors", quiet_), 'q')}}};
+                unrecorded(switch_setting("quiet", "Print only errors", quiet_), 'q')}}};
   }
 
   int run(const std::vector<std::string>& operands) override {

@@ -1,8 +1,8 @@
 #include "app/console.hpp"
-#include "app/image_flags.hpp"
 #include "app/result_flags.hpp"
 #include "app/warning_printer.hpp"
 #include "lib/inspect/preview.hpp"
+#include "lib/recipes/image/image_table.hpp"
 #include "lib/recipes/image/presets.hpp"
 
 namespace tensorprep {
@@ -16,27 +16,11 @@ class PreviewCommand : public Command {
     usages = {"PATH OUT.png [FLAGS]"};
     examples = {"out.bin out.png", "scan.npz above.png",
                 "theirs.npy theirs.png --preset torchvision --index 3"};
-    Undoing& said = settings_.undoing;
-    const auto number = [](std::optional<float>& target) {
-      return [&target](std::string_view text) { target = static_cast<float>(real_number(text)); };
-    };
-    groups = {
-        {"What to draw",
-         {index_flag(settings_.index, "One picture of a batch or a folder, from 0, at full size"),
-          array_flag(settings_.array)}},
-        {"How an image tensor was made, if no manifest says",
-         {named_flag("preset", "Its recipe", all_image_presets(),
-                     [&said](const ImageSettings& preset) { said.preset = preset; }),
-          {"divisor", "D", "y = (p / D - mean) / std", number(said.divisor)},
-          {"multiplier", "F", "p * F instead", number(said.multiplier)},
-          {"mean", "V[,V,V]", "In the tensor's channel order",
-           [&said](std::string_view text) { said.mean = channel_values(text); }},
-          {"std", "V[,V,V]", "The same", [&said](std::string_view text) { said.std = channel_values(text); }},
-          named_flag("channels", "Of the tensor", channel_names(),
-                     [&said](Channels channels) { said.channels = channels; }),
-          named_flag("layout", "Of the tensor", layout_names(),
-                     [&said](Layout layout) { said.layout = layout; })}},
-        raw_flags(settings_.raw)};
+    groups = {{"What to draw",
+               {index_flag(settings_.index, "One picture of a batch or a folder, from 0, at full size"),
+                array_flag(settings_.array)}},
+              {"How an image tensor was made, if no manifest says", undoing_flags()},
+              raw_flags(settings_.raw)};
   }
 
   int run(const std::vector<std::string>& operands) override {
@@ -49,6 +33,23 @@ class PreviewCommand : public Command {
   }
 
  private:
+  /// The image jobs' own rows check each value. It is kept as text, since it applies on top of each file's
+  /// manifest.
+  std::vector<Setting> undoing_flags() {
+    Undoing& said = settings_.undoing;
+    std::vector<Setting> flags{named_setting("preset", "Its recipe", all_image_presets(),
+                                             [&said](const ImageSettings& preset) { said.preset = preset; })};
+    for (const char* setting : kUndoneSettings) {
+      Setting& flag = flags.emplace_back(*find_setting(table_.groups, setting));
+      flag.set = [&said, setting, check = flag.set](std::string_view text) {
+        check(text);
+        said.settings[setting] = text;
+      };
+    }
+    return flags;
+  }
+
+  ImageTable table_{Framing::normalize};
   PreviewSettings settings_;
 };
 

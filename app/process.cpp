@@ -1,32 +1,17 @@
 #include "app/process.hpp"
 
 #include <fcntl.h>
+#include <malloc.h>
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 
-#include "lib/common/parallel.hpp"
+#include "lib/common/machine.hpp"
 #include "lib/common/require.hpp"
 #include "lib/files/descriptor.hpp"
-#include "lib/text/text.hpp"
 
 namespace tensorprep {
-namespace {
-
-/// The quota of one control group in cores, rounded up. Version 2 has both numbers in `cpu.max`, and version
-/// 1 has a file for each. Without a quota, the first is "max" or -1.
-std::optional<std::int64_t> quota_in_cores(const std::filesystem::path& group) {
-  std::int64_t quota = 0;
-  std::int64_t period = 0;
-  if (!(std::ifstream(group / "cpu.max") >> quota >> period)) {
-    std::ifstream(group / "cpu.cfs_quota_us") >> quota;
-    std::ifstream(group / "cpu.cfs_period_us") >> period;
-  }
-  return quota > 0 && period > 0 ? std::optional((quota + period - 1) / period) : std::nullopt;
-}
-
-}  // namespace
 
 void reserve_standard_streams() {
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
@@ -38,23 +23,24 @@ void reserve_standard_streams() {
   }
 }
 
-int usable_cores() {
-  std::int64_t cores = thread_count();
-  std::ifstream memberships("/proc/self/cgroup");
-  for (std::string line; std::getline(memberships, line);) {
-    std::string_view group = line;  // Such as "0::/a/b", or in version 1 "4:cpu,cpuacct:/a/b".
-    take_until(group, ':');
-    const std::string_view controllers = take_until(group, ':');
-    if (!controllers.empty() && std::ranges::count(split(controllers, ','), "cpu") == 0) continue;
-    // The quota of every group above holds too. A container sees its own group as the topmost.
-    const std::filesystem::path top = std::filesystem::path("/sys/fs/cgroup") / controllers;
-    for (std::filesystem::path below = std::filesystem::path(group).relative_path();;
-         below = below.parent_path()) {
-      cores = std::min(cores, quota_in_cores(top / below).value_or(cores));
-      if (below.empty()) break;
-    }
-  }
-  return static_cast<int>(cores);
+void with_threads(int threads, const std::function<void()>& body) {
+  if (threads == tbb::this_task_arena::max_concurrency()) return body();
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
+  tbb::task_arena(threads).execute(body);
+}
+
+void tune_allocator(std::uint64_t budget, int threads) {
+  // Each input allocates and frees megabytes, and handing those back to the kernel costs more than filling
+  // them. So each thread keeps some, in proportion to its share of the budget.
+  const auto largest = static_cast<int>(std::clamp<std::uint64_t>(budget / threads / 4, 128 << 10, 32 << 20));
+  mallopt(M_MMAP_THRESHOLD, largest);
+  mallopt(M_TRIM_THRESHOLD, 2 * largest);
+  // Each thread's arena reserves 64 MiB of addresses, which count against a limit whether they are used or
+  // not.
+  constexpr std::uint64_t kLimitPerArena = std::uint64_t{512} << 20;
+  if (const std::optional<std::uint64_t> limit = address_space_limit())
+    mallopt(M_ARENA_MAX,
+            static_cast<int>(std::clamp<std::uint64_t>(*limit / kLimitPerArena, 1, 4 * threads)));
 }
 
 }  // namespace tensorprep

@@ -1,6 +1,10 @@
 #pragma once
 
-// What the program must know or arrange about the process that it finds itself in.
+// What the program arranges for its whole process. The library must not do any of this, since it may be one
+// part of another.
+
+#include <cstdint>
+#include <functional>
 
 namespace tensorprep {
 
@@ -9,7 +13,10 @@ namespace tensorprep {
 /// @throws SystemError
 void reserve_standard_streams();
 
-/// The cores that the process may run on, or fewer if a control group's CPU quota pays for fewer.
-int usable_cores();
+/// Runs `body` with `for_each_index` on this many threads.
+void with_threads(int threads, const std::function<void()>& body);
+
+/// Tunes `malloc` for a run with this budget for data in flight.
+void tune_allocator(std::uint64_t budget, int threads);
 
 }  // namespace tensorprep

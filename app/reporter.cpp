@@ -2,10 +2,11 @@
 
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 
 #include "app/console.hpp"
-#include "lib/batch/signals.hpp"
+#include "app/signals.hpp"
 #include "lib/sinks/tensor_writer.hpp"
 #include "lib/text/text.hpp"
 
@@ -31,7 +32,10 @@ void Reporter::remark(const Warning& remark) {
   if (!quiet_) warnings_.add(remark);
 }
 
-void Reporter::start(const std::string& header, std::size_t items) {
+void Reporter::start(const std::string& header, std::size_t items, const Destination& destination) {
+  std::signal(SIGPIPE, SIG_IGN);  // A closed pipe becomes an error of the write that meets it.
+  // Standard output leaves nothing to tidy up, and a write to it may wait for ever.
+  if (destination.path != kStandardOutput) catch_stop_signals();
   warnings_.finish();
   total_ = items;
   started_ = drawn_ = Clock::now();
@@ -46,9 +50,9 @@ void Reporter::item(const Item& item, const Outcome& outcome) {
   } else if (!quiet_) {
     for (const Warning& warning : outcome.result.warnings) warnings_.add(warning, item.label());
   }
-  if (options_.json && !outcome.record.empty()) print_output(outcome.record + '\n');
+  if (options_.json && !outcome.receipt.record.empty()) print_output(outcome.receipt.record + '\n');
   if (options_.dry_run) {
-    for (const auto& [path, bytes] : outcome.files) planned_file(path, bytes);
+    for (const auto& [path, bytes] : outcome.receipt.written) planned_file(path, bytes);
   }
   if (shows_progress_ && seconds_since(drawn_) >= kSecondsBetweenDraws) draw_progress();
 }
@@ -58,26 +62,30 @@ void Reporter::planned_file(const std::string& path, std::uint64_t bytes) {
   if (!options_.json) print_output(fmt::format("{}\t{}\n", bytes, printable(path)));
 }
 
-void Reporter::summarise(const Job& job, const Destination& destination, const RunSummary& summary) {
+bool Reporter::should_stop() const { return stop_signal() != 0; }
+
+void Reporter::summarise(const RunSummary& summary) {
+  const Destination& destination = summary.destination;
   erase_progress();
   // One bad input has had its one line.
   if (quiet_ || (total_ == 1 && summary.failed == 1)) return;
   warnings_.finish();
   const std::string place = destination.path == kStandardOutput ? "standard output" : destination.path;
-  std::string line = fmt::format("{} written to {} in {:.2f} s", counted(summary.done, job.traits.noun),
-                                 place, seconds_since(created_));
+  std::string line = fmt::format("{} written to {} in {:.2f} s", counted(summary.done, summary.noun), place,
+                                 seconds_since(created_));
   if (options_.dry_run)
-    line = fmt::format("{} would take {} in {}", counted(summary.done, job.traits.noun),
+    line = fmt::format("{} would take {} in {}", counted(summary.done, summary.noun),
                        byte_size_text(static_cast<double>(planned_bytes_)), place);
   if (!summary.written)
     line = fmt::format("{} is {}", place, destination.path == kStandardOutput ? "incomplete" : "not written");
-  if (const std::string tally = job.describe_tally(summary.tally);
-      !tally.empty() && summary.written && summary.done != 0)
-    line += ", " + tally;
+  if (const std::string totals = summary.totals.describe();
+      !totals.empty() && summary.written && summary.done != 0)
+    line += ", " + totals;
   if (summary.resumed != 0) line += fmt::format(", {} done before", summary.resumed);
   if (summary.failed != 0) line += fmt::format(", {} failed", summary.failed);
   if (!summary.complete) {
-    line += fmt::format("; {} with {} left", stop_signal() != 0 ? "interrupted" : "stopped", total_ - seen_);
+    line += stop_signal() != 0 ? "; interrupted" : "; stopped";
+    if (seen_ != total_) line += fmt::format(" with {} left", total_ - seen_);
     if (destination.is_folder && !options_.dry_run) line += ", which --resume does";
   } else if (!summary.written && summary.done != 0) {
     line += "; --skip-failed stacks the rest";
@@ -85,10 +93,10 @@ void Reporter::summarise(const Job& job, const Destination& destination, const R
   say(line);
 }
 
-void Reporter::print_stats(const Job& job, const std::string& device, const RunSummary& summary) const {
+void Reporter::print_stats(const std::string& device, const RunSummary& summary) const {
   const StageTimes& times = summary.times;
-  print_message(fmt::format("device {}, {}", device, counted(summary.threads, "thread")));
-  if (const std::string line = job.describe_for_stats(summary.tally); !line.empty()) print_message(line);
+  print_message(fmt::format("device {}, {}", device, counted(options_.threads, "thread")));
+  if (const std::string line = summary.totals.describe_jpeg_routes(); !line.empty()) print_message(line);
   print_message(
       fmt::format("set-up {:.3f} s, then {:.3f} s; summed over threads: read {:.3f} s, run {:.3f} "
                   "s, write {:.3f} s",

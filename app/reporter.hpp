@@ -3,7 +3,7 @@
 #include <chrono>
 
 #include "app/warning_printer.hpp"
-#include "lib/batch/run.hpp"
+#include "lib/runs/run.hpp"
 
 namespace tensorprep {
 
@@ -17,12 +17,14 @@ class Reporter : public RunObserver {
   Reporter& operator=(const Reporter&) = delete;
 
   void remark(const Warning& remark) override;
-  void start(const std::string& header, std::size_t items) override;
+  void start(const std::string& header, std::size_t items, const Destination& destination) override;
   void item(const Item& item, const Outcome& outcome) override;
   void planned_file(const std::string& path, std::uint64_t bytes) override;
 
-  void summarise(const Job& job, const Destination& destination, const RunSummary& summary);
-  void print_stats(const Job& job, const std::string& device, const RunSummary& summary) const;
+  [[nodiscard]] bool should_stop() const override;
+
+  void summarise(const RunSummary& summary);
+  void print_stats(const std::string& device, const RunSummary& summary) const;
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -1,10 +1,10 @@
 #include "app/result_flags.hpp"
 
+#include "app/signals.hpp"
 #include "app/warning_printer.hpp"
-#include "lib/batch/destination.hpp"
-#include "lib/batch/signals.hpp"
 #include "lib/codecs/image/png.hpp"
 #include "lib/files/atomic_file.hpp"
+#include "lib/files/paths.hpp"
 #include "lib/files/read_file.hpp"
 #include "lib/text/text.hpp"
 
@@ -22,7 +22,7 @@ std::vector<std::string> files_at(const std::string& path, Warnings& warnings) {
 
 }  // namespace
 
-FlagGroup raw_flags(RawLayout& raw) {
+SettingGroup raw_flags(RawLayout& raw) {
   const auto set_shape = [&raw](std::string_view text) {
     std::string lengths = lower_case(text);
     std::replace(lengths.begin(), lengths.end(), 'x', ',');
@@ -31,21 +31,21 @@ FlagGroup raw_flags(RawLayout& raw) {
       raw.shape->push_back(whole_number(length, 0, INT64_MAX / 2));
   };
   return {"A .bin without a manifest",
-          {named_flag("dtype", "Its type (default f32)", element_names(),
-                      [&raw](Element element) { raw.element = element; }),
+          {named_setting("dtype", "Its type (default f32)", element_names(),
+                         [&raw](Element element) { raw.element = element; }),
            {"shape", "AxBx...", "Its shape, such as 1x3x640x640", set_shape}}};
 }
 
-Flag array_flag(std::optional<std::string>& name) {
-  return for_the_run(path_flag("array", "NAME", "Only this array of a file that holds several", name));
+Setting array_flag(std::optional<std::string>& name) {
+  return unrecorded(path_setting("array", "NAME", "Only this array of a file that holds several", name));
 }
 
-Flag index_flag(std::optional<std::int64_t>& index, std::string help) {
+Setting index_flag(std::optional<std::int64_t>& index, std::string help) {
   return {"index", "N", std::move(help),
           [&index](std::string_view text) { index = whole_number(text, 0, INT32_MAX); }};
 }
 
-Flag json_flag(bool& json) { return for_the_run(switch_flag("json", "Print JSON", json)); }
+Setting json_flag(bool& json) { return unrecorded(switch_setting("json", "Print JSON", json)); }
 
 bool succeeds_for_each_file(std::span<const std::string> operands,
                             const std::function<void(const std::string&)>& step) {

@@ -2,16 +2,17 @@
 
 // What the commands that look at results share.
 
-#include "app/flag_kinds.hpp"
+#include "app/command.hpp"
 #include "lib/codecs/image/image_file.hpp"
 #include "lib/inspect/difference.hpp"
+#include "lib/recipes/setting_kinds.hpp"
 
 namespace tensorprep {
 
-FlagGroup raw_flags(RawLayout& raw);
-Flag array_flag(std::optional<std::string>& name);
-Flag index_flag(std::optional<std::int64_t>& index, std::string help);
-Flag json_flag(bool& json);
+SettingGroup raw_flags(RawLayout& raw);
+Setting array_flag(std::optional<std::string>& name);
+Setting index_flag(std::optional<std::int64_t>& index, std::string help);
+Setting json_flag(bool& json);
 
 /// Takes each operand, or a folder's result files, and goes on after a failure.
 bool succeeds_for_each_file(std::span<const std::string> operands,

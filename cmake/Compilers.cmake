@@ -42,10 +42,14 @@ endif()
 # Several loops rely on the vectoriser, whatever level a packager or an enclosing project chose.
 add_compile_options($<$<AND:$<COMPILE_LANGUAGE:CXX>,$<NOT:$<CONFIG:Debug,Release>>>:-O3>)
 if(TENSORPREP_SANITIZE)
+  set(sanitizers address,undefined)
+  if(TENSORPREP_SANITIZE STREQUAL "thread")
+    set(sanitizers thread)
+  endif()
   # Fewer SIMD targets and little optimisation keep this second build short.
-  add_compile_options(-O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all -w)
+  add_compile_options(-O1 -gline-tables-only -fsanitize=${sanitizers} -fno-sanitize-recover=all -w)
   add_compile_definitions(_GLIBCXX_ASSERTIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3|HWY_AVX3_DL)")
-  add_link_options(-fsanitize=address,undefined)
+  add_link_options(-fsanitize=${sanitizers})
 endif()
 
 # For targets whose speed does not matter under the sanitizers.

@@ -5,14 +5,26 @@ project(tensorprep_examples LANGUAGES CXX)
 if(NOT TARGET tensorprep::tensorprep)
   find_package(tensorprep 1 REQUIRED)
 endif()
+function(add_example name)
+  add_executable(example_${name} ${name}.cpp)
+  target_link_libraries(example_${name} PRIVATE tensorprep::tensorprep ${ARGN})
+endfunction()
+
 foreach(job letterbox normalize voxelize masks)
-  add_executable(example_${job} ${job}.cpp)
-  target_link_libraries(example_${job} PRIVATE tensorprep::tensorprep)
+  add_example(${job})
 endforeach()
 
-# Only this one needs CUDA's headers, for its own memory and stream.
+# A library that was built without TENSORPREP_ENGINE has no decoders.
+get_target_property(has_engine tensorprep::tensorprep TENSORPREP_ENGINE)
+if(has_engine)
+  add_example(regions)
+endif()
+
+# Only these need CUDA's headers, for their own memory and streams.
 find_package(CUDAToolkit QUIET)
 if(CUDAToolkit_FOUND AND NOT TENSORPREP_SANITIZE)
-  add_executable(example_on_gpu on_gpu.cpp)
-  target_link_libraries(example_on_gpu PRIVATE tensorprep::tensorprep CUDA::cudart_static)
+  add_example(on_gpu CUDA::cudart_static)
+  if(has_engine)
+    add_example(regions_on_gpu CUDA::cudart_static)
+  endif()
 endif()

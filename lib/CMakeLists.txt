@@ -1,10 +1,26 @@
-# The library: settings, plans and the public calls. It knows no files.
+# The layers, from the bottom up. Each folder may include itself and what is listed; docs/architecture.md explains the order.
+set(base lib/common tensorprep)
+set(formats ${base} lib/text lib/codecs)
+tensorprep_may_include(lib/include tensorprep)
+tensorprep_may_include(lib/common tensorprep/error)
+tensorprep_may_include(lib/text ${base})
+tensorprep_may_include(lib/files ${base} lib/text)
+tensorprep_may_include(lib/codecs ${formats} lib/files/descriptor lib/files/module lib/modules/interface
+  kernels/common kernels/jpeg/plan kernels/mask/shapes)
+tensorprep_may_include(lib/recipes ${formats} lib/files/read_file kernels)
+tensorprep_may_include(lib/engine ${base} lib/recipes/recipe lib/recipes/result kernels/common kernels/runtime)
+tensorprep_may_include(lib/sources ${formats} lib/files)
+tensorprep_may_include(lib/sinks ${formats} lib/files lib/recipes lib/engine/sink lib/sources/listing lib/sources/find_inputs)
+tensorprep_may_include(lib/runs ${formats} lib/recipes lib/engine lib/sources lib/sinks)
+tensorprep_may_include(lib/inspect ${formats} lib/files lib/recipes lib/sources lib/sinks kernels)
+tensorprep_names_no_flags(lib)
+
+# The calls that take pixels, points and polygons. They need no library of any file format.
 add_library(tensorprep_core STATIC
   common/message.cpp
   common/parallel.cpp
   recipes/image/filters.cpp
   recipes/image/geometry.cpp
-  recipes/image/level_expander.cpp
   recipes/image/planner.cpp
   recipes/image/preprocess.cpp
   recipes/image/presets.cpp
@@ -13,16 +29,12 @@ add_library(tensorprep_core STATIC
   recipes/image/restore.cpp
   recipes/image/settings.cpp
   recipes/image/tables.cpp
-  recipes/mask/letterbox_mask.cpp
   recipes/mask/targets.cpp
   recipes/voxel/planner.cpp
   recipes/voxel/presets.cpp
   recipes/voxel/voxelize.cpp)
 target_include_directories(tensorprep_core PUBLIC include)
 target_link_libraries(tensorprep_core PUBLIC tensorprep_kernels PRIVATE TBB::tbb)
-tensorprep_may_include(lib/include tensorprep)
-tensorprep_may_include(lib/common tensorprep/error)
-tensorprep_may_include(lib/recipes lib/common kernels tensorprep)
 
 # What other programs link. It holds the CUDA runtime and names its own dependencies, so they need neither's headers.
 add_library(tensorprep SHARED $<TARGET_OBJECTS:tensorprep_core>)
@@ -35,12 +47,13 @@ target_link_libraries(tensorprep PRIVATE tensorprep_kernels TBB::tbb)
 target_link_options(tensorprep PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/public_symbols.map")
 set_target_properties(tensorprep PROPERTIES LINKER_LANGUAGE CXX
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-if(NOT TENSORPREP_PROGRAM)
+set_target_properties(tensorprep PROPERTIES TENSORPREP_ENGINE ${TENSORPREP_ENGINE} EXPORT_PROPERTIES TENSORPREP_ENGINE)
+if(NOT TENSORPREP_ENGINE)
   return()
 endif()
 
-# File formats. They know no jobs.
-add_library(tensorprep_io STATIC
+# File formats, and the plumbing of files and text.
+add_library(tensorprep_codecs STATIC
   codecs/cloud/cloud_file.cpp
   codecs/cloud/columns.cpp
   codecs/cloud/pcd.cpp
@@ -89,46 +102,90 @@ add_library(tensorprep_io STATIC
   text/json_document.cpp
   text/json_writer.cpp
   text/text.cpp)
-target_link_libraries(tensorprep_io
+target_link_libraries(tensorprep_codecs
   PUBLIC tensorprep_core FastFloat::fast_float nlohmann_json::nlohmann_json simdjson::simdjson PkgConfig::deflate
   PRIVATE JPEG::JPEG PkgConfig::lzf PkgConfig::spng PkgConfig::stb PkgConfig::tiff PkgConfig::webp
           ZLIB::ZLIB ${CMAKE_DL_LIBS})
-tensorprep_may_include(lib/codecs lib/common lib/text lib/files/descriptor lib/files/module lib/modules/interface kernels/common kernels/jpeg/plan kernels/mask/shapes tensorprep)
 
-# The one pipeline, and the jobs that run in it.
-add_library(tensorprep_batch STATIC
-  batch/destination.cpp
-  batch/device_picker.cpp
-  batch/folder_output.cpp
-  batch/gpu_lanes.cpp
-  batch/input_stamp.cpp
-  batch/inputs.cpp
-  batch/known_records.cpp
-  batch/ledger.cpp
-  batch/ledger_files.cpp
-  batch/manifest.cpp
-  batch/path_sets.cpp
-  batch/picture_guard.cpp
-  batch/pipeline.cpp
-  batch/run.cpp
-  batch/schedule.cpp
-  batch/shards.cpp
-  batch/signals.cpp
-  batch/stack_output.cpp
-  jobs/annotation_job.cpp
-  jobs/annotation_source.cpp
-  jobs/class_table.cpp
-  jobs/cloud_checks.cpp
-  jobs/hugging_face.cpp
-  jobs/image_job.cpp
-  jobs/mask_job.cpp
-  jobs/polygon_extent.cpp
-  jobs/target_job.cpp
-  jobs/voxel_job.cpp
+# The engine, with the sources and recipes that it runs.
+add_library(tensorprep_engine STATIC
+  common/machine.cpp
+  engine/batch_sink.cpp
+  engine/device_picker.cpp
+  engine/engine.cpp
+  engine/gpu_lanes.cpp
+  engine/padding.cpp
+  engine/pipeline.cpp
+  engine/room.cpp
+  engine/sample_list.cpp
+  engine/schedule.cpp
+  engine/workers.cpp
+  recipes/catalogue.cpp
+  recipes/image/geometry_table.cpp
+  recipes/image/hugging_face.cpp
+  recipes/image/image_recipe.cpp
+  recipes/image/image_table.cpp
+  recipes/image/level_expander.cpp
+  recipes/mask/class_table.cpp
+  recipes/mask/letterbox_mask.cpp
+  recipes/mask/mask_recipe.cpp
+  recipes/mask/mask_table.cpp
+  recipes/mask/object_picker.cpp
+  recipes/mask/polygon_extent.cpp
+  recipes/mask/scene_painter.cpp
+  recipes/mask/target_recipes.cpp
+  recipes/setting.cpp
+  recipes/setting_kinds.cpp
+  recipes/voxel/cloud_checks.cpp
+  recipes/voxel/voxel_recipe.cpp
+  recipes/voxel/voxel_table.cpp
+  sources/annotation_file.cpp
+  sources/annotation_listing.cpp
+  sources/file_listing.cpp
+  sources/file_part.cpp
+  sources/find_inputs.cpp
+  sources/given_boxes.cpp
+  sources/input_stamp.cpp
+  sources/memory_part.cpp)
+target_link_libraries(tensorprep_engine PUBLIC tensorprep_codecs Threads::Threads)
+target_sources(tensorprep PRIVATE $<TARGET_OBJECTS:tensorprep_engine>)
+target_link_libraries(tensorprep PRIVATE tensorprep_codecs)
+
+# Modules lie at the same place relative to the program and the library, in the build tree and once installed.
+file(RELATIVE_PATH module_folder "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/tensorprep")
+set_source_files_properties(files/module.cpp PROPERTIES COMPILE_DEFINITIONS "TENSORPREP_MODULE_FOLDER=\"${module_folder}\"")
+if(TENSORPREP_MODULES)
+  add_subdirectory(modules)
+endif()
+set_target_properties(tensorprep PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${module_folder}/..")
+if(NOT TENSORPREP_PROGRAM)
+  return()
+endif()
+
+# Runs from files to files.
+add_library(tensorprep_runs STATIC
+  runs/image_corrections.cpp
+  runs/image_job.cpp
+  runs/mask_job.cpp
+  runs/run.cpp
+  runs/target_stack.cpp
+  runs/totals.cpp
+  runs/voxel_job.cpp
+  sinks/destination.cpp
+  sinks/folder_sink.cpp
+  sinks/known_records.cpp
+  sinks/ledger.cpp
+  sinks/ledger_files.cpp
+  sinks/manifest.cpp
+  sinks/output_guard.cpp
+  sinks/path_sets.cpp
+  sinks/picture_guard.cpp
+  sinks/report_json.cpp
+  sinks/shards.cpp
+  sinks/stack_sink.cpp
+  sinks/stored_settings.cpp
   sinks/tensor_writer.cpp)
-target_link_libraries(tensorprep_batch PUBLIC tensorprep_io)
-tensorprep_may_include(lib/batch lib/common lib/codecs lib/files lib/text lib/sinks kernels/runtime)
-tensorprep_may_include(lib/jobs lib/batch lib/common lib/codecs lib/files lib/text lib/recipes kernels tensorprep)
+target_link_libraries(tensorprep_runs PUBLIC tensorprep_engine)
 
 # Looking at results.
 add_library(tensorprep_inspect STATIC
@@ -144,6 +201,7 @@ add_library(tensorprep_inspect STATIC
   inspect/manifest_index.cpp
   inspect/match.cpp
   inspect/match_geometry.cpp
+  inspect/match_settings.cpp
   inspect/match_values.cpp
   inspect/planes.cpp
   inspect/preview.cpp
@@ -154,13 +212,5 @@ add_library(tensorprep_inspect STATIC
   inspect/row_order.cpp
   inspect/statistics.cpp
   inspect/voxel_picture.cpp)
-target_link_libraries(tensorprep_inspect PUBLIC tensorprep_batch PRIVATE PkgConfig::nettle ZLIB::ZLIB)
-tensorprep_compile_quickly(tensorprep_batch tensorprep_inspect)
-tensorprep_may_include(lib/inspect lib kernels tensorprep)
-
-# Modules lie at the same place relative to the program in the build tree and once installed.
-file(RELATIVE_PATH module_folder "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/tensorprep")
-set_source_files_properties(files/module.cpp PROPERTIES COMPILE_DEFINITIONS "TENSORPREP_MODULE_FOLDER=\"${module_folder}\"")
-if(TENSORPREP_MODULES)
-  add_subdirectory(modules)
-endif()
+target_link_libraries(tensorprep_inspect PUBLIC tensorprep_runs PRIVATE PkgConfig::nettle ZLIB::ZLIB)
+tensorprep_compile_quickly(tensorprep_engine tensorprep_runs tensorprep_inspect)

@@ -8,7 +8,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/tensorprep
 build_packages=(g++ cmake ninja-build pkg-config libcli11-dev libdeflate-dev libfast-float-dev libfmt-dev
   libhwy-dev libjpeg-dev liblzf-dev libsimdjson-dev libspng-dev libstb-dev libtbb-dev libtiff-dev
   libtomlplusplus-dev libwebp-dev nettle-dev nlohmann-json3-dev zlib1g-dev)
-test_packages=(dpkg-dev file groff-base libgmock-dev libgtest-dev libpng-dev valgrind)
+test_packages=(dpkg-dev file groff-base libgmock-dev libgtest-dev libpng-dev time valgrind)
 module_packages=(libpcl-dev)
 
 as_root() {

@@ -16,7 +16,7 @@ fi
 bundle=$build/gpu-bundle
 rm -rf "$bundle"
 mkdir -p "$bundle"/{bin,lib}
-for program in tensorprep tensorprep_tests tensorprep_gpu_bench tensorprep_ceiling example_on_gpu; do strip -o "$bundle/bin/$program" "$build/bin/$program"; done
+for program in tensorprep tensorprep_tests tensorprep_gpu_bench tensorprep_ceiling example_on_gpu example_regions_on_gpu; do strip -o "$bundle/bin/$program" "$build/bin/$program"; done
 # All but the C library's own parts, which belong to the machine that runs them.
 ldd "$bundle"/bin/* | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s)\.so/ { print $3 }' | sort -u |
   xargs cp --dereference --target-directory "$bundle/lib"

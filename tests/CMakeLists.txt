@@ -2,10 +2,29 @@ find_package(GTest REQUIRED)
 find_package(PNG REQUIRED)
 include(GoogleTest)
 
+set(TENSORPREP_PYTHON python3 CACHE STRING "A Python with the packages of tests/requirements.txt")
+
+add_library(tensorprep_test_support STATIC
+  engine/samples.cpp
+  support/backend.cpp
+  support/jpeg_files.cpp
+  support/plain_image.cpp
+  support/plain_masks.cpp
+  support/plain_voxels.cpp
+  support/random_settings.cpp)
+target_link_libraries(tensorprep_test_support PUBLIC tensorprep_runs GTest::gmock GTest::gtest_main JPEG::JPEG)
+add_library(tensorprep_engine_tests OBJECT engine/engine_test.cpp)
+target_link_libraries(tensorprep_engine_tests PUBLIC tensorprep_test_support)
+tensorprep_compile_quickly(tensorprep_test_support tensorprep_engine_tests)
+add_subdirectory(host_device)
+if(TENSORPREP_SANITIZE STREQUAL "thread")
+  return()
+endif()
+
 add_library(tensorprep_parsers OBJECT fuzz/parsers.cpp)
-target_link_libraries(tensorprep_parsers PUBLIC tensorprep_batch)
+target_link_libraries(tensorprep_parsers PUBLIC tensorprep_inspect)
 add_library(tensorprep_fuzzer_entry OBJECT fuzz/fuzzer.cpp)
-target_link_libraries(tensorprep_fuzzer_entry PUBLIC tensorprep_batch)
+target_link_libraries(tensorprep_fuzzer_entry PUBLIC tensorprep_runs)
 if(TENSORPREP_SANITIZE)
   add_executable(tensorprep_fuzzer)
   target_link_libraries(tensorprep_fuzzer PRIVATE tensorprep_fuzzer_entry tensorprep_parsers -fsanitize=fuzzer)
@@ -20,21 +39,14 @@ add_executable(tensorprep_tests
   parity/mask_test.cpp
   parity/restore_test.cpp
   parity/voxel_test.cpp
-  support/backend.cpp
-  support/jpeg_files.cpp
-  support/plain_image.cpp
-  support/plain_masks.cpp
-  support/plain_voxels.cpp
-  unit/device_picker_test.cpp
   unit/float_bits_test.cpp
   unit/json_pieces_test.cpp
   unit/library_checks_test.cpp
   unit/png_writer_test.cpp)
-target_link_libraries(tensorprep_tests PRIVATE tensorprep_parsers GTest::gmock GTest::gtest_main JPEG::JPEG PNG::PNG)
+target_link_libraries(tensorprep_tests PRIVATE tensorprep_parsers tensorprep_engine_tests PNG::PNG)
 tensorprep_compile_quickly(tensorprep_tests)
 gtest_discover_tests(tensorprep_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
-set(TENSORPREP_PYTHON python3 CACHE STRING "A Python with the packages of tests/requirements.txt")
 set(environment "TENSORPREP=$<TARGET_FILE:tensorprep_cli>")
 file(GLOB suites RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS cli/test_*.py golden/test_*.py)
 if(TENSORPREP_SANITIZE)
@@ -56,18 +68,18 @@ add_test(NAME slurm/cluster_test.sh COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/slurm/c
 set_tests_properties(slurm/cluster_test.sh PROPERTIES SKIP_RETURN_CODE 77)
 
 add_executable(tensorprep_cpu_bench bench/cpu_kernels.cpp)
-target_link_libraries(tensorprep_cpu_bench PRIVATE tensorprep_batch)
+target_link_libraries(tensorprep_cpu_bench PRIVATE tensorprep_runs)
 
 add_executable(tensorprep_ceiling bench/ceilings.cpp)
-target_link_libraries(tensorprep_ceiling PRIVATE tensorprep_io JPEG::JPEG)
+target_link_libraries(tensorprep_ceiling PRIVATE tensorprep_codecs JPEG::JPEG)
 
 if(TENSORPREP_HAS_CUDA)
-  target_sources(tensorprep_tests PRIVATE parity/runtime_test.cpp)
+  target_sources(tensorprep_tests PRIVATE parity/capture_test.cpp parity/runtime_test.cpp)
   add_executable(tensorprep_gpu_bench bench/gpu_kernels.cpp)
   # So that a build with CUDA also notices when the CPU-only one breaks.
   add_library(tensorprep_without_cuda OBJECT "${PROJECT_SOURCE_DIR}/kernels/runtime/without_cuda.cpp")
   target_link_libraries(tensorprep_without_cuda PRIVATE tensorprep_kernels)
-  target_link_libraries(tensorprep_gpu_bench PRIVATE tensorprep_batch)
+  target_link_libraries(tensorprep_gpu_bench PRIVATE tensorprep_runs)
 endif()
 
 if(TARGET tensorprep_pcl)
@@ -76,7 +88,7 @@ if(TARGET tensorprep_pcl)
   find_library(TENSORPREP_pcl_common pcl_common REQUIRED)
   add_library(pcl_oracle INTERFACE)
   target_include_directories(pcl_oracle SYSTEM INTERFACE "${TENSORPREP_pcl_INCLUDE}")
-  target_link_libraries(pcl_oracle INTERFACE tensorprep_io Eigen3::Eigen "${TENSORPREP_pcl_io}" "${TENSORPREP_pcl_common}")
+  target_link_libraries(pcl_oracle INTERFACE tensorprep_codecs Eigen3::Eigen "${TENSORPREP_pcl_io}" "${TENSORPREP_pcl_common}")
   add_executable(tensorprep_pcl_tests unit/pcd_against_pcl_test.cpp)
   target_link_libraries(tensorprep_pcl_tests PRIVATE pcl_oracle GTest::gtest_main)
   gtest_discover_tests(tensorprep_pcl_tests DISCOVERY_MODE PRE_TEST)

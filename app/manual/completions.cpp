@@ -7,8 +7,8 @@ namespace {
 
 template <class Visit>
 void for_each_flag(const Command& command, const Visit& visit) {
-  for (const FlagGroup& group : command.groups) {
-    for (const Flag& flag : group.flags) visit(flag);
+  for (const SettingGroup& group : command.groups) {
+    for (const Setting& flag : group.settings) visit(flag);
   }
 }
 
@@ -32,7 +32,7 @@ std::string bash_completion(const Commands& commands) {
   std::string flags;
   for (const auto& command : commands) {
     std::string names = "--help";
-    for_each_flag(*command, [&](const Flag& flag) {
+    for_each_flag(*command, [&](const Setting& flag) {
       names += fmt::format(" --{}", flag.name);
       if (!flag.choices.empty())
         values += fmt::format("    '{} --{}') words='{}' ;;\n", command->name, flag.name, flag.choices);
@@ -58,10 +58,10 @@ std::string zsh_completion(const Commands& commands) {
       names_of(commands));
   for (const auto& command : commands) {
     text += fmt::format("  {}) _arguments", command->name);
-    for_each_flag(*command, [&](const Flag& flag) {
+    for_each_flag(*command, [&](const Setting& flag) {
       const std::string value =
           fmt::format(":value:{}", flag.choices.empty() ? "_files" : fmt::format("({})", flag.choices));
-      text += fmt::format(" \\\n    '--{}[{}]{}'", flag.name, plain(flag.help),
+      text += fmt::format(" \\\n    '--{}[{}]{}'", flag.name, plain(with_settings_spelled(flag.help)),
                           flag.value_name.empty() ? "" : value);
     });
     text += " '*:file:_files' ;;\n";
@@ -74,10 +74,11 @@ std::string fish_completion(const Commands& commands) {
   for (const auto& command : commands) {
     text += fmt::format("complete -c tensorprep -n __fish_use_subcommand -f -a {} -d '{}'\n", command->name,
                         plain(command->description));
-    for_each_flag(*command, [&](const Flag& flag) {
+    for_each_flag(*command, [&](const Setting& flag) {
       const std::string value = flag.choices.empty() ? " -r" : fmt::format(" -x -a '{}'", flag.choices);
       text += fmt::format("complete -c tensorprep -n '__fish_seen_subcommand_from {}' -l {}{} -d '{}'\n",
-                          command->name, flag.name, flag.value_name.empty() ? "" : value, plain(flag.help));
+                          command->name, flag.name, flag.value_name.empty() ? "" : value,
+                          plain(with_settings_spelled(flag.help)));
     });
   }
   return text;

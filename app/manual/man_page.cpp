@@ -27,13 +27,13 @@ std::string man_page(const Commands& commands) {
   for (const auto& command : commands) {
     page += fmt::format(".SH \"tensorprep {}\"\n{}.\n{}", command->name, roff(command->description),
                         command_lines(*command, command->usages));
-    for (const FlagGroup& group : command->groups) {
+    for (const SettingGroup& group : command->groups) {
       page += fmt::format(".SS \"{}\"\n", roff(group.title));
-      for (const Flag& flag : group.flags) {
+      for (const Setting& flag : group.settings) {
         const std::string letter = flag.letter == 0 ? "" : fmt::format("-{}, ", flag.letter);
         page +=
             fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(fmt::format("{}--{}", letter, flag.name)),
-                        roff(flag.value_name), roff(flag.help));
+                        roff(flag.value_name), roff(with_settings_spelled(flag.help)));
       }
     }
     page += fmt::format(".SS Examples\n{}", command_lines(*command, command->examples));

@@ -1,6 +1,6 @@
 #pragma once
 
-// The first half of a convolution: each source row that the picture needs, resized to its width.
+// The horizontal pass of a convolution: each source row that the picture needs, resized to its width.
 
 #include "kernels/image/samplers.cuh"
 
@@ -15,7 +15,7 @@ struct HorizontalTask {
 
 constexpr int kHorizontalRows = 4;
 
-/// One output column of kAcrossRows rows, which share each load of a weight.
+/// One output column of kHorizontalRows rows, which share each load of a weight.
 template <int kBytes>
 __device__ void convolve_column(const ImageTask& task, int x, const int (&rows)[kHorizontalRows],
                                 unsigned (&packed)[kHorizontalRows]) {

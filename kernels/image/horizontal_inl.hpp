@@ -1,4 +1,4 @@
-// A source row, resized across into three planes.
+// Resizes a source row horizontally into three planes.
 
 // Highway includes this once for each target.
 #if defined(TENSORPREP_HORIZONTAL_INL) == defined(HWY_TARGET_TOGGLE)
@@ -78,12 +78,12 @@ HWY_INLINE auto shuffle_of(const std::array<int, 16>& indices) {
 
 inline void unpack_row(const ImageTask& task, const std::uint8_t* row, Planes out) {
   const int step = task.source.pixel_bytes;
-  const auto spread = shuffle_of({0, 1, 2, -1, step, step + 1, step + 2, -1, 2 * step, 2 * step + 1,
-                                  2 * step + 2, -1, 3 * step, 3 * step + 1, 3 * step + 2, -1});
+  const auto pixel_per_lane = shuffle_of({0, 1, 2, -1, step, step + 1, step + 2, -1, 2 * step, 2 * step + 1,
+                                          2 * step + 2, -1, 3 * step, 3 * step + 1, 3 * step + 2, -1});
   for (int x = 0, width = task.picture.width; x < width; x += lanes()) {
     const auto blocks = load_pieces<16>(
         kBytes, [&](int block) { return row + static_cast<std::ptrdiff_t>(x + 4 * block) * step; });
-    store_samples(hn::BitCast(kInts, hn::TableLookupBytesOr0(blocks, spread)), out, x);
+    store_samples(hn::BitCast(kInts, hn::TableLookupBytesOr0(blocks, pixel_per_lane)), out, x);
   }
 }
 
@@ -210,14 +210,19 @@ inline void affine_row_horizontal(const ImageTask& task, const std::uint8_t* row
   }
 }
 
-/// For the methods but `linear`.
+/// For the methods that have a horizontal pass of their own. All are listed, so that the compiler reports a
+/// new one.
 inline void resize_row_horizontal(const ImageTask& task, const std::uint8_t* row, Planes out) {
   switch (task.method) {
     case Method::convolve:
       return sum_row_horizontal(task, row, out, [](Ints sum) HWY_ATTR { return round_convolved(sum); });
     case Method::box: return sum_row_horizontal(task, row, out, [](Ints sum) HWY_ATTR { return sum; });
     case Method::area: return area_row_horizontal(task, row, out);
-    default: return affine_row_horizontal(task, row, out);
+    case Method::affine: return affine_row_horizontal(task, row, out);
+    case Method::copy:
+    case Method::copy_float:
+    case Method::linear:
+    case Method::luma: std::abort();
   }
 }
 

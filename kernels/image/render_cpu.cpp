@@ -1,6 +1,7 @@
-// A row at a time: source rows are resized across into planes of 32-bit lanes, mixed down, and
-// written through the level table. Compiled once for each SIMD target.
+// Renders a row at a time. Source rows are resized horizontally into planes of 32-bit lanes, mixed
+// vertically, and written through the level table. This file is compiled once for each SIMD target.
 
+#include <cstdlib>
 #include <cstring>
 #include <vector>
 
@@ -97,7 +98,7 @@ class RowMaker {
   }
 
  private:
-  /// The start of a source row's three planes after resizing across; they follow one another.
+  /// The start of a source row's three planes after horizontal resizing; they follow one another.
   const std::int32_t* resized(int source_y) {
     const auto [planes, ready] = resized_.find(source_y);
     if (!ready) resize_row_horizontal(task_, source_.row(source_y), planes);
@@ -142,7 +143,7 @@ class RowMaker {
   }
 
   template <class Finish>
-  HWY_INLINE void sum_down(int y, const Finish& finish) {
+  HWY_INLINE void sum_vertical(int y, const Finish& finish) {
     fetch_window(y);
     const AxisView vertical = task_.vertical;
     std::int32_t* out = result_.planes()[0];
@@ -156,11 +157,11 @@ class RowMaker {
   }
 
   void convolve(int y) {
-    sum_down(y, [](Ints sum) HWY_ATTR { return round_convolved(sum); });
+    sum_vertical(y, [](Ints sum) HWY_ATTR { return round_convolved(sum); });
   }
 
   void box(int y) {
-    sum_down(y, [](Ints sum) HWY_ATTR { return sum; });
+    sum_vertical(y, [](Ints sum) HWY_ATTR { return sum; });
     std::int32_t* sums = result_.planes()[0];
     for (int at = 0, end = result_.size(); at < end; ++at) {
       sums[at] = round_box(sums[at], task_.horizontal.taps, task_.vertical.taps);

@@ -137,9 +137,9 @@ __global__ void __launch_bounds__(kRenderThreads, kResidentBlocks)
   const Size canvas = task.canvas;
   const Rect picture = task.picture;
   const unsigned thread = blockIdx.x * kRenderThreads + threadIdx.x;
-  const unsigned patches_across = ceil_div(canvas.width, kPixels);
-  const int x = thread % patches_across * kPixels;
-  const int y = thread / patches_across * kRows;
+  const unsigned patches_per_row = ceil_div(canvas.width, kPixels);
+  const int x = thread % patches_per_row * kPixels;
+  const int y = thread / patches_per_row * kRows;
   const int picture_x = x - picture.left;
   const int picture_y = y - picture.top;
   const bool visible =

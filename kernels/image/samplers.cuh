@@ -158,7 +158,7 @@ __device__ inline unsigned pack_convolved(const int (&sums)[3]) {
   return round_convolved(sums[0]) | round_convolved(sums[1]) << 8 | round_convolved(sums[2]) << 16;
 }
 
-/// The second half of a convolution. Its source is the first half's output: one word a pixel,
+/// The vertical pass of a convolution. Its source is the horizontal pass's output: one word a pixel,
 /// beginning with the first row that the table names.
 struct ConvolveVerticalSampler {
   static constexpr int kPixels = 2;

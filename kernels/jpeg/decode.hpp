@@ -1,6 +1,20 @@
 #pragma once
 
-// Sequential JPEG to libjpeg-turbo's pixels.
+// Decodes sequential, single-scan Huffman JPEGs to exactly the pixels that libjpeg-turbo gives. The stages
+// are:
+//
+// 1. Planning (`plan_jpeg`, on the host) builds the tables and removes byte stuffing and restart markers from
+//    the scan. What remains is one entropy-coded segment for each restart interval.
+// 2. Huffman decoding turns those bits into 8x8 blocks, each of one DC and 63 AC coefficients in zigzag
+//    order. Blocks come grouped in MCUs (minimum coded units), which cover one area in every component.
+// 3. Dequantisation and the IDCT (inverse discrete cosine transform) turn each block into samples.
+// 4. Chroma upsampling and colour conversion turn the Y, Cb and Cr samples into RGB pixels.
+//
+// For stages 2, 3 and 4, the GPU (decode_cuda.cu) uses entropy.hpp, block.hpp and pixel.hpp. The CPU
+// (decode_cpu.cpp) has faster equivalents in scan_reader.hpp and blocks_inl.hpp.
+//
+// Neither decoder repairs or reports damage. It declines any file for which libjpeg might warn or give other
+// pixels, and the caller then passes that file to libjpeg.
 
 #include <span>
 
@@ -9,16 +23,18 @@
 
 namespace tensorprep {
 
-/// Writes packed grey or RGBA rows, as they are stored. Returns false if libjpeg must judge the file.
+/// Writes packed grey or RGBA rows to `pixels`, without applying the orientation. The fourth byte of a pixel
+/// is 0. Returns false if it declines the file.
 bool decode_jpeg_cpu(const JpegPlan& plan, std::uint8_t* pixels);
 
 struct DecodedJpegs {
   std::vector<ImageView> pictures;  ///< Upright, grey or RGBA, in the workspace's memory.
-  /// On the device, one for each: not zero if the picture is worthless, and libjpeg must judge the file.
+  /// One flag for each picture, in device memory. If it is not zero, the file was declined and the pixels
+  /// must not be used.
   const std::uint32_t* declined = nullptr;
 };
 
-/// Enqueues a batch of at most 65,535, and returns without waiting.
+/// Enqueues the decoding of at most 65,535 files on the workspace's stream, and returns without waiting.
 DecodedJpegs decode_jpegs_cuda(std::span<const JpegPlan* const> plans, Workspace& workspace);
 
 }  // namespace tensorprep

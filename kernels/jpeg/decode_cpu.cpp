@@ -1,4 +1,5 @@
-// A row of units at a time, so that planes stay in the cache. Compiled once for each SIMD target.
+// Decodes one row of MCUs at a time, so that the planes stay in the cache. This file is compiled once for
+// each SIMD target.
 
 #include "kernels/jpeg/decode.hpp"
 #include "kernels/jpeg/pixel.hpp"
@@ -14,7 +15,7 @@
 namespace tensorprep::HWY_NAMESPACE {
 namespace {
 
-/// Without vectors of a fixed size, libjpeg is quicker.
+/// Declines every file, because libjpeg is quicker on targets without vectors of a fixed size.
 bool decode_jpeg(const JpegPlan& /*plan*/, std::uint8_t* /*pixels*/) { return false; }
 
 }  // namespace
@@ -28,20 +29,21 @@ HWY_BEFORE_NAMESPACE();
 namespace tensorprep::HWY_NAMESPACE {
 namespace {
 
-using blocks::Group;
+using blocks::BlockGroup;
 using blocks::kLanes;
 
-/// Not inlined, so that it has every register to itself.
+/// This is not inlined, so that the Huffman loop has every register to itself.
 HWY_NOINLINE bool read_block(ScanReader& reader, int component, std::int16_t* out) {
-  return reader.read_block(component, Group::kPlaces.data(), out);
+  return reader.read_block(component, BlockGroup::kOffsets.data(), out);
 }
 
-/// The latest two rows of units of one component.
+/// A ring buffer of one component's samples. It holds two rows of MCUs, because chroma upsampling reads
+/// across the boundary between them.
 class PlaneRows {
  public:
-  PlaneRows(Size blocks_per_unit, int units_across)
-      : pitch_(round_up<std::size_t>(units_across, kLanes) * blocks_per_unit.width * kBlockSide),
-        rows_(std::size_t{2} * blocks_per_unit.height * kBlockSide),
+  PlaneRows(Size sampling, int mcus_per_row)
+      : pitch_(round_up<std::size_t>(mcus_per_row, kLanes) * sampling.width * kBlockSide),
+        rows_(std::size_t{2} * sampling.height * kBlockSide),
         samples_(pitch_ * rows_) {}
 
   [[nodiscard]] std::size_t pitch() const { return pitch_; }
@@ -58,29 +60,31 @@ class Decoder {
   explicit Decoder(const JpegPlan& plan)
       : frame_(plan.frame),
         reader_(plan),
-        groups_(frame_.unit_blocks()),
-        sums_(ceil_div(frame_.stored.width, 2) + 2),
-        wide_(4 * sums_.size()) {
+        groups_(frame_.blocks_per_mcu()),
+        vertical_sums_(ceil_div(frame_.stored.width, 2) + 2),
+        upsampled_(4 * vertical_sums_.size()) {
     for (int component = 0; component < frame_.components; ++component) {
-      planes_.emplace_back(share_of(component), frame_.units().width);
-      quantisations_.emplace_back(plan.tables.steps[component]);
+      planes_.emplace_back(sampling_of(component), frame_.mcus().width);
+      quantisations_.emplace_back(plan.tables.quantisation[component]);
     }
   }
 
-  bool read_unit_row(std::size_t unit_y) {
-    const std::size_t units = frame_.units().width;
-    for (std::size_t first = 0; first < units; first += kLanes) {
-      const std::size_t count = std::min(kLanes, units - first);
-      if (!read_units(count)) return false;
-      Group* group = groups_.data();
+  /// Decodes a row of MCUs into the planes, kLanes MCUs at a time. Returns false if the scan is damaged.
+  bool decode_mcu_row(std::size_t mcu_y) {
+    const std::size_t mcus = frame_.mcus().width;
+    for (std::size_t first = 0; first < mcus; first += kLanes) {
+      const std::size_t count = std::min(kLanes, mcus - first);
+      if (!read_mcus(count)) return false;
+      BlockGroup* group = groups_.data();
       for (int component = 0; component < frame_.components; ++component) {
-        const auto [across, down] = share_of(component);
+        const auto [horizontal, vertical] = sampling_of(component);
         PlaneRows& plane = planes_[component];
-        for (int y = 0; y < down; ++y) {
-          std::uint8_t* out = plane.row((unit_y * down + y) * kBlockSide) + first * across * kBlockSide;
-          for (int x = 0; x < across; ++x, ++group, out += kLanes * kBlockSide) {
-            if (x * kLanes < count * across &&
-                !blocks::reconstruct(*group, count * across - x * kLanes, quantisations_[component], out,
+        for (int y = 0; y < vertical; ++y) {
+          std::uint8_t* out =
+              plane.row((mcu_y * vertical + y) * kBlockSide) + first * horizontal * kBlockSide;
+          for (int x = 0; x < horizontal; ++x, ++group, out += kLanes * kBlockSide) {
+            if (x * kLanes < count * horizontal &&
+                !blocks::reconstruct(*group, count * horizontal - x * kLanes, quantisations_[component], out,
                                      plane.pitch()))
               return false;
           }
@@ -97,45 +101,47 @@ class Decoder {
       std::memcpy(pixels + y * width, luma, width);
       return;
     }
-    const std::uint8_t* blue = chroma_row(1, y);
-    const std::uint8_t* red = chroma_row(2, y);
+    const std::uint8_t* cb = upsample_chroma_row(1, y);
+    const std::uint8_t* cr = upsample_chroma_row(2, y);
     std::uint32_t* out = reinterpret_cast<std::uint32_t*>(pixels) + y * width;
-    for (std::size_t x = blocks::convert_colours(luma, blue, red, width, out); x < width; ++x)
-      out[x] = to_rgb(luma[x], blue[x], red[x]);
+    for (std::size_t x = blocks::convert_colours(luma, cb, cr, width, out); x < width; ++x)
+      out[x] = ycbcr_to_rgb(luma[x], cb[x], cr[x]);
   }
 
  private:
-  [[nodiscard]] Size share_of(int component) const {
-    return component == 0 ? frame_.luma_blocks : Size{1, 1};
+  [[nodiscard]] Size sampling_of(int component) const {
+    return component == 0 ? frame_.luma_sampling : Size{1, 1};
   }
 
-  bool read_units(std::size_t count) {
-    const std::size_t across = frame_.luma_blocks.width;
-    for (std::size_t unit = 0; unit < count; ++unit) {
-      for (int block = 0; block < frame_.unit_blocks(); ++block) {
-        const int component = std::max(block - frame_.unit_luma() + 1, 0);
-        // Luma's blocks are counted along their row, through its groups.
-        const std::size_t x = component == 0 ? unit * across + (block & (across - 1)) : unit;
-        const std::size_t row_start = component == 0 ? block & ~(across - 1) : block;
+  /// Huffman-decodes `count` MCUs into `groups_`.
+  bool read_mcus(std::size_t count) {
+    const std::size_t horizontal = frame_.luma_sampling.width;
+    for (std::size_t mcu = 0; mcu < count; ++mcu) {
+      for (int block = 0; block < frame_.blocks_per_mcu(); ++block) {
+        const int component = std::max(block - frame_.luma_blocks_per_mcu() + 1, 0);
+        // Each row of luma blocks fills `horizontal` groups from left to right. Cb and Cr have one group
+        // each.
+        const std::size_t x = component == 0 ? mcu * horizontal + (block & (horizontal - 1)) : mcu;
+        const std::size_t row_start = component == 0 ? block & ~(horizontal - 1) : block;
         if (!read_block(reader_, component, groups_[row_start + x / kLanes].block(x % kLanes))) return false;
       }
     }
     return true;
   }
 
-  /// At the picture's full width.
-  const std::uint8_t* chroma_row(int component, int y) {
+  /// Returns the chroma of pixel row `y` at full width. It upsamples vertically first, and then horizontally.
+  const std::uint8_t* upsample_chroma_row(int component, int y) {
     PlaneRows& plane = planes_[component];
-    if (frame_.luma_blocks.width == 1) return plane.row(y);
-    const bool is_halved = frame_.luma_blocks.height == 2;
-    const std::uint8_t* near = plane.row(is_halved ? y / 2 : y);
-    const std::uint8_t* far = plane.row(is_halved ? neighbour(y, frame_.stored.height) : y);
-    const std::size_t count = sums_.size() - 2;
-    std::uint16_t* sums = sums_.data();
+    if (frame_.luma_sampling.width == 1) return plane.row(y);
+    const bool is_420 = frame_.luma_sampling.height == 2;
+    const std::uint8_t* near = plane.row(is_420 ? y / 2 : y);
+    const std::uint8_t* far = plane.row(is_420 ? second_nearest_sample(y, frame_.stored.height) : y);
+    const std::size_t count = vertical_sums_.size() - 2;
+    std::uint16_t* sums = vertical_sums_.data();
     for (std::size_t x = 0; x < count; ++x) sums[x + 1] = 3 * near[x] + far[x];
     sums[0] = sums[1];
     sums[count + 1] = sums[count];
-    std::uint8_t* out = &wide_[(component - 1) * wide_.size() / 2];
+    std::uint8_t* out = &upsampled_[(component - 1) * upsampled_.size() / 2];
     const std::uint16_t even = upsampling_bias(frame_, 0);
     const std::uint16_t odd = upsampling_bias(frame_, 1);
     for (std::size_t x = 0; x < count; ++x) {
@@ -148,21 +154,21 @@ class Decoder {
   const JpegFrame frame_;
   std::vector<blocks::Quantisation> quantisations_;
   ScanReader reader_;
-  std::vector<Group> groups_;
+  std::vector<BlockGroup> groups_;
   std::vector<PlaneRows> planes_;
-  std::vector<std::uint16_t> sums_;
-  std::vector<std::uint8_t> wide_;
+  std::vector<std::uint16_t> vertical_sums_;
+  std::vector<std::uint8_t> upsampled_;
 };
 
 bool decode_jpeg(const JpegPlan& plan, std::uint8_t* pixels) {
   Decoder decoder(plan);
-  const int unit_rows = plan.frame.units().height;
-  const int unit_height = plan.frame.luma_blocks.height * kBlockSide;
-  for (int unit_y = 0, y = 0; unit_y < unit_rows; ++unit_y) {
-    if (!decoder.read_unit_row(unit_y)) return false;
-    // A unit's last row needs the chroma below it.
-    const int ready = unit_y + 1 == unit_rows ? plan.frame.stored.height : (unit_y + 1) * unit_height - 1;
-    for (; y < ready; ++y) decoder.finish_row(y, pixels);
+  const int mcu_rows = plan.frame.mcus().height;
+  const int mcu_height = plan.frame.luma_sampling.height * kBlockSide;
+  for (int mcu_y = 0, y = 0; mcu_y < mcu_rows; ++mcu_y) {
+    if (!decoder.decode_mcu_row(mcu_y)) return false;
+    // The last pixel row of an MCU waits for the next row of MCUs, whose chroma it may need.
+    const int ready_rows = mcu_y + 1 == mcu_rows ? plan.frame.stored.height : (mcu_y + 1) * mcu_height - 1;
+    for (; y < ready_rows; ++y) decoder.finish_row(y, pixels);
   }
   return true;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-// What the back ends are told about a sequential JPEG of one scan, all worked out on the host.
+// Everything that the CPU and GPU decoders need to know about one JPEG file, worked out on the host.
+// decode.hpp describes the stages and the terms.
 
 #include <array>
 #include <cstdint>
@@ -14,53 +15,62 @@ namespace tensorprep {
 
 constexpr int kBlockSide = 8;
 constexpr int kBlockValues = kBlockSide * kBlockSide;
-constexpr int kQuickCodeBits = 10;
-constexpr int kLongestCodeBits = 16;
 
-/// Threads that share one image's bits.
+/// Huffman codes of up to this many bits are decoded with one table lookup.
+constexpr int kLookupBits = 10;
+constexpr int kMaxCodeBits = 16;
+
+/// The number of GPU threads that share the Huffman decoding of one image.
 constexpr int kScanThreads = 512;
 
-/// Zero bytes after a scan: a damaged one is read for up to a block past its end.
+/// The number of zero bytes after a scan. Bounds are not checked for every code, so a damaged scan can be
+/// read for up to a block past its end.
 constexpr std::size_t kScanPadding = 288;
 
 struct alignas(16) HuffmanTable {
-  static constexpr int kLongLengths = kLongestCodeBits - kQuickCodeBits;
+  static constexpr int kLongLengths = kMaxCodeBits - kLookupBits;
 
-  /// By a code's first bits: its length << 8 | its symbol, or 0 if it is longer.
-  std::array<std::uint16_t, 1 << kQuickCodeBits> quick;
-  /// For each longer length: the first 16 bits that begin no code so short, and what makes a code its index.
-  std::array<std::uint32_t, kLongLengths> limit;
-  std::array<std::int32_t, kLongLengths> to_index;
+  /// Maps the next kLookupBits bits to `code length << 8 | symbol`, or to 0 if no code that short matches.
+  std::array<std::uint16_t, 1 << kLookupBits> lookup;
+  /// For each longer length, the smallest 16-bit pattern that does not begin with a code of that length or
+  /// less.
+  std::array<std::uint32_t, kLongLengths> code_limit;
+  /// For each longer length, what to add to a code to get its index in `symbols`.
+  std::array<std::int32_t, kLongLengths> symbol_offset;
   std::array<std::uint8_t, 256> symbols;
 };
 
-/// Luma DC, luma AC, chroma DC, chroma AC.
+/// The order is luma DC, luma AC, chroma DC, chroma AC.
 using HuffmanTables = std::array<HuffmanTable, 4>;
 
-/// Blocks come in units: luma's, row by row, and then one each of Cb and Cr.
+/// The geometry of an image. A scan is a sequence of MCUs (minimum coded units). Each holds its luma blocks,
+/// row by row, and then, in a colour image, one block each of Cb and Cr.
 struct JpegFrame {
-  Size stored;
+  Size stored;  ///< In pixels, before the orientation is applied.
   int components = 3;
-  Size luma_blocks{1, 1};  ///< In a unit.
-  int orientation = 1;
+  Size luma_sampling{1, 1};  ///< Luma blocks in an MCU: 1x1 for grey and 4:4:4, 2x1 for 4:2:2, 2x2 for 4:2:0.
+  int orientation = 1;       ///< As in Exif, from 1 to 8.
 
-  [[nodiscard]] TENSORPREP_HOST_DEVICE Size units() const {
-    return {ceil_div(stored.width, kBlockSide * luma_blocks.width),
-            ceil_div(stored.height, kBlockSide * luma_blocks.height)};
+  [[nodiscard]] TENSORPREP_HOST_DEVICE Size mcus() const {
+    return {ceil_div(stored.width, kBlockSide * luma_sampling.width),
+            ceil_div(stored.height, kBlockSide * luma_sampling.height)};
   }
-  [[nodiscard]] TENSORPREP_HOST_DEVICE int unit_count() const { return units().width * units().height; }
-  [[nodiscard]] TENSORPREP_HOST_DEVICE int unit_luma() const {
-    return luma_blocks.width * luma_blocks.height;
+  [[nodiscard]] TENSORPREP_HOST_DEVICE int mcu_count() const { return mcus().width * mcus().height; }
+  [[nodiscard]] TENSORPREP_HOST_DEVICE int luma_blocks_per_mcu() const {
+    return luma_sampling.width * luma_sampling.height;
   }
-  [[nodiscard]] TENSORPREP_HOST_DEVICE int unit_blocks() const { return unit_luma() + components - 1; }
-  [[nodiscard]] TENSORPREP_HOST_DEVICE int blocks() const { return unit_count() * unit_blocks(); }
+  [[nodiscard]] TENSORPREP_HOST_DEVICE int blocks_per_mcu() const {
+    return luma_blocks_per_mcu() + components - 1;
+  }
+  [[nodiscard]] TENSORPREP_HOST_DEVICE int blocks() const { return mcu_count() * blocks_per_mcu(); }
 
-  /// Planes lie one after another, each a whole number of blocks. These two count in blocks.
+  /// The IDCT writes one plane of samples for each component. The planes lie one after another, padded to
+  /// whole MCUs. Their starts and widths are counted in blocks.
   [[nodiscard]] TENSORPREP_HOST_DEVICE int plane_start(int component) const {
-    return component == 0 ? 0 : unit_count() * (unit_luma() + component - 1);
+    return component == 0 ? 0 : mcu_count() * (luma_blocks_per_mcu() + component - 1);
   }
   [[nodiscard]] TENSORPREP_HOST_DEVICE int plane_width(int component) const {
-    return units().width * (component == 0 ? luma_blocks.width : 1);
+    return mcus().width * (component == 0 ? luma_sampling.width : 1);
   }
 
   [[nodiscard]] TENSORPREP_HOST_DEVICE Size upright() const {
@@ -68,25 +78,30 @@ struct JpegFrame {
   }
 };
 
-/// The bits that one thread walks, and the blocks of the restart interval that they belong to.
+/// A range of bits in `JpegPlan::scan` that one GPU thread decodes; papers on parallel Huffman decoding call
+/// it a subsequence. It lies within one restart interval, but may begin and end in the middle of a code.
 struct ScanPiece {
-  std::uint32_t begin = 0;
-  std::uint32_t end = 0;
-  std::uint32_t first_block = 0;
-  std::uint32_t end_block = 0;
+  std::uint32_t begin_bit = 0;
+  std::uint32_t end_bit = 0;
+  std::uint32_t first_block = 0;  ///< The first block of the whole restart interval.
+  std::uint32_t end_block = 0;    ///< One past the last block of that interval.
 };
 
 struct JpegTables {
   HuffmanTables huffman;
-  std::array<std::array<std::uint16_t, kBlockValues>, 3> steps;  ///< Of quantisation, in rows.
+  /// Each component's quantisation table, in row-major order rather than zigzag order.
+  std::array<std::array<std::uint16_t, kBlockValues>, 3> quantisation;
 };
 
 struct JpegPlan {
   JpegFrame frame;
   JpegTables tables;
   std::vector<ScanPiece> pieces;
-  std::vector<std::uint8_t> scan;  ///< Without stuffed bytes and markers; padded.
-  std::size_t trailing_bytes = 0;  ///< What follows the end marker in the file, and is not decoded.
+  /// The entropy-coded segments, joined without byte stuffing or restart markers, and then kScanPadding
+  /// zeros.
+  std::vector<std::uint8_t> scan;
+  /// The number of bytes after the end-of-image marker, which are not decoded.
+  std::size_t trailing_bytes = 0;
 };
 
 }  // namespace tensorprep

@@ -27,9 +27,9 @@ struct Tile {
   int top;
 
   __device__ Tile(Size mask, unsigned index) : size(mask) {
-    const unsigned across = ceil_div(mask.width, kTileSide);
-    left = index % across * kTileSide;
-    top = index / across * kTileSide;
+    const unsigned tiles_per_row = ceil_div(mask.width, kTileSide);
+    left = index % tiles_per_row * kTileSide;
+    top = index / tiles_per_row * kTileSide;
   }
 
   __device__ int column() const { return left + lane_index(); }

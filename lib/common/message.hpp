@@ -18,6 +18,10 @@ void spell_settings_with(SettingSpelling spelling);
 
 std::string with_settings_spelled(std::string_view text);
 
+inline std::string spelled_setting(std::string_view name) {
+  return with_settings_spelled(fmt::format("`{}`", name));
+}
+
 /// As `fmt::format`, with the names of settings in the client's spelling.
 template <class... Args>
 std::string message(fmt::format_string<Args...> pattern, Args&&... args) {

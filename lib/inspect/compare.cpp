@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "lib/batch/destination.hpp"
 #include "lib/files/descriptor.hpp"
+#include "lib/files/paths.hpp"
 #include "lib/files/read_file.hpp"
 #include "lib/inspect/row_order.hpp"
 

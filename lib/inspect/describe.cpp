@@ -2,6 +2,7 @@
 
 #include "lib/codecs/file_kind.hpp"
 #include "lib/codecs/image/image_file.hpp"
+#include "lib/files/paths.hpp"
 #include "lib/files/read_file.hpp"
 #include "lib/inspect/difference.hpp"
 #include "lib/inspect/statistics.hpp"

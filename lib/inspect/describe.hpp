@@ -3,7 +3,8 @@
 // What `inspect` says of each kind of file.
 
 #include "lib/inspect/result_file.hpp"
-#include "lib/jobs/voxel_job.hpp"
+#include "lib/recipes/voxel/voxel_recipe.hpp"
+#include "lib/text/json_writer.hpp"
 
 namespace tensorprep {
 
@@ -18,7 +19,7 @@ struct Description {
 
 struct InspectSettings {
   RawLayout raw;
-  VoxelJobSettings cloud;
+  VoxelRecipeSettings cloud;
   bool is_cloud = false;  ///< The user gave a flag that only a cloud takes.
 };
 
@@ -26,7 +27,7 @@ struct InspectSettings {
 Description describe_file(const std::string& path, const InspectSettings& settings, ResultReader& reader);
 
 /// These two throw without the path.
-Description describe_cloud(const std::string& path, const VoxelJobSettings& settings);
+Description describe_cloud(const std::string& path, const VoxelRecipeSettings& settings);
 Description describe_annotations(const std::string& path);
 
 }  // namespace tensorprep

@@ -5,18 +5,19 @@
 
 #include "lib/common/parallel.hpp"
 #include "lib/inspect/describe.hpp"
-#include "lib/jobs/annotation_job.hpp"
+#include "lib/recipes/mask/object_picker.hpp"
+#include "lib/sources/annotation_listing.hpp"
 
 namespace tensorprep {
 namespace {
 
 constexpr std::size_t kLinesOfAKind = 3;
 
-void add_classes(const AnnotationJob& job, const CocoFile& coco, Description& description) {
+void add_classes(const ClassTable& classes, const CocoFile& coco, Description& description) {
   std::unordered_map<const MaskClass*, std::size_t> objects;
-  for (const CocoAnnotation& annotation : coco.annotations) ++objects[job.classes->find(annotation.category)];
+  for (const CocoAnnotation& annotation : coco.annotations) ++objects[classes.find(annotation.category)];
   description.facts.add(
-      "classes", to_json(job.classes->all(), [&](const MaskClass& entry) {
+      "classes", to_json(classes.all(), [&](const MaskClass& entry) {
         description.lines.push_back(fmt::format("class {}, id {}, '{}': {} annotations", entry.value,
                                                 entry.id, entry.name, objects[&entry]));
         return JsonObject()
@@ -28,30 +29,32 @@ void add_classes(const AnnotationJob& job, const CocoFile& coco, Description& de
       }));
 }
 
-void add_faults(const AnnotationJob& job, Description& description) {
-  std::vector<std::string> errors(job.items.size());
-  std::vector<Warnings> warnings(job.items.size());
+void add_faults(AnnotationListing& listing, const ObjectPicker& picker, Description& description) {
+  std::vector<std::string> errors(listing.items.size());
+  std::vector<Warnings> warnings(listing.items.size());
   std::atomic<std::size_t> skipped = 0;
   std::atomic<std::size_t> outside = 0;
-  for_each_index(job.items.size(), [&](std::size_t index) {
-    Result result;
-    try {
-      require(job.items[index].fault.empty(), "{}", job.items[index].fault);
-      const ImageObjects found = job.read_objects(index, result);
-      skipped += found.skipped;
-      outside += found.outside;
-    } catch (const Error& error) {
-      errors[index] = error.what();
-    }
-    warnings[index] = std::move(result.warnings);
+  std::vector<Sample> samples;
+  samples.reserve(listing.items.size());
+  for (std::size_t index = 0; index < listing.items.size(); ++index) samples.push_back(listing.sample(index));
+  for_each_index(samples.size(), [&](std::size_t index) {
+    errors[index] = input_fault_of([&] {
+                      require(samples[index].error.empty(), "{}", samples[index].error);
+                      const DrawnObjects drawn = picker.pick(*samples[index].labels, warnings[index]);
+                      skipped += drawn.skipped;
+                      outside += drawn.outside;
+                    }).value_or("");
   });
   std::vector<Json> faults;
   std::map<std::string_view, std::size_t> of_kind;
   const auto add = [&](std::size_t index, const char* level, std::string_view kind, const std::string& text) {
-    faults.push_back(
-        JsonObject().add("image", job.items[index].image).add("level", level).add("message", text).json());
+    faults.push_back(JsonObject()
+                         .add("image", listing.items[index].image)
+                         .add("level", level)
+                         .add("message", text)
+                         .json());
     if (++of_kind[kind] <= kLinesOfAKind)
-      description.lines.push_back(fmt::format("{}: {}: {}", level, job.items[index].image, text));
+      description.lines.push_back(fmt::format("{}: {}: {}", level, listing.items[index].image, text));
   };
   for (std::size_t index = 0; index < errors.size(); ++index) {
     if (!errors[index].empty()) add(index, "error", "", errors[index]);
@@ -59,7 +62,7 @@ void add_faults(const AnnotationJob& job, Description& description) {
   }
   description.has_faults = of_kind.contains("");
   description.facts.add("without_shape", skipped.load()).add("outside", outside.load()).add("faults", faults);
-  for (const Warning& remark : job.remarks)
+  for (const Warning& remark : listing.remarks)
     description.lines.push_back(fmt::format("{}: {}", remark.level(), remark.text));
   description.lines.push_back(fmt::format(
       "{} annotations have no shape, and {} lie outside their image; {} faults{}", skipped.load(),
@@ -69,11 +72,11 @@ void add_faults(const AnnotationJob& job, Description& description) {
 }  // namespace
 
 Description describe_annotations(const std::string& path) {
-  const std::unique_ptr<AnnotationJob> masks =
-      make_mask_job({}, {.inputs = {path}}, {.path = "", .format = Format::png});
-  const AnnotationJob& job = *masks;
-  require(job.sources.front().has_value(), "{}", job.items.front().fault);
-  const CocoFile& coco = job.sources.front()->coco;
+  AnnotationListing listing({.inputs = {path}}, {}, {});
+  const ObjectPicker picker({}, ClassTable(listing.censuses(), {}, listing.remarks));
+  require(!listing.censuses().empty(), "{}", listing.items.front().fault);
+  const auto file = listing.open_file(0);
+  const CocoFile& coco = file->get().coco;
   const auto crowds = std::count_if(coco.annotations.begin(), coco.annotations.end(),
                                     [](const CocoAnnotation& entry) { return entry.is_crowd; });
   Description description{.lines = {fmt::format("{} images and {} annotations, {} of them crowds",
@@ -82,8 +85,8 @@ Description describe_annotations(const std::string& path) {
       .add("images", coco.images.size())
       .add("annotations", coco.annotations.size())
       .add("crowds", crowds);
-  add_classes(job, coco, description);
-  add_faults(job, description);
+  add_classes(picker.classes, coco, description);
+  add_faults(listing, picker, description);
   return description;
 }
 

@@ -64,7 +64,7 @@ void add_extent(std::span<const float> values, std::size_t point_values, Descrip
 
 }  // namespace
 
-Description describe_cloud(const std::string& path, const VoxelJobSettings& settings) {
+Description describe_cloud(const std::string& path, const VoxelRecipeSettings& settings) {
   const Bytes file = read_file(path);
   Warnings warnings;
   std::vector<ValueRange> ranges;

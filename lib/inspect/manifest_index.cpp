@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
-#include "lib/batch/destination.hpp"
-#include "lib/batch/ledger_files.hpp"
-#include "lib/batch/manifest.hpp"
+#include "lib/files/paths.hpp"
+#include "lib/sinks/ledger_files.hpp"
+#include "lib/sinks/manifest.hpp"
 #include "lib/text/json_document.hpp"
 
 namespace tensorprep {

@@ -95,18 +95,18 @@ double scale_of(const ImageSettings& settings) {
 /// Sets one channel's mean and std under the settings' scale. Returns their cost, or none if no two fit.
 std::optional<int> fit_channel(std::span<const ValuePair> pairs, const Line& line, int channel,
                                ImageSettings& settings) {
-  const double spread = scale_of(settings) / line.slope;
+  const double fitted_std = scale_of(settings) / line.slope;
   std::optional<int> least;
   ImageSettings trial = settings;
-  const std::vector<std::pair<int, float>> means = candidates_near(-line.offset * spread, 0);
-  for (const auto& [spread_cost, std] : candidates_near(spread, 1)) {
+  const std::vector<std::pair<int, float>> means = candidates_near(-line.offset * fitted_std, 0);
+  for (const auto& [std_cost, std] : candidates_near(fitted_std, 1)) {
     for (const auto& [mean_cost, mean] : means) {
       trial.std[channel] = std;
       trial.mean[channel] = mean;
-      if (spread_cost + mean_cost >= least.value_or(INT32_MAX) || std == 0 || !std::isfinite(std + mean) ||
+      if (std_cost + mean_cost >= least.value_or(INT32_MAX) || std == 0 || !std::isfinite(std + mean) ||
           !reproduces(pairs, trial, channel))
         continue;
-      least = spread_cost + mean_cost;
+      least = std_cost + mean_cost;
       settings = trial;
     }
   }
@@ -154,13 +154,13 @@ void fit_constants(std::span<const std::vector<ValuePair>> channels, ImageSettin
   for (const std::vector<ValuePair>& pairs : channels) {
     Line& line = lines.emplace_back(least_squares(pairs));
     if (settings.dtype != DType::f32) line = line_through_intervals(pairs, settings.dtype, line);
-    const double spread = 1 / (255 * line.slope);
-    if (!std::isnormal(static_cast<float>(spread)) ||
-        !std::isfinite(static_cast<float>(line.offset * spread)))
+    const double fitted_std = 1 / (255 * line.slope);
+    if (!std::isnormal(static_cast<float>(fitted_std)) ||
+        !std::isfinite(static_cast<float>(line.offset * fitted_std)))
       return;
-    settings.std[lines.size() - 1] = to_digits(spread, 4);
+    settings.std[lines.size() - 1] = to_digits(fitted_std, 4);
     settings.mean[lines.size() - 1] =
-        static_cast<float>(std::round(-line.offset * spread * 1e4) / 1e4) + 0.0F;
+        static_cast<float>(std::round(-line.offset * fitted_std * 1e4) / 1e4) + 0.0F;
   }
   int least = INT32_MAX;
   for (ImageSettings trial : scalings(lines.front().slope)) {

@@ -5,34 +5,30 @@
 #include <algorithm>
 #include <cmath>
 
-#include "lib/batch/options.hpp"
 #include "lib/codecs/image/png_writer.hpp"
+#include "lib/common/require.hpp"
 #include "lib/files/read_file.hpp"
 #include "lib/inspect/planes.hpp"
+#include "lib/recipes/image/image_table.hpp"
 
 namespace tensorprep {
 namespace {
 
 constexpr std::int64_t kMaxPictures = 64;
 
-void read_numbers(const nlohmann::json& settings, const char* name, std::span<float> target) {
-  if (!settings.contains(name)) return;
-  const nlohmann::json list =
-      settings[name].is_array() ? settings[name] : nlohmann::json::array({settings[name]});
-  for (std::size_t index = 0; index < target.size() && !list.empty(); ++index) {
-    require(list[index % list.size()].is_number(), "its manifest's {} is not a number", name);
-    target[index] = list[index % list.size()];
-  }
+ImageSettings with_settings(const ImageSettings& base, const SettingTexts& values) {
+  ImageTable table(Framing::normalize);
+  table.settings.image = base;
+  apply_settings(table.groups, values);
+  return table.settings.image;
 }
 
-ImageSettings recorded_settings(const ResultArray& array) {
-  ImageSettings settings{.channels = array.setting("channels") == "bgr" ? Channels::bgr : Channels::rgb};
-  read_numbers(*array.settings, "divisor", {&settings.divisor, 1});
-  if (array.settings->contains("multiplier"))
-    read_numbers(*array.settings, "multiplier", {&settings.multiplier.emplace(), 1});
-  read_numbers(*array.settings, "mean", settings.mean);
-  read_numbers(*array.settings, "std", settings.std);
-  return settings;
+ImageSettings settings_in_manifest(const ResultArray& array) {
+  SettingTexts recorded;
+  for (const char* name : kUndoneSettings) {
+    if (array.settings->contains(name)) recorded[name] = setting_text(array.settings->at(name));
+  }
+  return explained(array.path + ": its manifest", [&] { return with_settings({}, recorded); });
 }
 
 /// The commonest scale that the values fit.
@@ -63,19 +59,22 @@ ImageSettings settings_to_undo(const ResultArray& array, const Planes& planes, c
   if (said.preset) {
     base = *said.preset;
   } else if (!array.setting("channels").empty()) {
-    base = explained(array.path, [&] { return recorded_settings(array); });
-  } else if (said.mean || said.std || said.divisor || said.multiplier) {
-    base.divisor = said.mean.value_or(base.mean)[0] > 1 || said.std.value_or(base.std)[0] > 1 ? 1 : 255;
+    base = settings_in_manifest(array);
+  } else if (std::ranges::any_of(std::array{"mean", "std", "divisor", "multiplier"},
+                                 [&](const char* name) { return said.settings.contains(name); })) {
+    // Constants above 1 are meant for pixels from 0 to 255.
+    const ImageSettings given = with_settings({}, said.settings);
+    base.divisor = given.mean[0] > 1 || given.std[0] > 1 ? 1 : 255;
   } else if (is_real(array.info.element)) {
     base = guessed_settings(planes, warnings);
   }
-  if (!is_real(array.info.element)) return {.channels = said.channels.value_or(base.channels)};
-  if (said.divisor) base.multiplier.reset();
-  return {.divisor = said.divisor.value_or(base.divisor),
-          .multiplier = said.multiplier ? said.multiplier : base.multiplier,
-          .mean = said.mean.value_or(base.mean),
-          .std = said.std.value_or(base.std),
-          .channels = said.channels.value_or(base.channels)};
+  const ImageSettings made = with_settings(base, said.settings);
+  if (!is_real(array.info.element)) return {.channels = made.channels};
+  return {.divisor = made.divisor,
+          .multiplier = made.multiplier,
+          .mean = made.mean,
+          .std = made.std,
+          .channels = made.channels};
 }
 
 Picture draw_tensor(Planes planes, ImageSettings settings) {
@@ -135,7 +134,9 @@ class Previewer {
     ResultArray array = main_array(arrays, settings_.array);
     reader_.give_type(array, nullptr);
     const std::optional<ImageAxes> axes =
-        settings_.undoing.layout ? image_axes_of(array.info, settings_.undoing.layout) : image_axes_of(array);
+        settings_.undoing.settings.contains("layout")
+            ? image_axes_of(array.info, with_settings({}, settings_.undoing.settings).layout)
+            : image_axes_of(array);
     require(axes.has_value(), "{}: {} of {} is not an image, a mask or targets; voxels need their coords",
             array.label(), shape_text(array.info.shape), info_of(array.info.element).name);
     for (std::int64_t image = first; image < std::min(first + most, axes->images); ++image)
@@ -156,7 +157,7 @@ class Previewer {
     if (!undone_ || undone_path_ != array.path)
       undone_ = settings_to_undo(array, planes, settings_.undoing, warnings_);
     undone_path_ = array.path;
-    return draw_tensor(std::move(planes), *undone_);
+    return blamed_as<InputError>([&] { return draw_tensor(std::move(planes), *undone_); });
   }
 
   const PreviewSettings& settings_;

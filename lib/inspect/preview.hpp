@@ -2,19 +2,19 @@
 
 #include "lib/codecs/image/image_file.hpp"
 #include "lib/inspect/result_file.hpp"
+#include "lib/recipes/setting.hpp"
 
 namespace tensorprep {
 
 /// What the user says of how an image tensor was made. Each part wins over the manifest.
 struct Undoing {
   std::optional<ImageSettings> preset;
-  std::optional<float> divisor;
-  std::optional<float> multiplier;
-  std::optional<std::array<float, 3>> mean;
-  std::optional<std::array<float, 3>> std;
-  std::optional<Channels> channels;
-  std::optional<Layout> layout;
+  SettingTexts settings;  ///< Any of `kUndoneSettings`.
 };
+
+/// The settings of an image job that a preview undoes.
+constexpr std::array<const char*, 6> kUndoneSettings{"divisor", "multiplier", "mean",
+                                                     "std",     "channels",   "layout"};
 
 struct PreviewSettings {
   Undoing undoing;

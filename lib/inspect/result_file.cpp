@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "lib/batch/destination.hpp"
 #include "lib/codecs/image/png.hpp"
+#include "lib/files/paths.hpp"
 #include "lib/files/read_file.hpp"
 #include "lib/files/walk_folder.hpp"
 #include "lib/text/text.hpp"

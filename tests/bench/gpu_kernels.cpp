@@ -125,7 +125,7 @@ class Bench {
     for (std::size_t index = 0; shapes.object_count() < count; ++index) {
       const CocoAnnotation& annotation = coco.annotations[index % coco.annotations.size()];
       if (annotation.is_crowd || !annotation.box) continue;
-      add_segmentation(annotation.segmentation, {}, shapes);
+      add_segmentation(annotation.outline.text, {}, shapes);
       corners.insert(corners.end(), annotation.box->begin(), annotation.box->end());
     }
     Workspace memory(scratch_, stream());
@@ -147,7 +147,7 @@ class Bench {
       const Size size{static_cast<int>(image.width), static_cast<int>(image.height)};
       const std::uint32_t first = shapes.object_count();
       for (const CocoAnnotation& annotation : coco.annotations) {
-        if (annotation.image != image.id || !add_segmentation(annotation.segmentation, size, shapes).drawn)
+        if (annotation.image != image.id || !add_segmentation(annotation.outline.text, size, shapes).drawn)
           continue;
         layers.push_back(
             {shapes.object_count() - 1, static_cast<std::uint16_t>(std::stoi(annotation.category))});

@@ -124,6 +124,16 @@ def large_clouds():
     print("ten times the points take {:.1f}x the time and {:.1f}x the memory".format(*runs[1] / runs[0]))
 
 
+def large_pictures():
+    Path("large").mkdir()
+    Image.open(tool.SAMPLES / "pictures/street.jpg").resize((6000, 5000)).save("large/0.ppm")
+    for number in range(1, 16):
+        os.link("large/0.ppm", f"large/{number}.ppm")
+    result = measured("letterbox", "large", "out", "--memory", "64M", "-j", "16")
+    print(f"sixteen PPM files of 90 MB with --memory 64M -j 16: {text(result)}")
+    subprocess.run(["rm", "-r", "large", "out"], check=True)
+
+
 def large_masks():
     count = tool.write_repeated_coco("train.json", 118_000)
     size, result = os.stat("train.json").st_size / 1e6, measured("masks", "train.json", "out")
@@ -139,7 +149,16 @@ def large_masks():
 
 
 if __name__ == "__main__":
-    parts = ["threads", "large_clouds", "large_masks", "large_stack", "many_inputs", "split_runs", "checking"]
+    parts = [
+        "threads",
+        "large_pictures",
+        "large_clouds",
+        "large_masks",
+        "large_stack",
+        "many_inputs",
+        "split_runs",
+        "checking",
+    ]
     for part in sys.argv[1:] or parts:
         globals()[part]()
         sys.stdout.flush()

@@ -4,7 +4,6 @@
 
 #include "kernels/jpeg/decode.hpp"
 #include "kernels/mask/masks.hpp"
-#include "lib/batch/known_records.hpp"
 #include "lib/codecs/cloud/columns.hpp"
 #include "lib/codecs/file_kind.hpp"
 #include "lib/codecs/image/codecs.hpp"
@@ -13,6 +12,8 @@
 #include "lib/codecs/labels/segmentation.hpp"
 #include "lib/codecs/tensor/npy.hpp"
 #include "lib/inspect/readers/stored_array.hpp"
+#include "lib/sinks/known_records.hpp"
+#include "lib/sinks/stored_settings.hpp"
 #include "lib/text/json_document.hpp"
 
 namespace tensorprep::test {
@@ -56,10 +57,10 @@ void safetensors(const Bytes& file) { read_values(open_safetensors(FileInMemory(
 void coco(const Bytes& file) {
   constexpr std::size_t kPieceBytes = 40;
   for (const CocoAnnotation& annotation : read_coco(file, kPieceBytes).annotations) {
-    const Size size = size_of_rle(annotation.segmentation).value_or(Size{70, 20});
+    const Size size = size_of_rle(annotation.outline.text).value_or(Size{70, 20});
     check_pixel_limit(size.width, size.height, kReading.max_pixels);
     Shapes shapes;
-    if (!add_segmentation(annotation.segmentation, size, shapes).drawn) continue;
+    if (!add_segmentation(annotation.outline.text, size, shapes).drawn) continue;
     std::vector<std::uint8_t> canvas(static_cast<std::size_t>(size.width) * size.height);
     const Layer layer{0, 1};
     LayerResult result{};
@@ -77,6 +78,9 @@ void image(const Bytes& file) {
     Warnings warnings;
     input_fault_of([&] {
       const ImageHeader header = read_image_header(file, reading);
+      const ImageHeader from_ranges =
+          read_image_header(FileView(*memory_part(std::as_bytes(std::span(file.text())))), reading);
+      require<std::logic_error>(from_ranges.size() == header.size(), "two readings of the header disagree");
       warn_of_further_pictures(file, reading, warnings);
       decode_image(file, header, reading, warnings);
     });
@@ -128,6 +132,7 @@ void manifest(const Bytes& file) {
     read_outputs(line);
     InputStamp::parse(LedgerLine(line).stamp);
   });
+  settings_difference(comparable_header(ledger.header()), manifest_header("masks", Json{"{}"}));
   parse_json_document(without_shard(sharded_run(ledger.header())));
 }
 

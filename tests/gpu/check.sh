@@ -34,7 +34,7 @@ sanitize() {
   fi
   # The runtime tests fill the GPU's memory and count its free bytes, which the tool disturbs.
   step "$1" "compute-sanitizer $1" '[0-9]+ (errors|hazards displayed.*)$' env TENSORPREP_FEWER_CASES="$2" \
-    compute-sanitizer --tool "$1" --error-exitcode 1 "$bundle/bin/tensorprep_tests" --gtest_filter='*/CUDA:-*Runtime*'
+    compute-sanitizer --tool "$1" --error-exitcode 1 "$bundle/bin/tensorprep_tests" --gtest_filter='*/CUDA:-*Runtime*:*Capture.Other*'
 }
 
 print_benchmarks() {
@@ -56,8 +56,11 @@ data=()
 step tests "Parity tests, CUDA and this CPU's SIMD" '[0-9]+ tests?\.$' "$bundle/bin/tensorprep_tests" --gtest_filter='Parity*'
 step commands "Files from --device cpu and cuda" '^[0-9]+ of .*' "$bundle/device_parity.sh" "$bundle/bin/tensorprep" "$bundle/sample_data" "${data[@]}"
 # shellcheck disable=SC2317 # Called by step.
-example() { "$bundle/bin/example_on_gpu" | grep -Fx 'padding 0.447, red 1.3070, 2 pillars, 196 cells'; }
-step example "The example, through the shared library" '^padding.*' example
+examples() {
+  "$bundle/bin/example_on_gpu" | grep -Fx 'padding 0.447, red 1.3070, 2 pillars, 196 cells' &&
+    "$bundle/bin/example_regions_on_gpu" | grep "^4 rows equal the CPU's; cut short: ."
+}
+step example "The examples, through the shared library" '^4 rows.*' examples
 sanitize memcheck 4
 sanitize racecheck 20
 step benchmarks "Kernel benchmarks" '^$' "$bundle/bin/tensorprep_gpu_bench" "$bundle/data"

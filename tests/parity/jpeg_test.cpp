@@ -107,7 +107,7 @@ TEST_P(Jpeg, GivesLibjpegsPixels) {
     taken += check(files);
   }
   std::printf("%d of %d files were decoded\n", taken, batches * kBatch);
-  EXPECT_GE(taken, batches * (kBatch - 2));  // Noise at quality 100 may never fall into step.
+  EXPECT_GE(taken, batches * (kBatch - 2));  // Noise at quality 100 may never synchronise.
 }
 
 TEST_P(Jpeg, DeclinesDamageOrGivesLibjpegsPixels) {

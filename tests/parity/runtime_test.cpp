@@ -7,7 +7,7 @@
 #include <chrono>
 #include <thread>
 
-#include "lib/batch/gpu_lanes.hpp"
+#include "lib/engine/gpu_lanes.hpp"
 #include "tensorprep/image.hpp"
 #include "tensorprep/masks.hpp"
 #include "tensorprep/voxelize.hpp"
@@ -121,43 +121,57 @@ TEST_P(Runtime, FramesOfChangingSizeLeakNothing) {
   EXPECT_EQ(free_device_bytes(), warm);
 }
 
-class IdleTask : public Task {
+TEST_P(Runtime, ScratchGivesBackWhatRecentCallsHaveNotNeeded) {
+  constexpr std::size_t kLarge = std::size_t{1} << 30;
+  Scratch own;
+  const auto call = [&](std::size_t bytes) {
+    Workspace(own, stream()).allocate<std::byte>(bytes);
+    synchronize(stream());
+  };
+  call(kLarge);
+  const std::size_t while_held = free_device_bytes();
+  for (int small = 0; small < 130; ++small) call(1000);
+  EXPECT_GT(free_device_bytes(), while_held + kLarge / 2);
+}
+
+/// It needs `bytes` of the GPU's memory, and notes the size of each launch that got them.
+class GreedyTask : public Task {
  public:
+  GreedyTask(const std::size_t& bytes, std::vector<std::size_t>& launches)
+      : bytes_(bytes), launches_(launches) {}
+
   [[nodiscard]] std::uint64_t memory() const override { return 0; }
   void load() override {}
   void run() override {}
-};
+  void join(GpuBatch& batch) override { batch.add(*this); }
 
-/// Each of its tasks needs three tenths of the GPU's free memory.
-class GreedyJob : public Job {
- public:
-  [[nodiscard]] std::unique_ptr<Task> open(std::size_t /*index*/) const override { return nullptr; }
-
-  void run_on_gpu(const GpuBatch& batch) const override {
-    for (Task* task : batch.tasks) ++task->result.tally[0];
-    batch.workspace.allocate<std::byte>(task_bytes * batch.tasks.size());
-    batches.push_back(batch.tasks.size());
+  static void run_on_gpu(std::span<GreedyTask* const> tasks, const GpuBatch& batch) {
+    for (GreedyTask* task : tasks) task->result.files.emplace_back();
+    batch.workspace.allocate<std::byte>(tasks.front()->bytes_ * tasks.size());
+    tasks.front()->launches_.push_back(tasks.size());
   }
 
-  std::size_t task_bytes = free_device_bytes() / 10 * 3;
-  mutable std::vector<std::size_t> batches;
+ private:
+  const std::size_t& bytes_;
+  std::vector<std::size_t>& launches_;
 };
 
 TEST_P(Runtime, ABatchThatDoesNotFitIsSplit) {
-  GreedyJob job;
-  std::array<IdleTask, 5> owned;
+  std::size_t task_bytes = free_device_bytes() / 10 * 3;
+  std::vector<std::size_t> launches;
+  std::vector<GreedyTask> owned(5, GreedyTask(task_bytes, launches));
   std::vector<Task*> tasks;
   tasks.reserve(owned.size());
-  for (IdleTask& task : owned) tasks.push_back(&task);
+  for (GreedyTask& task : owned) tasks.push_back(&task);
   GpuLanes lanes(0);
   int taken = 0;
-  const auto take = [&](Task& /*task*/) { ++taken; };
-  lanes.run(job, tasks, take);
-  EXPECT_EQ(job.batches, (std::vector<std::size_t>{2, 2, 1}));
-  job.task_bytes *= 5;
-  EXPECT_THROW(lanes.run(job, tasks, take), DeviceMemoryError);
+  const auto take = [&](Task& /*task*/, Workspace& /*workspace*/) { ++taken; };
+  lanes.run(tasks, take);
+  EXPECT_EQ(launches, (std::vector<std::size_t>{2, 2, 1}));
+  task_bytes *= 5;
+  EXPECT_THROW(lanes.run(tasks, take), DeviceMemoryError);
   EXPECT_EQ(taken, 5);
-  for (const IdleTask& task : owned) EXPECT_EQ(task.result.tally[0], 1) << "a failed try left its mark";
+  for (const GreedyTask& task : owned) EXPECT_EQ(task.result.files.size(), 1) << "a failed try left its mark";
 }
 
 TEST_P(Runtime, PartsOfAnySizeComeBackAsTheyWent) {

@@ -19,6 +19,12 @@ EXAMPLES = {
 }
 
 
+# The first value and the sum of each region are those of Pillow's crop, resize and transpose.
+REGIONS = """cut short: the JPEG stream ends early: the file is truncated
+quarters: [first 200, sum 20151] [first 54, sum 16849] [first 45, sum 23571] [first 207, sum 23579]
+"""
+
+
 def output_of(*command, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stdout + done.stderr
@@ -40,12 +46,16 @@ def prefix(tmp_path_factory):
     return (folder / "first").rename(folder / "moved here")
 
 
+def write_ply(path):
+    properties = "".join(f"property float {name}\n" for name in "xyz")
+    Path(path).write_text(f"ply\nformat ascii 1.0\nelement vertex 1\n{properties}end_header\n10 0.1 0\n")
+
+
 def check_jobs(program):
     picture = references.pillow_load(tool.SAMPLES / "pictures/square.png")
     image = "in.tif"
     picture.save(image)
-    properties = "".join(f"property float {name}\n" for name in "xyz")
-    Path("in.ply").write_text(f"ply\nformat ascii 1.0\nelement vertex 1\n{properties}end_header\n10 0.1 0\n")
+    write_ply("in.ply")
     np.float32([10, 0.1, 0, 0]).tofile("in.bin")
     output_of(program, "letterbox", image, "a.npy")
     output_of(program, "normalize", image, "b.npy")
@@ -78,6 +88,22 @@ def test_an_outside_project_finds_the_library(prefix):
     output_of("cmake", "-S", examples, "-B", "build", "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}")
     output_of("cmake", "--build", "build")
     check_examples("build")
+    assert output_of("build/example_regions") == REGIONS
+
+
+@pytest.mark.skipif(not tool.has_module("pcl"), reason="this build has no module")
+def test_the_library_finds_its_modules_beside_itself(prefix):
+    Path("main.cpp").write_text(r"""
+        #include <tensorprep/engine.hpp>
+        int main() {
+          using namespace tensorprep;
+          Engine engine(list_source({{"in.ply", file_part("in.ply")}}), make_recipe("voxelize"));
+          return engine.next()->samples[0].rows == 1 ? 0 : 1;
+        }""")
+    write_ply("in.ply")
+    library = next(prefix.glob("lib*/**/libtensorprep.so"))
+    output_of("c++", "-std=c++20", f"-I{prefix}/include", "main.cpp", library, f"-Wl,-rpath,{library.parent}")
+    output_of("./a.out")
 
 
 def test_an_outside_project_fetches_the_library():

@@ -38,8 +38,8 @@ std::string exif_with(int orientation) {
 }  // namespace
 
 std::string random_jpeg(Random& random) {
-  const int longest = random.one_in(50) ? 900 : random.pick({20, 70, 200});
-  const Size size{random.between(5, longest), random.between(1, longest)};
+  const int max_side = random.one_in(50) ? 900 : random.pick({20, 70, 200});
+  const Size size{random.between(5, max_side), random.between(1, max_side)};
   jpeg_compress_struct state{};
   jpeg_error_mgr errors{};
   state.err = jpeg_std_error(&errors);
@@ -75,16 +75,16 @@ std::string random_jpeg(Random& random) {
 
 std::optional<std::vector<std::uint8_t>> decode_plainly(const JpegPlan& plan) {
   const JpegFrame& frame = plan.frame;
-  const ScanWalker walker(frame, plan.tables.huffman,
-                          reinterpret_cast<const std::uint32_t*>(plan.scan.data()), plan.pieces);
+  const PieceDecoder decoder(frame, plan.tables.huffman,
+                             reinterpret_cast<const std::uint32_t*>(plan.scan.data()), plan.pieces);
   std::vector<BlockCoefficients> blocks(frame.blocks());
-  ScanWalk before;
+  ScanState before;
   for (std::size_t piece = 0; piece < plan.pieces.size(); ++piece) {
-    if (walker.begins_interval(piece)) before = {{plan.pieces[piece].begin}};
-    if (!walker.store(piece, before.place, before.sums, reinterpret_cast<std::int16_t*>(blocks.data())))
+    if (decoder.begins_restart_interval(piece)) before = {{plan.pieces[piece].begin_bit}};
+    if (!decoder.decode(piece, before.position, before.sums, reinterpret_cast<std::int16_t*>(blocks.data())))
       return std::nullopt;
-    const ScanWalk walk = walker.survey(piece, before.place);
-    before = {walk.place, before.sums.plus(walk.sums)};
+    const ScanState result = decoder.dry_run(piece, before.position);
+    before = {result.position, before.sums.plus(result.sums)};
   }
   std::vector<std::uint64_t> samples(blocks.size() * kBlockSide);
   for (int block = 0; block < frame.blocks(); ++block) {

@@ -53,6 +53,7 @@ TEST(LibraryChecks, Images) {
        {"0x3 is not a usable", [](auto& call) { call.images[1].size.width = 0; }},
        {"it gives 4x2, and the tensor is 4x3", [](auto& call) { call.images[1].size.height = 2; }},
        {"device memory", [](auto& call) { call.images[1].memory = Memory::device; }},
+       {"device memory", [](auto& call) { call.out.memory = Memory::device; }},
        {"needs 288 bytes and has 287", [](auto& call) { call.out.bytes = 287; }},
        {"dtype", [](auto& call) { call.out.dtype = DType::f16; }},
        {"not 2 images", [](auto& call) { call.out.shape[0] = 1; }},

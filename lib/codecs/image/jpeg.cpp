@@ -5,29 +5,30 @@
 namespace tensorprep {
 namespace {
 
-/// One sequential Huffman scan of grey, or of YCbCr as 4:4:4, 4:2:2 or 4:2:0.
-bool suits_gpu(const jpeg_decompress_struct& state) {
-  constexpr std::size_t kMaxScanBytes = 1 << 28;  // Its bits are counted in 32.
+/// Whether the file is of the kind that kernels/jpeg decodes: one sequential Huffman scan of grey, or of
+/// YCbCr as 4:4:4, 4:2:2 or 4:2:0.
+bool suits_own_decoders(const jpeg_decompress_struct& state) {
+  constexpr std::size_t kMaxScanBytes = 1 << 28;  // Bit positions must fit in 32 bits.
   constexpr std::size_t kMaxPixels = 1 << 28;
-  constexpr unsigned kMinWidth = 5;  // Below this libjpeg upsamples by another rule.
+  constexpr unsigned kMinWidth = 5;  // Below this, libjpeg upsamples chroma by another rule.
   if (state.progressive_mode != 0 || state.arith_code != 0 || state.data_precision != 8 || state.Ss != 0 ||
       state.Se != DCTSIZE2 - 1 || state.Ah != 0 || state.Al != 0 ||
       state.comps_in_scan != state.num_components || state.src->bytes_in_buffer > kMaxScanBytes ||
       state.image_width < kMinWidth || std::size_t{state.image_width} * state.image_height > kMaxPixels)
     return false;
   if (state.num_components == 1) return true;
-  const jpeg_component_info* parts = state.comp_info;
+  const jpeg_component_info* components = state.comp_info;
   const auto is_plain_chroma = [&](int index) {
-    return state.cur_comp_info[index] == &parts[index] && parts[index].h_samp_factor == 1 &&
-           parts[index].v_samp_factor == 1 && parts[index].dc_tbl_no == parts[1].dc_tbl_no &&
-           parts[index].ac_tbl_no == parts[1].ac_tbl_no;
+    return state.cur_comp_info[index] == &components[index] && components[index].h_samp_factor == 1 &&
+           components[index].v_samp_factor == 1 && components[index].dc_tbl_no == components[1].dc_tbl_no &&
+           components[index].ac_tbl_no == components[1].ac_tbl_no;
   };
-  return state.jpeg_color_space == JCS_YCbCr && state.cur_comp_info[0] == parts &&
-         parts[0].h_samp_factor <= 2 && parts[0].v_samp_factor <= parts[0].h_samp_factor &&
+  return state.jpeg_color_space == JCS_YCbCr && state.cur_comp_info[0] == components &&
+         components[0].h_samp_factor <= 2 && components[0].v_samp_factor <= components[0].h_samp_factor &&
          is_plain_chroma(1) && is_plain_chroma(2);
 }
 
-/// Samples are inverted, as Adobe writes them. The two loaders round differently.
+/// The CMYK samples are inverted, as Adobe writes them. OpenCV and Pillow round the result differently.
 Bytes cmyk_to_rgb(const Bytes& cmyk, Loader loader) {
   Bytes rgb(cmyk.size() / 4 * 3);
   std::uint8_t* out = rgb.data();
@@ -56,25 +57,26 @@ int orientation_of(const jpeg_decompress_struct& state, Loader loader) {
   return pillow_orientation(joined, xmp);
 }
 
-std::size_t length(const Bytes& file) {
+/// Returns the number of bytes up to and including the end-of-image marker, or all of them if there is none.
+std::size_t stream_length(const Bytes& file) {
   const std::string_view text = file.text();
   for (std::size_t at = text.find('\xff', 2); at < text.size() - 1; at = text.find('\xff', at + 1)) {
     const int marker = file.data()[at + 1];
     if (marker == JPEG_EOI) return at + 2;
-    // A segment may hold anything, even a whole thumbnail. Stuffed bytes, fill bytes and restart markers have
-    // no length.
+    // Marker segments are skipped, because they may hold anything, even a whole thumbnail. Stuffed bytes,
+    // fill bytes and restart markers have no length field.
     const bool has_length = marker >= 0xc0 && marker != 0xff && (marker < JPEG_RST0 || marker > JPEG_EOI);
     if (has_length && at + 4 <= text.size()) at += 1 + (file.data()[at + 2] << 8 | file.data()[at + 3]);
   }
   return text.size();
 }
 
-/// A download that stopped leaves the rest of its file as zeros, which are valid Huffman codes and would
-/// decode to made-up blocks. Without them the missing data is noticed.
-std::string_view without_final_zeros(std::string_view file) {
+/// An interrupted download can leave the rest of its file as zeros, which are valid Huffman codes and would
+/// decode to made-up blocks. Removing them lets libjpeg notice that data is missing.
+std::string_view without_trailing_zeros(std::string_view file) {
   const std::size_t last = file.find_last_not_of('\0');
-  return file.substr(
-      0, last + (file[last] == '\xff' ? 2 : 1));  // Within a scan, a zero is stuffed after every 0xff.
+  // A zero after 0xff is byte stuffing, so it is kept.
+  return file.substr(0, last + (file[last] == '\xff' ? 2 : 1));
 }
 
 /// A file of several scans has all of its coefficients in memory before the first pixel comes out.
@@ -88,14 +90,14 @@ std::uint64_t coefficient_bytes(const jpeg_decompress_struct& state) {
 
 ImageHeader read_header(const Bytes& file, const ImageReading& reading) {
   JpegDecoder decoder;
-  const jpeg_decompress_struct& state = decoder.read_header(without_final_zeros(file.text()));
+  const jpeg_decompress_struct& state = decoder.read_header(without_trailing_zeros(file.text()));
   const int components = state.num_components;
   require(components == 1 || components == 3 || components == 4, "a JPEG of {} components is not supported",
           components);
   ImageHeader header{.stored = checked_size(state.image_width, state.image_height, reading),
                      .format = components == 1 ? PixelFormat::gray : PixelFormat::rgb,
                      .is_jpeg = true,
-                     .is_common_jpeg = !decoder.has_warned() && suits_gpu(state)};
+                     .is_common_jpeg = !decoder.has_warned() && suits_own_decoders(state)};
   header.working_bytes = coefficient_bytes(state) + (components == 4 ? 4 * header.pixel_count() : 0);
   if (reading.apply_exif) header.orientation = orientation_of(state, reading.loader);
   return header;
@@ -108,18 +110,18 @@ Bytes decode_stream(std::string_view stream, Loader loader, Warnings& warnings) 
   return is_cmyk ? cmyk_to_rgb(pixels, loader) : pixels;
 }
 
-/// Any scan can end in a zero byte or two. A longer run is likely only where zeros are the code of a flat
-/// block.
-bool may_be_own_zeros(std::string_view stream, std::size_t zeros) {
+/// Whether the trailing zeros could belong to the scan. Any scan can end in a zero byte or two. A longer run
+/// is likely only if the all-zero AC code means end of block, so that flat blocks are coded as zeros.
+bool zeros_may_be_scan_data(std::string_view stream, std::size_t zeros) {
   constexpr int kEndOfBlock = 0;
   if (zeros <= 2) return zeros != 0;
   JpegDecoder decoder;
-  const JHUFF_TBL* luma_codes = decoder.read_header(stream).ac_huff_tbl_ptrs[0];
-  return luma_codes != nullptr && luma_codes->huffval[0] == kEndOfBlock;
+  const JHUFF_TBL* luma_ac_table = decoder.read_header(stream).ac_huff_tbl_ptrs[0];
+  return luma_ac_table != nullptr && luma_ac_table->huffval[0] == kEndOfBlock;
 }
 
-/// `pixels` are those of `file`, which ends in a zero byte. libjpeg does not say how many bits it took, so
-/// the last one is changed to see whether it matters.
+/// Whether `pixels`, decoded from a `file` that ends in a zero byte, depend on that byte. libjpeg does not
+/// say how many bits it consumed, so the last bit is changed and the file is decoded again.
 bool depends_on_last_bit(std::string file, Loader loader, const Bytes& pixels) {
   file.back() = 1;
   Warnings unused;
@@ -132,22 +134,23 @@ bool depends_on_last_bit(std::string file, Loader loader, const Bytes& pixels) {
 
 Bytes decode(const Bytes& file, const ImageHeader& /*header*/, const ImageReading& reading,
              Warnings& warnings) {
-  const std::string_view stream = without_final_zeros(file.text());
+  const std::string_view stream = without_trailing_zeros(file.text());
   try {
     return decode_stream(stream, reading.loader, warnings);
   } catch (const Error&) {
-    if (!may_be_own_zeros(stream, file.size() - stream.size())) throw;
-    // The picture's own zeros end with its last block, and a fill ends anywhere.
-    Warnings own;
-    Bytes pixels = decode_stream(file.text(), reading.loader, own);
+    if (!zeros_may_be_scan_data(stream, file.size() - stream.size())) throw;
+    // Zeros that belong to the scan end with its last block, whereas zeros that replace lost data end
+    // anywhere.
+    Warnings retry_warnings;
+    Bytes pixels = decode_stream(file.text(), reading.loader, retry_warnings);
     if (!depends_on_last_bit(std::string(file.text()), reading.loader, pixels)) throw;
-    warnings.insert(warnings.end(), own.begin(), own.end());
+    warnings.insert(warnings.end(), retry_warnings.begin(), retry_warnings.end());
     return pixels;
   }
 }
 
 }  // namespace
 
-const Codec kJpegCodec{header_from_start<read_header>, decode, length};
+const Codec kJpegCodec{header_from_start<read_header>, decode, stream_length};
 
 }  // namespace tensorprep

@@ -13,8 +13,8 @@ namespace {
 constexpr int kMaxScans = 500;  // A small progressive file can otherwise take minutes.
 constexpr const char* kTruncated = "the JPEG stream ends early: the file is truncated";
 
-/// Some cameras pad every restart interval with ones, and so add a whole stuffed byte where it ends on a
-/// byte's edge.
+/// Returns how many stray bytes could be harmless padding. Some cameras pad every restart interval with one
+/// bits, and so add a whole 0xff and its stuffed zero where the interval already ends on a byte boundary.
 std::size_t possible_padding_bytes(std::string_view file) {
   constexpr std::string_view kOnesBeforeMarker("\xff\0\xff", 3);
   std::size_t bytes = 0;
@@ -31,10 +31,11 @@ JpegDecoder::JpegDecoder() {
   state_.client_data = this;
   errors_.error_exit = stop;
   errors_.emit_message = on_message;
-  progress_.progress_monitor = count_scans;
+  progress_.progress_monitor = limit_scans;
 }
 
-/// libjpeg leaves `steps` by `longjmp`, so they must own nothing.
+/// Runs `steps`, and turns libjpeg's errors into exceptions. An error leaves `steps` by `longjmp`, which
+/// skips destructors, so `steps` must own nothing.
 template <class Steps>
 void JpegDecoder::guarded(const Steps& steps) {
   if (setjmp(return_point_) == 0) return steps();
@@ -79,13 +80,14 @@ Bytes JpegDecoder::read_pixels(Warnings& warnings) {
   return pixels;
 }
 
-/// A Huffman scan that is cut short stops the decoder, but a file may also end between two scans. An
-/// arithmetic decoder is meant to run past its data, so there nothing shows whether any is missing.
+/// Whether a file without an end-of-image marker is known to be complete. A Huffman scan that is cut short
+/// stops the decoder, but a file may also end between two scans. An arithmetic decoder is meant to run past
+/// its data, so it cannot show whether any is missing.
 bool JpegDecoder::has_every_coefficient() const {
   if (state_.arith_code != 0) return false;
   for (int component = 0; component < state_.num_components; ++component) {
-    if (state_.comp_info[component].quant_table == nullptr)
-      return false;  // It is set by the component's first scan.
+    // libjpeg sets the quantisation table in a component's first scan.
+    if (state_.comp_info[component].quant_table == nullptr) return false;
     for (int index = 0; state_.progressive_mode != 0 && index < DCTSIZE2; ++index) {
       if (state_.coef_bits[component][index] != 0) return false;
     }
@@ -98,7 +100,8 @@ void JpegDecoder::stop(j_common_ptr state) {
   std::longjmp(self(state).return_point_, 1);
 }
 
-/// libjpeg goes on after damage by making up pixels. Only what leaves them intact is let through.
+/// After damage, libjpeg only warns and goes on with made-up pixels. So every warning is treated as an error,
+/// except those that leave the pixels intact.
 void JpegDecoder::on_message(j_common_ptr state, int level) {
   if (level >= 0) return;
   constexpr std::array kHarmless{JWRN_EXTRANEOUS_DATA, JWRN_JFIF_MAJOR, JWRN_ADOBE_XFORM, JWRN_NOT_SEQUENTIAL,
@@ -106,7 +109,8 @@ void JpegDecoder::on_message(j_common_ptr state, int level) {
   // At the end of the file libjpeg supplies an end marker, and warns again if a block then lacks bits.
   if (state->err->msg_code == JWRN_JPEG_EOF) self(state).lacks_end_marker_ = true;
   if (std::find(kHarmless.begin(), kHarmless.end(), state->err->msg_code) == kHarmless.end()) stop(state);
-  const int* details = state->err->msg_parm.i;  // Of stray bytes: their number, and the marker after them.
+  // For stray bytes, the details are their number and the marker after them.
+  const int* details = state->err->msg_parm.i;
   if (state->err->msg_code == JWRN_EXTRANEOUS_DATA && details[1] >= JPEG_RST0 && details[1] <= JPEG_EOI) {
     self(state).stray_scan_bytes_ += details[0];
   } else {
@@ -115,7 +119,7 @@ void JpegDecoder::on_message(j_common_ptr state, int level) {
   state->err->format_message(state, self(state).message_.data());
 }
 
-void JpegDecoder::count_scans(j_common_ptr state) {
+void JpegDecoder::limit_scans(j_common_ptr state) {
   JpegDecoder& decoder = self(state);
   if (decoder.state_.input_scan_number <= kMaxScans) return;
   std::snprintf(decoder.message_.data(), decoder.message_.size(), "it has more than %d scans", kMaxScans);

@@ -1,6 +1,7 @@
 #pragma once
 
-// libjpeg-turbo with its default, exact settings: the decoder of both OpenCV and Pillow.
+// Wraps libjpeg-turbo with its default, exact settings, as OpenCV and Pillow use it. It reads every JPEG
+// header, and decodes the files that our own decoders (kernels/jpeg) do not.
 
 #include <array>
 #include <csetjmp>
@@ -9,7 +10,7 @@
 #include "lib/common/bytes.hpp"
 #include "lib/common/warnings.hpp"
 
-// It needs <cstdio> first.
+// jpeglib.h needs <cstdio> to be included first.
 #include <jpeglib.h>
 
 #ifndef LIBJPEG_TURBO_VERSION
@@ -25,10 +26,10 @@ class JpegDecoder {
   JpegDecoder(const JpegDecoder&) = delete;
   JpegDecoder& operator=(const JpegDecoder&) = delete;
 
-  /// Reads up to the first scan's bits.
+  /// Reads the markers up to the first scan's entropy-coded data. `file` must stay alive while it is decoded.
   const jpeg_decompress_struct& read_header(std::string_view file);
 
-  /// Grey, RGB or CMYK, by the number of components.
+  /// Returns packed grey, RGB or CMYK pixels, according to the number of components.
   Bytes read_pixels(Warnings& warnings);
 
   [[nodiscard]] bool has_warned() const { return message_[0] != 0; }
@@ -42,7 +43,7 @@ class JpegDecoder {
   static JpegDecoder& self(j_common_ptr state) { return *static_cast<JpegDecoder*>(state->client_data); }
   [[noreturn]] static void stop(j_common_ptr state);
   static void on_message(j_common_ptr state, int level);
-  static void count_scans(j_common_ptr state);
+  static void limit_scans(j_common_ptr state);
 
   jpeg_decompress_struct state_{};
   jpeg_error_mgr errors_{};
@@ -50,7 +51,7 @@ class JpegDecoder {
   std::jmp_buf return_point_{};
   std::string_view file_;
   bool lacks_end_marker_ = false;
-  std::size_t stray_scan_bytes_ = 0;  // Left over before a restart marker or the end marker.
+  std::size_t stray_scan_bytes_ = 0;  // Unused bytes before restart markers and the end-of-image marker.
   bool is_otherwise_irregular_ = false;
   std::array<char, JMSG_LENGTH_MAX> message_{};
 };

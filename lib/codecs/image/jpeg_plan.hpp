@@ -7,7 +7,8 @@
 
 namespace tensorprep {
 
-/// Readies a file whose header says `is_common_jpeg`. Null if its tables or markers are at all irregular.
+/// Prepares a file for our own decoders. Its header must have `is_common_jpeg` set. Returns null if its
+/// tables or markers are irregular in any way, which leaves the file to libjpeg.
 std::unique_ptr<JpegPlan> plan_jpeg(const Bytes& file, const ImageHeader& header);
 
 }  // namespace tensorprep

@@ -15,9 +15,9 @@ void reorient(const std::uint8_t* stored, const ImageHeader& header, std::uint8_
   const std::ptrdiff_t row_bytes = std::ptrdiff_t{header.stored.width} * kPixelBytes;
   if (from_right) stored += row_bytes - kPixelBytes;
   if (from_bottom) stored += (header.stored.height - 1) * row_bytes;
-  std::ptrdiff_t across = from_right ? -kPixelBytes : kPixelBytes;
-  std::ptrdiff_t down = from_bottom ? -row_bytes : row_bytes;
-  if (swaps_axes(orientation)) std::swap(across, down);
+  std::ptrdiff_t x_step = from_right ? -kPixelBytes : kPixelBytes;
+  std::ptrdiff_t y_step = from_bottom ? -row_bytes : row_bytes;
+  if (swaps_axes(orientation)) std::swap(x_step, y_step);
 
   // In strips, so that a quarter turn reads each cache line once.
   constexpr int kStrip = 64;
@@ -26,7 +26,7 @@ void reorient(const std::uint8_t* stored, const ImageHeader& header, std::uint8_
     const int right = std::min(left + kStrip, size.width);
     for (std::ptrdiff_t y = 0; y < size.height; ++y) {
       for (std::ptrdiff_t x = left; x < right; ++x) {
-        std::memcpy(upright + (y * size.width + x) * kPixelBytes, stored + y * down + x * across,
+        std::memcpy(upright + (y * size.width + x) * kPixelBytes, stored + y * y_step + x * x_step,
                     kPixelBytes);
       }
     }

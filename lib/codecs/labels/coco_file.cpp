@@ -5,6 +5,7 @@
 #include "lib/codecs/file_kind.hpp"
 #include "lib/codecs/labels/json_pieces.hpp"
 #include "lib/codecs/labels/json_scan.hpp"
+#include "lib/codecs/labels/segmentation.hpp"
 #include "lib/common/parallel.hpp"
 
 namespace tensorprep {
@@ -24,7 +25,7 @@ std::string text_of(JsonValue& value) {
   return letter == '-' || (letter >= '0' && letter <= '9') ? std::string(scalar_text(value)) : "";
 }
 
-CocoId id_of(JsonValue& value) { return normalised_id(text_of(value)); }
+LabelId id_of(JsonValue& value) { return normalised_id(text_of(value)); }
 
 std::optional<std::array<float, 4>> box_of(JsonValue& value) {
   if (first_letter(value) != '[') return std::nullopt;
@@ -78,8 +79,8 @@ CocoImage read_image(JsonValue entry) {
   return image;
 }
 
-CocoCategory read_category(JsonValue entry) {
-  CocoCategory category;
+Category read_category(JsonValue entry) {
+  Category category;
   read_members(entry_of(entry, "categories"), kEntryDepth, [&](std::string_view key, JsonValue& value) {
     if (key == "id") category.id = id_of(value);
     if (key == "name") category.name = text_of(value);
@@ -91,7 +92,7 @@ CocoCategory read_category(JsonValue entry) {
 /// Returns whether `key` is one that annotations have.
 bool read_annotation_member(std::string_view key, JsonValue& value, CocoAnnotation& annotation) {
   if (key == "segmentation") {
-    annotation.segmentation = raw_text_of(value);
+    annotation.outline.text = raw_text_of(value);
   } else if (key == "id") {
     annotation.id = id_of(value);
   } else if (key == "image_id") {
@@ -124,6 +125,7 @@ void read_annotations(ondemand::array list, Contents& contents) {
   contents.has_annotations = true;
   for (JsonValue entry : list) {
     CocoAnnotation& annotation = coco.annotations.emplace_back();
+    annotation.outline.read = add_segmentation;
     bool has_label_studio_key = false;
     read_members(entry_of(entry, "annotations"), kEntryDepth, [&](std::string_view key, JsonValue& value) {
       has_label_studio_key |=
@@ -131,7 +133,7 @@ void read_annotations(ondemand::array list, Contents& contents) {
       require(key != "segments_info", "it is in COCO's panoptic layout, whose masks are PNG files already");
       return read_annotation_member(key, value, annotation);
     });
-    require(!has_label_studio_key || !annotation.image.empty() || !annotation.segmentation.empty(),
+    require(!has_label_studio_key || !annotation.image.empty() || !annotation.outline.text.empty(),
             "it is Label Studio's own JSON; in Label Studio choose Export, then COCO");
   }
 }
@@ -196,7 +198,7 @@ Contents read_piece(const JsonPiece& piece) {
   text.append(piece.opening).append(piece.text).append(piece.closing).append(kReadPadding, '\0');
   Contents contents = read_document({text.data(), size}, text.data());
   for (CocoAnnotation& annotation : contents.coco.annotations) {
-    std::string_view& place = annotation.segmentation;
+    std::string_view& place = annotation.outline.text;
     if (!place.empty())
       place = piece.text.substr(place.data() - text.data() - piece.opening.size(), place.size());
   }
@@ -238,7 +240,7 @@ std::optional<Contents> read_pieces(std::span<const JsonPiece> pieces) {
 
 }  // namespace
 
-CocoId normalised_id(std::string text) {
+LabelId normalised_id(std::string text) {
   // Only a whole number with a zero fraction is respelled: "007" and "1e5" may be names.
   const std::size_t dot = text.find('.');
   if (dot != std::string::npos && text.find_first_not_of('0', dot + 1) == std::string::npos &&

@@ -8,17 +8,16 @@
 #include <string>
 #include <vector>
 
+#include "lib/codecs/labels/labels.hpp"
 #include "lib/common/bytes.hpp"
 #include "tensorprep/views.hpp"
 
 namespace tensorprep {
 
-/// Ids are kept as text, with `6`, `6.0` and `"6"` all as "6". An absent one is empty.
-using CocoId = std::string;
-CocoId normalised_id(std::string text);
+LabelId normalised_id(std::string text);
 
 struct CocoImage {
-  CocoId id;
+  LabelId id;
   std::string file_name;
   std::int64_t width = 0;  ///< 0 if absent or no whole number.
   std::int64_t height = 0;
@@ -26,28 +25,16 @@ struct CocoImage {
   friend bool operator==(const CocoImage&, const CocoImage&) = default;
 };
 
-struct CocoCategory {
-  CocoId id;
-  std::string name;
-};
-
-struct CocoAnnotation {
-  CocoId id;
-  CocoId image;
-  CocoId category;
-  std::string_view segmentation;            ///< Within `CocoFile::text`.
-  std::optional<std::array<float, 4>> box;  ///< x0, y0, x1, y1
-  double score = 0;
-  bool has_score = false;
-  bool is_crowd = false;
+/// Its outline lies within `CocoFile::text`.
+struct CocoAnnotation : LabelledObject {
+  LabelId image;
 };
 
 struct CocoFile {
   Bytes text;
-  std::string path;              ///< For messages; the caller fills it in.
   bool has_image_table = false;  ///< A results list has none.
   std::vector<CocoImage> images;
-  std::vector<CocoCategory> categories;
+  std::vector<Category> categories;
   std::vector<CocoAnnotation> annotations;
 };
 

@@ -26,7 +26,7 @@ class PolygonReader {
  public:
   explicit PolygonReader(Shapes& shapes) : shapes_(shapes), first_(shapes.coordinates.size()) {}
 
-  SegmentationNotes read(ondemand::array top) {
+  OutlineNotes read(ondemand::array top) {
     std::vector<std::size_t> lengths;
     bool flat = false;
     for (JsonValue part : top) {
@@ -60,8 +60,8 @@ class PolygonReader {
   }
 
   /// Drops an odd last number, as pycocotools does, and rings that enclose nothing.
-  SegmentationNotes keep_rings(const std::vector<std::size_t>& lengths) {
-    SegmentationNotes notes;
+  OutlineNotes keep_rings(const std::vector<std::size_t>& lengths) {
+    OutlineNotes notes;
     std::vector<double>& numbers = shapes_.coordinates;
     std::size_t from = first_;
     std::size_t to = first_;
@@ -152,7 +152,7 @@ std::optional<Size> stated_size(ondemand::object& rle) {
   return Size{static_cast<int>(sides[1]), static_cast<int>(sides[0])};
 }
 
-SegmentationNotes read_rle(ondemand::object rle, Size image, Shapes& shapes) {
+OutlineNotes read_rle(ondemand::object rle, Size image, Shapes& shapes) {
   if (rle.is_empty()) return {};
   const Size size = stated_size(rle).value_or(image);
   require(size == image, "its RLE is {}x{}, and the image is {}x{}", size.width, size.height, image.width,
@@ -171,11 +171,11 @@ SegmentationNotes read_rle(ondemand::object rle, Size image, Shapes& shapes) {
 
 }  // namespace
 
-SegmentationNotes add_segmentation(std::string_view text, Size image, Shapes& shapes) {
+OutlineNotes add_segmentation(std::string_view text, Size image, Shapes& shapes) {
   if (text.empty() || text == "null" || text == "\"\"") return {};
   if (text.front() != '[' && text.front() != '{')
     fail("its segmentation is {}, not polygons or an RLE", excerpt(text));
-  const SegmentationNotes notes = with_document(text, [&](ondemand::document& document) {
+  const OutlineNotes notes = with_document(text, [&](ondemand::document& document) {
     return text.front() == '[' ? PolygonReader(shapes).read(document.get_array())
                                : read_rle(document.get_object(), image, shapes);
   });

@@ -3,19 +3,13 @@
 #include <optional>
 #include <string_view>
 
-#include "kernels/mask/shapes.hpp"
-#include "tensorprep/views.hpp"
+#include "lib/codecs/labels/labels.hpp"
 
 namespace tensorprep {
 
-struct SegmentationNotes {
-  bool drawn = false;  ///< If not, it was null, empty or had no usable ring, and no object was added.
-  int short_rings = 0;
-};
-
 /// Adds one object, from polygons or either kind of RLE. `text` lies within a file from `read_file`.
 /// @throws Error if it is malformed, past a limit, or an RLE of another size than `image`.
-SegmentationNotes add_segmentation(std::string_view text, Size image, Shapes& shapes);
+OutlineNotes add_segmentation(std::string_view text, Size image, Shapes& shapes);
 
 /// The size that an RLE states; none for polygons.
 std::optional<Size> size_of_rle(std::string_view text);

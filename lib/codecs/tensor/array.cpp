@@ -86,6 +86,11 @@ Array allocate_array(ArrayInfo info) {
   return {std::move(info), std::move(data)};
 }
 
+void set_first_column(const Array& array, std::int32_t value) {
+  const std::span<std::int32_t> values = array.data.as<std::int32_t>();
+  for (std::size_t at = 0; at < values.size(); at += array.info.shape[1]) values[at] = value;
+}
+
 std::string shape_text(const Shape& shape) {
   return shape.empty() ? "scalar" : fmt::format("{}", fmt::join(shape, "x"));
 }

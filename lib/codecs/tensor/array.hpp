@@ -7,12 +7,9 @@
 #include "kernels/common/pieces.hpp"
 #include "lib/common/bytes.hpp"
 #include "lib/common/named.hpp"
-#include "tensorprep/dtype.hpp"
+#include "tensorprep/tensor.hpp"
 
 namespace tensorprep {
-
-/// Every element type that a file may hold.
-enum class Element { f64, f32, f16, bf16, i64, i32, i16, i8, u64, u32, u16, u8, boolean };
 
 struct ElementInfo {
   Element element;
@@ -62,6 +59,9 @@ struct Array {
 
 /// An array with room for its values. @throws Error past the limit for one result.
 Array allocate_array(ArrayInfo info);
+
+/// Sets the first value of each row of an i32 array with two axes.
+void set_first_column(const Array& array, std::int32_t value);
 
 /// Such as "1x3x640x640".
 std::string shape_text(const Shape& shape);

@@ -1,0 +1,76 @@
+#pragma once
+
+// Labels as the mask recipes see them, whichever format they came from.
+
+#include <functional>
+#include <set>
+#include <string>
+
+#include "kernels/mask/shapes.hpp"
+#include "lib/common/warnings.hpp"
+
+namespace tensorprep {
+
+/// Ids are kept as text, with `6`, `6.0` and `"6"` all as "6". An absent one is empty.
+using LabelId = std::string;
+
+/// x0, y0, x1, y1
+using BoxCorners = std::array<float, 4>;
+
+struct Category {
+  LabelId id;
+  std::string name;
+};
+
+struct OutlineNotes {
+  bool drawn = false;  ///< If not, it was null, empty or had no usable ring, and no shape was added.
+  int short_rings = 0;
+};
+
+/// An object's polygons or runs. They stay in their format's own text until the object is drawn, so a large
+/// file needs little more memory than itself, and a fault in an object that is filtered out harms nothing.
+struct Outline {
+  std::string_view text;
+  /// Adds one shape. @throws InputError if the text is malformed, past a limit, or for an image of another
+  /// size.
+  OutlineNotes (*read)(std::string_view text, Size image, Shapes& shapes) = nullptr;
+
+  OutlineNotes add_to(Shapes& shapes, Size image) const { return read(text, image, shapes); }
+};
+
+struct LabelledObject {
+  LabelId id;
+  LabelId category;
+  Outline outline;
+  std::optional<BoxCorners> box;
+  double score = 0;
+  bool has_score = false;
+  bool is_crowd = false;
+  bool repeats_an_id = false;  ///< An earlier object of its file has the same id.
+};
+
+struct ObjectInImage {
+  const LabelledObject* object;
+  Size image;
+  std::int32_t number;            ///< Its place among all objects of all files, from 0.
+  std::optional<BoxCorners> box;  ///< Its own, unless it was given another.
+};
+
+/// The objects of one sample. That is usually an image, but a block of targets takes objects from many.
+class Labels {
+ public:
+  LabelId image_id;
+  Size size;
+  std::uint64_t memory = 0;  ///< Roughly what `read` takes.
+  /// Loads them if need be. They last for as long as this object does. @throws InputError
+  std::function<std::vector<ObjectInImage>(Warnings&)> read;
+};
+
+/// What one file says of classes, which is needed of all files before the first mask is drawn.
+struct CategoryCensus {
+  std::string path;
+  std::vector<Category> listed;
+  std::set<LabelId> used;  ///< The categories that have objects.
+};
+
+}  // namespace tensorprep

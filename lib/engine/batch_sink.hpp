@@ -1,0 +1,48 @@
+#pragma once
+
+#include "lib/engine/sink.hpp"
+#include "lib/recipes/recipe.hpp"
+#include "tensorprep/engine.hpp"
+
+namespace tensorprep {
+
+/// Gathers results in tensors that the caller owns. Each sample is given room for as many rows as its plan
+/// allows, so that all threads can write at once. A sample that then fails, or has fewer rows, leaves a gap,
+/// which is closed at the end.
+class BatchSink : public Sink {
+ public:
+  /// `plans` has the planned arrays of each sample, or none for one that has failed already.
+  BatchSink(std::span<const std::span<const Array>> plans, Device device, const Allocator& allocate);
+
+  [[nodiscard]] Room room_of(std::size_t sample) const;
+
+  void commit(Outcome& outcome) override;
+
+  /// Whether every sample has been committed.
+  [[nodiscard]] bool is_complete() const { return batch_.samples.size() == places_.size(); }
+
+  [[nodiscard]] bool has_gaps() const;
+
+  /// `workspace` is that of the tensors' GPU, or null for the host.
+  void close_gaps(Workspace* workspace) const;
+
+  Batch take() &&;
+
+ private:
+  struct Place {
+    std::int64_t first_row;
+    std::int32_t number;  ///< Among the samples that have room.
+  };
+
+  [[nodiscard]] std::byte* row_of(std::size_t tensor, std::int64_t row) const {
+    return static_cast<std::byte*>(batch_.tensors[tensor].data.get()) + row * row_bytes_[tensor];
+  }
+
+  Batch batch_;
+  Memory memory_;
+  std::vector<Place> places_;
+  std::vector<std::size_t> row_bytes_;
+  std::int64_t committed_rows_ = 0;
+};
+
+}  // namespace tensorprep

@@ -1,0 +1,191 @@
+// The pipeline, driven one batch at a time: plan the batch's samples, allocate its tensors, and run one pass
+// into them.
+
+#include "tensorprep/engine.hpp"
+
+#include <deque>
+
+#include "lib/common/machine.hpp"
+#include "lib/engine/batch_sink.hpp"
+#include "lib/engine/padding.hpp"
+#include "lib/engine/schedule.hpp"
+
+namespace tensorprep {
+namespace {
+
+PipelineOptions pipeline_options(const EngineOptions& options) {
+  require<SettingError>(options.batch_size > 0 && options.threads >= 0,
+                        "batch_size must be positive, and threads must not be negative");
+  return {.threads = options.threads != 0 ? options.threads : usable_cores(),
+          .memory = options.memory != 0 ? options.memory : default_memory_budget(),
+          .should_stop = [stop = options.stop] { return stop.stop_requested(); }};
+}
+
+DeviceChoice choice_of(Device device) {
+  return {device.memory == Memory::device ? DeviceChoice::Kind::cuda : DeviceChoice::Kind::cpu, device.index};
+}
+
+bool have_like_rows(std::span<const Array> first, std::span<const Array> second) {
+  return std::ranges::equal(first, second, [](const Array& a, const Array& b) {
+    return std::ranges::equal(std::span(a.info.shape).subspan(1), std::span(b.info.shape).subspan(1));
+  });
+}
+
+}  // namespace
+
+class Engine::State {
+ public:
+  State(std::unique_ptr<Source> source, std::shared_ptr<const Recipe> recipe, EngineOptions options)
+      : source_(std::move(source)),
+        recipe_(std::move(recipe)),
+        options_(std::move(options)),
+        devices_(choice_of(options_.device), false),
+        pipeline_(pipeline_options(options_), devices_) {
+    require<SettingError>(source_ != nullptr && recipe_ != nullptr, "an engine needs a source and a recipe");
+    devices_.wait_for_gpu();
+    if (!options_.allocator)
+      options_.allocator = [this](const Tensor& tensor) { return allocate(tensor.bytes); };
+  }
+
+  ~State() {
+    try {
+      if (GpuLanes* gpu = devices_.gpu()) on_own_thread([&] { gpu->close(); });
+    } catch (...) {  // NOLINT(bugprone-empty-catch): after a fault of the GPU, the lanes are freed as well as
+                     // they can be.
+    }
+  }
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+
+  std::optional<Batch> next() {
+    take_samples();
+    if (waiting_.empty() || options_.stop.stop_requested()) return std::nullopt;
+    plan_waiting();
+    const std::vector<std::span<const Array>> plans = plans_of_batch();
+    BatchSink sink(plans, options_.device, options_.allocator);
+    run(plans.size(), sink);
+    if (!sink.is_complete()) return std::nullopt;
+    if (sink.has_gaps()) close_gaps(sink);
+    Batch batch = std::move(sink).take();
+    for (SampleResult& result : batch.samples) {
+      result.key = std::move(waiting_.front().sample.key);
+      waiting_.pop_front();
+    }
+    return batch;
+  }
+
+ private:
+  struct Waiting {
+    Sample sample;
+    std::unique_ptr<Task> task;  // Null until it is planned, and again once it has been run.
+  };
+
+  /// Anything that touches the GPU runs there, so that the caller's current device stays as it is.
+  void on_own_thread(const std::function<void()>& body) {
+    pipeline_.workers.for_each(1, [&](std::size_t /*index*/) { body(); });
+  }
+
+  std::shared_ptr<void> allocate(std::size_t bytes) {
+    if (options_.device.memory == Memory::host)
+      return {::operator new(bytes), [](void* memory) { ::operator delete(memory); }};
+    std::shared_ptr<void> memory;
+    on_own_thread([&] {
+      use_device(options_.device.index);
+      memory = allocate_on_device(bytes);
+    });
+    return memory;
+  }
+
+  void take_samples() {
+    while (!source_has_ended_ && waiting_.size() < options_.batch_size && !options_.stop.stop_requested()) {
+      std::optional<Sample> sample = source_->next();
+      source_has_ended_ = !sample;
+      if (sample) waiting_.push_back({std::move(*sample)});
+    }
+  }
+
+  void plan_waiting() {
+    planning_ = pipeline_.planning_for(waiting_.size());
+    planning_.needs_shapes = true;
+    if (recipe_->layout.pads_rows) {
+      const Padding padding = find_padding(
+          waiting_.size(), [&](std::size_t index) { return waiting_[index].sample; }, *recipe_, pipeline_,
+          true);
+      for (const auto& [index, error] : padding.failures) waiting_[index].sample.error = error;
+      planning_.padded_shape = padding.shape;
+    }
+    pipeline_.workers.for_each(waiting_.size(), [&](std::size_t index) {
+      Waiting& next = waiting_[index];
+      if (next.task || !next.sample.error.empty()) return;
+      next.sample.error =
+          input_fault_of([&] { next.task = recipe_->plan(next.sample, planning_); }).value_or("");
+    });
+  }
+
+  /// The planned arrays of the waiting samples, up to the first whose rows have another shape.
+  [[nodiscard]] std::vector<std::span<const Array>> plans_of_batch() const {
+    std::vector<std::span<const Array>> plans;
+    std::span<const Array> model;
+    for (const Waiting& next : waiting_) {
+      const std::span<const Array> arrays =
+          next.task ? std::span(next.task->result.arrays) : std::span<Array>();
+      if (model.empty()) model = arrays;
+      if (!arrays.empty() && !have_like_rows(arrays, model)) break;
+      plans.push_back(arrays);
+    }
+    return plans;
+  }
+
+  void run(std::size_t count, BatchSink& sink) {
+    std::vector<Sample> samples;
+    std::vector<Shape> planned_shapes;
+    for (std::size_t index = 0; index < count; ++index) {
+      samples.push_back(waiting_[index].sample);
+      planned_shapes.push_back(waiting_[index].task ? waiting_[index].task->result.arrays.front().info.shape
+                                                    : Shape());
+    }
+    const auto take_task = [&](std::size_t index, const Sample& sample) {
+      // A sample that lacked memory is planned again, and must still fit its room.
+      std::unique_ptr<Task> task =
+          waiting_[index].task ? std::move(waiting_[index].task) : recipe_->plan(sample, planning_);
+      require(task->result.arrays.front().info.shape == planned_shapes[index], "it changed during the run");
+      task->room = sink.room_of(index);
+      return task;
+    };
+    // Even shares give a GPU the fewest launches. On the CPU, single samples keep every thread busy to the
+    // end.
+    const std::size_t even_share = ceil_div<std::size_t>(count, pipeline_.options.threads);
+    const std::unique_ptr<Source> source = list_source(std::move(samples));
+    pipeline_.run({.source = *source,
+                   .plan = take_task,
+                   .sink = sink,
+                   .fixed_chunk_samples =
+                       devices_.gpu() == nullptr ? 1 : std::min(even_share, Schedule::kMaxChunkSamples)});
+  }
+
+  void close_gaps(const BatchSink& sink) {
+    GpuLanes* const gpu = devices_.gpu();
+    if (gpu == nullptr) return sink.close_gaps(nullptr);
+    on_own_thread([&] { gpu->with_lane([&](GpuBatch& batch) { sink.close_gaps(&batch.workspace); }); });
+  }
+
+  std::unique_ptr<Source> source_;
+  bool source_has_ended_ = false;
+  std::shared_ptr<const Recipe> recipe_;
+  EngineOptions options_;
+  DevicePicker devices_;
+  Pipeline pipeline_;
+  Planning planning_;
+  std::deque<Waiting> waiting_;  // Taken from the source, and not yet returned in a batch.
+};
+
+Engine::Engine(std::unique_ptr<Source> source, std::shared_ptr<const Recipe> recipe, EngineOptions options)
+    : state_(std::make_unique<State>(std::move(source), std::move(recipe), std::move(options))) {}
+
+Engine::~Engine() = default;
+Engine::Engine(Engine&& other) noexcept = default;
+Engine& Engine::operator=(Engine&& other) noexcept = default;
+
+std::optional<Batch> Engine::next() { return state_->next(); }
+
+}  // namespace tensorprep

@@ -1,0 +1,61 @@
+#pragma once
+
+// Every thread plans, loads, runs and stores samples of its own, from start to end. There are no queues
+// between stages, so a sample's data stays in one core's cache.
+
+#include "lib/engine/device_picker.hpp"
+#include "lib/engine/sink.hpp"
+#include "lib/engine/workers.hpp"
+
+namespace tensorprep {
+
+/// Seconds, summed over threads.
+struct StageTimes {
+  double read = 0;
+  double run = 0;
+  double write = 0;
+
+  [[nodiscard]] double total() const { return read + run + write; }
+};
+
+struct PipelineOptions {
+  int threads = 1;
+  std::uint64_t memory = 0;  ///< The budget for samples in flight, in bytes.
+  bool strict = false;       ///< A sample with a warning fails.
+  bool dry_run = false;      ///< Samples are only measured.
+  /// Is asked before each sample, on any thread.
+  std::function<bool()> should_stop = [] { return false; };
+};
+
+/// Takes one source's samples to one sink.
+struct Pass {
+  Source& source;
+  std::function<std::unique_ptr<Task>(std::size_t index, const Sample&)>
+      plan;  ///< It may be asked twice for a sample.
+  Sink& sink;
+  std::size_t first_index = 0;
+  bool stop_at_failure = false;
+  std::size_t fixed_chunk_samples = 0;  ///< As in `Schedule::Limits`.
+  std::function<void(const Outcome&)> after_commit = [](const Outcome&) {};
+};
+
+class Pipeline {
+ public:
+  Pipeline(PipelineOptions pipeline_options, DevicePicker& device_picker)
+      : options(std::move(pipeline_options)), devices(device_picker), workers(options.threads) {}
+
+  /// If it stops early, what was finished has been committed. A sample's own fault fails that sample alone.
+  /// @throws SystemError or SettingError if the run cannot go on.
+  void run(const Pass& pass);
+
+  /// The planning for `samples` that are planned at a time. What they read at that stage takes a quarter of
+  /// the budget at most.
+  [[nodiscard]] Planning planning_for(std::size_t samples) const;
+
+  PipelineOptions options;
+  DevicePicker& devices;
+  Workers workers;
+  StageTimes times;  ///< Of all passes so far.
+};
+
+}  // namespace tensorprep

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "lib/recipes/result.hpp"
+
+namespace tensorprep {
+
+/// What a sink notes about a sample between its calls. The engine only carries it.
+struct Receipt {
+  std::string input_version;                                   ///< The state of the input before it was read.
+  std::vector<std::pair<std::string, std::uint64_t>> written;  ///< Names and sizes.
+  std::string record;                                          ///< The sample's line in the manifest.
+};
+
+/// What became of one sample.
+struct Outcome {
+  std::size_t index = 0;  ///< Its place in the source.
+  Result result;
+  std::string error;     ///< Empty unless it failed.
+  bool resumed = false;  ///< The sink had its result already.
+  Receipt receipt;
+};
+
+/// Where results go. `is_done` and `store` run on any thread. `commit` sees outcomes one at a time, in the
+/// source's order.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+
+  /// Is asked before the sample is planned.
+  virtual bool is_done(Outcome& /*outcome*/) { return false; }
+
+  /// Is given a result on the thread that made it, while it is still in that core's cache. The values may be
+  /// borrowed, and then last only for this call. @throws InputError if this one result cannot be stored.
+  virtual void store(Outcome& /*outcome*/) {}
+
+  /// Is also told of samples that failed or were done already.
+  virtual void commit(Outcome& outcome) = 0;
+
+  /// Is called after each few commits.
+  virtual void flush() {}
+
+  /// Whether `commit` needs the values. The engine then keeps them, and counts their memory, until their
+  /// turn.
+  [[nodiscard]] virtual bool keeps_results() const { return false; }
+};
+
+}  // namespace tensorprep

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace tensorprep {
+
+/// The engine's own threads. They wait for memory and for each other, and they change their current GPU, so
+/// they cannot be borrowed from a pool that the rest of the process shares. They start when they are first
+/// needed.
+class Workers {
+ public:
+  explicit Workers(int max_threads) : max_threads_(max_threads) {}
+  ~Workers();
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
+
+  /// Calls `body` for 0 to `count` - 1 on these threads, and waits. After an exception no more calls start,
+  /// and it is thrown here.
+  void for_each(std::size_t count, const std::function<void(std::size_t)>& body);
+
+ private:
+  void start_threads(std::size_t wanted);
+  void serve();
+
+  std::size_t max_threads_;
+  std::mutex mutex_;
+  std::condition_variable work_arrived_;
+  std::condition_variable work_done_;
+  const std::function<void(std::size_t)>* body_ = nullptr;
+  std::size_t next_ = 0;
+  std::size_t count_ = 0;
+  std::size_t running_ = 0;
+  std::exception_ptr failure_;
+  bool closing_ = false;
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace tensorprep

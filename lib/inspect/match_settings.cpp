@@ -1,0 +1,74 @@
+#include "lib/inspect/match_settings.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "lib/recipes/image/image_table.hpp"
+#include "lib/recipes/image/presets.hpp"
+
+namespace tensorprep {
+namespace {
+
+/// Each setting as a user would give it, with one value where all channels have the same.
+SettingTexts values_of(const ImageSettings& settings) {
+  ImageTable table(settings.framing);
+  table.settings.image = settings;
+  SettingTexts values;
+  for (const auto& [name, recorded] : recorded_settings(table.groups)) {
+    const nlohmann::json value = nlohmann::json::parse(recorded.text);
+    const bool is_uniform =
+        value.is_array() && std::count(value.begin(), value.end(), value.front()) == std::ssize(value);
+    values[name] = setting_text(is_uniform ? value.front() : value);
+  }
+  return values;
+}
+
+/// The check is made on the settings as they will be printed.
+bool reproduces(const SettingTexts& values, const Match& match, const SourceImage& source) try {
+  ImageTable table(match.settings.framing);
+  apply_settings(table.groups, values);
+  table.settle();
+  const ImageSettings& settings = table.settings.image;
+  const Size canvas = place_image(settings, source.picture(settings).size).canvas;
+  const auto shape = tensor_shape(settings, canvas, 1);
+  return settings.dtype == match.settings.dtype && std::ranges::equal(shape, match.tensor.info.shape) &&
+         source.render(settings).data.text() == match.tensor.data.text();
+} catch (const Error&) {
+  return false;
+}
+
+}  // namespace
+
+SettingTexts fewest_settings(const Match& match, const SourceImage& source) {
+  const Names<ImageSettings>& presets = image_presets(match.settings.framing);
+  const SettingTexts wanted = values_of(match.settings);
+  const std::string off = "0";
+  std::optional<SettingTexts> shortest;
+  for (const auto& [preset, settings] : presets) {
+    const SettingTexts given = values_of(settings);
+    SettingTexts values{{"preset", std::string(preset)}};
+    for (const auto& [name, value] : wanted) {
+      if (!given.contains(name) || given.at(name) != value) values[name] = value;
+    }
+    for (const char* name : {"stride", "max-side"}) {
+      if (given.contains(name) && !wanted.contains(name)) values[name] = off;
+    }
+    if (!wanted.contains("size") && !wanted.contains("short-side")) values["short-side"] = off;  // No resize.
+    if (!reproduces(values, match, source)) continue;
+    SettingTexts own_conversion = values;
+    for (const char* name : {"divisor", "multiplier", "mean", "std", "reciprocal-std"})
+      own_conversion.erase(name);
+    if (reproduces(own_conversion, match, source)) values = own_conversion;
+    for (const auto& [name, value] : SettingTexts(values)) {
+      if (name == "preset") continue;
+      values.erase(name);
+      if (!reproduces(values, match, source)) values[name] = value;
+    }
+    if (!shortest || values.size() < shortest->size()) shortest = values;
+    if (shortest->size() == 1) break;
+  }
+  require(shortest.has_value(), "no exact match: the nearest settings cannot be spelt");
+  if (shortest->at("preset") == presets.front().name) shortest->erase("preset");
+  return *shortest;
+}
+
+}  // namespace tensorprep

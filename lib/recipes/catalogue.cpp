@@ -1,0 +1,78 @@
+#include "lib/recipes/catalogue.hpp"
+
+#include "lib/recipes/image/image_table.hpp"
+#include "lib/recipes/mask/mask_table.hpp"
+#include "lib/recipes/voxel/voxel_table.hpp"
+
+namespace tensorprep {
+namespace {
+
+template <class Table, auto... kArguments>
+Json defaults_of() {
+  const Table table(kArguments...);
+  JsonObject defaults;
+  for (const SettingGroup& group : table.groups) {
+    for (const Setting& setting : group.settings) {
+      const std::optional<Json> recorded = setting.get ? setting.get() : std::nullopt;
+      if (const std::optional<Json>& value = recorded ? recorded : setting.unrecorded_default)
+        defaults.add(setting.name, *value);
+    }
+  }
+  return defaults.json();
+}
+
+void fill(SettingsTable& table, const SettingTexts& values) {
+  for (const auto& [name, value] : values)
+    require<SettingError>(find_setting(table.groups, name) != nullptr, "'{}' is not a setting of this job",
+                          name);
+  apply_settings(table.groups, values);
+  blamed_as<SettingError>([&] { table.settle(); });
+}
+
+template <Framing kFraming>
+std::shared_ptr<const Recipe> image_recipe(const SettingTexts& values) {
+  ImageTable table(kFraming);
+  fill(table, values);
+  return make_image_recipe(table.settings);
+}
+
+std::shared_ptr<const Recipe> voxel_recipe(const SettingTexts& values) {
+  VoxelTable table;
+  fill(table, values);
+  return make_voxel_recipe(for_shared_rows(table.settings));
+}
+
+std::shared_ptr<const Recipe> no_mask_recipe(const SettingTexts& /*values*/) {
+  fail<SettingError>("masks has no recipe apart from its annotation files, which decide the class values");
+}
+
+struct JobEntry {
+  Json (*defaults)();
+  std::shared_ptr<const Recipe> (*recipe)(const SettingTexts&);
+};
+
+const Names<JobEntry>& jobs() {
+  static const Names<JobEntry> all{
+      {"letterbox", {defaults_of<ImageTable, Framing::letterbox>, image_recipe<Framing::letterbox>}},
+      {"normalize", {defaults_of<ImageTable, Framing::normalize>, image_recipe<Framing::normalize>}},
+      {"voxelize", {defaults_of<VoxelTable>, voxel_recipe}},
+      {"masks", {defaults_of<MaskTable>, no_mask_recipe}}};
+  return all;
+}
+
+}  // namespace
+
+Json default_settings(std::string_view job) {
+  const auto found = std::ranges::find(jobs(), job, &Named<JobEntry>::name);
+  return found == jobs().end() ? JsonObject().json() : found->value.defaults();
+}
+
+std::shared_ptr<const Recipe> make_recipe(std::string_view job, const SettingTexts& settings) {
+  return blamed_as<SettingError>([&] { return value_named(jobs(), job); }).recipe(settings);
+}
+
+std::shared_ptr<const Recipe> make_recipe(const ImageSettings& settings) {
+  return make_image_recipe({.image = settings});
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,196 @@
+#include "lib/recipes/image/image_table.hpp"
+
+#include "lib/files/read_file.hpp"
+#include "lib/recipes/image/filters.hpp"
+#include "lib/recipes/image/geometry_table.hpp"
+#include "lib/recipes/image/hugging_face.hpp"
+#include "lib/recipes/image/presets.hpp"
+#include "lib/recipes/image/settings.hpp"
+#include "lib/text/json_document.hpp"
+
+namespace tensorprep {
+
+namespace {
+
+/// One value for all channels, or one each.
+std::array<float, 3> channel_values(std::string_view text) {
+  const std::vector<double> numbers = real_numbers(text, comma_list(text).size() == 1 ? 1 : 3);
+  std::array<float, 3> values{};
+  for (std::size_t channel = 0; channel < 3; ++channel)
+    values[channel] = static_cast<float>(numbers[channel % numbers.size()]);
+  return values;
+}
+
+}  // namespace
+
+ImageTable::ImageTable(Framing framing) : framing_(framing) {
+  image_ = image_presets(framing).front().value;
+  groups = {{"Recipe", recipe_settings()},
+            {"Geometry", geometry_settings()},
+            {"Values", value_settings()},
+            {"Files", file_settings()}};
+}
+
+std::vector<Setting> ImageTable::recipe_settings() {
+  const auto set_preset = [this](std::string_view text) {
+    image_ = value_named(image_presets(framing_), text);
+    settings.arrays_are_bgr = text == "mmdeploy";
+  };
+  const auto read_processor = [this](std::string_view text) {
+    const std::string& path = side_inputs.emplace_back(text);
+    image_ = explained(path, [&] {
+      return settings_from_hugging_face(parse_json_document(read_file(path, kMaxJsonBytes).text()), warnings);
+    });
+    require(image_.framing == framing_, "this processor {} its images: use tensorprep {}",
+            pads() ? "does not pad" : "pads", pads() ? "normalize" : "letterbox");
+  };
+  return {
+      {"preset", "NAME", "A starting point; the first is the default: " + list_names(image_presets(framing_)),
+       set_preset, nullptr, 0, true, list_names(image_presets(framing_), " ")},
+      {"from-hf", "FILE", "Start from a Hugging Face preprocessor_config.json or processor_config.json",
+       read_processor, nullptr, 0, true}};
+}
+
+/// Under a recipe that crops, the crop takes the size and the short side keeps its proportion to it.
+void ImageTable::set_size(Size size) {
+  if (image_.crop && (image_.short_side != 0 || crop_share_)) {
+    const std::int64_t side = std::int64_t{std::max(size.width, size.height)} * image_.short_side /
+                              std::max(image_.crop->width, image_.crop->height);
+    image_.short_side = static_cast<int>(std::clamp<std::int64_t>(side, 1, INT32_MAX));
+    image_.crop = size;
+    return;
+  }
+  image_.size = size;
+  image_.short_side = image_.max_side = 0;
+}
+
+std::vector<Setting> ImageTable::geometry_settings() {
+  std::vector<Setting> rows = resizing_settings(image_);
+  rows.front() = and_then(rows.front(), [this] { crop_share_.reset(); });  // The short side.
+  rows.insert(rows.begin(),
+              {"size", "N|WxH",
+               pads() ? "The canvas (default 640)" : "Stretch to this; under a preset that crops, the crop",
+               [this](std::string_view text) { set_size(size_value(text)); },
+               [this] { return size_json(image_.size); }});
+  const std::vector<Setting> more = pads() ? padding_settings() : cropping_settings();
+  rows.insert(rows.end(), more.begin(), more.end());
+  return rows;
+}
+
+std::vector<Setting> ImageTable::padding_settings() {
+  std::vector<Setting> rows = placing_settings(image_);
+  rows.push_back(channel_setting("pad-value", "The padding", image_.pad_value));
+  rows.push_back(switch_setting("pad-after-normalize", "The pad value is the tensor's, not a pixel's",
+                                image_.pad_after_normalize));
+  rows.push_back(switch_setting("pad-to-largest", "Pad a stack to its largest image, and add pixel_mask",
+                                image_.pad_to_largest));
+  return rows;
+}
+
+std::vector<Setting> ImageTable::cropping_settings() {
+  const auto set_share = [this](std::string_view text) { crop_share_ = real_number(text); };
+  return {{"crop", "N|WxH", "Then crop the centre",
+           [this](std::string_view text) { image_.crop = size_value(text); },
+           [this] { return size_json(image_.crop); }},
+          {"crop-pct", "F", "Make the short side the crop divided by F, as timm does", set_share},
+          choice_setting("crop-rounding", "Of the crop's offset", image_.crop_rounding,
+                         {{"even", Rounding::even}, {"down", Rounding::down}})};
+}
+
+Setting ImageTable::channel_setting(std::string name, const std::string& help, std::array<float, 3>& target) {
+  const auto set = [&target](std::string_view text) { target = channel_values(text); };
+  return {std::move(name), "V[,V,V]", help + ", in the output's channel order", set,
+          [this, &target] { return to_json(std::span(target).first(channel_count(image_))); }};
+}
+
+std::vector<Setting> ImageTable::value_settings() {
+  const auto set_divisor = [this](std::string_view text) {
+    image_.divisor = static_cast<float>(real_number(text));
+    image_.multiplier.reset();
+  };
+  return {
+      {"divisor", "D", "y = (p / D - mean) / std, each step in f32", set_divisor,
+       [this] { return image_.multiplier ? std::nullopt : std::optional(to_json(image_.divisor)); }},
+      {"multiplier", "F", "Use p * F instead; a fraction such as 1/255 is accepted",
+       [this](std::string_view text) { image_.multiplier = static_cast<float>(real_number(text)); },
+       [this] { return image_.multiplier ? std::optional(to_json(*image_.multiplier)) : std::nullopt; }},
+      channel_setting("mean", "The mean to subtract", image_.mean),
+      channel_setting("std", "The standard deviation to divide by", image_.std),
+      switch_setting("reciprocal-std", "Multiply by 1/std instead", image_.reciprocal_std),
+      choice_setting("channels", "Of the tensor", image_.channels,
+                     {{"rgb", Channels::rgb}, {"bgr", Channels::bgr}, {"gray", Channels::gray}}),
+      choice_setting("layout", "Of the tensor", image_.layout,
+                     {{"nchw", Layout::nchw}, {"nhwc", Layout::nhwc}}),
+      choice_setting("dtype", "Of the tensor; u8 is the pixels before conversion", image_.dtype,
+                     {{"f32", DType::f32}, {"f16", DType::f16}, {"bf16", DType::bf16}, {"u8", DType::u8}})};
+}
+
+std::vector<Setting> ImageTable::file_settings() {
+  const auto set_name = [this](std::string_view text) {
+    constexpr std::size_t kLongestName = 200;
+    const bool plain =
+        std::all_of(text.begin(), text.end(), [](char letter) { return letter >= ' ' && letter <= '~'; });
+    require(plain && !text.empty() && text.size() <= kLongestName && text != "pixel_mask" &&
+                text != "__metadata__" && !text.starts_with('/') && text.find("..") == std::string_view::npos,
+            "'{}' cannot name a tensor: use up to {} printable ASCII characters, without '..' or a leading "
+            "'/', and neither pixel_mask nor __metadata__",
+            text, kLongestName);
+    settings.tensor_name = text;
+  };
+  return {
+      choice_setting("loader", "Whose gray and CMYK conversions to use", image_.loader,
+                     {{"opencv", Loader::opencv}, {"pillow", Loader::pillow}}),
+      choice_setting("pillow", "Whose order of axes the pil filters follow", image_.pillow,
+                     {{"12", 12}, {"13", 13}}),
+      choice_setting("exif", "The orientation tag", image_.apply_exif, {{"apply", true}, {"ignore", false}}),
+      choice_setting("input-channels", "What an .npy input holds", settings.arrays_are_bgr,
+                     {{"rgb", false}, {"bgr", true}}),
+      {"tensor-name", "NAME", "In .npz, .safetensors and the manifest (default images)", set_name,
+       [this] { return to_json(settings.tensor_name); }},
+      unrecorded(choice_setting("jpeg", "The quickest decoder on either device, or always libjpeg-turbo",
+                                settings.own_jpeg_decoder, {{"auto", true}, {"cpu", false}})),
+      max_pixels_setting(settings.max_pixels)};
+}
+
+void ImageTable::settle() {
+  if (const std::optional<double> share = crop_share_) {
+    if (!image_.crop) fail("`crop-pct` needs `crop` or a preset that crops");
+    crop_share_of_short_side(image_, *image_.crop, *share);
+  }
+  validate(image_);
+  if (image_.dtype == DType::u8) return;
+  const auto is_uniform = [](const std::array<float, 3>& values) {
+    return values[0] == values[1] && values[1] == values[2];
+  };
+  require(image_.channels != Channels::gray ||
+              (is_uniform(image_.mean) && is_uniform(image_.std) && is_uniform(image_.pad_value)),
+          "`channels` gray takes one `mean`, one `std` and one pad value");
+  const float full_scale = std::abs(image_.multiplier ? 255 * *image_.multiplier : 255 / image_.divisor);
+  const float highest_mean = *std::max_element(image_.mean.begin(), image_.mean.end());
+  if (highest_mean > full_scale) {
+    warn(warnings,
+         "a mean of {} is above every pixel, which are scaled to 0..{:g}; for constants on the 0-255 scale "
+         "give `divisor` 1",
+         highest_mean, full_scale);
+  } else if (full_scale >= 255 && highest_mean > 0 && highest_mean < 1) {
+    warn(warnings,
+         "a mean of {} looks meant for pixels of 0..1, and these are scaled to 0..{:g}; for that give "
+         "`divisor` 255",
+         highest_mean, full_scale);
+  }
+}
+
+std::vector<IdleSettings> ImageTable::idle_settings() const {
+  const bool resizes = image_.size || image_.short_side != 0;
+  const bool stretches = image_.size && !pads();
+  return {
+      {"filter resize-rounding no-upscale", !resizes,
+       message("without a resize; see `size` and `short-side`")},
+      {"resize-rounding", stretches, message("on a stretch to `size`")},
+      {"pillow", !resizes || !traits_of(image_.filter).follows_pillow, "without a resize by a pil filter"},
+      {"crop-rounding", !image_.crop, "without a crop"},
+      {"divisor multiplier mean std reciprocal-std", image_.dtype == DType::u8,
+       message("under `dtype` u8, which is the pixels before conversion")}};
+}
+
+}  // namespace tensorprep

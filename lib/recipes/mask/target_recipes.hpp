@@ -1,0 +1,21 @@
+#pragma once
+
+// Mask R-CNN's targets take two passes, because their rows follow the annotations while their records follow
+// the images.
+
+#include "lib/recipes/mask/object_picker.hpp"
+#include "lib/recipes/recipe.hpp"
+
+namespace tensorprep {
+
+/// The first pass, whose samples are images. It draws nothing, and reports the objects that can be drawn as
+/// `targets`.
+std::shared_ptr<const Recipe> make_target_survey(ObjectPicker picker);
+
+/// The second pass, whose samples are blocks of those objects, each with its box. It gives a row for each.
+std::shared_ptr<const Recipe> make_target_recipe(const TargetSettings& settings);
+
+/// The arrays of this many rows, without their values.
+std::vector<Array> target_arrays(const TargetSettings& settings, std::size_t rows);
+
+}  // namespace tensorprep

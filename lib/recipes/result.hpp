@@ -1,0 +1,83 @@
+#pragma once
+
+// What a recipe makes of one sample.
+
+#include "kernels/voxel/plan.hpp"
+#include "lib/codecs/labels/labels.hpp"
+#include "lib/codecs/tensor/array.hpp"
+#include "tensorprep/recipe.hpp"
+
+namespace tensorprep {
+
+enum class JpegRoute { none, gpu, cpu, libjpeg };
+
+struct ImageReport : ImageFacts {
+  JpegRoute jpeg_route = JpegRoute::none;
+};
+
+struct CloudReport : CloudFacts {
+  std::optional<VoxelGrid> fitted_grid;  ///< Only if the grid was fitted to this cloud.
+};
+
+struct MaskClass {
+  LabelId id;
+  std::string name;
+  int value = 0;             ///< 0 if its objects are not drawn.
+  bool is_unmapped = false;  ///< Wanted, but not in the file of values.
+};
+
+/// An object that has a number of its own in a mask, or a file of its own.
+struct Instance {
+  LabelId annotation_id;
+  LabelId category_id;
+  const MaskClass* mask_class;  ///< The recipe's own, or null if the category is unknown.
+};
+
+/// An object that can be drawn as a target, and the box to draw it in.
+struct TargetRow {
+  std::int32_t number;
+  Size image;
+  BoxCorners box;
+};
+
+struct MaskReport {
+  LabelId image_id;
+  Size size;
+  std::size_t objects = 0;
+  std::size_t skipped = 0;
+  std::size_t hidden = 0;  ///< Objects that others cover completely.
+  std::optional<Placement> placement;
+  std::optional<std::vector<Instance>> instances;
+  std::optional<std::vector<TargetRow>> targets;
+};
+
+/// The public facts, and those that only the manifest and the summary use.
+using Report = std::variant<std::monostate, ImageReport, CloudReport, MaskReport>;
+
+/// A PNG file. Masks are encoded as they are drawn, because an image may have hundreds.
+struct EncodedFile {
+  ArrayInfo info;
+  std::string bytes;
+};
+
+struct Result {
+  Report report;
+  Warnings warnings;
+  std::vector<Array> arrays;  ///< The first axis of each counts the sample's rows.
+  std::vector<EncodedFile> files;
+};
+
+/// What all results of a recipe have in common.
+struct ResultLayout {
+  std::vector<std::string> arrays;  ///< Their names.
+  /// The rows of samples that share a tensor are padded to the largest among them, which the plan must then
+  /// be told.
+  bool pads_rows = false;
+  /// The array whose first column says to which sample of a batch or a stack each row belongs.
+  std::optional<std::size_t> numbered_array;
+  bool has_many_files = false;  ///< A result is any number of files, and not exactly one.
+  std::string stacking_advice;  ///< The settings that would give all rows the same shape.
+  std::string legend;           ///< The text of a file that explains the values, if they need one.
+};
+
+}  // namespace tensorprep

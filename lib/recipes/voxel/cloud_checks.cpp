@@ -1,0 +1,88 @@
+#include "lib/recipes/voxel/cloud_checks.hpp"
+
+#include "lib/recipes/voxel/presets.hpp"
+#include "lib/text/text.hpp"
+
+namespace tensorprep {
+namespace {
+
+void check_intensity(std::span<const float> values, const VoxelRecipeSettings& settings, Warnings& warnings) {
+  const std::vector<std::string>& fields = settings.reading.fields;
+  const std::size_t column = intensity_column(fields);
+  if (settings.full_intensity == 0 || column >= fields.size() ||
+      !lower_case(fields[column]).ends_with("intensity"))
+    return;
+  // A few thousand points show the scale, and a pass over all of them would cost as much as their checksum.
+  constexpr std::size_t kSampledPoints = 4096;
+  const std::size_t step = std::max<std::size_t>(1, values.size() / fields.size() / kSampledPoints) | 1;
+  ValueRange range;
+  for (std::size_t at = column; at < values.size(); at += step * fields.size()) range.include(values[at]);
+  constexpr double kSlack = 1.01;
+  const bool is_too_small =
+      settings.full_intensity > 1 && range.max <= 1 && range.max != std::floor(range.max);
+  if (range.max <= kSlack * settings.full_intensity && !is_too_small) return;
+  hint(warnings,
+       "its intensities reach {:g}, and those of the preset's data set go from 0 to {}; `intensity-scale` "
+       "converts them, as in {}",
+       range.max, settings.full_intensity, is_too_small ? "255" : "1/255");
+}
+
+void check_fits_f16(std::span<const float> values, const VoxelGrid& grid, const VoxelRecipeSettings& settings,
+                    Warnings& warnings) {
+  const std::vector<std::string>& fields = settings.reading.fields;
+  const bool keeps_all = settings.voxel.features == VoxelFeatures::dynamic;
+  std::vector<ValueRange> ranges(fields.size());
+  for (std::size_t at = 0; at < values.size(); at += fields.size()) {
+    bool is_inside = true;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const float offset = values[at + axis] - grid.min[axis];
+      is_inside &= offset >= 0 && offset < static_cast<float>(grid.cells[axis]) * grid.size[axis];
+    }
+    for (std::size_t column = 0; (is_inside || keeps_all) && column < fields.size(); ++column)
+      ranges[column].include_unless_zero(values[at + column]);
+  }
+  for (std::size_t column = 0; column < fields.size(); ++column) {
+    // Coordinates may well lie close together, as on flat ground, so of those only the size is judged.
+    const double largest = std::max(-ranges[column].min, ranges[column].max);
+    warn_if_type_loses(column < 3 && largest > 0 ? ValueRange{largest, largest} : ranges[column],
+                       Element::f16, fields[column], warnings);
+  }
+}
+
+}  // namespace
+
+void check_cloud_values(const CloudWork& cloud, const VoxelRecipeSettings& settings, Warnings& warnings) {
+  const std::span values(cloud.points, cloud.capacity * settings.reading.fields.size());
+  check_intensity(values, settings, warnings);
+  if (settings.voxel.dtype == DType::f16) check_fits_f16(values, cloud.grid, settings, warnings);
+}
+
+void check_voxel_counts(const VoxelCounts& counts, const VoxelGrid& grid, const VoxelRecipeSettings& settings,
+                        Warnings& warnings) {
+  if (counts.points == 0) {
+    warn(warnings, "it has no points");
+  } else if (!settings.grid_was_chosen && counts.outside > counts.points / 4) {
+    const Names<VoxelPreset>& presets = voxel_presets();
+    warn(warnings,
+         "{} of {} points lie outside the default grid, {}; choose `range` auto, a `range`, or a `preset` "
+         "from {}",
+         counts.outside, counts.points, presets.front().name, list_names(presets));
+  } else if (counts.kept == 0) {
+    warn(warnings, "none of its {} points lies inside the grid", counts.points);
+  }
+
+  for (int axis = 0; axis < 3; ++axis) {
+    constexpr float kFarInCells = 1 << 19;  // From here on, f32 has fewer than 16 steps to a cell.
+    if (std::abs(grid.min[axis]) < kFarInCells * grid.size[axis]) continue;
+    warn(warnings,
+         "at {} = {:.0f}, f32 is too coarse for cells of {}; `origin` shifts points before they are rounded",
+         "xyz"[axis], grid.min[axis], grid.size[axis]);
+    break;
+  }
+  if (counts.over_max_voxels != 0) {
+    warn(warnings, "{} points, all from late in the file, are lost to `max-voxels` {}",
+         counts.over_max_voxels, settings.voxel.max_voxels);
+  }
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "lib/recipes/setting_kinds.hpp"
+#include "lib/recipes/voxel/presets.hpp"
+#include "lib/recipes/voxel/voxel_recipe.hpp"
+
+namespace tensorprep {
+
+/// The settings of `voxelize`: how a cloud is read, into which grid, and what each voxel holds.
+class VoxelTable : public SettingsTable {
+ public:
+  VoxelTable();
+
+  void settle() override;
+  [[nodiscard]] std::vector<IdleSettings> idle_settings() const override;
+
+  std::vector<Setting> grid_settings();
+  std::vector<Setting> point_settings();
+
+  VoxelRecipeSettings settings;
+
+ private:
+  std::vector<Setting> result_settings();
+  void start_from(const VoxelPreset& preset);
+  void set_point_values(std::string_view text);
+
+  VoxelSettings& voxel_ = settings.voxel;
+  CloudReading& reading_ = settings.reading;
+  bool pads_ = false;
+};
+
+}  // namespace tensorprep

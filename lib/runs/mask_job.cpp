@@ -1,0 +1,82 @@
+#include <libdeflate.h>
+
+#include "lib/recipes/mask/mask_recipe.hpp"
+#include "lib/recipes/mask/mask_table.hpp"
+#include "lib/recipes/mask/target_recipes.hpp"
+#include "lib/runs/job.hpp"
+#include "lib/runs/target_stack.hpp"
+
+namespace tensorprep {
+namespace {
+
+/// The image commands stack a folder in the order of its paths, so only then would the rows of the two
+/// stacks pair.
+void hint_if_out_of_name_order(Listing& listing) {
+  std::string previous;
+  for (const Item& item : listing.items) {
+    if (!item.fault.empty()) continue;
+    std::string path = safe_relative_path(item.image);
+    if (path < previous) {
+      return hint(listing.remarks,
+                  "the rows follow the annotations, where {} comes before {}, but a stacked folder of "
+                  "images follows its names; to pair the rows, give letterbox or normalize a `list` in the "
+                  "annotations' order of images",
+                  previous, path);
+    }
+    previous = std::move(path);
+  }
+}
+
+class MaskJob : public Job {
+ public:
+  SettingsTable& table() override { return table_; }
+  [[nodiscard]] std::string_view noun() const override { return "image"; }
+
+  [[nodiscard]] OutputDefaults output_defaults() const override {
+    return table_.makes_targets() ? OutputDefaults{Format::npz, "", true}
+                                  : OutputDefaults{Format::png, "masks/"};
+  }
+
+  [[nodiscard]] std::vector<IdleSettings> idle_settings(const Destination& destination) const override {
+    return {{"root", destination.is_folder, "on masks, which are named after their images"}};
+  }
+
+  Work prepare(const OutputOptions& options, const Destination& destination, Pipeline& pipeline) override {
+    MaskSettings& settings = table_.settings;
+    const bool names_by_id = settings.naming == MaskNaming::id;
+    require<SettingError>(destination.is_folder || !names_by_id,
+                          "`name-by` names the masks of a folder, and {} is one file", destination.path);
+    listing_ = std::make_shared<AnnotationListing>(
+        options,
+        AnnotationOptions{settings.annotations, names_by_id, settings.max_pixels, pipeline.options.memory},
+        place_of(destination));
+    ObjectPicker picker(settings, ClassTable(listing_->censuses(), settings, listing_->remarks));
+    settings.only_classes = picker.classes.kept_names();  // The manifest spells them as the annotations do.
+    if (table_.makes_targets()) {
+      if (settings.boxes && !listing_->censuses().empty())
+        boxes_ = read_given_boxes(*settings.boxes, *listing_);
+      return {listing_, make_target_survey(std::move(picker))};
+    }
+    Work work{listing_, make_mask_recipe(std::move(picker), destination.format == Format::png)};
+    const std::string& legend = work.recipe->layout.legend;
+    work.derived_settings.add("classes_crc32", libdeflate_crc32(0, legend.data(), legend.size()));
+    if (!destination.is_folder) hint_if_out_of_name_order(*listing_);
+    return work;
+  }
+
+  std::unique_ptr<FileSink> make_sink(const SinkContext& context, Pipeline& pipeline) override {
+    if (!table_.makes_targets()) return Job::make_sink(context, pipeline);
+    return make_target_stack(context, *listing_, table_.settings.target, std::move(boxes_), pipeline);
+  }
+
+ private:
+  MaskTable table_;
+  std::shared_ptr<AnnotationListing> listing_;
+  std::optional<std::vector<GivenBox>> boxes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> make_masks_job() { return std::make_unique<MaskJob>(); }
+
+}  // namespace tensorprep

@@ -1,0 +1,36 @@
+#include "lib/recipes/voxel/voxel_table.hpp"
+#include "lib/runs/job.hpp"
+#include "lib/sources/file_listing.hpp"
+
+namespace tensorprep {
+namespace {
+
+constexpr std::array<std::string_view, 6> kExtensions{".bin", ".npy", ".pcd", ".ply", ".las", ".laz"};
+constexpr auto kUnreadExtensions = std::to_array<std::string_view>(
+    {".bag", ".mcap", ".db3", ".pcap", ".e57", ".xyz", ".xyzn", ".xyzrgb", ".pts", ".ptx", ".drc", ".obj",
+     ".stl", ".off", ".h5", ".feather", ".tfrecord"});
+
+class VoxelJob : public Job {
+ public:
+  SettingsTable& table() override { return table_; }
+  [[nodiscard]] std::string_view noun() const override { return "cloud"; }
+  [[nodiscard]] OutputDefaults output_defaults() const override { return {Format::npz}; }
+
+  Work prepare(const OutputOptions& options, const Destination& destination,
+               Pipeline& /*pipeline*/) override {
+    const auto recipe =
+        make_voxel_recipe(destination.is_stack ? for_shared_rows(table_.settings) : table_.settings);
+    return {std::make_shared<FileListing>(options, InputKinds{kExtensions, kUnreadExtensions},
+                                          place_of(destination)),
+            recipe};
+  }
+
+ private:
+  VoxelTable table_;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> make_voxelize_job() { return std::make_unique<VoxelJob>(); }
+
+}  // namespace tensorprep

@@ -1,0 +1,117 @@
+#include "lib/sinks/destination.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "lib/files/paths.hpp"
+#include "lib/files/read_file.hpp"
+#include "lib/sinks/ledger_files.hpp"
+#include "lib/sinks/tensor_writer.hpp"
+#include "lib/text/text.hpp"
+
+namespace tensorprep {
+namespace {
+
+void refuse_likely_glob(const OutputOptions& options) {
+  if (!options.output_is_positional || options.inputs.empty()) return;
+  const std::string& output = *options.output;
+  const bool alike = lower_case(extension_of(output)) == lower_case(extension_of(options.inputs.front()));
+  require<SettingError>(!alike || !status_of(output) || is_folder(output) || status_of(output + ".jsonl"),
+                        "{} exists and looks like a second input; name the output with -o", output);
+}
+
+Format format_of_file(const std::string& path, const OutputOptions& options) {
+  const std::string extension = path == kStandardOutput ? "bin" : lower_case(extension_of(path).substr(1));
+  for (const auto& [name, format] : format_names()) {
+    if (name != extension || format == Format::png) continue;
+    require<SettingError>(options.format.value_or(format) == format,
+                          "`format` is for folders; {} is typed by its extension", path);
+    return format;
+  }
+  fail<SettingError>("the output {} is not .bin, .npy, .npz or .safetensors; for a folder, end it with /",
+                     path);
+}
+
+Destination name_destination(const OutputOptions& options, const OutputDefaults& defaults, bool one_input) {
+  const Format format = options.format.value_or(defaults.format);
+  std::string path = options.output.value_or(defaults.folder);
+  require<SettingError>(!options.output || !path.empty(), "the output's name is empty");
+  if (!path.empty()) {
+    if (path == kStandardOutput ||
+        (!path.ends_with('/') && !extension_of(path).empty() && !is_folder(path))) {
+      return {path, format_of_file(path, options), false, !one_input};
+    }
+    if (!path.ends_with('/')) path.push_back('/');
+    if (!defaults.one_file) return {path, format, true};
+  }
+  require<SettingError>(one_input, "name an OUTPUT {}for these inputs", defaults.one_file ? "file " : "");
+  const std::string_view name = file_name_of(options.inputs.front());
+  return {fmt::format("{}{}.{}", path, options.keep_extension ? name : without_extension(name),
+                      name_of(format_names(), format)),
+          format};
+}
+
+}  // namespace
+
+std::set<FileIdentity> earlier_outputs(const Destination& destination) {
+  std::set<FileIdentity> files;
+  const auto add = [&](const std::string& path) {
+    if (const std::optional<FileStatus> status = status_of(path)) files.insert(status->identity);
+  };
+  const std::string& folder = destination.path;
+  if (!destination.is_folder) {
+    for (const std::string& path : recorded_stack_files(destination.path)) add(path);
+    return files;
+  }
+  const Descriptor lock = lock_folder_to_read(folder);
+  for (const LedgerFile& ledger : list_ledger_files(folder)) {
+    add(folder + kLegendName);
+    ledger.for_each_line([&](std::string_view line) {
+      const RecordSummary record = LedgerLine(line).summary().value_or(RecordSummary{});
+      for (const std::string& path : record.held_paths()) add(folder + path);
+    });
+  }
+  return files;
+}
+
+Destination resolve_destination(const OutputOptions& options, const OutputDefaults& defaults) {
+  require<SettingError>(!options.inputs.empty() || options.list, "name an INPUT, or give `list`");
+  refuse_likely_glob(options);
+  const bool one_input = !options.list && options.inputs.size() == 1 && !is_folder(options.inputs.front());
+  Destination destination = name_destination(options, defaults, one_input);
+  require<SettingError>(destination.format != Format::png || defaults.format == Format::png,
+                        "only masks are written as png");
+  require<SettingError>(destination.is_folder || (!options.resume && !options.shard),
+                        "`resume` and `shard` need a folder with a result for each input, and {} is one file",
+                        destination.path);
+  std::error_code absent;
+  require<SettingError>(!std::filesystem::is_other(destination.path, absent),
+                        "{} is a pipe or device, which cannot be replaced whole; - writes to standard output",
+                        destination.path);
+  require<SettingError>(!options.shard || !options.no_manifest,
+                        "`shard` needs the manifest, by which merge knows that it is done");
+  require<SettingError>(destination.path != kStandardOutput || !options.json,
+                        "`json` and the output - would both use standard output");
+  return destination;
+}
+
+std::vector<std::string> output_suffixes(const ResultLayout& layout, Format format) {
+  if (format == Format::png) return {layout.has_many_files ? numbered_suffix(1) : ".png"};
+  const std::string extension = format_extension(format);
+  std::vector<std::string> suffixes{extension};
+  for (std::size_t index = 1; !holds_many(format) && index < layout.arrays.size(); ++index) {
+    suffixes.push_back(fmt::format(".{}{}", layout.arrays[index], extension));
+  }
+  return suffixes;
+}
+
+std::vector<std::string> output_files(const ResultLayout& layout, const Destination& destination) {
+  if (destination.path == kStandardOutput) return {destination.path};
+  std::vector<std::string> files = output_suffixes(layout, destination.format);
+  for (std::string& file : files) file.insert(0, without_extension(destination.path));
+  files.front() = destination.path;
+  return files;
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,117 @@
+#include "lib/sinks/output_guard.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "lib/files/paths.hpp"
+#include "lib/sinks/ledger_files.hpp"
+#include "lib/text/text.hpp"
+
+namespace tensorprep {
+namespace {
+
+void refuse_collisions(const Listing& listing, const std::vector<std::string>& suffixes,
+                       const std::string& folder) {
+  std::vector<const Item*> sorted;
+  for (const Item& item : listing.items) {
+    if (!item.name.empty()) sorted.push_back(&item);
+  }
+  const auto by_name = [](const Item* a, const Item* b) { return a->name < b->name; };
+  if (!std::is_sorted(sorted.begin(), sorted.end(), by_name))
+    std::stable_sort(sorted.begin(), sorted.end(), by_name);
+  const auto refuse = [&](const Item& first, const Item& second) {
+    std::string advice = listing.naming_advice(&first - listing.items.data(), &second - listing.items.data());
+    if (advice.empty() && extension_of(first.label()) != extension_of(second.label()))
+      advice = message("; `keep-extension` tells them apart");
+    fail<SettingError>("{} and {} would both be written to {}{}{}{}", first.label(), second.label(), folder,
+                       second.name, suffixes.front(), advice);
+  };
+  const auto first_from = [&](const std::string& name) {
+    const auto found = std::partition_point(sorted.begin(), sorted.end(),
+                                            [&](const Item* item) { return item->name < name; });
+    return found == sorted.end() ? nullptr : *found;
+  };
+  for (std::size_t index = 0; index + 1 < sorted.size(); ++index) {
+    const Item& item = *sorted[index];
+    if (!sorted[index + 1]->name.starts_with(item.name)) continue;
+    if (sorted[index + 1]->name == item.name) refuse(item, *sorted[index + 1]);
+    for (const std::string& suffix : suffixes) {
+      const std::string stem = item.name + std::string(without_extension(suffix));
+      const Item* other = suffix == suffixes.front() ? nullptr : first_from(stem);
+      if (other != nullptr && other->name == stem) refuse(item, *other);
+      other = first_from(item.name + suffix + '/');
+      if (other != nullptr && other->name.starts_with(item.name + suffix + '/')) {
+        fail<SettingError>("{}{}{} would be both the file of {} and the folder of {}", folder, item.name,
+                           suffix, item.label(), other->label());
+      }
+    }
+  }
+}
+
+/// A data set may have a file of its own under a name such as `classes.json`. Ours are known by their first
+/// lines, which give the format's version.
+void refuse_foreign_file(const std::string& path, std::string_view ours) {
+  constexpr std::size_t kTellingBytes = 24;
+  const std::optional<FileStatus> status = status_of(path);
+  if (!status || status->size == 0) return;
+  const MappedFile file = explained(path, [&] { return MappedFile(path); });
+  require<SettingError>(
+      file.text().starts_with(ours.substr(0, kTellingBytes)) || file.text().starts_with('\0'),
+      "{} was not written by tensorprep; choose another folder, or give `overwrite`", path);
+}
+
+/// The inputs that an output could replace, by identity, so that links and other spellings count.
+class InputGuard {
+ public:
+  InputGuard(const Listing& listing, const Destination& destination, const OutputOptions& options) {
+    const std::string extension = format_extension(destination.format);
+    for (const std::string& path : options.side_inputs) add(path);
+    for (const std::string& path : options.inputs) add(path);
+    for (const Item& item : listing.items) {
+      if (lower_case(extension_of(item.input)) == extension || file_name_of(item.input) == kLegendName)
+        add(item.input);
+    }
+  }
+
+  [[nodiscard]] bool empty() const { return inputs_.empty(); }
+
+  void check(const std::string& output) const {
+    const std::optional<FileStatus> status = status_of(output);
+    const auto input = status ? inputs_.find(status->identity) : inputs_.end();
+    if (input != inputs_.end())
+      fail<SettingError>("writing {} would replace the input {}", output, input->second);
+  }
+
+ private:
+  void add(const std::string& path) {
+    const std::optional<FileStatus> status = status_of(path);
+    if (status && !status->is_folder) inputs_.emplace(status->identity, path);
+  }
+
+  std::map<FileIdentity, std::string_view> inputs_;
+};
+
+}  // namespace
+
+void check_output_names(const Listing& listing, const ResultLayout& layout, const Destination& destination,
+                        const OutputOptions& options) {
+  const InputGuard guard(listing, destination, options);
+  if (!destination.is_folder) {
+    for (const std::string& file : output_files(layout, destination)) guard.check(file);
+    return guard.check(destination.path + ".jsonl");
+  }
+  const std::vector<std::string> suffixes = output_suffixes(layout, destination.format);
+  refuse_collisions(listing, suffixes, destination.path);
+  guard.check(manifest_path(destination.path, kWholeScope));
+  if (const std::string path = destination.path + kLegendName;
+      !layout.legend.empty() && would_change(path, layout.legend)) {
+    guard.check(path);
+    if (!options.overwrite) refuse_foreign_file(path, layout.legend);
+  }
+  if (guard.empty()) return;
+  for (const Item& item : listing.items) {
+    for (const std::string& suffix : suffixes) guard.check(destination.path + item.name + suffix);
+  }
+}
+
+}  // namespace tensorprep

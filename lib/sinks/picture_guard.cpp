@@ -1,0 +1,62 @@
+#include "lib/sinks/picture_guard.hpp"
+
+#include <set>
+
+#include "lib/codecs/file_kind.hpp"
+#include "lib/files/paths.hpp"
+#include "lib/files/walk_folder.hpp"
+#include "lib/text/text.hpp"
+
+namespace tensorprep {
+namespace {
+
+/// The shards' manifests are all that is left of their records once `.tensorprep/` is lost or damaged.
+std::set<std::string> paths_in_shard_manifests(const std::string& folder) {
+  std::set<std::string> paths;
+  list_folder(folder, [&](std::string_view name, int /*type*/) {
+    if (!name.ends_with(".jsonl") || !shard_of(without_extension(name))) return;
+    input_fault_of([&] {
+      const LedgerFile manifest{.content = MappedFile(folder + std::string(name))};
+      manifest.for_each_line([&](std::string_view line) {
+        for (const std::string& path : read_record(line).value_or(RecordSummary{}).paths) paths.insert(path);
+      });
+    });
+  });
+  return paths;
+}
+
+}  // namespace
+
+bool has_become_a_picture(const std::string& path, std::uint64_t size,
+                          std::optional<std::uint64_t> recorded_size) {
+  constexpr std::size_t kColourTypeOffset = 25;
+  constexpr std::array<char, 2> kTypesOfMasks{0, 3};  // Grey, and a palette.
+  constexpr std::uint64_t kMaxGrowth = 8;
+  if (size == recorded_size || size <= kColourTypeOffset) return false;
+  const MappedFile file = explained(path, [&] { return MappedFile(path); });
+  return recognise(file.text()).kind == FileKind::png &&
+         (std::ranges::count(kTypesOfMasks, file.text()[kColourTypeOffset]) == 0 ||
+          size / kMaxGrowth > recorded_size.value_or(size));
+}
+
+void refuse_to_replace_pictures(const RunClaim& run, const KnownRecords& known) {
+  std::optional<std::set<std::string>> of_shards;
+  for (std::size_t index = 0; index < run.items.size(); ++index) {
+    const std::string name = run.items[index].name + run.first_suffix;
+    const std::string path = run.folder + name;
+    const std::optional<FileStatus> status = status_of(path);
+    if (!status || status->is_folder || run.items[index].name.empty()) continue;
+    if (!known.is_on_record(index) && !of_shards) of_shards = paths_in_shard_manifests(run.folder);
+    const LedgerLine earlier(known.line_of(index));
+    const std::optional<std::uint64_t> recorded_size =
+        earlier.stamp.empty() ? std::nullopt : parse_integer(earlier.files);
+    require<SettingError>(
+        (known.is_on_record(index) || (of_shards && of_shards->contains(name))) &&
+            !has_become_a_picture(path, status->size, recorded_size),
+        "{} is not on record as a result, and may be the image itself, which its mask would "
+        "replace; choose another folder, or give `overwrite`",
+        path);
+  }
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,76 @@
+#include "lib/sinks/report_json.hpp"
+
+#include "lib/recipes/mask/class_table.hpp"
+
+namespace tensorprep {
+namespace {
+
+std::array<int, 2> pair_of(Size size) { return {size.width, size.height}; }
+
+JsonObject placement_json(const Placement& placement) {
+  return JsonObject()
+      .add("resized", pair_of(placement.resized))
+      .add("offset", std::array{placement.left, placement.top});
+}
+
+JsonObject members_of(std::monostate /*none*/) { return {}; }
+
+JsonObject members_of(const ImageReport& image) {
+  const Placement& placement = image.regions.front().placement;
+  return JsonObject()
+      .add("source_size", pair_of(image.size))
+      .add_all(placement_json(placement))
+      .add("orientation", image.orientation)
+      .add("to_source", placement.to_source);
+}
+
+JsonObject members_of(const CloudReport& cloud) {
+  const VoxelCounts& counts = cloud.counts;
+  JsonObject members;
+  members.add("points", counts.points).add("non_finite", counts.non_finite).add("outside", counts.outside);
+  members.add("over_max_points", counts.over_max_points).add("over_max_voxels", counts.over_max_voxels);
+  members.add("kept", counts.kept).add("voxels", counts.voxels);
+  if (!cloud.fitted_grid) return members;
+  const VoxelGrid& grid = *cloud.fitted_grid;
+  std::array<float, 6> range{};
+  for (int axis = 0; axis < 3; ++axis) {
+    range[axis] = grid.min[axis];
+    range[3 + axis] = grid.min[axis] + static_cast<float>(grid.cells[axis]) * grid.size[axis];
+  }
+  return members.add("range", range).add("grid", grid.cells);
+}
+
+Json instance_json(const Instance& instance, int number) {
+  const Json null{"null"};
+  const MaskClass* known = instance.mask_class;
+  return JsonObject()
+      .add("number", number)
+      .add("annotation_id", id_json(instance.annotation_id))
+      .add("category_id",
+           known == nullptr && instance.category_id.empty() ? null : id_json(instance.category_id))
+      .add("class", known != nullptr ? to_json(known->name) : null)
+      .add("value", known != nullptr ? to_json(known->value) : null)
+      .json();
+}
+
+JsonObject members_of(const MaskReport& mask) {
+  JsonObject members;
+  members.add("image_id", id_json(mask.image_id)).add("source_size", pair_of(mask.size));
+  members.add("objects", mask.objects).add("skipped", mask.skipped).add("hidden", mask.hidden);
+  if (mask.placement)
+    members.add_all(placement_json(*mask.placement)).add("to_source", mask.placement->to_source);
+  int number = 0;
+  if (mask.instances)
+    members.add("instances", to_json(*mask.instances, [&](const Instance& instance) {
+                  return instance_json(instance, ++number);
+                }));
+  return members;
+}
+
+}  // namespace
+
+JsonObject report_json(const Report& report) {
+  return std::visit([](const auto& kind) { return members_of(kind); }, report);
+}
+
+}  // namespace tensorprep

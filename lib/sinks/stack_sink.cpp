@@ -1,0 +1,130 @@
+#include "lib/sinks/stack_sink.hpp"
+
+#include <algorithm>
+
+#include "lib/files/paths.hpp"
+#include "lib/sinks/ledger_files.hpp"
+#include "lib/text/text.hpp"
+
+namespace tensorprep {
+
+StackSink::StackSink(const SinkContext& context)
+    : context_(context), paths_(output_files(context.layout, context.destination)) {
+  if (context.options.dry_run) return;
+  for (const std::string& path : paths_)
+    stacks_.emplace_back(path == kStandardOutput ? nullptr : &files_.emplace_back(path),
+                         context.destination.format);
+  if (!files_.empty()) find_obsolete_files();
+  if (context.options.no_manifest || paths_.front() == kStandardOutput) return;
+  manifest_.emplace(paths_.front() + ".jsonl");
+  manifest_->write(context.header + '\n');
+}
+
+void StackSink::commit(Outcome& outcome) {
+  if (!outcome.error.empty()) return record(outcome, std::nullopt);
+  append(context_.listing.items[outcome.index], outcome.result.arrays);
+  record(outcome, rows_++);
+}
+
+void StackSink::record(Outcome& outcome, std::optional<std::size_t> row) {
+  const Item& item = context_.listing.items[outcome.index];
+  const Result& result = outcome.result;
+  outcome.receipt.record = outcome.error.empty() ? ok_record(item, result, listed(result), row)
+                                                 : failed_record(item, outcome.error, result.warnings);
+  // Without its row the later ones would shift against the user's labels.
+  if (!outcome.error.empty() && !context_.options.skip_failed) abandon();
+  if (manifest_) manifest_->write(outcome.receipt.record + '\n');
+}
+
+bool StackSink::finish(bool complete) {
+  if (!complete || totals_.empty()) abandon();
+  if (abandoned_) return false;
+  // All are complete before any takes its name, so that a full disk leaves the older set whole.
+  for (TensorStack& stack : stacks_) stack.finish();
+  if (manifest_) manifest_->finish();
+  if (!files_.empty()) commit_together(files_, obsolete_);
+  if (manifest_) manifest_->commit();
+  return true;
+}
+
+std::vector<std::pair<std::string, std::uint64_t>> StackSink::planned_files() const {
+  std::vector<std::pair<std::string, std::uint64_t>> files;
+  for (std::size_t file = 0; !abandoned_ && file < paths_.size(); ++file) {
+    files.emplace_back(paths_[file],
+                       tensor_file_bytes(context_.destination.format,
+                                         share_of_file<ArrayInfo>(totals_, file, paths_.size())));
+  }
+  return files;
+}
+
+void StackSink::abandon() {
+  abandoned_ = true;
+  stacks_.clear();
+  files_.clear();
+  manifest_.reset();
+}
+
+/// The files of arrays that an older run wrote under this name, and that this run does not have.
+std::vector<std::string> StackSink::leftover_arrays() const {
+  const std::string& first = paths_.front();
+  std::vector<std::string> paths = recorded_stack_files(first);
+  std::erase_if(paths, [&](const std::string& path) {
+    const bool is_named_as_ours = without_extension(without_extension(path)) == without_extension(first) &&
+                                  extension_of(path) == lower_case(extension_of(first));
+    const std::optional<FileStatus> status = status_of(path);
+    const auto is_this_file = [&](const Item& item) { return status_of(item.input) == status; };
+    return !is_named_as_ours || !status || std::ranges::count(paths_, path) != 0 ||
+           std::ranges::any_of(context_.listing.items, is_this_file);
+  });
+  return paths;
+}
+
+/// Leftovers of the same command would pass for part of the new result, so they go with the older manifest.
+/// Those of another command are not this run's to remove.
+void StackSink::find_obsolete_files() {
+  const std::string manifest = paths_.front() + ".jsonl";
+  const std::string_view command =
+      std::string_view(context_.header).substr(0, context_.header.find("\"settings\""));
+  Warnings hints;
+  for (const std::string& path : leftover_arrays()) {
+    if (MappedFile(manifest).text().starts_with(command)) {
+      obsolete_.push_back(path);
+    } else {
+      hint(hints, "{} is left from an older run of another command, and is no part of this result", path);
+    }
+  }
+  for (const Warning& leftover : hints) context_.remark(leftover);
+  obsolete_.push_back(manifest);
+}
+
+void StackSink::append(const Item& item, std::span<const Array> arrays) {
+  if (totals_.empty()) {
+    first_ = item.label();
+    for (const Array& array : arrays) totals_.emplace_back(array.info).shape[0] = 0;
+  }
+  for (std::size_t index = 0; index < totals_.size(); ++index) {
+    Shape& total = totals_[index].shape;
+    const Shape& shape = arrays[index].info.shape;
+    if (!std::equal(shape.begin() + 1, shape.end(), total.begin() + 1, total.end())) {
+      fail<SettingError>("{} gives {} and {} gives {}, which cannot be stacked; {}", first_,
+                         shape_text({total.begin() + 1, total.end()}), item.label(),
+                         shape_text({shape.begin() + 1, shape.end()}), context_.layout.stacking_advice);
+    }
+    total[0] += shape[0];
+  }
+  if (const auto numbered = context_.layout.numbered_array; numbered && !stacks_.empty())
+    set_first_column(arrays[*numbered], static_cast<std::int32_t>(rows_));
+  for (std::size_t file = 0; file < stacks_.size(); ++file)
+    stacks_[file].append(share_of_file(arrays, file, stacks_.size()));
+}
+
+std::vector<ListedOutput> StackSink::listed(const Result& result) const {
+  std::vector<ListedOutput> outputs;
+  for (const Array& array : result.arrays) {
+    const std::string& path = paths_[std::min(outputs.size(), paths_.size() - 1)];
+    outputs.push_back({path.substr(path.rfind('/') + 1), array.info});
+  }
+  return outputs;
+}
+
+}  // namespace tensorprep

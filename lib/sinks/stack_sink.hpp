@@ -1,0 +1,47 @@
+#pragma once
+
+#include <deque>
+
+#include "lib/sinks/file_sink.hpp"
+#include "lib/sinks/manifest.hpp"
+#include "lib/sinks/tensor_writer.hpp"
+
+namespace tensorprep {
+
+/// All items in one file, or in one for each array. The files appear whole at the end, or not at all.
+class StackSink : public FileSink {
+ public:
+  explicit StackSink(const SinkContext& context);
+
+  [[nodiscard]] bool keeps_results() const override { return true; }
+  void commit(Outcome& outcome) override;
+  bool finish(bool complete) override;
+  [[nodiscard]] std::vector<std::pair<std::string, std::uint64_t>> planned_files() const override;
+
+ protected:
+  /// `commit` is these two steps. A job whose rows are not in the order of its records takes them apart.
+  void append(const Item& item, std::span<const Array> arrays);
+  void record(Outcome& outcome, std::optional<std::size_t> row);
+
+  /// Whether a failure has already decided that nothing is written.
+  [[nodiscard]] bool is_abandoned() const { return abandoned_; }
+
+ private:
+  void abandon();
+  [[nodiscard]] std::vector<std::string> leftover_arrays() const;
+  void find_obsolete_files();
+  [[nodiscard]] std::vector<ListedOutput> listed(const Result& result) const;
+
+  SinkContext context_;
+  std::vector<std::string> paths_;
+  std::vector<std::string> obsolete_;
+  std::deque<AtomicFile> files_;
+  std::deque<TensorStack> stacks_;
+  std::optional<AtomicFile> manifest_;
+  std::vector<ArrayInfo> totals_;
+  std::string first_;
+  std::size_t rows_ = 0;
+  bool abandoned_ = false;
+};
+
+}  // namespace tensorprep

@@ -1,0 +1,139 @@
+#include "lib/sources/annotation_file.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "lib/codecs/labels/segmentation.hpp"
+#include "lib/common/limits.hpp"
+#include "lib/common/parallel.hpp"
+#include "lib/files/read_file.hpp"
+#include "lib/text/text.hpp"
+
+namespace tensorprep {
+namespace {
+
+/// An RLE states its image's size, so a results list of those can stand alone.
+void images_from_results(CocoFile& coco) {
+  std::unordered_map<std::string_view, std::size_t> seen;
+  for (const CocoAnnotation& annotation : coco.annotations) {
+    require(!annotation.image.empty(), "it is not a COCO results list: entry {} has no image_id",
+            annotation.id);
+    const auto [entry, is_new] = seen.emplace(annotation.image, coco.images.size());
+    if (is_new) coco.images.push_back({annotation.image});
+    CocoImage& image = coco.images[entry->second];
+    try {
+      const Size size = image.width != 0 ? Size{} : size_of_rle(annotation.outline.text).value_or(Size{});
+      if (size.width != 0) image = {image.id, "", size.width, size.height};
+    } catch (const Error&) {
+      // It fails again, and is reported, with its image.
+    }
+  }
+}
+
+/// Merged files often list an image twice. Entries that agree in all that is read of them count once.
+void drop_repeated_images(CocoFile& coco, Warnings& warnings) {
+  std::unordered_map<std::string_view, const CocoImage*> firsts(coco.images.size());
+  std::vector<bool> is_repeat;
+  std::vector<std::string> repeated_ids;
+  for (const CocoImage& image : coco.images) {
+    const auto [first, is_new] = firsts.emplace(image.id, &image);
+    require(*first->second == image, "image id {} is used twice, with different names or sizes",
+            image.id.empty() ? "(none)" : image.id);
+    is_repeat.push_back(!is_new);
+    if (!is_new) repeated_ids.push_back(image.id);
+  }
+  if (repeated_ids.empty()) return;
+  warn(warnings, "this file lists the same image more than once, and it counts once: id {}",
+       first_few(repeated_ids, 3));
+  std::erase_if(coco.images, [&](const CocoImage& image) { return is_repeat[&image - coco.images.data()]; });
+}
+
+void sort_to_images(AnnotationFile& file) {
+  const CocoFile& coco = file.coco;
+  std::unordered_map<std::string_view, std::size_t> images(coco.images.size());
+  for (const CocoImage& image : coco.images) images.emplace(image.id, images.size());
+  file.by_image.resize(coco.images.size());
+  const CocoAnnotation* first_stray = nullptr;
+  std::size_t strays = 0;
+  for (std::uint32_t index = 0; index < coco.annotations.size(); ++index) {
+    const auto image = images.find(coco.annotations[index].image);
+    if (image != images.end()) {
+      file.by_image[image->second].push_back(index);
+    } else if (strays++ == 0) {
+      first_stray = &coco.annotations[index];
+    }
+  }
+  if (first_stray == nullptr) return;
+  require(!coco.images.empty(), "it has annotations and no images");
+  warn(file.warnings,
+       "{} annotations of this file name an image that it does not list, and are not drawn; the first is "
+       "annotation {}, of image {}",
+       strays, first_stray->id, first_stray->image);
+}
+
+void check_categories(const CocoFile& coco) {
+  std::unordered_map<std::string_view, std::string_view> names;
+  for (const Category& category : coco.categories) {
+    const std::string_view known = names.emplace(category.id, category.name).first->second;
+    require(known == category.name, "category id {} is both '{}' and '{}'", category.id, known,
+            category.name);
+  }
+}
+
+void mark_repeated_ids(AnnotationFile& file) {
+  std::vector<CocoAnnotation>& annotations = file.coco.annotations;
+  std::vector<std::pair<std::size_t, std::uint32_t>> hashed(annotations.size());
+  for (std::uint32_t index = 0; index < hashed.size(); ++index)
+    hashed[index] = {std::hash<LabelId>()(annotations[index].id), index};
+  std::sort(hashed.begin(), hashed.end());
+  for (std::size_t at = 1; at < hashed.size(); ++at) {
+    const auto [hash, index] = hashed[at];
+    annotations[index].repeats_an_id =
+        hash == hashed[at - 1].first && annotations[index].id == annotations[hashed[at - 1].second].id;
+  }
+}
+
+}  // namespace
+
+AnnotationFile read_annotation_file(const std::string& path, const CocoFile* dataset) {
+  AnnotationFile file{.stamp = InputStamp::of_file(path)};
+  CocoFile& coco = file.coco = read_coco(read_file(path, kMaxJsonBytes));
+  file.stamp.checksum = checksum_of(coco.text.text());
+  if (!coco.has_image_table && dataset != nullptr) {
+    coco.images = dataset->images;
+    if (coco.categories.empty()) coco.categories = dataset->categories;
+  } else if (!coco.has_image_table) {
+    images_from_results(coco);
+  }
+  check_categories(coco);
+  drop_repeated_images(coco, file.warnings);
+  constexpr std::array kIndependentSteps{sort_to_images, mark_repeated_ids};
+  for_each_index(kIndependentSteps.size(), [&](std::size_t step) { kIndependentSteps[step](file); });
+  require(!coco.images.empty(), "it lists no images");
+  constexpr std::size_t kLongestEmpty = 6;  // As in "[[ ]]" or "null".
+  const auto has_shape = [](const CocoAnnotation& annotation) {
+    return annotation.outline.text.size() > kLongestEmpty;
+  };
+  if (!coco.annotations.empty() &&
+      std::none_of(coco.annotations.begin(), coco.annotations.end(), has_shape)) {
+    warn(file.warnings,
+         "no annotation of this file has a segmentation, so every mask is blank; it may be an export of "
+         "boxes only");
+  }
+  return file;
+}
+
+std::string safe_relative_path(std::string_view file_name) {
+  std::string name(file_name);
+  std::replace(name.begin(), name.end(), '\\', '/');
+  std::replace(name.begin(), name.end(), '\0', '_');
+  std::string path;
+  for (const std::string_view part : split(name, '/')) {
+    const bool is_drive = path.empty() && part.size() == 2 && part[1] == ':';
+    if (part.find_first_not_of('.') == std::string_view::npos || is_drive || part == ".tensorprep") continue;
+    path.append(path.empty() ? "" : "/").append(part);
+  }
+  return path;
+}
+
+}  // namespace tensorprep

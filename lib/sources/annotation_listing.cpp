@@ -1,0 +1,180 @@
+#include "lib/sources/annotation_listing.hpp"
+
+#include <atomic>
+#include <utility>
+
+#include "lib/common/parallel.hpp"
+#include "lib/files/paths.hpp"
+
+namespace tensorprep {
+namespace {
+
+constexpr std::array<std::string_view, 1> kExtensions{".json"};
+
+/// A loaded file takes its text, the parser's index of that, and its tables.
+constexpr std::uint64_t kMemoryPerFileByte = 3;
+
+/// Besides the first file and any pipes, files are kept from the start until they take this much.
+constexpr std::uint64_t kMaxKeptBytes = std::uint64_t{16} << 20;
+
+Item item_of(const std::string& input, const CocoImage& image, bool names_by_id, bool keep_extension) {
+  const bool by_id = names_by_id || image.file_name.empty();
+  Item item{input, safe_relative_path(by_id ? image.id : image.file_name),
+            image.file_name.empty() ? "image " + image.id : image.file_name};
+  if (!keep_extension && !by_id) item.name.resize(without_extension(item.name).size());
+  if (item.name.empty()) item.fault = names_by_id ? "it has no usable id" : "it has no usable file_name";
+  return item;
+}
+
+CategoryCensus census_of(const std::string& path, const CocoFile& coco) {
+  CategoryCensus census{path, coco.categories};
+  for (const CocoAnnotation& annotation : coco.annotations) census.used.insert(annotation.category);
+  return census;
+}
+
+}  // namespace
+
+const AnnotationFile& AnnotationListing::OpenFile::get() {
+  const std::scoped_lock lock(mutex_);
+  if (!content_) content_ = read_();
+  return *content_;
+}
+
+AnnotationListing::AnnotationListing(InputOptions inputs, AnnotationOptions options,
+                                     const OutputPlace& output)
+    : options_(std::move(options)) {
+  if (const auto& path = options_.dataset) {
+    dataset_stamp_ = InputStamp::of_file(*path);
+    dataset_ = explained(*path, [&] { return read_coco(read_file(*path, kMaxJsonBytes)); });
+    dataset_stamp_.checksum = checksum_of(dataset_->text.text());
+    require(dataset_->has_image_table, "{}: it lists no images", *path);
+  }
+  inputs.root.reset();  // Masks are named after their images, and not after these files.
+  std::vector<Item> found = find_inputs(inputs, {kExtensions}, output, remarks);
+  survey(found);
+  open_files_.resize(files_.size());
+  for (std::size_t file = 0, objects = 0; file < files_.size(); ++file) {
+    files_[file].first_object = std::exchange(objects, objects + files_[file].objects);
+    add_images(file, inputs.keep_extension);
+    if (found[file].fault.empty()) continue;
+    items.push_back({.input = found[file].input, .fault = found[file].fault});
+    places_.push_back({file});
+  }
+}
+
+std::shared_ptr<const AnnotationFile> AnnotationListing::read(const std::string& path) const {
+  return std::make_shared<AnnotationFile>(read_annotation_file(path, dataset_ ? &*dataset_ : nullptr));
+}
+
+/// Fills `files_` and `censuses_`, and gives a fault to each of `inputs` that cannot be read.
+void AnnotationListing::survey(std::vector<Item>& inputs) {
+  files_.resize(inputs.size());
+  censuses_.resize(inputs.size());
+  std::atomic<std::uint64_t> kept_bytes = 0;
+  const auto summarise = [&](std::size_t index) {
+    FileSummary& file = files_[index];
+    const std::shared_ptr<const AnnotationFile> content = read(file.path);
+    const CocoFile& coco = content->coco;
+    file.stamp = content->stamp;
+    file.images = coco.images;
+    file.lacks_image_table = !coco.has_image_table;
+    file.objects = coco.annotations.size();
+    censuses_[index] = census_of(file.path, coco);
+    const bool is_pipe = file.stamp.size_and_time.empty();
+    if (index == 0 || is_pipe || (kept_bytes += file.memory) <= kMaxKeptBytes) file.kept = content;
+  };
+  // Files are read side by side, in groups that fit the budget.
+  for (std::size_t first = 0, end = 0; first < inputs.size(); first = end) {
+    for (std::uint64_t bytes = 0; end < inputs.size(); ++end) {
+      files_[end].path = inputs[end].input;
+      files_[end].memory = kMemoryPerFileByte * status_of(inputs[end].input).value_or(FileStatus{}).size;
+      bytes += files_[end].memory;
+      if (end > first && bytes > options_.memory) break;
+    }
+    for_each_index(end - first, [&](std::size_t at) {
+      std::string& fault = inputs[first + at].fault;
+      if (fault.empty()) fault = input_fault_of([&] { summarise(first + at); }).value_or("");
+    });
+  }
+  std::erase_if(censuses_, [](const CategoryCensus& census) { return census.path.empty(); });
+}
+
+void AnnotationListing::add_images(std::size_t file, bool keep_extension) {
+  FileSummary& summary = files_[file];
+  for (std::size_t image = 0; image < summary.images.size(); ++image) {
+    items.push_back(item_of(summary.path, summary.images[image], options_.names_by_id, keep_extension));
+    places_.push_back({file, image});
+    // An image that fails before it is read would take the file's warnings with it.
+    if (summary.warned_image == image && (!items.back().fault.empty() || input_fault_of([&] {
+          std::ignore = checked_image_size(places_.back());
+        })))
+      ++summary.warned_image;
+  }
+}
+
+Size AnnotationListing::checked_image_size(const Place& place) const {
+  const FileSummary& file = files_[place.file];
+  const CocoImage& image = file.images[place.image];
+  if (image.width <= 0 || image.height <= 0) {
+    fail("it has no width and height{}",
+         file.lacks_image_table && !dataset_ ? message("; give the data set's file with `annotations`") : "");
+  }
+  check_pixel_limit(image.width, image.height, options_.max_pixels);
+  return {static_cast<int>(image.width), static_cast<int>(image.height)};
+}
+
+std::shared_ptr<AnnotationListing::OpenFile> AnnotationListing::open_file(std::size_t file) {
+  std::shared_ptr<OpenFile> handle = open_files_[file].lock();
+  if (!handle) {
+    open_files_[file] = handle = std::make_shared<OpenFile>([this, &summary = files_[file]] {
+      if (summary.kept) return summary.kept;
+      std::shared_ptr<const AnnotationFile> content = read(summary.path);
+      require(content->stamp.checksum == summary.stamp.checksum && content->coco.images == summary.images &&
+                  content->coco.annotations.size() == summary.objects,
+              "it changed during the run");
+      return content;
+    });
+  }
+  return latest_ = handle;
+}
+
+Sample AnnotationListing::open(std::size_t item) {
+  const Place place = places_[item];
+  const FileSummary& summary = files_[place.file];
+  Size size;
+  if (const auto fault = input_fault_of([&] { size = checked_image_size(place); })) return {.error = *fault};
+  const auto read_objects = [file = open_file(place.file), &summary, image = place.image,
+                             size](Warnings& warnings) {
+    const AnnotationFile& content = file->get();
+    if (image == summary.warned_image) warnings = content.warnings;
+    std::vector<ObjectInImage> objects;
+    objects.reserve(content.by_image[image].size());
+    for (const std::uint32_t position : content.by_image[image]) {
+      const CocoAnnotation& annotation = content.coco.annotations[position];
+      objects.push_back(
+          {&annotation, size, static_cast<std::int32_t>(summary.first_object + position), annotation.box});
+    }
+    return objects;
+  };
+  const std::uint64_t share_of_memory = summary.kept ? 0 : summary.memory / summary.images.size();
+  return {.labels = std::make_shared<Labels>(
+              Labels{summary.images[place.image].id, size, share_of_memory, read_objects})};
+}
+
+InputStamp AnnotationListing::stamp(std::size_t item) const {
+  const InputStamp& own = files_[places_[item].file].stamp;
+  if (!dataset_) return {own.size_and_time, "", own.checksum};
+  return {own.size_and_time + '+' + dataset_stamp_.size_and_time, "", own.checksum + dataset_stamp_.checksum};
+}
+
+std::string AnnotationListing::naming_advice(std::size_t first, std::size_t second) const {
+  const auto id_of = [&](std::size_t item) {
+    return files_[places_[item].file].images[places_[item].image].id;
+  };
+  if (options_.names_by_id || id_of(first) == id_of(second)) return {};
+  const bool extensions_differ = extension_of(items[first].image) != extension_of(items[second].image);
+  return message("; they are the images of ids {} and {}, which {}`name-by` id tells apart", id_of(first),
+                 id_of(second), extensions_differ ? message("`keep-extension` or ") : "");
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,196 @@
+#include "lib/sources/find_inputs.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "lib/files/descriptor.hpp"
+#include "lib/files/paths.hpp"
+#include "lib/files/read_file.hpp"
+#include "lib/files/walk_folder.hpp"
+#include "lib/text/text.hpp"
+
+namespace tensorprep {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array<std::string_view, 6> kArchives{".zip", ".tar", ".tgz", ".7z", ".rar", ".parquet"};
+constexpr std::array<std::string_view, 4> kCompressions{".gz", ".bz2", ".xz", ".zst"};
+
+bool has_extension(std::string_view path, std::span<const std::string_view> extensions) {
+  return std::ranges::count(extensions, lower_case(extension_of(path))) != 0;
+}
+
+/// The folder, with its slash, that holds both `folder` and `path`.
+std::string_view common_folder(std::string_view folder, std::string_view path) {
+  folder = {folder.begin(), std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first};
+  return folder.substr(0, folder.rfind('/') + 1);
+}
+
+class InputFinder {
+ public:
+  InputFinder(const InputOptions& options, const InputKinds& kinds, const OutputPlace& output,
+              Warnings& remarks)
+      : options_(options), kinds_(kinds), output_(output), remarks_(remarks) {
+    const std::string& path = output.path;
+    const std::optional<FileStatus> folder = status_of(path.substr(0, path.rfind('/') + 1) + '.');
+    if (folder) output_folder_ = folder->identity;
+  }
+
+  void add(std::string path, bool may_be_folder) {
+    const std::optional<FileStatus> status = may_be_folder ? status_of(path) : std::nullopt;
+    if (!status || !status->is_folder) {
+      items_.push_back({.input = std::move(path), .fault = may_be_folder && !status ? last_error() : ""});
+      loose_.push_back(items_.size() - 1);
+      return;
+    }
+    const std::string folder = path.ends_with('/') ? path : path + '/';
+    const std::size_t first = items_.size();
+    walk(folder, status->identity);
+    if (items_.size() == first) {
+      items_.push_back(
+          {.input = path, .fault = fmt::format("it holds no {} files", fmt::join(kinds_.read, " "))});
+    }
+    for (std::size_t index = first; index < items_.size(); ++index) {
+      if (!items_[index].fault.empty()) continue;
+      if (options_.root) loose_.push_back(index);
+      set_name(items_[index], std::string_view(items_[index].input).substr(folder.size()));
+    }
+  }
+
+  void add_list(const std::string& path) {
+    const Bytes file = explained(path, [&] { return read_file_or_stdin(path); });
+    std::string_view text = explained(path, [&] { return without_bom(file.text()); });
+    require<SettingError>(options_.null_separated || text.find('\0') == std::string_view::npos,
+                          "{} has NUL characters; if they separate its names, give `null`", path);
+    if (!options_.null_separated) explained(path, [&] { check_line_ends(text); });
+    while (!text.empty()) {
+      std::string_view name = take_until(text, options_.null_separated ? '\0' : '\n');
+      if (!options_.null_separated && name.ends_with('\r')) name.remove_suffix(1);
+      // Editors leave spaces around a name, but a file may have them too.
+      if (!options_.null_separated && name != trimmed(name) && !status_of(std::string(name)))
+        name = trimmed(name);
+      if (!name.empty()) add(std::string(name), !has_extension(name, kinds_.read));
+    }
+  }
+
+  /// Names files and list entries by their path below the root.
+  std::vector<Item> finish() && {
+    require(!items_.empty(), "{}: it names no inputs", options_.list.value_or(""));
+    hint_of_unread_files();
+    if (!output_.is_folder || loose_.empty()) return std::move(items_);
+    const fs::path here = fs::current_path();
+    const auto absolute = [&](const std::string& path) { return (here / path).lexically_normal().string(); };
+    for (const std::size_t index : loose_) items_[index].name = absolute(items_[index].input);
+    const std::string root = options_.root
+                                 ? absolute(*options_.root + (options_.root->ends_with('/') ? "" : "/"))
+                                 : folder_of_all_inputs();
+    for (const std::size_t index : loose_) {
+      Item& item = items_[index];
+      require<SettingError>(item.name.starts_with(root), "{} is not below `root` {}", item.input,
+                            options_.root.value_or(root));
+      set_name(item, item.name.substr(root.size()));
+    }
+    return std::move(items_);
+  }
+
+ private:
+  void set_name(Item& item, std::string_view relative) const {
+    item.name = std::string(options_.keep_extension ? relative : without_extension(relative));
+  }
+
+  /// A missing input counts like any other, so that deleting a file does not rename the other outputs. But
+  /// one that is misspelt in a list renames them all, and mending the list renames them again.
+  std::string folder_of_all_inputs() {
+    std::string_view of_all = items_[loose_.front()].name;
+    std::string_view of_existing;
+    const Item* missing = nullptr;
+    for (const std::size_t index : loose_) {
+      const Item& item = items_[index];
+      of_all = common_folder(of_all, item.name);
+      if (!of_existing.empty() && item.name.starts_with(of_existing)) continue;
+      if (status_of(item.input))
+        of_existing = common_folder(of_existing.empty() ? item.name : of_existing, item.name);
+    }
+    for (std::size_t at = 0; at < loose_.size() && missing == nullptr; ++at) {
+      if (!items_[loose_[at]].name.starts_with(of_existing)) missing = &items_[loose_[at]];
+    }
+    if (missing != nullptr) {
+      hint(remarks_,
+           "{} is missing, yet because of it outputs are named by their paths below {} and not below {}; "
+           "`root` fixes the folder, so that mending the list renames nothing",
+           missing->input, of_all, of_existing);
+    }
+    return std::string(of_all);
+  }
+
+  /// Leaves out the output folder, and any results that lie among the inputs.
+  void walk(const std::string& folder, const FileIdentity& identity) {
+    if (identity == output_folder_) earlier_outputs_ = output_.earlier_outputs();
+    const auto enters = [&](const FileIdentity& below) {
+      if (below != output_folder_) return true;
+      if (!output_.is_folder) earlier_outputs_ = output_.earlier_outputs();
+      return !output_.is_folder;
+    };
+    const auto found = [&](std::string path) {
+      if (earlier_outputs_.empty() ||
+          !earlier_outputs_.contains(status_of(path).value_or(FileStatus{}).identity))
+        items_.push_back({.input = std::move(path)});
+    };
+    walk_folder(
+        folder,
+        {.wants = [&](std::string_view name) { return has_extension(name, kinds_.read); },
+         .found = found,
+         .unreadable = [&](const std::string& path,
+                           const std::string& cause) { items_.push_back({.input = path, .fault = cause}); },
+         .passed_over = [&](std::string path) { note_if_unread(std::move(path)); },
+         .enters = enters},
+        remarks_);
+  }
+
+  void note_if_unread(std::string path) {
+    const bool is_compressed = has_extension(path, kCompressions);
+    const std::string_view inner = is_compressed ? without_extension(path) : std::string_view(path);
+    if (has_extension(inner, kinds_.unread) || has_extension(inner, kArchives) ||
+        has_extension(inner, kinds_.read))
+      unread_.push_back(std::move(path));
+  }
+
+  void hint_of_unread_files() {
+    constexpr std::size_t kNamedFiles = 5;
+    if (unread_.empty()) return;
+    std::map<std::string, std::size_t> counts;
+    for (const std::string& path : unread_) ++counts[lower_case(extension_of(path))];
+    std::vector<std::string> formats;
+    formats.reserve(counts.size());
+    for (const auto& [extension, count] : counts) formats.push_back(fmt::format("{} {}", count, extension));
+    hint(remarks_, "passed over {} of formats that are not read from folders ({}): {}",
+         counted(unread_.size(), "file"), fmt::join(formats, ", "), first_few(unread_, kNamedFiles));
+  }
+
+  const InputOptions& options_;
+  InputKinds kinds_;
+  const OutputPlace& output_;
+  Warnings& remarks_;
+  std::optional<FileIdentity> output_folder_;
+  std::set<FileIdentity> earlier_outputs_;
+  std::vector<std::string> unread_;
+  std::vector<Item> items_;
+  std::vector<std::size_t> loose_;
+};
+
+}  // namespace
+
+std::vector<Item> find_inputs(const InputOptions& options, const InputKinds& kinds, const OutputPlace& output,
+                              Warnings& remarks) {
+  InputFinder finder(options, kinds, output, remarks);
+  for (const std::string& input : options.inputs) finder.add(input, true);
+  if (options.list) finder.add_list(*options.list);
+  return std::move(finder).finish();
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "lib/files/read_file.hpp"
+#include "lib/sources/listing.hpp"
+
+namespace tensorprep {
+
+/// What the user says of a run's inputs.
+struct InputOptions {
+  std::vector<std::string> inputs;
+  std::optional<std::string> list;
+  bool null_separated = false;
+  std::optional<std::string> root;
+  bool keep_extension = false;
+};
+
+/// Where the results go. They may lie among the inputs, and must not be taken for more of them.
+struct OutputPlace {
+  std::string path;  ///< A folder's ends with a slash.
+  bool is_folder = false;
+  std::function<std::set<FileIdentity>()> earlier_outputs = [] { return std::set<FileIdentity>(); };
+};
+
+/// Which of a folder's files a job is about, by their extensions in lower case.
+struct InputKinds {
+  std::span<const std::string_view> read;
+  /// Formats that hold what the job takes, and that it passes over.
+  std::span<const std::string_view> unread;
+};
+
+/// The inputs in order, with their outputs' names. What cannot be listed or holds no input becomes an item
+/// with a fault. `remarks` is told of what the user may have meant as input too.
+/// @throws SettingError if an input lies outside `root`; Error if the list cannot be read.
+std::vector<Item> find_inputs(const InputOptions& options, const InputKinds& kinds, const OutputPlace& output,
+                              Warnings& remarks);
+
+}  // namespace tensorprep

@@ -1,0 +1,37 @@
+#include "lib/sources/input_stamp.hpp"
+
+#include <fmt/core.h>
+#include <libdeflate.h>
+
+#include "lib/files/read_file.hpp"
+#include "lib/text/text.hpp"
+
+namespace tensorprep {
+
+InputStamp InputStamp::of_file(const std::string& path) {
+  const std::optional<FileStatus> status = status_of(path);
+  if (!status || status->is_special) return {};
+  return {fmt::format("{}@{}", status->size, status->modified),
+          fmt::format("{:x}@{:x}", status->identity.second, status->changed)};
+}
+
+InputStamp InputStamp::parse(std::string_view text) {
+  const auto next = [&] { return std::string(take_until(text, '/')); };
+  return {next(), next(), next(), static_cast<int>(parse_integer(next()).value_or(0))};
+}
+
+std::string InputStamp::text() const {
+  return size_and_time.empty() ? "" : fmt::format("{}/{}/{}/{}", size_and_time, inode, checksum, revision);
+}
+
+bool InputStamp::matches(const InputStamp& earlier, const std::string& path) const {
+  if (size_and_time.empty() || size_and_time != earlier.size_and_time) return false;
+  if (earlier.checksum.empty() || (!inode.empty() && inode == earlier.inode)) return true;
+  return earlier.checksum == (checksum.empty() ? checksum_of(read_file(path).text()) : checksum);
+}
+
+std::string checksum_of(std::string_view bytes) {
+  return fmt::format("{:08x}", libdeflate_crc32(0, bytes.data(), bytes.size()));
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace tensorprep {
+
+/// What a resumed run compares, to know that an input is the one that gave an output.
+///
+/// Size and time are not enough: two versions of a data set that were unpacked or generated together can
+/// share both. So a file that is no longer the very same inode is read, and must have the same checksum.
+struct InputStamp {
+  std::string size_and_time;  ///< Empty for an input that is missing, or that cannot be read twice.
+  std::string inode;          ///< Its number and ctime. Empty where the checksum is always at hand.
+  std::string checksum;       ///< Empty until the input has been read. Release 1.0 stored only size and time.
+  int revision = 0;  ///< Of the arithmetic that made the output. It is stored with the stamp, and `matches`
+                     ///< does not look at it.
+
+  static InputStamp of_file(const std::string& path);
+  static InputStamp parse(std::string_view text);
+  [[nodiscard]] std::string text() const;
+
+  /// Whether `path`, whose stamp this is, has the content that `earlier` was taken of.
+  [[nodiscard]] bool matches(const InputStamp& earlier, const std::string& path) const;
+};
+
+std::string checksum_of(std::string_view bytes);
+
+}  // namespace tensorprep

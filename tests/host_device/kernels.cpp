@@ -1,0 +1,122 @@
+// The host device's kernels. Each checks where its memory lies, and enqueues the CPU's kernel with copies of
+// whatever a CUDA kernel would have uploaded.
+
+#include "kernels/image/mirror.hpp"
+#include "kernels/image/render.hpp"
+#include "kernels/image/restore.hpp"
+#include "kernels/jpeg/decode.hpp"
+#include "kernels/mask/masks.hpp"
+#include "kernels/voxel/voxelize.hpp"
+#include "lib/codecs/image/orientation.hpp"
+#include "tests/host_device/host_device.hpp"
+
+namespace tensorprep {
+
+using test::expect_on_device;
+using test::launch;
+
+namespace {
+
+template <class T>
+void expect_on_device(std::span<T> values, Stream stream) {
+  test::expect_on_device(values.data(), values.size_bytes(), stream);
+}
+
+void expect_on_device(const ShapesView& shapes, Stream stream) {
+  expect_on_device(shapes.polygons.coordinates, stream);
+  expect_on_device(shapes.polygons.ring_starts, stream);
+  expect_on_device(shapes.polygons.object_starts, stream);
+  expect_on_device(shapes.toggles, stream);
+}
+
+}  // namespace
+
+DecodedJpegs decode_jpegs_cuda(std::span<const JpegPlan* const> plans, Workspace& workspace) {
+  auto* declined = workspace.allocate<std::uint32_t>(plans.size());
+  DecodedJpegs decoded{.declined = declined};
+  for (const JpegPlan* plan : plans) {
+    const bool is_gray = plan->frame.components == 1;
+    const ImageHeader header{plan->frame.stored, plan->frame.orientation,
+                             is_gray ? PixelFormat::gray : PixelFormat::rgba};
+    const std::size_t bytes = header.pixel_count() * (is_gray ? 1 : 4);
+    auto* pixels = workspace.allocate<std::uint8_t>(bytes);
+    decoded.pictures.push_back({pixels, bytes, header.size(), header.format, 0, Memory::device});
+    ++test::host_device().decoded_jpegs;
+    launch(workspace.stream(), [jpeg = *plan, header, pixels, bytes, verdict = declined++] {
+      const Bytes stored(bytes);
+      *verdict = decode_jpeg_cpu(jpeg, stored.data()) ? 0 : 1;
+      if (*verdict == 0) std::copy_n(upright_pixels(stored, header).data(), bytes, pixels);
+    });
+  }
+  return decoded;
+}
+
+ImageLaunch prepare_images_cuda(std::span<const ImageWork> batch, const Encoding& encoding,
+                                Workspace& workspace) {
+  std::vector<std::pair<ImageWork, ImagePlan>> copies;
+  for (const ImageWork& work : batch) {
+    const std::size_t values =
+        std::size_t{1} * work.plan->canvas.width * work.plan->canvas.height * encoding.channels;
+    expect_on_device(work.source.data, work.source.bytes, workspace.stream());
+    expect_on_device(work.out, values * size_of(encoding.dtype), workspace.stream());
+    copies.emplace_back(work, *work.plan);
+  }
+  return [copies, encoding](Stream stream) {
+    launch(stream, [copies, encoding] {
+      for (const auto& [work, plan] : copies) render_image_cpu({work.source, &plan, work.out}, encoding);
+    });
+  };
+}
+
+void mirror_rows_cuda(std::span<const MirrorWork> batch, Workspace& workspace) {
+  for (const MirrorWork& work : batch) {
+    expect_on_device(work.data, work.rows * work.width * work.pixel_bytes, workspace.stream());
+    launch(workspace.stream(), [work] { mirror_rows_cpu(work); });
+  }
+}
+
+void restore_cuda(const RestorePlan& plan, Stream stream) {
+  launch(stream, [plan] { restore_rows_cpu(plan, 0, plan.rows); });
+}
+
+void voxelize_cuda(std::span<const CloudWork> clouds, const VoxelPlan& plan, const VoxelBuffers& out,
+                   Workspace& workspace) {
+  for (const CloudWork& cloud : clouds)
+    expect_on_device(std::span(cloud.points, std::size_t{cloud.capacity} * plan.point_values),
+                     workspace.stream());
+  expect_on_device(out.voxels, workspace.stream());
+  expect_on_device(out.coords, workspace.stream());
+  launch(workspace.stream(), [copies = std::vector(clouds.begin(), clouds.end()), plan, out] {
+    std::size_t first_row = 0;
+    for (int index = 0; const CloudWork& cloud : copies) {
+      const VoxelGroups groups = group_points_cpu(cloud, plan);
+      const std::size_t rows = plan.rows_of(groups.counts);
+      write_voxels_cpu(cloud, groups, plan, index++, first_row, out);
+      for (std::size_t row = first_row; plan.rows == VoxelRows::indexed && row < first_row + rows; ++row)
+        out.coords[row * plan.coord_columns()] += cloud.number_offset;
+      first_row += rows;
+    }
+  });
+}
+
+void paint_scenes_cuda(const ShapesView& shapes, std::span<const Layer> layers, std::span<const Scene> scenes,
+                       const PaintPlan& plan, LayerResult* results, Workspace& workspace) {
+  expect_on_device(shapes, workspace.stream());
+  expect_on_device(std::span(results, layers.size()), workspace.stream());
+  launch(workspace.stream(),
+         [=, all_layers = workspace.upload(layers), all_scenes = workspace.upload(scenes)] {
+           for (const Scene& scene : all_scenes)
+             paint_scene_cpu(shapes, all_layers, scene, plan, {results, all_layers.size()});
+         });
+}
+
+void draw_targets_cuda(const ShapesView& shapes, const BoxesView& boxes, const TargetPlan& plan, float* out,
+                       Workspace& workspace) {
+  const auto count = static_cast<std::uint32_t>(boxes.corners.size() / 4);
+  expect_on_device(shapes, workspace.stream());
+  expect_on_device(boxes.corners, workspace.stream());
+  expect_on_device(std::span(out, std::size_t{count} * plan.size * plan.size), workspace.stream());
+  launch(workspace.stream(), [=] { draw_targets_cpu(shapes, boxes, {0, count}, plan, out); });
+}
+
+}  // namespace tensorprep
