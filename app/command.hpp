@@ -23,8 +23,8 @@ class Command {
   std::vector<SettingGroup> groups;
   /// The flags on the command line, as opposed to those of a config file.
   std::set<std::string, std::less<>> typed_flags;
-  int threads =
-      0;  ///< Once the flags are parsed, as many as the process may keep busy unless one says otherwise.
+  /// Once the flags are parsed, as many as the process may keep busy unless one says otherwise.
+  int threads = 0;
 };
 
 std::unique_ptr<Command> make_letterbox_command();

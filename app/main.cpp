@@ -57,8 +57,8 @@ int main(int argc, char** argv) {
   try {
     reserve_standard_streams();
     spell_settings_with(flag_spelling);
-    std::signal(SIGXFSZ,
-                SIG_IGN);  // A limit on the size of files becomes an error of the write that meets it.
+    // A limit on the size of files becomes an error of the write that meets it.
+    std::signal(SIGXFSZ, SIG_IGN);
     const int status = dispatch({argv + 1, argv + argc});
     flush_output();
     return status;

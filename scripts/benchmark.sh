@@ -16,7 +16,7 @@ case ${1:-} in
   *) sed -n '2,7s/^# //p' "$0" >&2 && exit 2 ;;
 esac
 TENSORPREP_DATA=$(realpath "${TENSORPREP_DATA:?must name the folder of real files}")
-install_build_packages "${test_packages[@]}" time
+install_build_packages "${test_packages[@]}"
 python=$(python_environment "$root/tests/requirements.txt")/bin/python
 build_project -DTENSORPREP_TESTS=ON >&2
 

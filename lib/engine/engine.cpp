@@ -50,8 +50,8 @@ class Engine::State {
   ~State() {
     try {
       if (GpuLanes* gpu = devices_.gpu()) on_own_thread([&] { gpu->close(); });
-    } catch (...) {  // NOLINT(bugprone-empty-catch): after a fault of the GPU, the lanes are freed as well as
-                     // they can be.
+    } catch (...) {  // NOLINT(bugprone-empty-catch)
+      // After a fault of the GPU, the lanes' own destructors free what they still can.
     }
   }
   State(const State&) = delete;

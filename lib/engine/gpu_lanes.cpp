@@ -17,8 +17,8 @@ void GpuLanes::with_lane(const std::function<void(GpuBatch&)>& enqueue) {
     GpuBatch batch(workspace, lane->ring);
     enqueue(batch);
   } catch (...) {
-    synchronize(
-        lane->stream.get());  // What was enqueued may still be writing to memory that is about to be freed.
+    // What was enqueued may still be writing to memory that is about to be freed.
+    synchronize(lane->stream.get());
     throw;
   }
   synchronize(lane->stream.get());

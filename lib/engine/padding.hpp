@@ -8,8 +8,8 @@ namespace tensorprep {
 
 struct Padding {
   std::optional<Shape> shape;  ///< For `Planning::padded_shape`. There is none if no sample can be planned.
-  std::map<std::size_t, std::string>
-      failures;  ///< The samples that were tried out and failed, with their messages.
+  /// The samples that were tried out and failed, with their messages.
+  std::map<std::size_t, std::string> failures;
 };
 
 /// Finds the shape that holds the rows of `count` samples, from their headers. With `tries_out`, each sample

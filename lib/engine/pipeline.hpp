@@ -30,8 +30,8 @@ struct PipelineOptions {
 /// Takes one source's samples to one sink.
 struct Pass {
   Source& source;
-  std::function<std::unique_ptr<Task>(std::size_t index, const Sample&)>
-      plan;  ///< It may be asked twice for a sample.
+  /// It may be asked twice for a sample.
+  std::function<std::unique_ptr<Task>(std::size_t index, const Sample&)> plan;
   Sink& sink;
   std::size_t first_index = 0;
   bool stop_at_failure = false;

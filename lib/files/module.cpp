@@ -39,8 +39,8 @@ void* module_symbol(std::string_view name, const char* symbol, std::string_view 
   void* address = module == nullptr ? nullptr : ::dlsym(module, symbol);
   if (address != nullptr) return address;
   const std::string cause = ::dlerror();
-  open_to_read(
-      path);  // This throws if the cause is a lack of descriptors, which `dlopen` does not report by a code.
+  // This throws if the cause is a lack of descriptors, which `dlopen` does not report by a code.
+  open_to_read(path);
   fail("reading {} needs the {} module, which does not load: {}", needed_for, name, cause);
 }
 

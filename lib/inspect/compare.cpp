@@ -186,8 +186,8 @@ class Comparer {
   /// Each side learns from the other what its own file does not say.
   void add_pair(ResultArray got, ResultArray want, Pairs& pairs) const {
     const ResultReader by_model({});
-    const ResultReader& reader =
-        pairs.want.empty() ? reader_ : by_model;  // The flags describe the leading array.
+    // The flags describe the leading array.
+    const ResultReader& reader = pairs.want.empty() ? reader_ : by_model;
     if (!pairs.want.empty() && got.is_untyped) {
       const Shape& leading = pairs.want.front().info.shape;
       give_usual_type(want, leading.empty() ? 0 : leading[0]);

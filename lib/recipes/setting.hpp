@@ -27,8 +27,8 @@ struct Setting {
   char letter = 0;                 ///< Of its short flag, if it has one.
   bool is_starting_point = false;  ///< It is applied before all others, as a preset is.
   std::string choices;             ///< For shells to complete, with spaces between.
-  std::optional<Json>
-      unrecorded_default;  ///< What a manifest that does not mention the setting means by that.
+  /// What a manifest that does not mention the setting means by that.
+  std::optional<Json> unrecorded_default;
 };
 
 struct SettingGroup {

@@ -42,8 +42,8 @@ class AnnotationListing : public Listing {
     std::uint64_t memory = 0;  ///< Roughly what it takes while it is loaded.
     std::vector<CocoImage> images;
     bool lacks_image_table = false;
-    std::size_t warned_image =
-        0;  ///< The first that has a record, and so carries the warnings about the whole file.
+    /// The first that has a record, and so carries the warnings about the whole file.
+    std::size_t warned_image = 0;
     std::size_t first_object = 0;  ///< The number of its first annotation, among those of all files.
     std::size_t objects = 0;
     std::shared_ptr<const AnnotationFile> kept;

@@ -13,8 +13,8 @@ struct InputStamp {
   std::string size_and_time;  ///< Empty for an input that is missing, or that cannot be read twice.
   std::string inode;          ///< Its number and ctime. Empty where the checksum is always at hand.
   std::string checksum;       ///< Empty until the input has been read. Release 1.0 stored only size and time.
-  int revision = 0;  ///< Of the arithmetic that made the output. It is stored with the stamp, and `matches`
-                     ///< does not look at it.
+  /// Of the arithmetic that made the output. It is stored with the stamp, and `matches` does not look at it.
+  int revision = 0;
 
   static InputStamp of_file(const std::string& path);
   static InputStamp parse(std::string_view text);

@@ -1,7 +1,8 @@
 """Times whole processes, ours and the peers', on the same files, and checks what they wrote.
 
 Prints Markdown tables, and leaves a chart of the first in $TENSORPREP_CHART if that is set.
-Parts: normalize letterbox voxelize masks devices one_core
+Parts: normalize letterbox voxelize masks devices one_core. The part `released` runs only if named, and sets this
+build beside the program that $TENSORPREP_RELEASED names.
 """
 
 import os
@@ -205,6 +206,19 @@ def one_core():
         0
     ]
     row("One `letterbox in.jpg out.bin`", f"{1000 * own:.1f}", "", "", f"{1000 * python:.0f}", f"{python / own:.1f}x")
+
+
+def released():
+    heading("Job", "Inputs", "Output", "Released, s", "This build, s", "Ratio")
+    cases = [("normalize", 100_000, "out/"), ("letterbox", 5_000, "out/"), ("voxelize", 5_000, "out/")]
+    cases += [("masks", 118_000, "out/"), ("normalize", 10_000, "out/stack.npy"), ("letterbox", 1, "out/one.npy")]
+    for job, count, output in cases:
+        source = inputs(job, count // FEWER) if count > 1 else originals("normalize")[0]
+        programs = os.environ["TENSORPREP_RELEASED"], tool.PROGRAM
+        commands = [[program, job, source, output, *FLAGS.get(job, []), "-q"] for program in programs]
+        (before, now), (want, got) = race(commands, ROUNDS * (20 if count == 1 else 1))
+        assert differing_text(got, want) == "none"
+        row(f"`{job}`", f"{count:,}", output, f"{before:.4f}", f"{now:.4f}", f"{now / before:.2f}")
 
 
 if __name__ == "__main__":

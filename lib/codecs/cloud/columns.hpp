@@ -48,8 +48,8 @@ class PointRows {
   std::vector<int> picked_;
   const CloudReading& reading_;
   Warnings& warnings_;
-  std::vector<ValueRange>
-      narrowed_ranges_;  // For each column after x, y and z, whose precision the grid judges.
+  // For each column after x, y and z, whose precision the grid judges.
+  std::vector<ValueRange> narrowed_ranges_;
   Bytes values_;
 };
 

@@ -12,8 +12,8 @@ namespace {
 constexpr const char* kTruncated = "the BMP stream ends early: the file is truncated";
 constexpr std::size_t kFileHeaderBytes = 14;
 constexpr std::uint32_t kOs2HeaderBytes = 12;
-constexpr std::uint32_t kPlainHeaderBytes =
-    40;  // The masks lie at this offset, within a longer header or after this one.
+// The masks lie at this offset, within a longer header or after this one.
+constexpr std::uint32_t kPlainHeaderBytes = 40;
 constexpr std::uint32_t kHeaderWithAlphaBytes = 56;
 
 enum Compression : std::uint32_t { kNone, kRle8, kRle4, kBitFields, kJpeg, kPng };

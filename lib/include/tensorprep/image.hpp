@@ -62,8 +62,8 @@ struct ImageSettings {
   DType dtype = DType::f32;  ///< `u8` gives the pixels before conversion.
 
   Loader loader = Loader::pillow;
-  bool apply_exif =
-      false;  ///< Whether the recipe turns a file upright. The calls below take pixels as they are.
+  /// Whether the recipe turns a file upright. The calls below take pixels as they are.
+  bool apply_exif = false;
 };
 
 /// The settings of a named recipe, such as "ultralytics" or "clip".

@@ -14,8 +14,7 @@ namespace tensorprep {
 class Recipe;
 
 /// The recipe of "letterbox", "normalize" or "voxelize". A setting has the name and the value of its flag, as
-/// in
-/// `{{"preset", "clip"}, {"dtype", "f16"}}`, and a switch is "true" or "false". @throws SettingError
+/// in `{{"preset", "clip"}, {"dtype", "f16"}}`, and a switch is "true" or "false". @throws SettingError
 std::shared_ptr<const Recipe> make_recipe(std::string_view job,
                                           const std::map<std::string, std::string>& settings = {});
 

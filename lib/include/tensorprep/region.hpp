@@ -10,10 +10,10 @@ namespace tensorprep {
 /// A region is cut out first, and then treated as a picture of its own: resized, padded or cropped, and
 /// converted as the settings say. The flip comes last.
 struct Region {
-  std::optional<Rect> crop =
-      std::nullopt;  ///< In the upright picture. Without it, the region is the whole picture.
-  std::optional<Size> resized =
-      std::nullopt;  ///< Replaces the size that the settings would resize the crop to.
+  /// In the upright picture. Without it, the region is the whole picture.
+  std::optional<Rect> crop = std::nullopt;
+  /// Replaces the size that the settings would resize the crop to.
+  std::optional<Size> resized = std::nullopt;
   std::optional<Filter> filter = std::nullopt;  ///< Replaces the settings' filter.
   bool flip = false;                            ///< Mirrors the whole canvas, left for right.
 };

@@ -34,14 +34,14 @@ struct Sample {
   /// It comes back with the sample's result. A point cloud without a header is known by the `.bin` at the end
   /// of its key.
   std::string key;
-  std::shared_ptr<const Part> content =
-      nullptr;  ///< An image or a point cloud, in any format that tensorprep reads.
-  std::vector<Region> regions =
-      {};  ///< An image gives one row for each, or one for the whole picture if there are none.
-  std::string error =
-      {};  ///< A source sets this if it could not get the sample, which then fails with this message.
-  std::shared_ptr<const Labels> labels =
-      nullptr;  ///< The shapes that a mask is drawn from. Only tensorprep's own sources set it.
+  /// An image or a point cloud, in any format that tensorprep reads.
+  std::shared_ptr<const Part> content = nullptr;
+  /// An image gives one row for each, or one for the whole picture if there are none.
+  std::vector<Region> regions = {};
+  /// A source sets this if it could not get the sample, which then fails with this message.
+  std::string error = {};
+  /// The shapes that a mask is drawn from. Only tensorprep's own sources set it.
+  std::shared_ptr<const Labels> labels = nullptr;
 };
 
 /// Where samples come from. The engine calls it from one thread at a time.

@@ -1,7 +1,7 @@
 #pragma once
 
-// Point clouds to voxels, by the rule of spconv's CPU generator: a point's cell is
-// floor((p - min) / size) in f32, voxels are numbered by first appearance, and each keeps its first points.
+// Point clouds to voxels, by the rule of spconv's CPU generator: a point's cell is floor((p - min) / size) in
+// f32, voxels are numbered by first appearance, and each keeps its first points.
 
 #include <array>
 #include <span>

@@ -25,8 +25,8 @@ bool has_annotations(std::span<const CategoryCensus> files, const LabelId& categ
 }
 
 struct ValueFile {
-  std::multimap<std::string, std::pair<std::string, int>>
-      by_name;  // Each with its id as JSON, if the file gives one.
+  // Each with its id as JSON, if the file gives one.
+  std::multimap<std::string, std::pair<std::string, int>> by_name;
   int highest = 0;
 };
 
