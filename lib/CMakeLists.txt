@@ -117,7 +117,6 @@ add_library(tensorprep_engine STATIC
   engine/padding.cpp
   engine/pipeline.cpp
   engine/room.cpp
-  engine/sample_list.cpp
   engine/schedule.cpp
   engine/workers.cpp
   recipes/catalogue.cpp
@@ -146,6 +145,7 @@ add_library(tensorprep_engine STATIC
   sources/find_inputs.cpp
   sources/given_boxes.cpp
   sources/input_stamp.cpp
+  sources/list_source.cpp
   sources/memory_part.cpp)
 target_link_libraries(tensorprep_engine PUBLIC tensorprep_codecs Threads::Threads)
 target_sources(tensorprep PRIVATE $<TARGET_OBJECTS:tensorprep_engine>)
@@ -178,6 +178,7 @@ add_library(tensorprep_runs STATIC
   sinks/ledger_files.cpp
   sinks/manifest.cpp
   sinks/output_guard.cpp
+  sinks/output_names.cpp
   sinks/path_sets.cpp
   sinks/picture_guard.cpp
   sinks/report_json.cpp

@@ -5,9 +5,25 @@
 #include "lib/common/require.hpp"
 
 namespace tensorprep {
+namespace {
+
+/// A caller's part may throw its own library's exceptions, such as an HTTP client's. They are faults of that
+/// one sample too.
+template <class Call>
+auto call_part(const Call& call) try {
+  return call();
+} catch (const SystemError&) {
+  throw;
+} catch (const std::bad_alloc&) {
+  throw;
+} catch (const std::exception& error) {
+  fail("{}", *error.what() != '\0' ? error.what() : "it cannot be read");
+}
+
+}  // namespace
 
 std::uint64_t checked_size_of(const Part& part, std::uint64_t max_bytes) {
-  const std::uint64_t size = part.size();
+  const std::uint64_t size = call_part([&] { return part.size(); });
   require(size > 0, "the file is empty");
   require(size <= max_bytes, "it is larger than the limit of {} MiB", (max_bytes + 1) >> 20);
   return size;
@@ -16,7 +32,7 @@ std::uint64_t checked_size_of(const Part& part, std::uint64_t max_bytes) {
 Bytes read_whole(const Part& part, std::uint64_t max_bytes) {
   const std::uint64_t size = checked_size_of(part, max_bytes);
   const Bytes padded(size + kReadPadding);
-  part.read(0, padded.as<std::byte>().first(size));
+  call_part([&] { part.read(0, padded.as<std::byte>().first(size)); });
   std::fill_n(padded.data() + size, kReadPadding, 0);
   return padded.slice(0, size);
 }
@@ -33,7 +49,7 @@ std::string_view FileView::substr(std::uint64_t offset, std::uint64_t count) con
     const Bytes& range =
         ranges_.emplace_back(reads_all ? size_ : std::min(std::max(count, kMinRangeBytes), size_ - offset));
     window_ = {};
-    part_->read(window_offset_, range.as<std::byte>());
+    call_part([&] { part_->read(window_offset_, range.as<std::byte>()); });
     window_ = range.text();
     bytes_read_ += range.size();
   }

@@ -16,19 +16,19 @@ Facts facts_of(Report& report) {
 
 BatchSink::BatchSink(std::span<const std::span<const Array>> plans, Device device, const Allocator& allocate)
     : memory_(device.memory) {
-  Place next{};
+  std::int64_t rows = 0;
   std::span<const Array> model;
   for (const std::span<const Array> arrays : plans) {
-    places_.push_back(next);
+    first_rows_.push_back(rows);
     if (arrays.empty()) continue;
-    next = {next.first_row + arrays.front().info.shape[0], next.number + 1};
+    rows += arrays.front().info.shape[0];
     model = arrays;
   }
   for (const Array& array : model) {
     ArrayInfo info = array.info;
     info.shape[0] = 1;
     row_bytes_.push_back(info.bytes());
-    info.shape[0] = next.first_row;
+    info.shape[0] = rows;
     Tensor& tensor =
         batch_.tensors.emplace_back(Tensor{info.name, info.element, info.shape, info.bytes(), device});
     if (tensor.bytes == 0) continue;
@@ -40,9 +40,9 @@ BatchSink::BatchSink(std::span<const std::span<const Array>> plans, Device devic
 }
 
 Room BatchSink::room_of(std::size_t sample) const {
-  Room room{.memory = memory_, .sample_number = places_[sample].number};
+  Room room{.memory = memory_, .sample_number = static_cast<std::int32_t>(sample)};
   for (std::size_t tensor = 0; tensor < batch_.tensors.size(); ++tensor)
-    room.arrays.push_back(row_of(tensor, places_[sample].first_row));
+    room.arrays.push_back(row_of(tensor, first_rows_[sample]));
   return room;
 }
 
@@ -62,10 +62,10 @@ bool BatchSink::has_gaps() const {
 }
 
 void BatchSink::close_gaps(Workspace* workspace) const {
-  for (std::size_t index = 0; index < places_.size(); ++index) {
+  for (std::size_t index = 0; index < first_rows_.size(); ++index) {
     const SampleResult& sample = batch_.samples[index];
     for (std::size_t tensor = 0; tensor < batch_.tensors.size(); ++tensor)
-      move_bytes(row_of(tensor, sample.first_row), row_of(tensor, places_[index].first_row),
+      move_bytes(row_of(tensor, sample.first_row), row_of(tensor, first_rows_[index]),
                  sample.rows * row_bytes_[tensor], workspace);
   }
 }

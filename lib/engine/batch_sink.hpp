@@ -19,7 +19,7 @@ class BatchSink : public Sink {
   void commit(Outcome& outcome) override;
 
   /// Whether every sample has been committed.
-  [[nodiscard]] bool is_complete() const { return batch_.samples.size() == places_.size(); }
+  [[nodiscard]] bool is_complete() const { return batch_.samples.size() == first_rows_.size(); }
 
   [[nodiscard]] bool has_gaps() const;
 
@@ -29,18 +29,13 @@ class BatchSink : public Sink {
   Batch take() &&;
 
  private:
-  struct Place {
-    std::int64_t first_row;
-    std::int32_t number;  ///< Among the samples that have room.
-  };
-
   [[nodiscard]] std::byte* row_of(std::size_t tensor, std::int64_t row) const {
     return static_cast<std::byte*>(batch_.tensors[tensor].data.get()) + row * row_bytes_[tensor];
   }
 
   Batch batch_;
   Memory memory_;
-  std::vector<Place> places_;
+  std::vector<std::int64_t> first_rows_;  // Of each sample's room.
   std::vector<std::size_t> row_bytes_;
   std::int64_t committed_rows_ = 0;
 };

@@ -46,7 +46,7 @@ void DevicePicker::wait_for_gpu() {
 void DevicePicker::start_gpu_if_wanted() {
   if (State wanted = State::wanted; !state_.compare_exchange_strong(wanted, State::starting)) return;
   try {
-    lanes_.try_out();
+    lanes_.start_and_test();
     state_ = State::on_gpu;
   } catch (const SystemError& error) {
     leave_gpu(error.what());

@@ -59,19 +59,19 @@ class Engine::State {
 
   std::optional<Batch> next() {
     take_samples();
-    if (waiting_.empty() || options_.stop.stop_requested()) return std::nullopt;
-    plan_waiting();
-    const std::vector<std::span<const Array>> plans = plans_of_batch();
-    BatchSink sink(plans, options_.device, options_.allocator);
-    run(plans.size(), sink);
-    if (!sink.is_complete()) return std::nullopt;
-    if (sink.has_gaps()) close_gaps(sink);
-    Batch batch = std::move(sink).take();
-    for (SampleResult& result : batch.samples) {
-      result.key = std::move(waiting_.front().sample.key);
-      waiting_.pop_front();
+    if (waiting_.empty()) return std::nullopt;
+    std::vector<Shape> shapes = shapes_to_pad();
+    while (std::optional<Batch> batch = make_batch(padded_shape_of(shapes))) {
+      // Few batches have a sample that fails after its header has set the padding. Those are made again.
+      if (failures_change_padding(*batch, shapes)) continue;
+      for (SampleResult& result : batch->samples) {
+        if (result.error.empty()) std::ranges::copy(recipe_->warnings, std::back_inserter(result.warnings));
+        result.key = std::move(waiting_.front().sample.key);
+        waiting_.pop_front();
+      }
+      return batch;
     }
-    return batch;
+    return std::nullopt;
   }
 
  private:
@@ -104,22 +104,46 @@ class Engine::State {
     }
   }
 
-  void plan_waiting() {
+  /// None unless the recipe pads.
+  std::vector<Shape> shapes_to_pad() {
+    if (!recipe_->layout.pads_rows) return {};
+    return planned_shapes(
+        waiting_.size(), [&](std::size_t index) { return waiting_[index].sample; }, *recipe_, pipeline_);
+  }
+
+  /// Takes the batch's failed samples out of `shapes`, and keeps them from being run again.
+  bool failures_change_padding(const Batch& batch, std::vector<Shape>& shapes) {
+    const std::optional<Shape> before = padded_shape_of(shapes);
+    for (std::size_t index = 0; index < std::min(shapes.size(), batch.samples.size()); ++index) {
+      waiting_[index].sample.error = batch.samples[index].error;
+      if (!batch.samples[index].error.empty()) shapes[index].clear();
+    }
+    return padded_shape_of(shapes) != before;
+  }
+
+  /// Returns none if a stop was requested.
+  std::optional<Batch> make_batch(std::optional<Shape> padded_shape) {
     planning_ = pipeline_.planning_for(waiting_.size());
     planning_.needs_shapes = true;
-    if (recipe_->layout.pads_rows) {
-      const Padding padding = find_padding(
-          waiting_.size(), [&](std::size_t index) { return waiting_[index].sample; }, *recipe_, pipeline_,
-          true);
-      for (const auto& [index, error] : padding.failures) waiting_[index].sample.error = error;
-      planning_.padded_shape = padding.shape;
-    }
-    pipeline_.workers.for_each(waiting_.size(), [&](std::size_t index) {
+    planning_.padded_shape = std::move(padded_shape);
+    plan_waiting();
+    if (options_.stop.stop_requested()) return std::nullopt;
+    const std::vector<std::span<const Array>> plans = plans_of_batch();
+    BatchSink sink(plans, options_.device, options_.allocator);
+    run(plans.size(), sink);
+    if (!sink.is_complete()) return std::nullopt;
+    if (sink.has_gaps()) close_gaps(sink);
+    return std::move(sink).take();
+  }
+
+  void plan_waiting() {
+    const auto failures = pipeline_.plan_each(waiting_.size(), [&](std::size_t index) {
       Waiting& next = waiting_[index];
-      if (next.task || !next.sample.error.empty()) return;
-      next.sample.error =
-          input_fault_of([&] { next.task = recipe_->plan(next.sample, planning_); }).value_or("");
+      // An older plan may be for another padding.
+      if (recipe_->layout.pads_rows) next.task.reset();
+      if (!next.task && next.sample.error.empty()) next.task = recipe_->plan(next.sample, planning_);
     });
+    for (const auto& [index, error] : failures) waiting_[index].sample.error = error;
   }
 
   /// The planned arrays of the waiting samples, up to the first whose rows have another shape.
@@ -138,17 +162,17 @@ class Engine::State {
 
   void run(std::size_t count, BatchSink& sink) {
     std::vector<Sample> samples;
-    std::vector<Shape> planned_shapes;
+    std::vector<Shape> room_shapes;
     for (std::size_t index = 0; index < count; ++index) {
       samples.push_back(waiting_[index].sample);
-      planned_shapes.push_back(waiting_[index].task ? waiting_[index].task->result.arrays.front().info.shape
-                                                    : Shape());
+      room_shapes.push_back(waiting_[index].task ? waiting_[index].task->result.arrays.front().info.shape
+                                                 : Shape());
     }
     const auto take_task = [&](std::size_t index, const Sample& sample) {
       // A sample that lacked memory is planned again, and must still fit its room.
       std::unique_ptr<Task> task =
           waiting_[index].task ? std::move(waiting_[index].task) : recipe_->plan(sample, planning_);
-      require(task->result.arrays.front().info.shape == planned_shapes[index], "it changed during the run");
+      require(task->result.arrays.front().info.shape == room_shapes[index], "it changed during the run");
       task->room = sink.room_of(index);
       return task;
     };
@@ -186,6 +210,6 @@ Engine::~Engine() = default;
 Engine::Engine(Engine&& other) noexcept = default;
 Engine& Engine::operator=(Engine&& other) noexcept = default;
 
-std::optional<Batch> Engine::next() { return state_->next(); }
+std::optional<Batch> Engine::next() { return state_ ? state_->next() : std::nullopt; }
 
 }  // namespace tensorprep

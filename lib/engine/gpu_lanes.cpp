@@ -26,7 +26,7 @@ void GpuLanes::with_lane(const std::function<void(GpuBatch&)>& enqueue) {
   idle_.push_back(std::move(lane));
 }
 
-void GpuLanes::try_out() {
+void GpuLanes::start_and_test() {
   with_lane([&](GpuBatch& batch) {
     const std::vector sent{1, 2, 3};
     require<DeviceError>(batch.download(batch.workspace.upload(sent)) == sent,
@@ -85,6 +85,7 @@ void GpuLanes::run(std::span<Task* const> tasks, const Take& take) {
 }
 
 void GpuLanes::close() {
+  const std::scoped_lock lock(idle_mutex_);
   if (idle_.empty()) return;
   use_device(device_);
   idle_.clear();

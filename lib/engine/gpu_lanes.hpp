@@ -21,7 +21,7 @@ class GpuLanes {
 
   /// Starts the GPU, and sends a value there and back, which fails if this build has no code for it. @throws
   /// DeviceError
-  void try_out();
+  void start_and_test();
 
   /// Launches loaded tasks, and calls `take` for each in turn. Unless a task has room on the device, its
   /// `device_arrays` have been downloaded by then, into memory that is borrowed until `take` returns. A batch
@@ -32,7 +32,7 @@ class GpuLanes {
   /// Lets `enqueue` use a lane, and waits for its work.
   void with_lane(const std::function<void(GpuBatch&)>& enqueue);
 
-  /// Frees the lanes. No other call may be running.
+  /// Frees the lanes that are not in use.
   void close();
 
  private:

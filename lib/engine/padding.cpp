@@ -6,49 +6,64 @@
 namespace tensorprep {
 namespace {
 
-/// The message of a sample that fails, which under `strict` includes one with a warning.
-std::optional<std::string> try_out(const Sample& sample, const Recipe& recipe, bool strict) {
-  return input_fault_of([&] {
-    const std::unique_ptr<Task> task = recipe.plan(sample, {});
-    task->load();
-    task->run();
-    const Warning* warning = first_warning(task->result.warnings);
-    if (strict && warning != nullptr) fail("{} (a failure under `strict`)", warning->text);
-  });
+/// Keeps nothing of a result but whether it failed.
+class TrialSink : public Sink {
+ public:
+  void commit(Outcome& outcome) override { error = outcome.error; }
+
+  std::string error;
+};
+
+std::string error_of_trial(const Sample& sample, const Recipe& recipe, Pipeline& pipeline) {
+  TrialSink sink;
+  const std::unique_ptr<Source> source = list_source({sample});
+  pipeline.run(
+      {*source, [&](std::size_t /*index*/, const Sample& tried) { return recipe.plan(tried, {}); }, sink});
+  return sink.error;
 }
 
 }  // namespace
 
-Padding find_padding(std::size_t count, const std::function<Sample(std::size_t)>& sample_at,
-                     const Recipe& recipe, Pipeline& pipeline, bool tries_out) {
+std::vector<Shape> planned_shapes(std::size_t count, const std::function<Sample(std::size_t)>& sample_at,
+                                  const Recipe& recipe, Pipeline& pipeline) {
   std::vector<Shape> shapes(count);
-  pipeline.workers.for_each(count, [&](std::size_t index) {
+  pipeline.plan_each(count, [&](std::size_t index) {
     const Sample sample = sample_at(index);
-    // A sample that fails here fails again, and is reported, in its turn.
-    if (sample.error.empty())
-      input_fault_of([&] { shapes[index] = recipe.plan(sample, {})->result.arrays.front().info.shape; });
+    if (sample.error.empty()) shapes[index] = recipe.plan(sample, {})->result.arrays.front().info.shape;
   });
-  std::vector<std::size_t> planned(count);
-  std::iota(planned.begin(), planned.end(), 0);
-  std::erase_if(planned, [&](std::size_t index) { return shapes[index].empty(); });
+  return shapes;
+}
 
-  Padding padding;
-  const std::size_t axes = planned.empty() ? 0 : shapes[planned.front()].size();
+std::optional<Shape> padded_shape_of(std::span<const Shape> shapes) {
+  std::optional<Shape> padded;
+  for (const Shape& shape : shapes) {
+    if (shape.empty()) continue;
+    Shape& largest = padded ? *padded : padded.emplace(shape);
+    std::ranges::transform(largest, shape, largest.begin(), std::ranges::max);
+  }
+  return padded;
+}
+
+std::map<std::size_t, std::string> drop_failing_largest(std::vector<Shape>& shapes,
+                                                        const std::function<Sample(std::size_t)>& sample_at,
+                                                        const Recipe& recipe, Pipeline& pipeline) {
+  std::map<std::size_t, std::string> failures;
+  const std::size_t axes = padded_shape_of(shapes).value_or(Shape()).size();
+  std::vector<std::size_t> order(shapes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::vector<bool> has_worked(shapes.size());
   for (std::size_t axis = 1; axis < axes; ++axis) {
-    std::ranges::stable_sort(planned, std::greater(), [&](std::size_t index) { return shapes[index][axis]; });
-    for (const std::size_t index : planned) {
-      if (padding.shape && shapes[index][axis] <= (*padding.shape)[axis]) break;
-      if (padding.failures.contains(index)) continue;
-      if (const auto failure =
-              tries_out ? try_out(sample_at(index), recipe, pipeline.options.strict) : std::nullopt) {
-        padding.failures[index] = *failure;
-        continue;
-      }
-      Shape& padded = padding.shape ? *padding.shape : padding.shape.emplace(shapes[index]);
-      std::ranges::transform(padded, shapes[index], padded.begin(), std::ranges::max);
+    std::erase_if(order, [&](std::size_t index) { return shapes[index].empty(); });
+    std::ranges::stable_sort(order, std::greater(), [&](std::size_t index) { return shapes[index][axis]; });
+    for (const std::size_t index : order) {
+      const std::string error = has_worked[index] ? "" : error_of_trial(sample_at(index), recipe, pipeline);
+      has_worked[index] = error.empty();
+      if (error.empty()) break;
+      failures[index] = error;
+      shapes[index].clear();
     }
   }
-  return padding;
+  return failures;
 }
 
 }  // namespace tensorprep

@@ -10,6 +10,8 @@
 namespace tensorprep {
 namespace {
 
+constexpr const char* kLackOfMemory = "there is not enough memory for it";
+
 /// Adds the time that it lives to a total.
 class Stopwatch {
  public:
@@ -109,7 +111,7 @@ class Worker {
     } catch (const InputError& error) {
       outcome.error = error.what();
     } catch (const std::bad_alloc&) {
-      outcome.error = "there is not enough memory for it";
+      outcome.error = kLackOfMemory;
       if (!is_alone_) short_of_memory_.push_back(outcome.index);
     }
     return outcome.error.empty();
@@ -146,10 +148,10 @@ class Worker {
   }
 
   void finish_loaded(Chunk& chunk) {
-    std::vector<Flight> batch = std::exchange(loaded_, {});
-    unreported_.samples += batch.size();
-    const std::size_t finished = gpu_ == nullptr || batch.empty() ? 0 : finish_on_gpu(batch);
-    for (Flight& flight : std::span(batch).subspan(finished)) {
+    std::vector<Flight> flights = std::exchange(loaded_, {});
+    unreported_.samples += flights.size();
+    const std::size_t finished = gpu_ == nullptr || flights.empty() ? 0 : finish_on_gpu(flights);
+    for (Flight& flight : std::span(flights).subspan(finished)) {
       if (!options_.dry_run) run_on_cpu(flight);
       if (flight.outcome->error.empty()) unreported_.gpu_saving += flight.task->gpu_saving(flight.times);
       store(flight, nullptr);
@@ -158,31 +160,46 @@ class Worker {
   }
 
   /// Returns how many it finished, which is all of them unless the GPU is full.
-  std::size_t finish_on_gpu(std::span<Flight> batch) {
+  std::size_t finish_on_gpu(std::span<Flight> flights) {
     std::vector<Task*> tasks;
-    tasks.reserve(batch.size());
-    for (const Flight& flight : batch) tasks.push_back(flight.task.get());
+    tasks.reserve(flights.size());
+    for (const Flight& flight : flights) tasks.push_back(flight.task.get());
     std::size_t finished = 0;
     std::optional<Stopwatch> watch(times_.run);
     try {
       gpu_->run(tasks, [&](Task& task, Workspace& workspace) {
         watch.reset();
         if (task.needs_cpu) {
-          run_on_cpu(batch[finished]);
+          run_on_cpu(flights[finished]);
         } else if (sink_.keeps_results()) {
-          attempt(*batch[finished].outcome, times_.run, [&] {
+          attempt(*flights[finished].outcome, times_.run, [&] {
             for (Array& borrowed : std::span(task.result.arrays).first(task.device_arrays.size()))
               borrowed.data = Bytes::copy_of(borrowed.data.as<const std::byte>());
           });
         }
-        store(batch[finished], &workspace);
+        store(flights[finished], &workspace);
         ++finished;
         watch.emplace(times_.run);
       });
     } catch (const DeviceMemoryError&) {
+      if (flights[finished].task->room.memory == Memory::device) {
+        finish_on_cpu_and_upload(flights.subspan(finished));
+        return flights.size();
+      }
       if (!devices_.leave_gpu("the GPU has too little free memory")) throw;
     }
     return finished;
+  }
+
+  /// For samples whose results have room on the GPU, though their decoding has none. Failing the batch would
+  /// only bring the same samples back.
+  void finish_on_cpu_and_upload(std::span<Flight> flights) {
+    gpu_->with_lane([&](GpuBatch& lane) {
+      for (Flight& flight : flights) {
+        run_on_cpu(flight);
+        store(flight, &lane.workspace);
+      }
+    });
   }
 
   void run_on_cpu(Flight& flight) {
@@ -253,6 +270,29 @@ class Worker {
 };
 
 }  // namespace
+
+std::map<std::size_t, std::string> Pipeline::plan_each(std::size_t count,
+                                                       const std::function<void(std::size_t)>& plan) {
+  std::mutex mutex;
+  std::map<std::size_t, std::string> failures;
+  const auto attempt = [&](std::size_t index) {
+    std::optional<std::string> error;
+    try {
+      if (!options.should_stop()) error = input_fault_of([&] { plan(index); });
+    } catch (const std::bad_alloc&) {
+      error = kLackOfMemory;
+    }
+    const std::scoped_lock lock(mutex);
+    failures.erase(index);
+    if (error) failures[index] = *error;
+  };
+  workers.for_each(count, attempt);
+  for (const auto& [index, error] : std::map(failures)) {
+    if (error == kLackOfMemory)
+      workers.for_each(1, [&, alone = index](std::size_t /*only*/) { attempt(alone); });
+  }
+  return failures;
+}
 
 Planning Pipeline::planning_for(std::size_t samples) const {
   // Past this, reading the header twice costs next to nothing. A waiting thread then holds little, even if

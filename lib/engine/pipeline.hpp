@@ -3,6 +3,7 @@
 // Every thread plans, loads, runs and stores samples of its own, from start to end. There are no queues
 // between stages, so a sample's data stays in one core's cache.
 
+#include <map>
 #include "lib/engine/device_picker.hpp"
 #include "lib/engine/sink.hpp"
 #include "lib/engine/workers.hpp"
@@ -47,6 +48,12 @@ class Pipeline {
   /// If it stops early, what was finished has been committed. A sample's own fault fails that sample alone.
   /// @throws SystemError or SettingError if the run cannot go on.
   void run(const Pass& pass);
+
+  /// Calls `plan` for 0 to `count` - 1 on the threads, ahead of a pass, and returns the messages of the calls
+  /// that failed through their sample's fault. A call that lacked memory is repeated alone before it is
+  /// blamed.
+  std::map<std::size_t, std::string> plan_each(std::size_t count,
+                                               const std::function<void(std::size_t)>& plan);
 
   /// The planning for `samples` that are planned at a time. What they read at that stage takes a quarter of
   /// the budget at most.

@@ -22,7 +22,8 @@ struct Chunk {
 };
 
 /// Hands chunks to threads, keeps their memory within a budget, and has them committed in order. The oldest
-/// chunk never waits for memory, so the run always moves, and the budget is passed by one sample at most.
+/// chunk never waits for memory, so the run always moves, and the budget is passed by one sample at most. If
+/// the sink keeps results, that chunk's finished results come on top.
 class Schedule {
  public:
   struct Limits {

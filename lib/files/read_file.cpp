@@ -77,9 +77,10 @@ Bytes read_file(const std::string& path, std::uint64_t max_bytes) {
   return read_to_end(open_to_read(path), max_bytes);
 }
 
-void read_file_range(const std::string& path, std::uint64_t offset, std::span<std::byte> out) {
+void read_file_range(const std::string& path, std::uint64_t file_size, std::uint64_t offset,
+                     std::span<std::byte> out) {
   const Descriptor file = open_to_read(path);
-  if (!file) fail("{}", last_error());
+  require(size_of_opened(file) == file_size, "it changed during the run");
   read_range(file, offset, out);
 }
 

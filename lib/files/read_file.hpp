@@ -12,9 +12,10 @@ namespace tensorprep {
 /// `max_bytes`.
 Bytes read_file(const std::string& path, std::uint64_t max_bytes = kMaxFileBytes);
 
-/// Fills `out` from `offset` on. @throws Error, without the path, if the file cannot be read or has become
-/// too short.
-void read_file_range(const std::string& path, std::uint64_t offset, std::span<std::byte> out);
+/// Fills `out` from `offset` on.
+/// @throws Error, without the path, if the file cannot be read, or no longer has `file_size` bytes.
+void read_file_range(const std::string& path, std::uint64_t file_size, std::uint64_t offset,
+                     std::span<std::byte> out);
 
 /// For `-`, what is left of standard input.
 Bytes read_file_or_stdin(const std::string& path);

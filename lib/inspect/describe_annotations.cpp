@@ -13,9 +13,9 @@ namespace {
 
 constexpr std::size_t kLinesOfAKind = 3;
 
-void add_classes(const ClassTable& classes, const CocoFile& coco, Description& description) {
+void add_classes(const ClassTable& classes, const LabelSet& labels, Description& description) {
   std::unordered_map<const MaskClass*, std::size_t> objects;
-  for (const CocoAnnotation& annotation : coco.annotations) ++objects[classes.find(annotation.category)];
+  for (const LabelledObject& annotation : labels.annotations) ++objects[classes.find(annotation.category)];
   description.facts.add(
       "classes", to_json(classes.all(), [&](const MaskClass& entry) {
         description.lines.push_back(fmt::format("class {}, id {}, '{}': {} annotations", entry.value,
@@ -76,16 +76,16 @@ Description describe_annotations(const std::string& path) {
   const ObjectPicker picker({}, ClassTable(listing.censuses(), {}, listing.remarks));
   require(!listing.censuses().empty(), "{}", listing.items.front().fault);
   const auto file = listing.open_file(0);
-  const CocoFile& coco = file->get().coco;
-  const auto crowds = std::count_if(coco.annotations.begin(), coco.annotations.end(),
-                                    [](const CocoAnnotation& entry) { return entry.is_crowd; });
+  const LabelSet& labels = file->get().labels;
+  const auto crowds = std::count_if(labels.annotations.begin(), labels.annotations.end(),
+                                    [](const LabelledObject& entry) { return entry.is_crowd; });
   Description description{.lines = {fmt::format("{} images and {} annotations, {} of them crowds",
-                                                coco.images.size(), coco.annotations.size(), crowds)}};
+                                                labels.images.size(), labels.annotations.size(), crowds)}};
   description.facts.add("kind", "annotations")
-      .add("images", coco.images.size())
-      .add("annotations", coco.annotations.size())
+      .add("images", labels.images.size())
+      .add("annotations", labels.annotations.size())
       .add("crowds", crowds);
-  add_classes(picker.classes, coco, description);
+  add_classes(picker.classes, labels, description);
   add_faults(listing, picker, description);
   return description;
 }

@@ -33,7 +33,9 @@ template <Framing kFraming>
 std::shared_ptr<const Recipe> image_recipe(const SettingTexts& values) {
   ImageTable table(kFraming);
   fill(table, values);
-  return make_image_recipe(table.settings);
+  const std::shared_ptr<Recipe> recipe = make_image_recipe(table.settings);
+  for (const std::string_view text : warning_texts(table.warnings)) recipe->warnings.emplace_back(text);
+  return recipe;
 }
 
 std::shared_ptr<const Recipe> voxel_recipe(const SettingTexts& values) {

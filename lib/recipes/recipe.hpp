@@ -1,6 +1,6 @@
 #pragma once
 
-// What the engine needs of a recipe. It knows nothing else about images, clouds or masks.
+// What the engine needs of a recipe. To users, who have only tensorprep/recipe.hpp, a recipe is opaque.
 
 #include <any>
 
@@ -133,6 +133,8 @@ class Recipe {
   [[nodiscard]] virtual std::unique_ptr<Task> plan(const Sample& sample, const Planning& planning) const = 0;
 
   ResultLayout layout;
+  /// About its settings, for a client that has not seen their table. An engine adds them to each sample's.
+  std::vector<std::string> warnings;
 };
 
 /// @throws InputError if the sample has no bytes.

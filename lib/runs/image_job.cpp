@@ -47,11 +47,13 @@ class ImageJob : public Job {
     // A stack is streamed, so its canvas has to be found first. Only if failures are skipped can one of them
     // matter to it.
     files->hold_pipes();
-    const Padding padding = find_padding(
-        files->items.size(), [&](std::size_t item) { return files->sample(item); }, *work.recipe, pipeline,
-        options.skip_failed && !options.dry_run);
-    for (const auto& [item, error] : padding.failures) files->items[item].fault = error;
-    work.padded_shape = padding.shape;
+    const auto sample_at = [&](std::size_t item) { return files->sample(item); };
+    std::vector<Shape> shapes = planned_shapes(files->items.size(), sample_at, *work.recipe, pipeline);
+    if (options.skip_failed && !options.dry_run) {
+      for (const auto& [item, error] : drop_failing_largest(shapes, sample_at, *work.recipe, pipeline))
+        files->items[item].fault = error;
+    }
+    work.padded_shape = padded_shape_of(shapes);
     return work;
   }
 

@@ -48,7 +48,8 @@ class MaskJob : public Job {
                           "`name-by` names the masks of a folder, and {} is one file", destination.path);
     listing_ = std::make_shared<AnnotationListing>(
         options,
-        AnnotationOptions{settings.annotations, names_by_id, settings.max_pixels, pipeline.options.memory},
+        AnnotationOptions{settings.annotations, names_by_id, settings.max_pixels, pipeline.options.memory,
+                          !settings.boxes},
         place_of(destination));
     ObjectPicker picker(settings, ClassTable(listing_->censuses(), settings, listing_->remarks));
     settings.only_classes = picker.classes.kept_names();  // The manifest spells them as the annotations do.

@@ -23,13 +23,16 @@ class RowBlocks : public Source {
     Files files;
     std::uint64_t memory = 0;
     std::size_t count = 0;
-    for (; count < std::min(max_rows_, rest_.size()) && files.size() < kMaxFiles; ++count) {
+    std::size_t files_to_read = 0;
+    for (; count < std::min(max_rows_, rest_.size()) && files_to_read < kMaxFiles; ++count) {
       const auto summary =
           std::prev(std::ranges::upper_bound(listing_.files(), static_cast<std::size_t>(rest_[count].number),
                                              {}, &AnnotationListing::FileSummary::first_object));
       if (files.contains(summary->first_object)) continue;
       files[summary->first_object] = listing_.open_file(summary - listing_.files().begin());
-      memory += summary->kept ? 0 : summary->memory;
+      if (summary->kept) continue;
+      memory += summary->memory;
+      ++files_to_read;
     }
     const auto read = [files, rows = rest_.first(count)](Warnings& /*told with their images*/) {
       std::vector<ObjectInImage> objects;
@@ -37,7 +40,7 @@ class RowBlocks : public Source {
       for (const TargetRow& row : rows) {
         const auto& [first_object, file] = *std::prev(files.upper_bound(row.number));
         objects.push_back(
-            {&file->get().coco.annotations[row.number - first_object], row.image, row.number, row.box});
+            {&file->get().labels.annotations[row.number - first_object], row.image, row.number, row.box});
       }
       return objects;
     };

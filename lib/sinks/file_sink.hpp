@@ -3,7 +3,7 @@
 // What the sinks that write files have in common. In a dry run none of them touches the disk.
 
 #include "lib/engine/sink.hpp"
-#include "lib/sinks/destination.hpp"
+#include "lib/sinks/output_names.hpp"
 
 namespace tensorprep {
 

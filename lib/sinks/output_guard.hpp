@@ -2,7 +2,7 @@
 
 // What is checked of a run's output names before anything is written.
 
-#include "lib/sinks/destination.hpp"
+#include "lib/sinks/output_names.hpp"
 
 namespace tensorprep {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "lib/codecs/labels/coco_file.hpp"
 #include "lib/codecs/labels/segmentation.hpp"
 #include "lib/common/limits.hpp"
 #include "lib/common/parallel.hpp"
@@ -13,14 +14,14 @@ namespace tensorprep {
 namespace {
 
 /// An RLE states its image's size, so a results list of those can stand alone.
-void images_from_results(CocoFile& coco) {
+void images_from_results(LabelSet& labels) {
   std::unordered_map<std::string_view, std::size_t> seen;
-  for (const CocoAnnotation& annotation : coco.annotations) {
+  for (const LabelledObject& annotation : labels.annotations) {
     require(!annotation.image.empty(), "it is not a COCO results list: entry {} has no image_id",
             annotation.id);
-    const auto [entry, is_new] = seen.emplace(annotation.image, coco.images.size());
-    if (is_new) coco.images.push_back({annotation.image});
-    CocoImage& image = coco.images[entry->second];
+    const auto [entry, is_new] = seen.emplace(annotation.image, labels.images.size());
+    if (is_new) labels.images.push_back({annotation.image});
+    LabelledImage& image = labels.images[entry->second];
     try {
       const Size size = image.width != 0 ? Size{} : size_of_rle(annotation.outline.text).value_or(Size{});
       if (size.width != 0) image = {image.id, "", size.width, size.height};
@@ -31,11 +32,11 @@ void images_from_results(CocoFile& coco) {
 }
 
 /// Merged files often list an image twice. Entries that agree in all that is read of them count once.
-void drop_repeated_images(CocoFile& coco, Warnings& warnings) {
-  std::unordered_map<std::string_view, const CocoImage*> firsts(coco.images.size());
+void drop_repeated_images(LabelSet& labels, Warnings& warnings) {
+  std::unordered_map<std::string_view, const LabelledImage*> firsts(labels.images.size());
   std::vector<bool> is_repeat;
   std::vector<std::string> repeated_ids;
-  for (const CocoImage& image : coco.images) {
+  for (const LabelledImage& image : labels.images) {
     const auto [first, is_new] = firsts.emplace(image.id, &image);
     require(*first->second == image, "image id {} is used twice, with different names or sizes",
             image.id.empty() ? "(none)" : image.id);
@@ -45,35 +46,36 @@ void drop_repeated_images(CocoFile& coco, Warnings& warnings) {
   if (repeated_ids.empty()) return;
   warn(warnings, "this file lists the same image more than once, and it counts once: id {}",
        first_few(repeated_ids, 3));
-  std::erase_if(coco.images, [&](const CocoImage& image) { return is_repeat[&image - coco.images.data()]; });
+  std::erase_if(labels.images,
+                [&](const LabelledImage& image) { return is_repeat[&image - labels.images.data()]; });
 }
 
 void sort_to_images(AnnotationFile& file) {
-  const CocoFile& coco = file.coco;
-  std::unordered_map<std::string_view, std::size_t> images(coco.images.size());
-  for (const CocoImage& image : coco.images) images.emplace(image.id, images.size());
-  file.by_image.resize(coco.images.size());
-  const CocoAnnotation* first_stray = nullptr;
+  const LabelSet& labels = file.labels;
+  std::unordered_map<std::string_view, std::size_t> images(labels.images.size());
+  for (const LabelledImage& image : labels.images) images.emplace(image.id, images.size());
+  file.by_image.resize(labels.images.size());
+  const LabelledObject* first_stray = nullptr;
   std::size_t strays = 0;
-  for (std::uint32_t index = 0; index < coco.annotations.size(); ++index) {
-    const auto image = images.find(coco.annotations[index].image);
+  for (std::uint32_t index = 0; index < labels.annotations.size(); ++index) {
+    const auto image = images.find(labels.annotations[index].image);
     if (image != images.end()) {
       file.by_image[image->second].push_back(index);
     } else if (strays++ == 0) {
-      first_stray = &coco.annotations[index];
+      first_stray = &labels.annotations[index];
     }
   }
   if (first_stray == nullptr) return;
-  require(!coco.images.empty(), "it has annotations and no images");
+  require(!labels.images.empty(), "it has annotations and no images");
   warn(file.warnings,
        "{} annotations of this file name an image that it does not list, and are not drawn; the first is "
        "annotation {}, of image {}",
        strays, first_stray->id, first_stray->image);
 }
 
-void check_categories(const CocoFile& coco) {
+void check_categories(const LabelSet& labels) {
   std::unordered_map<std::string_view, std::string_view> names;
-  for (const Category& category : coco.categories) {
+  for (const Category& category : labels.categories) {
     const std::string_view known = names.emplace(category.id, category.name).first->second;
     require(known == category.name, "category id {} is both '{}' and '{}'", category.id, known,
             category.name);
@@ -81,7 +83,7 @@ void check_categories(const CocoFile& coco) {
 }
 
 void mark_repeated_ids(AnnotationFile& file) {
-  std::vector<CocoAnnotation>& annotations = file.coco.annotations;
+  std::vector<LabelledObject>& annotations = file.labels.annotations;
   std::vector<std::pair<std::size_t, std::uint32_t>> hashed(annotations.size());
   for (std::uint32_t index = 0; index < hashed.size(); ++index)
     hashed[index] = {std::hash<LabelId>()(annotations[index].id), index};
@@ -95,27 +97,29 @@ void mark_repeated_ids(AnnotationFile& file) {
 
 }  // namespace
 
-AnnotationFile read_annotation_file(const std::string& path, const CocoFile* dataset) {
+LabelSet read_label_set(const std::string& path) { return read_coco(read_file(path, kMaxJsonBytes)); }
+
+AnnotationFile read_annotation_file(const std::string& path, const LabelSet* dataset) {
   AnnotationFile file{.stamp = InputStamp::of_file(path)};
-  CocoFile& coco = file.coco = read_coco(read_file(path, kMaxJsonBytes));
-  file.stamp.checksum = checksum_of(coco.text.text());
-  if (!coco.has_image_table && dataset != nullptr) {
-    coco.images = dataset->images;
-    if (coco.categories.empty()) coco.categories = dataset->categories;
-  } else if (!coco.has_image_table) {
-    images_from_results(coco);
+  LabelSet& labels = file.labels = read_label_set(path);
+  file.stamp.checksum = checksum_of(labels.text.text());
+  if (!labels.has_image_table && dataset != nullptr) {
+    labels.images = dataset->images;
+    if (labels.categories.empty()) labels.categories = dataset->categories;
+  } else if (!labels.has_image_table) {
+    images_from_results(labels);
   }
-  check_categories(coco);
-  drop_repeated_images(coco, file.warnings);
+  check_categories(labels);
+  drop_repeated_images(labels, file.warnings);
   constexpr std::array kIndependentSteps{sort_to_images, mark_repeated_ids};
   for_each_index(kIndependentSteps.size(), [&](std::size_t step) { kIndependentSteps[step](file); });
-  require(!coco.images.empty(), "it lists no images");
+  require(!labels.images.empty(), "it lists no images");
   constexpr std::size_t kLongestEmpty = 6;  // As in "[[ ]]" or "null".
-  const auto has_shape = [](const CocoAnnotation& annotation) {
+  const auto has_shape = [](const LabelledObject& annotation) {
     return annotation.outline.text.size() > kLongestEmpty;
   };
-  if (!coco.annotations.empty() &&
-      std::none_of(coco.annotations.begin(), coco.annotations.end(), has_shape)) {
+  if (!labels.annotations.empty() &&
+      std::none_of(labels.annotations.begin(), labels.annotations.end(), has_shape)) {
     warn(file.warnings,
          "no annotation of this file has a segmentation, so every mask is blank; it may be an export of "
          "boxes only");

@@ -14,10 +14,11 @@ constexpr std::array<std::string_view, 1> kExtensions{".json"};
 /// A loaded file takes its text, the parser's index of that, and its tables.
 constexpr std::uint64_t kMemoryPerFileByte = 3;
 
-/// Besides the first file and any pipes, files are kept from the start until they take this much.
+/// Besides the first file and any pipes, files are kept from the start until they take this much. If they are
+/// to be read in any order, each might be parsed many times, so then they may take half of the budget.
 constexpr std::uint64_t kMaxKeptBytes = std::uint64_t{16} << 20;
 
-Item item_of(const std::string& input, const CocoImage& image, bool names_by_id, bool keep_extension) {
+Item item_of(const std::string& input, const LabelledImage& image, bool names_by_id, bool keep_extension) {
   const bool by_id = names_by_id || image.file_name.empty();
   Item item{input, safe_relative_path(by_id ? image.id : image.file_name),
             image.file_name.empty() ? "image " + image.id : image.file_name};
@@ -26,9 +27,9 @@ Item item_of(const std::string& input, const CocoImage& image, bool names_by_id,
   return item;
 }
 
-CategoryCensus census_of(const std::string& path, const CocoFile& coco) {
-  CategoryCensus census{path, coco.categories};
-  for (const CocoAnnotation& annotation : coco.annotations) census.used.insert(annotation.category);
+CategoryCensus census_of(const std::string& path, const LabelSet& labels) {
+  CategoryCensus census{path, labels.categories};
+  for (const LabelledObject& annotation : labels.annotations) census.used.insert(annotation.category);
   return census;
 }
 
@@ -45,7 +46,7 @@ AnnotationListing::AnnotationListing(InputOptions inputs, AnnotationOptions opti
     : options_(std::move(options)) {
   if (const auto& path = options_.dataset) {
     dataset_stamp_ = InputStamp::of_file(*path);
-    dataset_ = explained(*path, [&] { return read_coco(read_file(*path, kMaxJsonBytes)); });
+    dataset_ = explained(*path, [&] { return read_label_set(*path); });
     dataset_stamp_.checksum = checksum_of(dataset_->text.text());
     require(dataset_->has_image_table, "{}: it lists no images", *path);
   }
@@ -71,17 +72,18 @@ void AnnotationListing::survey(std::vector<Item>& inputs) {
   files_.resize(inputs.size());
   censuses_.resize(inputs.size());
   std::atomic<std::uint64_t> kept_bytes = 0;
+  const std::uint64_t max_kept = options_.is_read_in_order ? kMaxKeptBytes : options_.memory / 2;
   const auto summarise = [&](std::size_t index) {
     FileSummary& file = files_[index];
     const std::shared_ptr<const AnnotationFile> content = read(file.path);
-    const CocoFile& coco = content->coco;
+    const LabelSet& labels = content->labels;
     file.stamp = content->stamp;
-    file.images = coco.images;
-    file.lacks_image_table = !coco.has_image_table;
-    file.objects = coco.annotations.size();
-    censuses_[index] = census_of(file.path, coco);
+    file.images = labels.images;
+    file.lacks_image_table = !labels.has_image_table;
+    file.objects = labels.annotations.size();
+    censuses_[index] = census_of(file.path, labels);
     const bool is_pipe = file.stamp.size_and_time.empty();
-    if (index == 0 || is_pipe || (kept_bytes += file.memory) <= kMaxKeptBytes) file.kept = content;
+    if (index == 0 || is_pipe || (kept_bytes += file.memory) <= max_kept) file.kept = content;
   };
   // Files are read side by side, in groups that fit the budget.
   for (std::size_t first = 0, end = 0; first < inputs.size(); first = end) {
@@ -114,7 +116,7 @@ void AnnotationListing::add_images(std::size_t file, bool keep_extension) {
 
 Size AnnotationListing::checked_image_size(const Place& place) const {
   const FileSummary& file = files_[place.file];
-  const CocoImage& image = file.images[place.image];
+  const LabelledImage& image = file.images[place.image];
   if (image.width <= 0 || image.height <= 0) {
     fail("it has no width and height{}",
          file.lacks_image_table && !dataset_ ? message("; give the data set's file with `annotations`") : "");
@@ -129,8 +131,8 @@ std::shared_ptr<AnnotationListing::OpenFile> AnnotationListing::open_file(std::s
     open_files_[file] = handle = std::make_shared<OpenFile>([this, &summary = files_[file]] {
       if (summary.kept) return summary.kept;
       std::shared_ptr<const AnnotationFile> content = read(summary.path);
-      require(content->stamp.checksum == summary.stamp.checksum && content->coco.images == summary.images &&
-                  content->coco.annotations.size() == summary.objects,
+      require(content->stamp.checksum == summary.stamp.checksum && content->labels.images == summary.images &&
+                  content->labels.annotations.size() == summary.objects,
               "it changed during the run");
       return content;
     });
@@ -150,7 +152,7 @@ Sample AnnotationListing::open(std::size_t item) {
     std::vector<ObjectInImage> objects;
     objects.reserve(content.by_image[image].size());
     for (const std::uint32_t position : content.by_image[image]) {
-      const CocoAnnotation& annotation = content.coco.annotations[position];
+      const LabelledObject& annotation = content.labels.annotations[position];
       objects.push_back(
           {&annotation, size, static_cast<std::int32_t>(summary.first_object + position), annotation.box});
     }

@@ -13,6 +13,7 @@ struct AnnotationOptions {
   bool names_by_id = false;
   std::int64_t max_pixels = kDefaultMaxPixels;
   std::uint64_t memory = UINT64_MAX;  ///< The run's budget.
+  bool is_read_in_order = true;
 };
 
 /// A sample for each image of some annotation files. Every file is read at the start, for the names of its
@@ -40,7 +41,7 @@ class AnnotationListing : public Listing {
     std::string path;
     InputStamp stamp;
     std::uint64_t memory = 0;  ///< Roughly what it takes while it is loaded.
-    std::vector<CocoImage> images;
+    std::vector<LabelledImage> images;
     bool lacks_image_table = false;
     /// The first that has a record, and so carries the warnings about the whole file.
     std::size_t warned_image = 0;
@@ -76,7 +77,7 @@ class AnnotationListing : public Listing {
   [[nodiscard]] Size checked_image_size(const Place& place) const;
 
   AnnotationOptions options_;
-  std::optional<CocoFile> dataset_;
+  std::optional<LabelSet> dataset_;
   InputStamp dataset_stamp_;
   std::vector<FileSummary> files_;
   std::vector<CategoryCensus> censuses_;

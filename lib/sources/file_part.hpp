@@ -24,6 +24,7 @@ class FilePart : public Part {
   mutable std::mutex mutex_;
   mutable std::optional<std::uint64_t> size_;
   mutable Bytes held_;  // All of a pipe, which has no size until it has been read, and cannot be read twice.
+  mutable std::optional<std::string> pipe_fault_;
 };
 
 }  // namespace tensorprep

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "lib/codecs/labels/coco_file.hpp"
 #include "lib/text/json_document.hpp"
 #include "lib/text/text.hpp"
 
@@ -33,7 +34,7 @@ void find_objects(std::unordered_map<LabelId, std::vector<std::int32_t>>& number
     if (listing.files()[file].objects == 0) continue;
     auto number = static_cast<std::int32_t>(listing.files()[file].first_object);
     const auto handle = listing.open_file(file);
-    for (const CocoAnnotation& annotation : handle->get().coco.annotations) {
+    for (const LabelledObject& annotation : handle->get().labels.annotations) {
       if (const auto wanted = numbers.find(annotation.id); wanted != numbers.end())
         wanted->second.push_back(number);
       ++number;

@@ -153,11 +153,11 @@ void single_frame(const std::string& name) {
 
 void targets(const std::string& name, std::size_t count) {
   if (!wants(name)) return;
-  const CocoFile coco = annotations();
+  const LabelSet coco = annotations();
   Shapes shapes;
   std::vector<float> corners;
   for (std::size_t index = 0; shapes.object_count() < count; ++index) {
-    const CocoAnnotation& annotation = coco.annotations[index % coco.annotations.size()];
+    const LabelledObject& annotation = coco.annotations[index % coco.annotations.size()];
     if (annotation.is_crowd || !annotation.box) continue;
     add_segmentation(annotation.outline.text, {}, shapes);
     corners.insert(corners.end(), annotation.box->begin(), annotation.box->end());
@@ -171,16 +171,16 @@ void targets(const std::string& name, std::size_t count) {
 
 void semantic_masks(const std::string& name, std::size_t count) {
   if (!wants(name)) return;
-  const CocoFile coco = annotations();
+  const LabelSet coco = annotations();
   Workspace memory(scratch_, stream());
   Shapes shapes;
   std::vector<Layer> layers;
   std::vector<Scene> scenes;
   while (scenes.size() < count) {
-    const CocoImage& image = coco.images[scenes.size() % coco.images.size()];
+    const LabelledImage& image = coco.images[scenes.size() % coco.images.size()];
     const Size size{static_cast<int>(image.width), static_cast<int>(image.height)};
     const std::uint32_t first = shapes.object_count();
-    for (const CocoAnnotation& annotation : coco.annotations) {
+    for (const LabelledObject& annotation : coco.annotations) {
       if (annotation.image != image.id || !add_segmentation(annotation.outline.text, size, shapes).drawn)
         continue;
       layers.push_back(
@@ -211,7 +211,7 @@ static constexpr int kRounds = 21;
 
 [[nodiscard]] Stream stream() const { return stream_.get(); }
 [[nodiscard]] bool wants(const std::string& name) const { return name.find(wanted_) != std::string::npos; }
-[[nodiscard]] CocoFile annotations() const {
+[[nodiscard]] LabelSet annotations() const {
   return read_coco(read_file(data_ + "/coco/coco_val2014_100.json"));
 }
 

@@ -56,6 +56,15 @@ def test_many_large_pictures_take_the_budget_more_than_one_does(name, options, o
     assert peak_megabytes("letterbox", "in", output, *flags) < peak_megabytes("letterbox", name, "a.npy", *flags) + 48
 
 
+def test_a_resume_checks_copied_inputs_without_holding_them():
+    sparse_file("a.pgm", b"P5 9000 9000 255\n", 17 + 9000 * 9000)
+    copies_of("a.pgm", 8)
+    job = "letterbox", "in", "out/", "--size", 16, "-j", 8, "--device", "cpu", "--resume"
+    tool.run(*job)
+    os.unlink("a.pgm")  # This changes the ctime of its other links, as a copy would.
+    assert peak_megabytes(*job) < 50
+
+
 def test_no_small_picture_fails_under_a_limit_on_addresses():
     Image.open(STREET).save("a.jpg")
     copies_of("a.jpg", 300)
@@ -101,6 +110,13 @@ def test_pipes_can_be_padded_to_the_largest():
     tool.run("letterbox", STREET, "tall.jpg", "-o", "files.npz", "--preset", "detr", "--short-side", 64)
     assert Path("piped.npz").read_bytes() == Path("files.npz").read_bytes()
     assert np.load("piped.npz")["images"].shape[0] == 2
+
+
+def test_an_empty_pipe_is_opened_only_once():
+    os.mkfifo("pipe")
+    with subprocess.Popen(["sh", "-c", ": >pipe"]):
+        done = tool.run("letterbox", STREET, "pipe", "-o", "a.npz", "--preset", "detr", status=1, timeout=60)
+    assert "pipe: the file is empty" in done.stderr
 
 
 def test_a_skipped_input_does_not_set_the_canvas():

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <filesystem>
+#include <fstream>
 #include <future>
 
 #include "lib/recipes/image/filters.hpp"
@@ -24,6 +26,11 @@ class Engines : public BackendTest {
  protected:
   static EngineOptions options(std::size_t batch_size = 32) {
     return {.device = {memory()}, .batch_size = batch_size, .threads = 3};
+  }
+
+  static std::shared_ptr<void> allocate(const Tensor& tensor) {
+    return on_gpu() ? allocate_on_device(tensor.bytes)
+                    : std::shared_ptr<void>(std::malloc(tensor.bytes), std::free);
   }
 
   static std::vector<Batch> run(std::vector<Sample> samples, std::shared_ptr<const Recipe> recipe,
@@ -171,11 +178,18 @@ TEST_P(Engines, RowsArePaddedToTheLargestThatSucceeds) {
   EXPECT_THAT(Bytes::copy_of(std::span(mask)).as<std::int64_t>(), ElementsAre(1, 1, 0, 0, 1, 0, 1, 0));
 }
 
-TEST_P(Engines, CloudsShareTensorsAndAreNumberedWithinTheirBatch) {
+template <class T>
+bool holds(const Tensor& tensor, const std::vector<T>& want) {
+  const Values got = values_of(tensor);
+  return std::ranges::equal(std::as_bytes(std::span(got)), std::as_bytes(std::span(want)));
+}
+
+TEST_P(Engines, CloudsShareTensorsAndAreNumberedByTheirPlace) {
   Random random(3);
-  std::vector<std::vector<float>> clouds(7);
+  std::vector<std::vector<float>> clouds(1);
   std::vector<Sample> samples{sample_of("odd.bin", "not a whole point")};
-  for (std::vector<float>& cloud : clouds) {
+  while (clouds.size() < 8) {
+    std::vector<float>& cloud = clouds.emplace_back();
     for (int point = random.between(1, 900); point > 0; --point) {
       for (const double max : {3.0, 3.0, 1.5, 1.0}) cloud.push_back(static_cast<float>(random.real(0, max)));
     }
@@ -184,18 +198,79 @@ TEST_P(Engines, CloudsShareTensorsAndAreNumberedWithinTheirBatch) {
   VoxelSettings settings = voxel_preset("kitti-pillars");
   settings.rows = VoxelRows::indexed;
   const VoxelArrays want = plain_voxelize(clouds, settings);
-  const Batch batch = run(samples, make_recipe("voxelize", {{"preset", "kitti-pillars"}})).at(0);
-  const auto expect_values = [&](std::size_t tensor, const auto& values) {
-    EXPECT_TRUE(
-        std::ranges::equal(std::as_bytes(std::span<const std::uint8_t>(values_of(batch.tensors.at(tensor)))),
-                           std::as_bytes(std::span(values))))
-        << batch.tensors[tensor].name;
+  // Under the small budget, clouds are planned from their sizes, so the odd one fails only after it has room.
+  for (const std::uint64_t budget : {0, 1}) {
+    EngineOptions chosen = options();
+    chosen.memory = budget;
+    const Batch batch = run(samples, make_recipe("voxelize", {{"preset", "kitti-pillars"}}), chosen).at(0);
+    EXPECT_TRUE(holds(batch.tensors.at(0), want.voxels));
+    EXPECT_TRUE(holds(batch.tensors.at(1), want.coords));
+    EXPECT_TRUE(holds(batch.tensors.at(2), want.num_points));
+    EXPECT_NE(batch.samples.at(0).error, "");
+    EXPECT_EQ(std::get<CloudFacts>(batch.samples.at(7).facts).counts, want.counts[7]);
+  }
+}
+
+/// A file of zeros that calls `on_read` with the length of each read.
+struct WatchedPart : Part {
+  WatchedPart(std::uint64_t length, std::function<void(std::size_t)> watch)
+      : bytes(length), on_read(std::move(watch)) {}
+
+  [[nodiscard]] std::uint64_t size() const override { return bytes; }
+  void read(std::uint64_t /*offset*/, std::span<std::byte> out) const override {
+    on_read(out.size());
+    std::ranges::fill(out, std::byte{});
+  }
+
+  std::uint64_t bytes;
+  std::function<void(std::size_t)> on_read;
+};
+
+TEST_P(Engines, ACloudPastTheBudgetIsNotReadWhileItsBatchIsPlanned) {
+  constexpr std::size_t kBytes = std::size_t{1} << 20;
+  std::atomic<int> whole_reads = 0;
+  const auto cloud = std::make_shared<WatchedPart>(
+      kBytes, [&](std::size_t bytes) { whole_reads += bytes == kBytes ? 1 : 0; });
+  EngineOptions chosen = options();
+  chosen.memory = kBytes;
+  chosen.allocator = [&](const Tensor& tensor) {
+    EXPECT_EQ(whole_reads, 0);
+    return allocate(tensor);
   };
-  expect_values(0, want.voxels);
-  expect_values(1, want.coords);
-  expect_values(2, want.num_points);
-  EXPECT_NE(batch.samples.at(0).error, "");
-  EXPECT_EQ(std::get<CloudFacts>(batch.samples.at(7).facts).counts, want.counts[6]);
+  EXPECT_THAT(rows_of_samples(run({2, {"a.bin", cloud}}, make_recipe("voxelize"), chosen).at(0)),
+              ElementsAre(1, 1));
+  EXPECT_EQ(whole_reads, 2);
+}
+
+TEST_P(Engines, WhateverAPartThrowsFailsItsSampleAlone) {
+  const auto throwing = [](auto exception) {
+    return Sample{"", std::make_shared<WatchedPart>(
+                          9, [=](std::size_t /*bytes*/) { throw decltype(exception)(exception); })};
+  };
+  const Batch batch = run({throwing(std::runtime_error("HTTP 404")), throwing(InputError("")),
+                           throwing(std::bad_alloc()), numbered_pictures(1)[0]},
+                          make_recipe(kSmall))
+                          .at(0);
+  EXPECT_THAT(rows_of_samples(batch), ElementsAre(0, 0, 0, 1));
+  EXPECT_EQ(batch.samples[0].error, "HTTP 404");
+  EXPECT_EQ(batch.samples[1].error, "it cannot be read");
+  EXPECT_EQ(batch.samples[2].error, "there is not enough memory for it");
+}
+
+TEST_P(Engines, AFileThatHasGrownIsNotReadInPart) {
+  const std::string path = fmt::format("{}grown-{}.bin", testing::TempDir(), ::getpid());
+  const Sample sample{path, file_part(path)};
+  for (const char* error : {"", "it changed during the run"}) {
+    std::ofstream(path, std::ios::app) << std::string(16, '\0');
+    EXPECT_EQ(run({sample}, make_recipe("voxelize")).at(0).samples.at(0).error, error);
+  }
+  std::filesystem::remove(path);
+}
+
+TEST_P(Engines, ADoubtAboutTheSettingsComesWithEachSample) {
+  const auto recipe = make_recipe("normalize", {{"size", "8"}, {"mean", "128"}});
+  EXPECT_THAT(run(numbered_pictures(1), recipe).at(0).samples.at(0).warnings,
+              ElementsAre(HasSubstr("a mean of 128")));
 }
 
 TEST_P(Engines, TheCallersAllocatorGivesTheMemoryAndMayFail) {
@@ -205,8 +280,7 @@ TEST_P(Engines, TheCallersAllocatorGivesTheMemoryAndMayFail) {
   EngineOptions chosen = options();
   chosen.allocator = [&](const Tensor& tensor) {
     if (std::exchange(is_full, false)) throw std::length_error("the pool is full");
-    return given.emplace_back(on_gpu() ? allocate_on_device(tensor.bytes)
-                                       : std::shared_ptr<void>(std::malloc(tensor.bytes), std::free));
+    return given.emplace_back(allocate(tensor));
   };
   Engine engine(list_source(samples), make_recipe(kSmall), chosen);
   EXPECT_THROW(engine.next(), std::length_error);

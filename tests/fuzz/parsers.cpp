@@ -56,7 +56,7 @@ void safetensors(const Bytes& file) { read_values(open_safetensors(FileInMemory(
 
 void coco(const Bytes& file) {
   constexpr std::size_t kPieceBytes = 40;
-  for (const CocoAnnotation& annotation : read_coco(file, kPieceBytes).annotations) {
+  for (const LabelledObject& annotation : read_coco(file, kPieceBytes).annotations) {
     const Size size = size_of_rle(annotation.outline.text).value_or(Size{70, 20});
     check_pixel_limit(size.width, size.height, kReading.max_pixels);
     Shapes shapes;

@@ -45,11 +45,15 @@ TEST_F(Orchestration, ASourceIsDecodedAndUploadedOnceAndNoRowComesBack) {
   EXPECT_EQ(device.downloaded_bytes, sizeof(std::uint32_t));  // Whether the JPEG was declined.
 }
 
-TEST_F(Orchestration, ANearlyFullGpuGetsSmallerLaunches) {
+TEST_F(Orchestration, ANearlyFullGpuGetsSmallerLaunchesOrTheCpusRows) {
   const std::vector<Sample> samples = numbered_pictures(32);
-  device.capacity = 32 * 3 * 16 * 12 * 4 + 60 * 60 * 3;  // The tensor, and the largest picture.
-  Engine engine = engine_for(samples);
-  EXPECT_EQ(joined_rows(batches_of(engine)), plain_rows(samples, kSmall));
+  constexpr std::int64_t kTensorBytes = std::int64_t{32} * 3 * 16 * 12 * 4;
+  // There is room for the largest picture, for some pictures, and for none.
+  for (const int spare_bytes : {60 * 60 * 3, 2000, 0}) {
+    device.capacity = kTensorBytes + spare_bytes;
+    Engine engine = engine_for(samples);
+    EXPECT_EQ(joined_rows(batches_of(engine)), plain_rows(samples, kSmall)) << spare_bytes;
+  }
 }
 
 TEST_F(Orchestration, NoSampleIsBlamedOrLostWhenTheGpuFails) {
@@ -58,7 +62,7 @@ TEST_F(Orchestration, NoSampleIsBlamedOrLostWhenTheGpuFails) {
   device.launches_before_fault = 1;
   EXPECT_THROW(engine.next(), DeviceError);
   device.launches_before_fault = HostDevice::kUnlimited;
-  device.capacity = 20 * 3 * 16 * 12 * 4;
+  device.capacity = 0;
   EXPECT_THROW(engine.next(), DeviceMemoryError);
   device.capacity = HostDevice::kUnlimited;
   EXPECT_EQ(joined_rows(batches_of(engine)), plain_rows(samples, kSmall));

@@ -23,11 +23,11 @@ constexpr std::string_view kRest =
 /// All that was read, or the error.
 std::string read_as_text(const std::string& json, std::size_t piece_bytes) try {
   const std::string padded = json + std::string(kReadPadding, '\0');
-  const CocoFile coco = read_coco(Bytes::copy_of(std::span(padded)).slice(0, json.size()), piece_bytes);
+  const LabelSet coco = read_coco(Bytes::copy_of(std::span(padded)).slice(0, json.size()), piece_bytes);
   std::string text;
-  for (const CocoImage& image : coco.images) text += fmt::format("{} {}|", image.id, image.file_name);
+  for (const LabelledImage& image : coco.images) text += fmt::format("{} {}|", image.id, image.file_name);
   for (const Category& category : coco.categories) text += fmt::format("{} {}|", category.id, category.name);
-  for (const CocoAnnotation& entry : coco.annotations)
+  for (const LabelledObject& entry : coco.annotations)
     text += fmt::format("{} {} {}|", entry.id, entry.image, entry.outline.text);
   return text;
 } catch (const Error& error) {

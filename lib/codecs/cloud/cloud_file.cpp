@@ -114,6 +114,12 @@ bool may_be_headerless(std::string_view lower_name, const CloudReading& reading)
          !lower_name.ends_with(".npy");
 }
 
+/// A PCD may begin with any comment, so only its header's last line shows what a nameless one is.
+bool is_commented_pcd(const Bytes& file) {
+  return file.text().starts_with('#') &&
+         file.text().substr(0, 4096).find("\nDATA ") != std::string_view::npos;
+}
+
 void refuse_unread_cloud(const Recognised& recognised) {
   require(recognised.kind != FileKind::las,
           "it is {}, which tensorprep does not read; convert it with: pdal translate IN.las OUT.pcd",
@@ -132,10 +138,7 @@ Bytes read_values(const Bytes& file, std::string_view name, const CloudReading& 
   if (kind == FileKind::ply) return read_ply(file, reading, warnings);
   if (kind == FileKind::pcd) return read_pcd(file, reading, warnings);
   refuse_unread_cloud(recognised);
-  // A PCD may begin with any comment, so only its header's last line shows what a nameless one is.
-  const bool is_commented_pcd =
-      file.text().starts_with('#') && file.text().substr(0, 4096).find("\nDATA ") != std::string_view::npos;
-  if (may_be_headerless(lower_name, reading) && !is_commented_pcd &&
+  if (may_be_headerless(lower_name, reading) && !is_commented_pcd(file) &&
       !is_another_kind_of_file(file, recognised, reading))
     return read_headerless(file, reading, warnings);
   require(description.empty(), "it is {}, not a point cloud", description);
@@ -158,21 +161,26 @@ std::size_t intensity_column(std::span<const std::string> fields) {
   return alike.value_or(3);
 }
 
-void check_cloud_header(const FileView& file, std::string_view name, const CloudReading& reading) {
+std::optional<std::size_t> max_points_of(const FileView& file, std::string_view name,
+                                         const CloudReading& reading) {
   const Bytes start = file.start();
   const Recognised recognised = recognise(start.text());
   refuse_unread_cloud(recognised);
+  std::optional<std::size_t> points;
   if (recognised.kind == FileKind::npy) {
     const Shape shape = read_npy_layout(start.text(), file.size()).info.shape;
-    if (shape.size() == 2) check_point_limit(shape[0]);
-  } else if (recognised.kind == FileKind::pcd || recognised.kind == FileKind::ply) {
+    if (shape.size() == 2) points = shape[0];
+  } else if (recognised.kind == FileKind::pcd || recognised.kind == FileKind::ply ||
+             is_commented_pcd(start)) {
     check_line_ends(start.text().substr(0, 512));
-    check_point_limit(recognised.kind == FileKind::pcd ? pcd_point_count(start) : ply_point_count(start));
+    points = recognised.kind == FileKind::ply ? ply_point_count(start) : pcd_point_count(start);
   } else if (may_be_headerless(lower_case(name), reading) && !recognised.is_certain) {
-    check_point_limit(file.size() / PointLayout{reading.headerless_element, reading.fields.size()}.bytes());
+    points = file.size() / PointLayout{reading.headerless_element, reading.fields.size()}.bytes();
   } else {
     require(recognised.description.empty(), "it is {}, not a point cloud", recognised.description);
   }
+  if (points) check_point_limit(*points);
+  return points;
 }
 
 Bytes read_cloud(const Bytes& file, std::string_view name, const CloudReading& reading, Warnings& warnings) {

@@ -29,9 +29,11 @@ struct CloudReading {
 /// `scalar_Intensity`, or else the fourth.
 std::size_t intensity_column(std::span<const std::string> fields);
 
-/// Refuses a file by its size and its first bytes, so that one of gigabytes need not be read for that.
-/// @throws Error if it has too many points, or is certainly no cloud that can be read.
-void check_cloud_header(const FileView& file, std::string_view name, const CloudReading& reading);
+/// The most points that a file can have, if its size and its first bytes tell. So one of gigabytes need not
+/// be read to be planned or refused. @throws Error if it has too many points, or is certainly no cloud that
+/// can be read.
+std::optional<std::size_t> max_points_of(const FileView& file, std::string_view name,
+                                         const CloudReading& reading);
 
 /// `name` is the file's path. Its `.bin`, or its being a pipe, is what marks a headerless cloud.
 /// @throws Error if the file is no cloud that can be read, is damaged, or has too many points.

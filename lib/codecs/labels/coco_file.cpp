@@ -57,8 +57,8 @@ ondemand::object entry_of(JsonValue& value, const char* list) {
   return value.get_object().value();
 }
 
-CocoImage read_image(JsonValue entry) {
-  CocoImage image;
+LabelledImage read_image(JsonValue entry) {
+  LabelledImage image;
   std::string url;
   bool is_lvis = false;
   read_members(entry_of(entry, "images"), kEntryDepth, [&](std::string_view key, JsonValue& value) {
@@ -90,7 +90,7 @@ Category read_category(JsonValue entry) {
 }
 
 /// Returns whether `key` is one that annotations have.
-bool read_annotation_member(std::string_view key, JsonValue& value, CocoAnnotation& annotation) {
+bool read_annotation_member(std::string_view key, JsonValue& value, LabelledObject& annotation) {
   if (key == "segmentation") {
     annotation.outline.text = raw_text_of(value);
   } else if (key == "id") {
@@ -115,16 +115,16 @@ bool read_annotation_member(std::string_view key, JsonValue& value, CocoAnnotati
 
 /// What a document, or a piece of one, holds.
 struct Contents {
-  CocoFile coco;
+  LabelSet coco;
   bool one_image = false;
   bool has_annotations = false;
 };
 
 void read_annotations(ondemand::array list, Contents& contents) {
-  CocoFile& coco = contents.coco;
+  LabelSet& coco = contents.coco;
   contents.has_annotations = true;
   for (JsonValue entry : list) {
-    CocoAnnotation& annotation = coco.annotations.emplace_back();
+    LabelledObject& annotation = coco.annotations.emplace_back();
     annotation.outline.read = add_segmentation;
     bool has_label_studio_key = false;
     read_members(entry_of(entry, "annotations"), kEntryDepth, [&](std::string_view key, JsonValue& value) {
@@ -139,7 +139,7 @@ void read_annotations(ondemand::array list, Contents& contents) {
 }
 
 void read_dataset(ondemand::object top, Contents& contents) {
-  CocoFile& coco = contents.coco;
+  LabelSet& coco = contents.coco;
   read_members(top, 1, [&](std::string_view key, JsonValue& value) {
     require(key != "imagePath", "it is labelme's own JSON; convert the folder with labelme2coco");
     if (key == "image" && first_letter(value) == '{') {
@@ -197,7 +197,7 @@ Contents read_piece(const JsonPiece& piece) {
   text.reserve(size + kReadPadding);
   text.append(piece.opening).append(piece.text).append(piece.closing).append(kReadPadding, '\0');
   Contents contents = read_document({text.data(), size}, text.data());
-  for (CocoAnnotation& annotation : contents.coco.annotations) {
+  for (LabelledObject& annotation : contents.coco.annotations) {
     std::string_view& place = annotation.outline.text;
     if (!place.empty())
       place = piece.text.substr(place.data() - text.data() - piece.opening.size(), place.size());
@@ -206,7 +206,7 @@ Contents read_piece(const JsonPiece& piece) {
 }
 
 template <class Entry>
-std::vector<Entry> joined(std::vector<Contents>& parts, std::vector<Entry> CocoFile::*list) {
+std::vector<Entry> joined(std::vector<Contents>& parts, std::vector<Entry> LabelSet::*list) {
   std::vector<std::size_t> starts{0};
   for (const Contents& part : parts) starts.push_back(starts.back() + (part.coco.*list).size());
   std::vector<Entry> all(starts.back());
@@ -232,9 +232,9 @@ std::optional<Contents> read_pieces(std::span<const JsonPiece> pieces) {
     all.one_image |= part.one_image;
     all.has_annotations |= part.has_annotations;
   }
-  all.coco.images = joined(parts, &CocoFile::images);
-  all.coco.categories = joined(parts, &CocoFile::categories);
-  all.coco.annotations = joined(parts, &CocoFile::annotations);
+  all.coco.images = joined(parts, &LabelSet::images);
+  all.coco.categories = joined(parts, &LabelSet::categories);
+  all.coco.annotations = joined(parts, &LabelSet::annotations);
   return all;
 }
 
@@ -249,7 +249,7 @@ LabelId normalised_id(std::string text) {
   return text;
 }
 
-CocoFile read_coco(const Bytes& file, std::size_t piece_bytes) {
+LabelSet read_coco(const Bytes& file, std::size_t piece_bytes) {
   const std::string_view text = trimmed(without_bom(file.text()));
   if (!text.starts_with('{') && !text.starts_with('[')) {
     const std::string_view description = recognise(text).description;
@@ -257,12 +257,12 @@ CocoFile read_coco(const Bytes& file, std::size_t piece_bytes) {
   }
   std::optional<Contents> contents = read_pieces(cut_into_pieces(text, piece_bytes));
   if (!contents) contents = read_document(text, file.text().data());
-  CocoFile& coco = contents->coco;
+  LabelSet& coco = contents->coco;
   require(coco.has_image_table || contents->has_annotations,
           "it is not a COCO file: it has neither images nor annotations");
   coco.text = file;
   for (std::size_t index = 0; index < coco.annotations.size(); ++index) {
-    CocoAnnotation& annotation = coco.annotations[index];
+    LabelledObject& annotation = coco.annotations[index];
     if (annotation.id.empty()) annotation.id = std::to_string(index + 1);  // As pycocotools numbers results.
     if (contents->one_image) annotation.image = coco.images.front().id;
   }

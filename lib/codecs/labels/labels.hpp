@@ -7,6 +7,7 @@
 #include <string>
 
 #include "kernels/mask/shapes.hpp"
+#include "lib/common/bytes.hpp"
 #include "lib/common/warnings.hpp"
 
 namespace tensorprep {
@@ -40,6 +41,7 @@ struct Outline {
 
 struct LabelledObject {
   LabelId id;
+  LabelId image;
   LabelId category;
   Outline outline;
   std::optional<BoxCorners> box;
@@ -47,6 +49,24 @@ struct LabelledObject {
   bool has_score = false;
   bool is_crowd = false;
   bool repeats_an_id = false;  ///< An earlier object of its file has the same id.
+};
+
+struct LabelledImage {
+  LabelId id;
+  std::string file_name;
+  std::int64_t width = 0;  ///< 0 if absent or no whole number.
+  std::int64_t height = 0;
+
+  friend bool operator==(const LabelledImage&, const LabelledImage&) = default;
+};
+
+/// What the reader of a label format makes of one file.
+struct LabelSet {
+  Bytes text;                    ///< The objects' outlines lie within it.
+  bool has_image_table = false;  ///< A list of a model's results has none.
+  std::vector<LabelledImage> images;
+  std::vector<Category> categories;
+  std::vector<LabelledObject> annotations;
 };
 
 struct ObjectInImage {

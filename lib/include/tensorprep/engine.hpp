@@ -21,7 +21,9 @@ struct SampleResult {
 };
 
 struct Batch {
-  std::vector<Tensor> tensors;  ///< They are complete, on the GPU too. There are none if no sample succeeded.
+  /// They are complete, on the GPU too. There are none if no sample succeeded. The first column of a cloud's
+  /// "coords" is its index in `samples`.
+  std::vector<Tensor> tensors;
   std::vector<SampleResult> samples;
 };
 
@@ -32,7 +34,7 @@ struct EngineOptions {
   /// The bytes of host memory for samples that are being read and decoded. The tensors do not count. 0 means
   /// 2 GiB, or less if the process or its container is limited.
   std::uint64_t memory = 0;
-  /// It is called on the thread that calls `next`, once for each tensor, and before the samples are decoded.
+  /// It is called on the thread that calls `next`, for each tensor, and before the samples are decoded.
   /// So it is asked for as many rows as there could be, and the tensor may end up with fewer. Without it, the
   /// engine allocates.
   Allocator allocator = nullptr;
@@ -52,8 +54,8 @@ class Engine {
   Engine& operator=(const Engine&) = delete;
 
   /// Makes the next batch, in the source's order, and waits for it. A batch is short at the end of the
-  /// source, and before a sample whose rows have another shape. There is none after the last, or once `stop`
-  /// has been requested.
+  /// source, and before a sample whose header gives its rows another shape. There is none after the last, or
+  /// once `stop` has been requested.
   /// @throws DeviceError if the GPU fails, and whatever the source or the allocator throws. No sample is lost
   /// by that: the next call tries the same ones again.
   std::optional<Batch> next();

@@ -10,8 +10,8 @@
 namespace tensorprep {
 
 /// The bytes of one encoded file, wherever they are kept. The engine calls these on its own threads, and may
-/// read a range more than once. Both throw InputError if the bytes cannot be had, which fails only the
-/// samples that have this part.
+/// read a range more than once. An exception from either fails only the samples that have this
+/// part, unless it is a SystemError, which `Engine::next` throws on.
 class Part {
  public:
   virtual ~Part() = default;
@@ -26,6 +26,7 @@ class Part {
 std::shared_ptr<const Part> memory_part(std::span<const std::byte> bytes);
 
 /// A file, which is not touched until the engine gets to it. A pipe is read once and then kept in memory.
+/// The part fails if the file's size changes after that, so make a new one for each pass over files that may.
 std::shared_ptr<const Part> file_part(std::string path);
 
 class Labels;

@@ -238,7 +238,7 @@ std::unique_ptr<Task> ImageRecipe::plan(const Sample& sample, const Planning& pl
 
 }  // namespace
 
-std::shared_ptr<const Recipe> make_image_recipe(const ImageRecipeSettings& settings) {
+std::shared_ptr<Recipe> make_image_recipe(const ImageRecipeSettings& settings) {
   validate(settings.image);
   return std::make_shared<ImageRecipe>(settings);
 }

@@ -20,6 +20,6 @@ inline ImageReading reading_of(const ImageRecipeSettings& settings) {
 /// The recipe of `letterbox` and `normalize`: it decodes an image once, and renders a row for each of its
 /// regions.
 /// @throws SettingError
-std::shared_ptr<const Recipe> make_image_recipe(const ImageRecipeSettings& settings);
+std::shared_ptr<Recipe> make_image_recipe(const ImageRecipeSettings& settings);
 
 }  // namespace tensorprep

@@ -1,5 +1,6 @@
 #include "lib/recipes/voxel/voxel_recipe.hpp"
 
+#include <mutex>
 #include "kernels/voxel/voxelize.hpp"
 #include "lib/common/limits.hpp"
 #include "lib/recipes/voxel/cloud_checks.hpp"
@@ -45,6 +46,8 @@ class VoxelRecipe : public Recipe {
 
   VoxelRecipeSettings settings;
   VoxelPlan voxel_plan;
+  /// Held while a plan has to read a large cloud, for which no memory has been reserved yet.
+  mutable std::mutex counting_mutex;
 };
 
 class CloudTask : public Task {
@@ -57,12 +60,13 @@ class CloudTask : public Task {
         file_bytes_(checked_size_of(*content_)),
         defers_values_(planning.may_defer_values && plan_.slots() > 1) {
     require(sample.regions.empty(), "a point cloud has no regions");
-    // A smaller file is read about as quickly as it could be refused.
-    constexpr std::uint64_t kLargeFileBytes = std::uint64_t{64} << 20;
-    if (file_bytes_ > kLargeFileBytes)
-      check_cloud_header(FileView(*content_), name_, recipe.settings.reading);
-    // A compressed or text file does not say by its size how many rows it could give.
-    if (planning.needs_shapes) read_points();
+    if (file_bytes_ > planning.max_eager_bytes) {
+      const std::optional<std::size_t> points =
+          max_points_of(FileView(*content_), name_, recipe.settings.reading);
+      if (planning.needs_shapes) plan_rows(points);
+    } else if (planning.needs_shapes) {
+      read_points();
+    }
   }
 
   [[nodiscard]] std::uint64_t memory() const override {
@@ -72,7 +76,10 @@ class CloudTask : public Task {
   }
 
   void load() override {
-    if (result.arrays.empty()) read_points();
+    if (has_points_) return;
+    const std::size_t planned_rows = result.arrays.empty() ? SIZE_MAX : max_rows_;
+    read_points();
+    require(max_rows_ <= planned_rows, "it changed during the run");
   }
 
   void run() override {
@@ -132,6 +139,20 @@ class CloudTask : public Task {
   }
 
  private:
+  /// Gives the arrays the most rows that they could have, without keeping any points.
+  void plan_rows(std::optional<std::size_t> max_points) {
+    if (max_points && recipe_.bytes_of(plan_.max_rows(*max_points)) <= kMaxUncountedBytes) {
+      max_rows_ = plan_.max_rows(*max_points);
+      result.arrays = recipe_.arrays(max_rows_);
+      return;
+    }
+    const std::scoped_lock one_at_a_time(recipe_.counting_mutex);
+    read_points();
+    has_points_ = false;
+    values_ = {};
+    result.warnings.clear();
+  }
+
   void read_points() {
     const VoxelRecipeSettings& settings = recipe_.settings;
     values_ = read_cloud(read_whole(*content_), name_, settings.reading, result.warnings);
@@ -144,6 +165,7 @@ class CloudTask : public Task {
       max_rows_ = plan_.rows_of(group_points_cpu(cloud_, plan_).counts);
     check_result_limit(recipe_.bytes_of(max_rows_));
     result.arrays = recipe_.arrays(max_rows_);
+    has_points_ = true;
   }
 
   VoxelBuffers allocate(std::size_t rows, VoxelCounts& counts) {
@@ -182,6 +204,7 @@ class CloudTask : public Task {
   std::shared_ptr<const Part> content_;
   std::uint64_t file_bytes_;
   bool defers_values_;  // Voxels are mostly zeros, so they stay lists of points until they are written.
+  bool has_points_ = false;
   Bytes values_;
   CloudWork cloud_;
   std::size_t max_rows_ = 0;
@@ -194,9 +217,9 @@ std::unique_ptr<Task> VoxelRecipe::plan(const Sample& sample, const Planning& pl
 }  // namespace
 
 VoxelRecipeSettings for_shared_rows(VoxelRecipeSettings settings) {
-  require<SettingError>(
-      !settings.fits_range,
-      "`range` auto gives each cloud its own grid, so clouds cannot be stacked; write to a folder");
+  require<SettingError>(!settings.fits_range,
+                        "`range` auto gives each cloud its own grid, so clouds cannot be stacked; give a "
+                        "range, or give each its own output");
   if (settings.voxel.rows == VoxelRows::packed) settings.voxel.rows = VoxelRows::indexed;
   return settings;
 }
