@@ -24,7 +24,8 @@ void reserve_standard_streams() {
 }
 
 void with_threads(int threads, const std::function<void()>& body) {
-  if (threads == tbb::this_task_arena::max_concurrency()) return body();
+  // That is oneTBB's own default. Asking oneTBB would start it, which a run of one picture does not need.
+  if (threads == allowed_cores()) return body();
   const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
   tbb::task_arena(threads).execute(body);
 }

@@ -104,8 +104,8 @@ add_library(tensorprep_codecs STATIC
   text/text.cpp)
 target_link_libraries(tensorprep_codecs
   PUBLIC tensorprep_core FastFloat::fast_float nlohmann_json::nlohmann_json simdjson::simdjson PkgConfig::deflate
-  PRIVATE JPEG::JPEG PkgConfig::lzf PkgConfig::spng PkgConfig::stb PkgConfig::tiff PkgConfig::webp
-          ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  PRIVATE JPEG::JPEG PkgConfig::lzf PkgConfig::spng PkgConfig::stb ZLIB::ZLIB ${CMAKE_DL_LIBS})
+target_include_directories(tensorprep_codecs SYSTEM PRIVATE ${tiff_INCLUDE_DIRS} ${webp_INCLUDE_DIRS})
 
 # The engine, with the sources and recipes that it runs.
 add_library(tensorprep_engine STATIC
@@ -154,9 +154,7 @@ target_link_libraries(tensorprep PRIVATE tensorprep_codecs)
 # Modules lie at the same place relative to the program and the library, in the build tree and once installed.
 file(RELATIVE_PATH module_folder "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/tensorprep")
 set_source_files_properties(files/module.cpp PROPERTIES COMPILE_DEFINITIONS "TENSORPREP_MODULE_FOLDER=\"${module_folder}\"")
-if(TENSORPREP_MODULES)
-  add_subdirectory(modules)
-endif()
+add_subdirectory(modules)
 set_target_properties(tensorprep PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${module_folder}/..")
 if(NOT TENSORPREP_PROGRAM)
   return()

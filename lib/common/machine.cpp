@@ -46,11 +46,15 @@ std::optional<std::int64_t> quota_in_cores(const fs::path& group) {
 
 }  // namespace
 
-int usable_cores() {
+int allowed_cores() {
   cpu_set_t allowed;
-  std::int64_t cores = ::sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                           ? CPU_COUNT(&allowed)
-                           : std::thread::hardware_concurrency();
+  return ::sched_getaffinity(0, sizeof allowed, &allowed) == 0
+             ? CPU_COUNT(&allowed)
+             : static_cast<int>(std::thread::hardware_concurrency());
+}
+
+int usable_cores() {
+  std::int64_t cores = allowed_cores();
   for_each_control_group(
       "cpu", [&](const fs::path& group) { cores = std::min(cores, quota_in_cores(group).value_or(cores)); });
   return static_cast<int>(cores);

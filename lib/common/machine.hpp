@@ -7,6 +7,9 @@
 
 namespace tensorprep {
 
+/// The cores that the process may be scheduled on, whatever its quota.
+int allowed_cores();
+
 /// The cores that the process may run on, or fewer if a control group's CPU quota pays for fewer.
 int usable_cores();
 

@@ -16,6 +16,7 @@ Workers::~Workers() {
 }
 
 void Workers::for_each(std::size_t count, const std::function<void(std::size_t)>& body) {
+  if (count == 1 && may_borrow_caller_) return body(0);
   start_threads(std::min(count, max_threads_));
   std::unique_lock lock(mutex_);
   body_ = &body;

@@ -13,7 +13,10 @@ namespace tensorprep {
 /// needed.
 class Workers {
  public:
-  explicit Workers(int max_threads) : max_threads_(max_threads) {}
+  /// With `may_borrow_caller`, a single call runs on the caller's thread, which spares a short run the start
+  /// of one.
+  Workers(int max_threads, bool may_borrow_caller)
+      : max_threads_(max_threads), may_borrow_caller_(may_borrow_caller) {}
   ~Workers();
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
@@ -27,6 +30,7 @@ class Workers {
   void serve();
 
   std::size_t max_threads_;
+  bool may_borrow_caller_;
   std::mutex mutex_;
   std::condition_variable work_arrived_;
   std::condition_variable work_done_;

@@ -1,5 +1,15 @@
+# ARGN are the libraries that it links.
+function(tensorprep_module name source)
+  add_library(tensorprep_${name} MODULE ${source})
+  target_link_libraries(tensorprep_${name} PRIVATE ${ARGN})
+  set_target_properties(tensorprep_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
+    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${module_folder}")
+  add_dependencies(tensorprep_codecs tensorprep_${name})
+  install(TARGETS tensorprep_${name} DESTINATION "${CMAKE_INSTALL_LIBDIR}/tensorprep")
+endfunction()
+
 # The libraries are found one by one: their own packages would bring in every part of PCL.
-function(tensorprep_module name reads header suffixes)
+function(tensorprep_optional_module name reads header suffixes)
   find_path(TENSORPREP_${name}_INCLUDE "${header}" PATH_SUFFIXES ${suffixes})
   set(libraries "")
   foreach(library IN LISTS ARGN)
@@ -10,13 +20,15 @@ function(tensorprep_module name reads header suffixes)
     message(STATUS "tensorprep: no ${name} module, so no ${reads} input")
     return()
   endif()
-  add_library(tensorprep_${name} MODULE ${name}.cpp)
+  tensorprep_module(${name} ${name}.cpp ${libraries})
   target_include_directories(tensorprep_${name} PRIVATE "${PROJECT_SOURCE_DIR}")
   target_include_directories(tensorprep_${name} SYSTEM PRIVATE "${TENSORPREP_${name}_INCLUDE}")
-  target_link_libraries(tensorprep_${name} PRIVATE ${libraries})
-  set_target_properties(tensorprep_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
-    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${module_folder}")
-  install(TARGETS tensorprep_${name} DESTINATION "${CMAKE_INSTALL_LIBDIR}/tensorprep")
 endfunction()
 
-tensorprep_module(pcl PLY pcl/io/ply/ply_parser.h "pcl-1.15;pcl-1.14;pcl-1.13;pcl-1.12" pcl_io_ply)
+foreach(name tiff webp)
+  tensorprep_module(${name} only_links.cpp PkgConfig::${name})
+  target_link_options(tensorprep_${name} PRIVATE LINKER:--no-as-needed)
+endforeach()
+if(TENSORPREP_MODULES)
+  tensorprep_optional_module(pcl PLY pcl/io/ply/ply_parser.h "pcl-1.15;pcl-1.14;pcl-1.13;pcl-1.12" pcl_io_ply)
+endif()

@@ -21,8 +21,12 @@ Run::Run(Job& job, std::string command, const RunOptions& options, RunObserver& 
       observer_(observer),
       destination_(resolve_destination(options, job.output_defaults())),
       devices_(options.device, options.dry_run),
-      pipeline_({options.threads, options.memory, options.strict, options.dry_run,
-                 [&observer] { return observer.should_stop(); }},
+      pipeline_({.threads = options.threads,
+                 .memory = options.memory,
+                 .strict = options.strict,
+                 .dry_run = options.dry_run,
+                 .should_stop = [&observer] { return observer.should_stop(); },
+                 .may_borrow_caller = true},
                 devices_) {}
 
 RunSummary Run::execute() {

@@ -93,7 +93,8 @@ class FolderSink : public FileSink {
           failed_record(context_.listing.items[outcome.index], outcome.error, outcome.result.warnings);
     if (context_.options.dry_run) return;
     if (!outcome.error.empty())
-      return append_failure(outcome, earlier_paths(outcome), outcome.receipt.record);
+      return ledger_.append(outcome.index - context_.range.begin, "",
+                            held_files_field(earlier_paths(outcome)), outcome.receipt.record);
     std::vector<std::uint64_t> sizes;
     sizes.reserve(outcome.receipt.written.size());
     for (const auto& [path, bytes] : outcome.receipt.written) sizes.push_back(bytes);
@@ -177,17 +178,12 @@ class FolderSink : public FileSink {
     std::vector<std::string> held = earlier_paths(outcome);
     for (std::size_t file = held.size(); file < outcome.receipt.written.size(); ++file)
       held.push_back(outcome.receipt.written[file].first.substr(folder_.size()));
-    append_failure(
-        outcome, held,
-        failed_record(context_.listing.items[outcome.index], "the run was stopped while it was written", {}));
-    ledger_.flush();
+    ledger_.announce(outcome.index - context_.range.begin, held_files_field(held));
   }
 
-  void append_failure(const Outcome& outcome, std::vector<std::string> held_paths,
-                      const std::string& record) {
-    for (std::string& path : held_paths) path = to_hex(path);
-    ledger_.append(outcome.index - context_.range.begin, "", fmt::to_string(fmt::join(held_paths, ",")),
-                   record);
+  static std::string held_files_field(std::vector<std::string> paths) {
+    for (std::string& path : paths) path = to_hex(path);
+    return fmt::to_string(fmt::join(paths, ","));
   }
 
   /// The files numbered on from the result's, which would pass for part of it. A kill may have left gaps

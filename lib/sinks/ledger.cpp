@@ -16,6 +16,9 @@ namespace {
 
 constexpr std::size_t kJournalBufferBytes = std::size_t{1} << 20;
 
+/// The error in the record of `Ledger::announce`.
+constexpr std::string_view kAnnouncement = "the run was stopped while it was written";
+
 std::string shards_mark_path(const std::string& folder) { return state_folder(folder) + "shards"; }
 
 void remove_ledger_file(const LedgerFile& file) {
@@ -226,7 +229,8 @@ void Ledger::start_journal() {
   journal_path_ = next_journal_path(run_.scope);
   owner_ = {fmt::format("{}.{}", run_.scope, last_journal_), run_.folder,
             status_of(run_.folder).value_or(FileStatus{}).identity};
-  journal_ = Descriptor(::open(journal_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  journal_ =
+      Descriptor(::open(journal_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666));
   if (!journal_) fail_writing(journal_path_);
   const std::string lock_path = run_lock_path(journal_path_);
   alive_ = Descriptor(::open(lock_path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666));
@@ -235,23 +239,30 @@ void Ledger::start_journal() {
   for (std::size_t index = 0; index < run_.items.size(); ++index) {
     const Item& item = run_.items[index];
     if (!known_->line_of(index).empty() || item.name.empty()) continue;
-    add_line(kClaimStamp, kNothingWritten, claim_record(item, item.name + run_.first_suffix));
+    add_line(unwritten_, kClaimStamp, kNothingWritten, claim_record(item, item.name + run_.first_suffix));
     ++claims_;
     if (unwritten_.size() > kJournalBufferBytes) flush();
   }
   flush();
 }
 
-void Ledger::add_line(std::string_view stamp, std::string_view files, std::string_view record) {
+void Ledger::add_line(std::string& text, std::string_view stamp, std::string_view files,
+                      std::string_view record) const {
   const std::string_view base = run_.kind == RunClaim::Kind::merge ? "" : std::string_view(run_.base);
-  for (const std::string_view field : {stamp, files, base}) unwritten_.append(field).push_back('\t');
-  unwritten_.append(record).push_back('\n');
+  for (const std::string_view field : {stamp, files, base}) text.append(field).push_back('\t');
+  text.append(record).push_back('\n');
+}
+
+void Ledger::announce(std::size_t item, std::string_view files) const {
+  std::string line;
+  add_line(line, "", files, failed_record(run_.items[item], kAnnouncement, {}));
+  write_all(journal_.get(), line, journal_path_);
 }
 
 void Ledger::append(std::size_t item, std::string_view stamp, std::string_view files,
                     std::string_view record) {
   const std::scoped_lock lock(journal_mutex_);
-  add_line(stamp, files, record);
+  add_line(unwritten_, stamp, files, record);
   appended_.push_back(item);
 }
 
@@ -298,7 +309,11 @@ void Ledger::close(bool write_manifest) {
   require<SystemError>(status_of(journal_path_).has_value(), "{} was removed during the run", journal_path_);
   files_.push_back({journal_path_, run_.scope, 1, false, {}, MappedFile(journal_path_)});
   std::size_t line_number = 0;
+  const std::string blank_announcement = failed_record({}, kAnnouncement, {});
+  const std::string announcement_end = blank_announcement.substr(blank_announcement.find(kAnnouncement));
   files_.back().for_each_line([&](std::string_view line) {
+    if (line.ends_with(announcement_end))
+      return;  // It is not in `appended_`, and its item's own line follows.
     if (line_number >= claims_) known_->set(appended_.at(line_number - claims_), line);
     ++line_number;
   });

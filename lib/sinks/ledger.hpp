@@ -29,6 +29,11 @@ class Ledger {
   void append(std::size_t item, std::string_view stamp, std::string_view files, std::string_view record);
   void flush();
 
+  /// Records at once that the item has failed while holding `files`, as in `LedgerLine`. That stands only if
+  /// the run is killed before the item's own line. It is safe on any thread, and takes no lock, since it may
+  /// come for every item.
+  void announce(std::size_t item, std::string_view files) const;
+
   /// Folds all that is known into the state and, if asked, the manifest.
   void close(bool write_manifest);
 
@@ -42,7 +47,8 @@ class Ledger {
   void start_journal();
   void mark_shards_as_checked() const;
   std::string next_journal_path(std::string_view scope);
-  void add_line(std::string_view stamp, std::string_view files, std::string_view record);
+  void add_line(std::string& text, std::string_view stamp, std::string_view files,
+                std::string_view record) const;
   [[nodiscard]] bool are_shards_checked() const;
   [[nodiscard]] std::vector<LedgerFile> list_files() const;
   [[nodiscard]] std::vector<LedgerFile> files_to_read(std::vector<LedgerFile> files) const;

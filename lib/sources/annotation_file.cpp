@@ -95,6 +95,8 @@ void mark_repeated_ids(AnnotationFile& file) {
   }
 }
 
+void take_checksum(AnnotationFile& file) { file.stamp.checksum = checksum_of(file.labels.text.text()); }
+
 }  // namespace
 
 LabelSet read_label_set(const std::string& path) { return read_coco(read_file(path, kMaxJsonBytes)); }
@@ -102,7 +104,6 @@ LabelSet read_label_set(const std::string& path) { return read_coco(read_file(pa
 AnnotationFile read_annotation_file(const std::string& path, const LabelSet* dataset) {
   AnnotationFile file{.stamp = InputStamp::of_file(path)};
   LabelSet& labels = file.labels = read_label_set(path);
-  file.stamp.checksum = checksum_of(labels.text.text());
   if (!labels.has_image_table && dataset != nullptr) {
     labels.images = dataset->images;
     if (labels.categories.empty()) labels.categories = dataset->categories;
@@ -111,7 +112,7 @@ AnnotationFile read_annotation_file(const std::string& path, const LabelSet* dat
   }
   check_categories(labels);
   drop_repeated_images(labels, file.warnings);
-  constexpr std::array kIndependentSteps{sort_to_images, mark_repeated_ids};
+  constexpr std::array kIndependentSteps{sort_to_images, mark_repeated_ids, take_checksum};
   for_each_index(kIndependentSteps.size(), [&](std::size_t step) { kIndependentSteps[step](file); });
   require(!labels.images.empty(), "it lists no images");
   constexpr std::size_t kLongestEmpty = 6;  // As in "[[ ]]" or "null".

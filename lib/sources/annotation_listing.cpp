@@ -1,6 +1,7 @@
 #include "lib/sources/annotation_listing.hpp"
 
 #include <atomic>
+#include <unordered_set>
 #include <utility>
 
 #include "lib/common/parallel.hpp"
@@ -28,8 +29,10 @@ Item item_of(const std::string& input, const LabelledImage& image, bool names_by
 }
 
 CategoryCensus census_of(const std::string& path, const LabelSet& labels) {
+  std::unordered_set<std::string_view> used;
+  for (const LabelledObject& annotation : labels.annotations) used.insert(annotation.category);
   CategoryCensus census{path, labels.categories};
-  for (const LabelledObject& annotation : labels.annotations) census.used.insert(annotation.category);
+  for (const std::string_view id : used) census.used.emplace(id);
   return census;
 }
 

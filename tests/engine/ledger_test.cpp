@@ -74,6 +74,21 @@ TEST_F(Ledgers, AKilledRunKeepsItsWholeLinesAndLosesATornOne) {
   EXPECT_FALSE(std::filesystem::exists(journal));
 }
 
+TEST_F(Ledgers, AnAnnouncementStandsOnlyUntilItsItemsOwnLine) {
+  const auto announced_and_finished = [&](std::initializer_list<std::size_t> finished, bool ends) {
+    Ledger ledger = open(items);
+    for (const std::size_t item : {1, 0}) ledger.announce(item, "");
+    for (const std::size_t item : finished) finish(ledger, items, item, "done");
+    if (ends) ledger.close(true);
+  };
+  announced_and_finished({0}, false);
+  EXPECT_EQ(open(items).earlier(0).stamp, "done");
+  EXPECT_THAT(std::string(open(items).earlier(1).record), HasSubstr("stopped while it was written"));
+  announced_and_finished({0, 1}, true);
+  EXPECT_THAT(inputs_in_manifest(), testing::ElementsAre("a.jpg", "b.jpg"));
+  EXPECT_EQ(open(items).earlier(1).stamp, "done");
+}
+
 TEST_F(Ledgers, OverlappingRunsAddUp) {
   const auto run = [&](std::size_t item) {
     const std::span own = std::span(items).subspan(item, 1);

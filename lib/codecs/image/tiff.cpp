@@ -21,12 +21,12 @@ using LibtiffMessage = std::array<char, 1024>;
 class RgbaReader {
  public:
   explicit RgbaReader(const TiffDecoder& decoder) : decoder_(decoder) {
-    is_open_ = TIFFRGBAImageOK(decoder.handle(), refusal_.data()) != 0 &&
-               TIFFRGBAImageBegin(&image_, decoder.handle(), 1, refusal_.data()) != 0;
+    is_open_ = LIBTIFF(TIFFRGBAImageOK)(decoder.handle(), refusal_.data()) != 0 &&
+               LIBTIFF(TIFFRGBAImageBegin)(&image_, decoder.handle(), 1, refusal_.data()) != 0;
     image_.orientation = image_.req_orientation = ORIENTATION_TOPLEFT;
   }
   ~RgbaReader() {
-    if (is_open_) TIFFRGBAImageEnd(&image_);
+    if (is_open_) LIBTIFF(TIFFRGBAImageEnd)(&image_);
   }
   RgbaReader(const RgbaReader&) = delete;
   RgbaReader& operator=(const RgbaReader&) = delete;
@@ -44,7 +44,7 @@ class RgbaReader {
     for (std::size_t top = 0; top < layout.height; top += layout.block_height) {
       const std::size_t rows = std::min(layout.block_height, layout.height - top);
       image_.row_offset = static_cast<int>(top);
-      decoder_.check(TIFFRGBAImageGet(&image_, rgba.data(), layout.width, rows) != 0);
+      decoder_.check(LIBTIFF(TIFFRGBAImageGet)(&image_, rgba.data(), layout.width, rows) != 0);
       for (std::size_t y = 0; y < rows; ++y) {
         const std::span<std::uint32_t> row = rgba.subspan(y * layout.width, layout.width);
         for (std::size_t left = 0; mirrors_tiles && left < row.size(); left += layout.block_width)
@@ -79,7 +79,7 @@ void refuse_unread_features(const TiffLayout& layout) {
   require(layout.bits <= 16 && !is_float,
           "it is a TIFF of {}-bit samples{}; whole numbers of at most 16 bits are read", layout.bits,
           is_float ? " in floating point" : "");
-  require(TIFFIsCODECConfigured(layout.compression) != 0,
+  require(LIBTIFF(TIFFIsCODECConfigured)(layout.compression) != 0,
           "it is a TIFF of compression {}, which this libtiff cannot decode", layout.compression);
 }
 

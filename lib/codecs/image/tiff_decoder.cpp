@@ -29,12 +29,12 @@ TiffDecoder::TiffDecoder(const Bytes& file, const ImageReading& reading) : file_
 }
 
 void TiffDecoder::open(std::int64_t max_allocation) {
-  const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(TIFFOpenOptionsAlloc(),
-                                                                                 TIFFOpenOptionsFree);
+  const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
+      LIBTIFF(TIFFOpenOptionsAlloc)(), LIBTIFF(TIFFOpenOptionsFree));
   if (options == nullptr) throw std::bad_alloc();
-  TIFFOpenOptionsSetErrorHandlerExtR(options.get(), on_error, this);
-  TIFFOpenOptionsSetWarningHandlerExtR(options.get(), on_warning, this);
-  TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(), max_allocation);
+  LIBTIFF(TIFFOpenOptionsSetErrorHandlerExtR)(options.get(), on_error, this);
+  LIBTIFF(TIFFOpenOptionsSetWarningHandlerExtR)(options.get(), on_warning, this);
+  LIBTIFF(TIFFOpenOptionsSetMaxSingleMemAlloc)(options.get(), max_allocation);
   static constexpr auto kSelf = [](thandle_t self) -> TiffDecoder& {
     return *static_cast<TiffDecoder*>(self);
   };
@@ -57,7 +57,8 @@ void TiffDecoder::open(std::int64_t max_allocation) {
     *size = kSelf(self).file_.size();
     return 1;
   };
-  tiff_.reset(TIFFClientOpenExt(
+  tiff_.get_deleter() = LIBTIFF(TIFFClose);
+  tiff_.reset(LIBTIFF(TIFFClientOpenExt)(
       "TIFF", "r", this, read, [](thandle_t, void*, tmsize_t) -> tmsize_t { return -1; }, seek,
       [](thandle_t) { return 0; }, [](thandle_t self) -> toff_t { return kSelf(self).file_.size(); }, map,
       [](thandle_t, void*, toff_t) {}, options.get()));
@@ -65,17 +66,17 @@ void TiffDecoder::open(std::int64_t max_allocation) {
 
 void TiffDecoder::read_layout() {
   const auto short_tag = [&](std::uint32_t tag, std::uint16_t absent = 0) -> int {
-    TIFFGetFieldDefaulted(handle(), tag, &absent);
+    LIBTIFF(TIFFGetFieldDefaulted)(handle(), tag, &absent);
     return absent;
   };
   const auto long_tag = [&](std::uint32_t tag) -> std::size_t {
     std::uint32_t value = 0;
-    TIFFGetFieldDefaulted(handle(), tag, &value);
+    LIBTIFF(TIFFGetFieldDefaulted)(handle(), tag, &value);
     return value;
   };
   layout_.width = long_tag(TIFFTAG_IMAGEWIDTH);
   layout_.height = long_tag(TIFFTAG_IMAGELENGTH);
-  layout_.is_tiled = TIFFIsTiled(handle()) != 0;
+  layout_.is_tiled = LIBTIFF(TIFFIsTiled)(handle()) != 0;
   layout_.block_width = layout_.is_tiled ? long_tag(TIFFTAG_TILEWIDTH) : layout_.width;
   layout_.block_height = layout_.is_tiled ? long_tag(TIFFTAG_TILELENGTH)
                                           : std::min(long_tag(TIFFTAG_ROWSPERSTRIP), layout_.height);
@@ -88,7 +89,7 @@ void TiffDecoder::read_layout() {
   layout_.fill_order = short_tag(TIFFTAG_FILLORDER);
   std::uint16_t extras = 0;
   const std::uint16_t* kinds = nullptr;
-  if (TIFFGetField(handle(), TIFFTAG_EXTRASAMPLES, &extras, &kinds) != 0 && kinds != nullptr)
+  if (LIBTIFF(TIFFGetField)(handle(), TIFFTAG_EXTRASAMPLES, &extras, &kinds) != 0 && kinds != nullptr)
     layout_.extra_samples.assign(kinds, kinds + extras);
 }
 
@@ -101,10 +102,11 @@ void TiffDecoder::check(bool succeeded) const {
 std::size_t TiffDecoder::count_pages() {
   constexpr int kMaxCounted = 1000;
   std::size_t pages = 1;
-  for (int read = 1;
-       read < kMaxCounted && TIFFLastDirectory(handle()) == 0 && TIFFReadDirectory(handle()) != 0; ++read) {
+  for (int read = 1; read < kMaxCounted && LIBTIFF(TIFFLastDirectory)(handle()) == 0 &&
+                     LIBTIFF(TIFFReadDirectory)(handle()) != 0;
+       ++read) {
     std::uint32_t kind = 0;
-    TIFFGetField(handle(), TIFFTAG_SUBFILETYPE, &kind);
+    LIBTIFF(TIFFGetField)(handle(), TIFFTAG_SUBFILETYPE, &kind);
     if ((kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0) ++pages;
   }
   return pages;

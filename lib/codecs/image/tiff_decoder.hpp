@@ -7,6 +7,9 @@
 #include <string>
 
 #include "lib/codecs/image/image_file.hpp"
+#include "lib/files/module.hpp"
+
+#define LIBTIFF(function) TENSORPREP_FROM_MODULE("tiff", "TIFF", function)
 
 namespace tensorprep {
 
@@ -55,7 +58,7 @@ class TiffDecoder {
   Bytes file_;
   std::uint64_t position_ = 0;
   std::string first_fault_;
-  std::unique_ptr<TIFF, decltype(&TIFFClose)> tiff_{nullptr, TIFFClose};
+  std::unique_ptr<TIFF, decltype(&TIFFClose)> tiff_{nullptr, nullptr};
   TiffLayout layout_;
 };
 

@@ -44,8 +44,8 @@ Palette palette_of(const TiffDecoder& decoder) {
   const int max = (1 << std::min(layout.bits, 8)) - 1;
   std::array<const std::uint16_t*, 3> curves{};
   const bool has_colours = layout.photometric == PHOTOMETRIC_PALETTE;
-  require(!has_colours ||
-              TIFFGetField(decoder.handle(), TIFFTAG_COLORMAP, curves.data(), &curves[1], &curves[2]) != 0,
+  require(!has_colours || LIBTIFF(TIFFGetField)(decoder.handle(), TIFFTAG_COLORMAP, curves.data(), &curves[1],
+                                                &curves[2]) != 0,
           "it is a TIFF of palette indices without a palette");
   Palette palette{};
   for (int index = 0; index <= max; ++index) {
@@ -64,8 +64,8 @@ class SampleReader {
         layout_(decoder.layout()),
         conversion_(conversion_of(layout_)),
         palette_(conversion_ == Conversion::palette ? palette_of(decoder) : Palette{}),
-        row_bytes_(layout_.is_tiled ? TIFFTileRowSize(decoder.handle())
-                                    : TIFFScanlineSize(decoder.handle())) {
+        row_bytes_(layout_.is_tiled ? LIBTIFF(TIFFTileRowSize)(decoder.handle())
+                                    : LIBTIFF(TIFFScanlineSize)(decoder.handle())) {
     const std::size_t used = samples_used_by(conversion_);
     channels_.assign(used, std::vector<std::uint8_t>(layout_.block_width));
     decoder.check(8 * row_bytes_ >=
@@ -83,8 +83,10 @@ class SampleReader {
       const auto room = static_cast<tmsize_t>(block.size());
       const tmsize_t got =
           layout_.is_tiled
-              ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, left, top, 0, plane), block.data(), room)
-              : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, top, plane), block.data(), room);
+              ? LIBTIFF(TIFFReadEncodedTile)(tiff, LIBTIFF(TIFFComputeTile)(tiff, left, top, 0, plane),
+                                             block.data(), room)
+              : LIBTIFF(TIFFReadEncodedStrip)(tiff, LIBTIFF(TIFFComputeStrip)(tiff, top, plane), block.data(),
+                                              room);
       decoder_.check(got >= static_cast<tmsize_t>(rows * row_bytes_));
     }
     for (std::size_t y = 0; y < rows; ++y) {

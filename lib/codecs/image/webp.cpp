@@ -2,6 +2,9 @@
 
 #include "lib/codecs/image/codecs.hpp"
 #include "lib/codecs/image/exif.hpp"
+#include "lib/files/module.hpp"
+
+#define LIBWEBP(function) TENSORPREP_FROM_MODULE("webp", "WebP", function)
 
 namespace tensorprep {
 namespace {
@@ -33,7 +36,9 @@ ImageHeader read_header(const FileView& file, const ImageReading& reading) {
   const Bytes start = file.start();
   require(length(start) <= file.size(), "the WebP stream ends early: the file is truncated");
   WebPBitstreamFeatures features{};
-  require(WebPGetFeatures(start.data(), start.size(), &features) == VP8_STATUS_OK,
+  // This is what the header's inline WebPGetFeatures calls.
+  require(LIBWEBP(WebPGetFeaturesInternal)(start.data(), start.size(), &features, WEBP_DECODER_ABI_VERSION) ==
+              VP8_STATUS_OK,
           "the WebP stream is damaged");
   require(features.has_animation == 0,
           "it is an animated WebP, which tensorprep does not read; save a frame as PNG");
@@ -50,8 +55,8 @@ ImageHeader read_header(const FileView& file, const ImageReading& reading) {
 Bytes decode(const Bytes& file, const ImageHeader& header, const ImageReading& /*reading*/,
              Warnings& /*warnings*/) {
   Bytes pixels = allocate_pixels(header);
-  require(WebPDecodeRGBInto(file.data(), file.size(), pixels.data(), pixels.size(),
-                            3 * header.stored.width) != nullptr,
+  require(LIBWEBP(WebPDecodeRGBInto)(file.data(), file.size(), pixels.data(), pixels.size(),
+                                     3 * header.stored.width) != nullptr,
           "the WebP stream is damaged");
   return pixels;
 }
