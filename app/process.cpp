@@ -40,8 +40,8 @@ void tune_allocator(std::uint64_t budget, int threads) {
   // not.
   constexpr std::uint64_t kLimitPerArena = std::uint64_t{512} << 20;
   if (const std::optional<std::uint64_t> limit = address_space_limit())
-    mallopt(M_ARENA_MAX,
-            static_cast<int>(std::clamp<std::uint64_t>(*limit / kLimitPerArena, 1, 4 * threads)));
+    mallopt(M_ARENA_MAX, static_cast<int>(std::clamp<std::uint64_t>(*limit / kLimitPerArena, 1,
+                                                                    std::uint64_t{4} * threads)));
 }
 
 }  // namespace tensorprep

@@ -178,7 +178,7 @@ class Engine::State {
     };
     // Even shares give a GPU the fewest launches. On the CPU, single samples keep every thread busy to the
     // end.
-    const std::size_t even_share = ceil_div<std::size_t>(count, pipeline_.options.threads);
+    const auto even_share = ceil_div<std::size_t>(count, pipeline_.options.threads);
     const std::unique_ptr<Source> source = list_source(std::move(samples));
     pipeline_.run({.source = *source,
                    .plan = take_task,

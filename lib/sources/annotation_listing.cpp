@@ -86,7 +86,8 @@ void AnnotationListing::survey(std::vector<Item>& inputs) {
     file.objects = labels.annotations.size();
     censuses_[index] = census_of(file.path, labels);
     const bool is_pipe = file.stamp.size_and_time.empty();
-    if (index == 0 || is_pipe || (kept_bytes += file.memory) <= max_kept) file.kept = content;
+    const bool fits = kept_bytes.fetch_add(file.memory) + file.memory <= max_kept;
+    if (index == 0 || is_pipe || fits) file.kept = content;
   };
   // Files are read side by side, in groups that fit the budget.
   for (std::size_t first = 0, end = 0; first < inputs.size(); first = end) {

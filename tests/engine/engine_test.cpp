@@ -243,9 +243,9 @@ TEST_P(Engines, ACloudPastTheBudgetIsNotReadWhileItsBatchIsPlanned) {
 }
 
 TEST_P(Engines, WhateverAPartThrowsFailsItsSampleAlone) {
-  const auto throwing = [](auto exception) {
-    return Sample{"", std::make_shared<WatchedPart>(
-                          9, [=](std::size_t /*bytes*/) { throw decltype(exception)(exception); })};
+  const auto throwing = []<class Exception>(const Exception& exception) {
+    return Sample{
+        "", std::make_shared<WatchedPart>(9, [=](std::size_t /*bytes*/) { throw Exception(exception); })};
   };
   const Batch batch = run({throwing(std::runtime_error("HTTP 404")), throwing(InputError("")),
                            throwing(std::bad_alloc()), numbered_pictures(1)[0]},

@@ -16,14 +16,14 @@ using testing::ThrowsMessage;
 
 std::string header_with(const std::string& settings) { return manifest_header("letterbox", Json{settings}); }
 
-const std::string kHeader = header_with(R"({"size":"64x64","dtype":"f16"})");
+std::string usual_header() { return header_with(R"({"size":"64x64","dtype":"f16"})"); }
 
 class Ledgers : public testing::Test {
  protected:
   Ledgers() { std::filesystem::create_directories(folder); }
   ~Ledgers() override { std::filesystem::remove_all(folder); }
 
-  [[nodiscard]] Ledger open(std::span<const Item> run_items, const std::string& header = kHeader,
+  [[nodiscard]] Ledger open(std::span<const Item> run_items, const std::string& header = usual_header(),
                             bool overwrite = false) const {
     return {{folder, std::string(kWholeScope), header, run_items, ".npy", overwrite}, [](const Warning&) {}};
   }

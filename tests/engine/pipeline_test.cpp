@@ -53,13 +53,18 @@ class HungryTask : public Task {
   std::uint64_t bytes_;
 };
 
-class Pipelines : public testing::Test, public Sink {
- protected:
+struct IndexSink : Sink {
   void commit(Outcome& outcome) override {
     committed.push_back(outcome.index);
     if (!outcome.error.empty()) failed.push_back(outcome.index);
   }
 
+  std::vector<std::size_t> committed;
+  std::vector<std::size_t> failed;
+};
+
+class Pipelines : public testing::Test {
+ protected:
   /// One sample for each size. A size of 0 stands for a machine that fails.
   void run(const std::vector<std::uint64_t>& sizes, bool stop_at_failure = false) {
     DevicePicker devices({DeviceChoice::Kind::cpu}, false);
@@ -68,7 +73,7 @@ class Pipelines : public testing::Test, public Sink {
       require<SystemError>(sizes[index] != 0, "the disk is full");
       return std::make_unique<HungryTask>(heap, sizes[index]);
     };
-    Pipeline({kThreads, kBudget}, devices).run({*source, plan, *this, 0, stop_at_failure});
+    Pipeline({kThreads, kBudget}, devices).run({*source, plan, sink, 0, stop_at_failure});
   }
 
   static std::vector<std::size_t> first(std::size_t count) {
@@ -78,8 +83,7 @@ class Pipelines : public testing::Test, public Sink {
   }
 
   Heap heap;
-  std::vector<std::size_t> committed;
-  std::vector<std::size_t> failed;
+  IndexSink sink;
 };
 
 TEST_F(Pipelines, TheBudgetIsPassedByOneSampleAtMost) {
@@ -88,7 +92,7 @@ TEST_F(Pipelines, TheBudgetIsPassedByOneSampleAtMost) {
   for (std::uint64_t& bytes : sizes) bytes = random.pick({1, 300, 600, 1500});
   run(sizes);
   EXPECT_LE(heap.peak, kBudget + 1500);
-  EXPECT_EQ(committed, first(400));
+  EXPECT_EQ(sink.committed, first(400));
 }
 
 TEST_F(Pipelines, ASampleIsBlamedForMemoryOnlyIfItFailsAlone) {
@@ -96,8 +100,8 @@ TEST_F(Pipelines, ASampleIsBlamedForMemoryOnlyIfItFailsAlone) {
   std::vector<std::uint64_t> sizes(300, 100);
   sizes[123] = 151;
   run(sizes);
-  EXPECT_THAT(failed, testing::ElementsAre(123));
-  EXPECT_EQ(committed, first(300));
+  EXPECT_THAT(sink.failed, testing::ElementsAre(123));
+  EXPECT_EQ(sink.committed, first(300));
 }
 
 TEST_F(Pipelines, AFailureThatStopsTheRunComesAfterAllEarlierSamples) {
@@ -105,18 +109,18 @@ TEST_F(Pipelines, AFailureThatStopsTheRunComesAfterAllEarlierSamples) {
   std::vector<std::uint64_t> sizes(3000, 1);
   sizes[70] = sizes[75] = 901;
   run(sizes, true);
-  EXPECT_THAT(failed, testing::ElementsAre(70));
-  EXPECT_LT(committed.size(), sizes.size());
-  committed.resize(71);
-  EXPECT_EQ(committed, first(71));
+  EXPECT_THAT(sink.failed, testing::ElementsAre(70));
+  EXPECT_LT(sink.committed.size(), sizes.size());
+  sink.committed.resize(71);
+  EXPECT_EQ(sink.committed, first(71));
 }
 
 TEST_F(Pipelines, AFaultOfTheMachineEndsTheRunAndBlamesNoSample) {
   std::vector<std::uint64_t> sizes(300, 400);
   sizes[50] = 0;
   EXPECT_THROW(run(sizes), SystemError);
-  EXPECT_THAT(failed, testing::IsEmpty());
-  EXPECT_LE(committed.size(), 50);
+  EXPECT_THAT(sink.failed, testing::IsEmpty());
+  EXPECT_LE(sink.committed.size(), 50);
 }
 
 }  // namespace

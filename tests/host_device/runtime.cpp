@@ -210,9 +210,10 @@ std::vector<std::byte*> Workspace::allocate_each(std::span<const std::size_t> si
 }
 
 std::vector<std::byte*> Workspace::upload_each(std::span<const std::span<const std::byte>> parts) {
-  std::vector<std::byte*> starts(parts.size());
-  std::ranges::transform(parts, starts.begin(),
-                         [&](auto part) { return const_cast<std::byte*>(upload(part).data()); });
+  std::vector<std::byte*> starts;
+  starts.reserve(parts.size());
+  for (const auto part : parts)
+    copy_to_device(starts.emplace_back(allocate<std::byte>(part.size())), part.data(), part.size());
   return starts;
 }
 

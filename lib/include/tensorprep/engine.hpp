@@ -38,6 +38,7 @@ struct EngineOptions {
   /// So it is asked for as many rows as there could be, and the tensor may end up with fewer. Without it, the
   /// engine allocates.
   Allocator allocator = nullptr;
+  // NOLINTNEXTLINE(readability-redundant-member-init): so a caller may leave it out without a warning.
   std::stop_token stop = {};
 };
 

@@ -31,6 +31,7 @@ std::shared_ptr<const Part> file_part(std::string path);
 
 class Labels;
 
+// NOLINTBEGIN(readability-redundant-member-init): so a caller may leave members out without a warning.
 struct Sample {
   /// It comes back with the sample's result. A point cloud without a header is known by the `.bin` at the end
   /// of its key.
@@ -44,6 +45,7 @@ struct Sample {
   /// The shapes that a mask is drawn from. Only tensorprep's own sources set it.
   std::shared_ptr<const Labels> labels = nullptr;
 };
+// NOLINTEND(readability-redundant-member-init)
 
 /// Where samples come from. The engine calls it from one thread at a time.
 class Source {
