@@ -1,7 +1,9 @@
 #include "lib/sources/annotation_file.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "lib/codecs/labels/coco_file.hpp"
 #include "lib/codecs/labels/segmentation.hpp"
@@ -82,17 +84,33 @@ void check_categories(const LabelSet& labels) {
   }
 }
 
+/// There may be millions of ids, and nothing can start until this is done. So it probes one flat table, which
+/// is several times as quick as a sort or a standard set.
 void mark_repeated_ids(AnnotationFile& file) {
   std::vector<LabelledObject>& annotations = file.labels.annotations;
-  std::vector<std::pair<std::size_t, std::uint32_t>> hashed(annotations.size());
-  for (std::uint32_t index = 0; index < hashed.size(); ++index)
-    hashed[index] = {std::hash<LabelId>()(annotations[index].id), index};
-  std::sort(hashed.begin(), hashed.end());
-  for (std::size_t at = 1; at < hashed.size(); ++at) {
-    const auto [hash, index] = hashed[at];
-    annotations[index].repeats_an_id =
-        hash == hashed[at - 1].first && annotations[index].id == annotations[hashed[at - 1].second].id;
+  struct Slot {
+    std::uint32_t hash = 0;
+    std::uint32_t number = 0;  // Of the first annotation with this id, from 1. It is 0 in a free slot.
+  };
+  std::vector<Slot> slots(std::bit_ceil(2 * annotations.size() + 1));
+  for (std::uint32_t index = 0; index < annotations.size(); ++index) {
+    const LabelId& id = annotations[index].id;
+    const auto hash = static_cast<std::uint32_t>(std::hash<LabelId>()(id));
+    std::size_t at = hash & (slots.size() - 1);
+    while (slots[at].number != 0 && (slots[at].hash != hash || annotations[slots[at].number - 1].id != id))
+      at = (at + 1) & (slots.size() - 1);
+    if (slots[at].number == 0) {
+      slots[at] = {hash, index + 1};
+    } else {
+      annotations[index].repeats_an_id = true;
+    }
   }
+}
+
+void find_used_categories(AnnotationFile& file) {
+  std::unordered_set<std::string_view> used;
+  for (const LabelledObject& annotation : file.labels.annotations) used.insert(annotation.category);
+  for (const std::string_view id : used) file.used_categories.emplace(id);
 }
 
 void take_checksum(AnnotationFile& file) { file.stamp.checksum = checksum_of(file.labels.text.text()); }
@@ -112,7 +130,8 @@ AnnotationFile read_annotation_file(const std::string& path, const LabelSet* dat
   }
   check_categories(labels);
   drop_repeated_images(labels, file.warnings);
-  constexpr std::array kIndependentSteps{sort_to_images, mark_repeated_ids, take_checksum};
+  constexpr std::array kIndependentSteps{sort_to_images, mark_repeated_ids, find_used_categories,
+                                         take_checksum};
   for_each_index(kIndependentSteps.size(), [&](std::size_t step) { kIndependentSteps[step](file); });
   require(!labels.images.empty(), "it lists no images");
   constexpr std::size_t kLongestEmpty = 6;  // As in "[[ ]]" or "null".

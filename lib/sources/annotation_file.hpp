@@ -10,6 +10,7 @@ namespace tensorprep {
 struct AnnotationFile {
   LabelSet labels;
   InputStamp stamp;
+  std::set<LabelId> used_categories;
   std::vector<std::vector<std::uint32_t>> by_image;  ///< In file order.
   Warnings warnings;                                 ///< About the file as a whole.
 };

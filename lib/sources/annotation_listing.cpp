@@ -1,7 +1,6 @@
 #include "lib/sources/annotation_listing.hpp"
 
 #include <atomic>
-#include <unordered_set>
 #include <utility>
 
 #include "lib/common/parallel.hpp"
@@ -26,14 +25,6 @@ Item item_of(const std::string& input, const LabelledImage& image, bool names_by
   if (!keep_extension && !by_id) item.name.resize(without_extension(item.name).size());
   if (item.name.empty()) item.fault = names_by_id ? "it has no usable id" : "it has no usable file_name";
   return item;
-}
-
-CategoryCensus census_of(const std::string& path, const LabelSet& labels) {
-  std::unordered_set<std::string_view> used;
-  for (const LabelledObject& annotation : labels.annotations) used.insert(annotation.category);
-  CategoryCensus census{path, labels.categories};
-  for (const std::string_view id : used) census.used.emplace(id);
-  return census;
 }
 
 }  // namespace
@@ -84,7 +75,7 @@ void AnnotationListing::survey(std::vector<Item>& inputs) {
     file.images = labels.images;
     file.lacks_image_table = !labels.has_image_table;
     file.objects = labels.annotations.size();
-    censuses_[index] = census_of(file.path, labels);
+    censuses_[index] = {file.path, labels.categories, content->used_categories};
     const bool is_pipe = file.stamp.size_and_time.empty();
     const bool fits = kept_bytes.fetch_add(file.memory) + file.memory <= max_kept;
     if (index == 0 || is_pipe || fits) file.kept = content;
