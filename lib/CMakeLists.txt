@@ -103,9 +103,9 @@ add_library(tensorprep_codecs STATIC
   text/json_writer.cpp
   text/text.cpp)
 target_link_libraries(tensorprep_codecs
-  PUBLIC tensorprep_core FastFloat::fast_float nlohmann_json::nlohmann_json simdjson::simdjson PkgConfig::deflate
-  PRIVATE JPEG::JPEG PkgConfig::lzf PkgConfig::spng PkgConfig::stb ZLIB::ZLIB ${CMAKE_DL_LIBS})
-target_include_directories(tensorprep_codecs SYSTEM PRIVATE ${tiff_INCLUDE_DIRS} ${webp_INCLUDE_DIRS})
+  PUBLIC tensorprep_core FastFloat::fast_float nlohmann_json::nlohmann_json simdjson::simdjson PkgConfig::deflate PkgConfig::isal
+  PRIVATE JPEG::JPEG PkgConfig::lzf PkgConfig::spng ZLIB::ZLIB ${CMAKE_DL_LIBS})
+target_include_directories(tensorprep_codecs SYSTEM PRIVATE ${stb_INCLUDE_DIRS} ${tiff_INCLUDE_DIRS} ${webp_INCLUDE_DIRS})
 
 # The engine, with the sources and recipes that it runs.
 add_library(tensorprep_engine STATIC

@@ -6,8 +6,8 @@ build=${TENSORPREP_BUILD:-$root/build}
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/tensorprep
 
 build_packages=(g++ cmake ninja-build pkg-config libcli11-dev libdeflate-dev libfast-float-dev libfmt-dev
-  libhwy-dev libjpeg-dev liblzf-dev libsimdjson-dev libspng-dev libstb-dev libtbb-dev libtiff-dev
-  libtomlplusplus-dev libwebp-dev nettle-dev nlohmann-json3-dev zlib1g-dev)
+  libhwy-dev libisal-dev libjpeg-dev liblzf-dev libsimdjson-dev libspng-dev libstb-dev libtbb-dev
+  libtiff-dev libtomlplusplus-dev libwebp-dev nettle-dev nlohmann-json3-dev zlib1g-dev)
 test_packages=(dpkg-dev file groff-base libgmock-dev libgtest-dev libpng-dev time valgrind)
 module_packages=(libpcl-dev)
 

@@ -1,5 +1,4 @@
-#include <libdeflate.h>
-
+#include "lib/codecs/crc32.hpp"
 #include "lib/recipes/mask/mask_recipe.hpp"
 #include "lib/recipes/mask/mask_table.hpp"
 #include "lib/recipes/mask/target_recipes.hpp"
@@ -60,7 +59,7 @@ class MaskJob : public Job {
     }
     Work work{listing_, make_mask_recipe(std::move(picker), destination.format == Format::png)};
     const std::string& legend = work.recipe->layout.legend;
-    work.derived_settings.add("classes_crc32", libdeflate_crc32(0, legend.data(), legend.size()));
+    work.derived_settings.add("classes_crc32", extend_crc32(0, legend.data(), legend.size()));
     if (!destination.is_folder) hint_if_out_of_name_order(*listing_);
     return work;
   }

@@ -1,12 +1,12 @@
 #include "lib/sinks/shards.hpp"
 
 #include <fmt/format.h>
-#include <libdeflate.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <map>
 
+#include "lib/codecs/crc32.hpp"
 #include "lib/files/atomic_file.hpp"
 #include "lib/files/paths.hpp"
 #include "lib/sinks/ledger.hpp"
@@ -148,7 +148,7 @@ JsonObject describe_shard(std::span<const Item> items, const Shard& shard) {
   std::uint32_t crc = 0;
   for (const Item& item : items) {
     for (const std::string* text : {&item.input, &item.name})
-      crc = libdeflate_crc32(crc, text->c_str(), text->size() + 1);
+      crc = extend_crc32(crc, text->c_str(), text->size() + 1);
   }
   JsonObject description;
   description.add("count", shard.count).add("inputs", items.size()).add("inputs_crc32", crc);

@@ -1,6 +1,5 @@
 #include "lib/sinks/tensor_writer.hpp"
-
-#include <libdeflate.h>
+#include "lib/codecs/crc32.hpp"
 
 #include <algorithm>
 #include <filesystem>
@@ -9,7 +8,7 @@ namespace tensorprep {
 namespace {
 
 std::uint32_t continue_crc(Format format, std::uint32_t crc, std::string_view bytes) {
-  return format == Format::npz && !bytes.empty() ? libdeflate_crc32(crc, bytes.data(), bytes.size()) : crc;
+  return format == Format::npz && !bytes.empty() ? extend_crc32(crc, bytes.data(), bytes.size()) : crc;
 }
 
 std::uint64_t file_bytes(const Container& container, std::span<const ArrayInfo> arrays) {

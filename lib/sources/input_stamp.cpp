@@ -1,8 +1,8 @@
 #include "lib/sources/input_stamp.hpp"
 
 #include <fmt/core.h>
-#include <libdeflate.h>
 
+#include "lib/codecs/crc32.hpp"
 #include "lib/files/read_file.hpp"
 #include "lib/text/text.hpp"
 
@@ -19,7 +19,7 @@ std::string checksum_of_file(const std::string& path) {
   for (std::uint64_t at = 0; at < size; at += buffer.size()) {
     const std::span piece = buffer.as<std::byte>().first(std::min(buffer.size(), size - at));
     read_file_range(path, size, at, piece);
-    crc = libdeflate_crc32(crc, piece.data(), piece.size());
+    crc = extend_crc32(crc, piece.data(), piece.size());
   }
   return crc_text(crc);
 }
@@ -49,7 +49,7 @@ bool InputStamp::matches(const InputStamp& earlier, const std::string& path) con
 }
 
 std::string checksum_of(std::string_view bytes) {
-  return crc_text(libdeflate_crc32(0, bytes.data(), bytes.size()));
+  return crc_text(extend_crc32(0, bytes.data(), bytes.size()));
 }
 
 }  // namespace tensorprep

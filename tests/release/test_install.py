@@ -143,14 +143,13 @@ def test_each_header_stands_alone_and_only_their_calls_are_exported(prefix):
             input=f"#include <tensorprep/{header.name}>",
         )
     text = "".join(header.read_text() for header in headers)
-    declared = re.findall(r"^(?!constexpr)[\w:<>, ]+ (\w+)\(", text, re.MULTILINE)
+    declared = re.findall(r"^(?!constexpr| |using)[\w:<>, ]+ (\w+)\(", text, re.MULTILINE)
     symbols = output_of(
         "nm", "--dynamic", "--defined-only", "--demangle", next(prefix.glob("lib*/**/libtensorprep.so"))
     )
     exported = re.findall(r" T (?:tensorprep::)?([\w:~=]+)", symbols)
-    assert sorted(name for name in exported if "::" not in name) == sorted(
-        name for name in declared if name != "Scratch"
-    )
+    assert sorted(name for name in exported if "::" not in name) == sorted(declared)
+    assert {name.split("::")[0] for name in exported if "::" in name} == {"Engine", "PreparedImages", "Scratch"}
 
 
 def test_the_manual_and_completions_know_the_flags(prefix):

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "lib/codecs/crc32.hpp"
 #include "lib/codecs/image/exif.hpp"
 #include "lib/text/text.hpp"
 
@@ -46,7 +47,7 @@ std::size_t for_each_chunk(const FileView& file, const Visit& visit, Pixels pixe
 
 bool is_intact(const Chunk& chunk) {
   const std::string_view checked = chunk.whole.substr(4, chunk.type.size() + chunk.data.size());
-  return libdeflate_crc32(0, checked.data(), checked.size()) == number_at(chunk.whole, 4 + checked.size());
+  return extend_crc32(0, checked.data(), checked.size()) == number_at(chunk.whole, 4 + checked.size());
 }
 
 void append_chunk(std::string_view type, std::string_view data, std::string& png) {
@@ -56,7 +57,7 @@ void append_chunk(std::string_view type, std::string_view data, std::string& png
   append_number(data.size());
   const std::size_t start = png.size();
   png.append(type).append(data);
-  append_number(libdeflate_crc32(0, &png[start], png.size() - start));
+  append_number(extend_crc32(0, &png[start], png.size() - start));
 }
 
 /// Empty if it is damaged, or longer than Pillow would read.

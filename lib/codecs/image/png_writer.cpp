@@ -2,6 +2,7 @@
 
 #include <libdeflate.h>
 
+#include "lib/codecs/crc32.hpp"
 #include "lib/codecs/image/run_deflate.hpp"
 
 namespace tensorprep {
@@ -17,7 +18,7 @@ void append_chunk(std::string& png, std::string_view type, std::string_view data
   append_big_endian(png, data.size());
   const std::size_t start = png.size();
   png.append(type).append(data);
-  append_big_endian(png, libdeflate_crc32(0, &png[start], png.size() - start));
+  append_big_endian(png, extend_crc32(0, &png[start], png.size() - start));
 }
 
 /// Rows with no filter: its zero byte then continues a run of background.

@@ -5,6 +5,9 @@
 
 #include "lib/codecs/image/codecs.hpp"
 #include "lib/codecs/image/orientation.hpp"
+#include "lib/files/module.hpp"
+
+#define LIBSTB(function) TENSORPREP_FROM_MODULE("stb", "TGA", function)
 
 namespace tensorprep {
 namespace {
@@ -56,7 +59,8 @@ Bytes decode(const Bytes& file, const ImageHeader& header, const ImageReading& /
   Size size;
   int channels = 0;
   const std::unique_ptr<stbi_uc, decltype(&stbi_image_free)> pixels(
-      stbi_load_from_callbacks(&callbacks, &feed, &size.width, &size.height, &channels, 3), stbi_image_free);
+      LIBSTB(stbi_load_from_callbacks)(&callbacks, &feed, &size.width, &size.height, &channels, 3),
+      LIBSTB(stbi_image_free));
   require(!feed.ran_out(), "the TGA stream ends early: the file is truncated");
   require(pixels != nullptr && size == header.stored, "the TGA stream cannot be decoded");
   const Bytes stored =
@@ -72,8 +76,9 @@ bool looks_like_tga(const Bytes& file) {
   Size size;
   int channels = 0;
   return file.size() > kHeaderBytes && file.data()[1] <= 1 &&
-         stbi_info_from_memory(file.data(), static_cast<int>(std::min<std::size_t>(file.size(), INT_MAX)),
-                               &size.width, &size.height, &channels) != 0;
+         LIBSTB(stbi_info_from_memory)(file.data(),
+                                       static_cast<int>(std::min<std::size_t>(file.size(), INT_MAX)),
+                                       &size.width, &size.height, &channels) != 0;
 }
 
 const Codec kTgaCodec{read_header, decode};

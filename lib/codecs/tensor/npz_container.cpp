@@ -1,9 +1,9 @@
 // An uncompressed ZIP of npy files. Sizes are always in ZIP64 fields, so a stack can pass 4 GiB
 // without moving, and the date is fixed.
 
-#include <libdeflate.h>
 #include <zlib.h>
 
+#include "lib/codecs/crc32.hpp"
 #include "lib/codecs/tensor/container.hpp"
 #include "lib/codecs/tensor/npy.hpp"
 
@@ -57,7 +57,7 @@ Container npz_container(std::span<const ArrayInfo> arrays, std::span<const std::
     const std::string header = npy_header(arrays[index]);
     const std::uint64_t values = arrays[index].bytes();
     const std::uint64_t size = header.size() + values;
-    const std::uint64_t crc = crc32_combine(libdeflate_crc32(0, header.data(), header.size()), crcs[index],
+    const std::uint64_t crc = crc32_combine(extend_crc32(0, header.data(), header.size()), crcs[index],
                                             static_cast<z_off_t>(values));
     const std::string common = packed({{kZip64Version, 2},
                                        {kUtf8Names, 2},

@@ -1,11 +1,11 @@
 // A ZIP archive of npy files, stored or deflated, with or without ZIP64.
 
-#include <libdeflate.h>
 #include <zlib.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "lib/codecs/crc32.hpp"
 #include "lib/common/require.hpp"
 #include "lib/inspect/readers/stored_array.hpp"
 #include "lib/text/text.hpp"
@@ -103,7 +103,7 @@ class MemberReader {
   void read(std::span<std::uint8_t> out) {
     if (out.empty()) return;
     member_.method == 0 ? read_packed_(out) : inflate_into(out);
-    crc_ = libdeflate_crc32(crc_, out.data(), out.size());
+    crc_ = extend_crc32(crc_, out.data(), out.size());
     member_.size -= out.size();
     require(member_.size != 0 || crc_ == member_.crc, "'{}' is damaged: its checksum is wrong",
             excerpt(member_.name));
