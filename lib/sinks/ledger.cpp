@@ -19,6 +19,13 @@ constexpr std::size_t kJournalBufferBytes = std::size_t{1} << 20;
 /// The error in the record of `Ledger::announce`.
 constexpr std::string_view kAnnouncement = "the run was stopped while it was written";
 
+/// The comparison takes in the record's keys, since another error may end with a user's text.
+bool is_announcement(std::string_view line) {
+  static const std::string blank = failed_record({}, kAnnouncement, {});
+  static const std::string_view after_input = std::string_view(blank).substr(blank.find("\"status\""));
+  return line.ends_with(after_input);
+}
+
 std::string shards_mark_path(const std::string& folder) { return state_folder(folder) + "shards"; }
 
 void remove_ledger_file(const LedgerFile& file) {
@@ -309,11 +316,9 @@ void Ledger::close(bool write_manifest) {
   require<SystemError>(status_of(journal_path_).has_value(), "{} was removed during the run", journal_path_);
   files_.push_back({journal_path_, run_.scope, 1, false, {}, MappedFile(journal_path_)});
   std::size_t line_number = 0;
-  const std::string blank_announcement = failed_record({}, kAnnouncement, {});
-  const std::string announcement_end = blank_announcement.substr(blank_announcement.find(kAnnouncement));
   files_.back().for_each_line([&](std::string_view line) {
-    if (line.ends_with(announcement_end))
-      return;  // It is not in `appended_`, and its item's own line follows.
+    // An announcement is not in `appended_`, and its item's own line follows.
+    if (is_announcement(line)) return;
     if (line_number >= claims_) known_->set(appended_.at(line_number - claims_), line);
     ++line_number;
   });

@@ -89,6 +89,14 @@ TEST_F(Ledgers, AnAnnouncementStandsOnlyUntilItsItemsOwnLine) {
   EXPECT_EQ(open(items).earlier(1).stamp, "done");
 }
 
+TEST_F(Ledgers, AnErrorThatEndsLikeAnAnnouncementIsAnItemsOwnLine) {
+  Ledger ledger = open(items);
+  ledger.append(0, "", "", failed_record(items[0], "no class the run was stopped while it was written", {}));
+  finish(ledger, items, 1, "done");
+  ledger.close(true);
+  EXPECT_THAT(inputs_in_manifest(), testing::ElementsAre("a.jpg", "b.jpg"));
+}
+
 TEST_F(Ledgers, OverlappingRunsAddUp) {
   const auto run = [&](std::size_t item) {
     const std::span own = std::span(items).subspan(item, 1);
