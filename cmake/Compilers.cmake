@@ -60,3 +60,15 @@ function(tensorprep_compile_quickly)
     endif()
   endforeach()
 endfunction()
+
+# Most of a sanitized build's time goes into parsing the same few headers. The plain build parses them for each file,
+# so that it notices a missing include, and so that clang-tidy can use its commands.
+function(tensorprep_precompile_headers)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "" ALSO)
+  foreach(target IN LISTS arg_UNPARSED_ARGUMENTS)
+    if(TENSORPREP_SANITIZE)
+      target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <deque> <filesystem> <functional> <map> <memory> <mutex>
+        <optional> <set> <span> <string> <unordered_map> <vector> <fmt/format.h> ${arg_ALSO})
+    endif()
+  endforeach()
+endfunction()

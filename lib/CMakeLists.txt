@@ -213,3 +213,5 @@ add_library(tensorprep_inspect STATIC
   inspect/voxel_picture.cpp)
 target_link_libraries(tensorprep_inspect PUBLIC tensorprep_runs PRIVATE PkgConfig::nettle ZLIB::ZLIB)
 tensorprep_compile_quickly(tensorprep_engine tensorprep_runs tensorprep_inspect)
+tensorprep_precompile_headers(tensorprep_core tensorprep_codecs)
+tensorprep_precompile_headers(tensorprep_engine tensorprep_runs tensorprep_inspect ALSO <nlohmann/json.hpp>)

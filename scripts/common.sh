@@ -9,6 +9,8 @@ build_packages=(g++ cmake ninja-build pkg-config libcli11-dev libdeflate-dev lib
   libhwy-dev libisal-dev libjpeg-dev liblzf-dev libsimdjson-dev libspng-dev libstb-dev libtbb-dev
   libtiff-dev libtomlplusplus-dev libwebp-dev nettle-dev nlohmann-json3-dev zlib1g-dev)
 test_packages=(dpkg-dev file groff-base libgmock-dev libgtest-dev libpng-dev time valgrind)
+# shellcheck disable=SC2034 # The scripts that source this one use it.
+lint_packages=(clang-format-14 clang-tidy-14 clang-tidy-22 git shellcheck)
 module_packages=(libpcl-dev)
 
 as_root() {

@@ -4,7 +4,7 @@ set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-install_packages clang-format-14 clang-tidy-14 clang-tidy-22 git shellcheck
+install_packages "${lint_packages[@]}"
 tools=$(python_environment "$root/scripts/lint-requirements.txt")/bin
 cd "$root"
 files() { git ls-files --cached --others --exclude-standard "$@"; }

@@ -45,6 +45,7 @@ add_executable(tensorprep_tests
   unit/png_writer_test.cpp)
 target_link_libraries(tensorprep_tests PRIVATE tensorprep_parsers tensorprep_engine_tests PNG::PNG)
 tensorprep_compile_quickly(tensorprep_tests)
+tensorprep_precompile_headers(tensorprep_tests ALSO <gmock/gmock.h>)
 gtest_discover_tests(tensorprep_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 set(environment "TENSORPREP=$<TARGET_FILE:tensorprep_cli>")

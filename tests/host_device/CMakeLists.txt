@@ -18,6 +18,7 @@ gtest_discover_tests(tensorprep_host_device_tests DISCOVERY_MODE PRE_TEST NO_PRE
 add_executable(tensorprep_on_host_device "${PROJECT_SOURCE_DIR}/app/main.cpp")
 target_link_libraries(tensorprep_on_host_device PRIVATE tensorprep_commands tensorprep_host_device)
 tensorprep_compile_quickly(tensorprep_host_device tensorprep_host_device_tests tensorprep_on_host_device)
+tensorprep_precompile_headers(tensorprep_host_device_tests ALSO <gmock/gmock.h>)
 add_test(NAME host_device/test_commands.py
          COMMAND "${TENSORPREP_PYTHON}" -m pytest --quiet "${CMAKE_CURRENT_SOURCE_DIR}/test_commands.py")
 set_tests_properties(host_device/test_commands.py PROPERTIES COST 60
