@@ -113,7 +113,9 @@ int run_command(Command& command, const std::vector<std::string>& arguments) {
   apply_all(command, given, app);
   for (const auto& [name, value] : given) command.typed_flags.insert(name);
   int status = kDone;
-  if (command.threads == 0) command.threads = usable_cores();
+  constexpr std::uint64_t kStackBytes = std::uint64_t{16}
+                                        << 20;  // Of one of the engine's threads and one of oneTBB's.
+  command.threads = threads_that_fit(command.threads != 0 ? command.threads : usable_cores(), kStackBytes);
   with_threads(command.threads, [&] { status = command.run(operands); });
   return status;
 }

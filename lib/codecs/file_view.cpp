@@ -18,6 +18,8 @@ auto call_part(const Call& call) try {
   throw;
 } catch (const std::exception& error) {
   fail("{}", *error.what() != '\0' ? error.what() : "it cannot be read");
+} catch (...) {
+  fail("it cannot be read");  // Some libraries' exceptions, such as HDF5's, are not of the standard class.
 }
 
 }  // namespace

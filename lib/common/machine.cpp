@@ -69,6 +69,11 @@ std::optional<std::uint64_t> address_space_limit() {
   return tightest == RLIM_INFINITY ? std::nullopt : std::optional(tightest);
 }
 
+int threads_that_fit(int wanted, std::uint64_t bytes_each) {
+  return static_cast<int>(
+      std::clamp<std::uint64_t>(address_space_limit().value_or(UINT64_MAX) / 4 / bytes_each, 1, wanted));
+}
+
 std::uint64_t default_memory_budget() {
   constexpr std::uint64_t kMaxBudget = std::uint64_t{2} << 30;
   std::uint64_t limit = address_space_limit().value_or(UINT64_MAX);

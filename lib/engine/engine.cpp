@@ -16,7 +16,9 @@ namespace {
 PipelineOptions pipeline_options(const EngineOptions& options) {
   require<SettingError>(options.batch_size > 0 && options.threads >= 0,
                         "batch_size must be positive, and threads must not be negative");
-  return {.threads = options.threads != 0 ? options.threads : usable_cores(),
+  // A stack, and an arena of malloc. Only a whole program may limit the number of those.
+  constexpr std::uint64_t kThreadBytes = std::uint64_t{8 + 64} << 20;
+  return {.threads = threads_that_fit(options.threads != 0 ? options.threads : usable_cores(), kThreadBytes),
           .memory = options.memory != 0 ? options.memory : default_memory_budget(),
           .should_stop = [stop = options.stop] { return stop.stop_requested(); }};
 }
@@ -61,7 +63,7 @@ class Engine::State {
     take_samples();
     if (waiting_.empty()) return std::nullopt;
     std::vector<Shape> shapes = shapes_to_pad();
-    while (std::optional<Batch> batch = make_batch(padded_shape_of(shapes))) {
+    while (std::optional<Batch> batch = make_batch(shapes)) {
       // Few batches have a sample that fails after its header has set the padding. Those are made again.
       if (failures_change_padding(*batch, shapes)) continue;
       for (SampleResult& result : batch->samples) {
@@ -122,21 +124,46 @@ class Engine::State {
   }
 
   /// Returns none if a stop was requested.
-  std::optional<Batch> make_batch(std::optional<Shape> padded_shape) {
+  std::optional<Batch> make_batch(std::vector<Shape>& shapes) {
+    std::optional<BatchSink> sink;
+    std::vector<std::span<const Array>> plans;
+    while (!sink) {
+      plan_waiting(padded_shape_of(shapes));
+      if (options_.stop.stop_requested()) return std::nullopt;
+      plans = plans_of_batch();
+      try {
+        sink.emplace(plans, options_.device, options_.allocator);
+      } catch (...) {
+        if (!fail_damaged_largest(plans.size())) throw;
+        shapes = shapes_to_pad();
+      }
+    }
+    run(plans.size(), *sink);
+    if (!sink->is_complete()) return std::nullopt;
+    if (sink->has_gaps()) close_gaps(*sink);
+    return std::move(*sink).take();
+  }
+
+  /// A damaged header can state a size for which there will never be memory, and would then hold up every
+  /// later batch. So when tensors cannot be allocated, the largest of the first `count` samples are tried on
+  /// the CPU. Returns whether any failed.
+  bool fail_damaged_largest(std::size_t count) {
+    DevicePicker cpu(choice_of({}), false);
+    Pipeline trials(pipeline_.options, cpu);
+    const auto sample_at = [&](std::size_t index) { return waiting_[index].sample; };
+    std::vector<Shape> shapes = planned_shapes(count, sample_at, *recipe_, trials);
+    const auto failures = drop_failing_largest(shapes, sample_at, *recipe_, trials);
+    for (const auto& [index, error] : failures) {
+      waiting_[index].sample.error = error;
+      waiting_[index].task.reset();
+    }
+    return !failures.empty();
+  }
+
+  void plan_waiting(std::optional<Shape> padded_shape) {
     planning_ = pipeline_.planning_for(waiting_.size());
     planning_.needs_shapes = true;
     planning_.padded_shape = std::move(padded_shape);
-    plan_waiting();
-    if (options_.stop.stop_requested()) return std::nullopt;
-    const std::vector<std::span<const Array>> plans = plans_of_batch();
-    BatchSink sink(plans, options_.device, options_.allocator);
-    run(plans.size(), sink);
-    if (!sink.is_complete()) return std::nullopt;
-    if (sink.has_gaps()) close_gaps(sink);
-    return std::move(sink).take();
-  }
-
-  void plan_waiting() {
     const auto failures = pipeline_.plan_each(waiting_.size(), [&](std::size_t index) {
       Waiting& next = waiting_[index];
       // An older plan may be for another padding.

@@ -248,10 +248,10 @@ TEST_P(Engines, WhateverAPartThrowsFailsItsSampleAlone) {
         "", std::make_shared<WatchedPart>(9, [=](std::size_t /*bytes*/) { throw Exception(exception); })};
   };
   const Batch batch = run({throwing(std::runtime_error("HTTP 404")), throwing(InputError("")),
-                           throwing(std::bad_alloc()), numbered_pictures(1)[0]},
+                           throwing(std::bad_alloc()), throwing(404), numbered_pictures(1)[0]},
                           make_recipe(kSmall))
                           .at(0);
-  EXPECT_THAT(rows_of_samples(batch), ElementsAre(0, 0, 0, 1));
+  EXPECT_THAT(rows_of_samples(batch), ElementsAre(0, 0, 0, 0, 1));
   EXPECT_EQ(batch.samples[0].error, "HTTP 404");
   EXPECT_EQ(batch.samples[1].error, "it cannot be read");
   EXPECT_EQ(batch.samples[2].error, "there is not enough memory for it");
@@ -287,6 +287,28 @@ TEST_P(Engines, TheCallersAllocatorGivesTheMemoryAndMayFail) {
   const std::vector<Batch> batches = batches_of(engine);
   EXPECT_THAT(given, ElementsAre(batches.at(0).tensors.at(0).data));
   EXPECT_TRUE(same_bytes(joined_rows(batches), plain_rows(samples, kSmall)));
+}
+
+TEST_P(Engines, ADamagedHeaderThatOutgrowsTheAllocatorFailsItsSampleAlone) {
+  EngineOptions chosen = options();
+  chosen.allocator = [](const Tensor& tensor) {
+    if (tensor.bytes > 1000) throw std::length_error("the pool is too small");
+    return allocate(tensor);
+  };
+  for (const bool pads : {false, true}) {
+    const ImageSettings settings{.framing = Framing::letterbox,
+                                 .short_side = 1,
+                                 .align = Alignment::top_left,
+                                 .pad_to_largest = pads,
+                                 .channels = Channels::gray,
+                                 .dtype = DType::u8};
+    const std::vector<Batch> batches =
+        run({sample_of("damaged", "P5 2000 1 255\n\1\2"), sample_of("good", "P5 2 1 255\n\3\4")},
+            make_recipe(settings), chosen);
+    EXPECT_THAT(rows_of_samples(batches.at(0)), ElementsAre(0, 1));
+    EXPECT_THAT(batches[0].samples[0].error, HasSubstr("truncated"));
+    EXPECT_THAT(joined_rows(batches), ElementsAre(3, 4));
+  }
 }
 
 /// Gives one picture for ever, and asks for a stop when it has been read often enough.
