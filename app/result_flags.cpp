@@ -76,6 +76,9 @@ void check_picture_path(const std::string& path, std::span<const std::string> in
     for (const std::string& file : files_at(input, told_later))
       require<SettingError>(status_of(file) != existing, "writing {} would replace the input {}", path, file);
   }
+  // A pattern such as masks/*.png puts a result in the picture's place.
+  require<SettingError>(!existing || ManifestIndex().find(path) == nullptr,
+                        "writing {} would replace a result that a manifest lists", path);
 }
 
 void write_picture(const std::string& path, const Picture& picture) {

@@ -6,6 +6,7 @@
 #include "lib/files/read_file.hpp"
 #include "lib/inspect/difference.hpp"
 #include "lib/inspect/statistics.hpp"
+#include "lib/sources/file_part.hpp"
 #include "lib/text/text.hpp"
 
 namespace tensorprep {
@@ -42,9 +43,10 @@ void add_arrays(const std::vector<ResultArray>& arrays, Description& description
 }
 
 Description describe_image(const std::string& path) {
-  const Bytes file = read_file(path);
+  const FilePart part(path);
   const ImageReading reading{.loader = Loader::opencv, .apply_exif = true};
-  const ImageHeader header = read_image_header(file, reading);
+  const ImageHeader header = read_image_header(FileView(part), reading);
+  const Bytes file = read_whole(part);
   Warnings warnings;
   warn_of_further_pictures(file, reading, warnings);
   decode_image(file, header, reading, warnings);

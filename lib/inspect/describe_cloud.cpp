@@ -4,10 +4,10 @@
 #include "lib/codecs/cloud/columns.hpp"
 #include "lib/codecs/file_kind.hpp"
 #include "lib/codecs/tensor/npy.hpp"
-#include "lib/files/read_file.hpp"
 #include "lib/inspect/describe.hpp"
 #include "lib/inspect/difference.hpp"
 #include "lib/recipes/voxel/planner.hpp"
+#include "lib/sources/file_part.hpp"
 
 namespace tensorprep {
 namespace {
@@ -65,7 +65,9 @@ void add_extent(std::span<const float> values, std::size_t point_values, Descrip
 }  // namespace
 
 Description describe_cloud(const std::string& path, const VoxelRecipeSettings& settings) {
-  const Bytes file = read_file(path);
+  const FilePart part(path);
+  max_points_of(FileView(part), path, settings.reading);  // It refuses what it can before the file is read.
+  const Bytes file = read_whole(part);
   Warnings warnings;
   std::vector<ValueRange> ranges;
   CloudReading reading = settings.reading;

@@ -6,11 +6,11 @@
 #include <numeric>
 
 #include "lib/common/parallel.hpp"
-#include "lib/files/read_file.hpp"
 #include "lib/recipes/image/filters.hpp"
 #include "lib/recipes/image/planner.hpp"
 #include "lib/recipes/image/renderer.hpp"
 #include "lib/recipes/image/settings.hpp"
+#include "lib/sources/file_part.hpp"
 
 namespace tensorprep {
 namespace {
@@ -170,7 +170,11 @@ bool by_misfit(const Candidate& a, const Candidate& b) { return a.misfit < b.mis
 }  // namespace
 
 SourceImage::SourceImage(const std::string& path) {
-  const Bytes file = explained(path, [&] { return read_file(path); });
+  const Bytes file = explained(path, [&] {
+    const FilePart part(path);
+    read_image_header(FileView(part), {});  // It refuses what it can before the file is read.
+    return read_whole(part);
+  });
   for (const Loader loader : {Loader::opencv, Loader::pillow}) {
     for (const bool apply_exif : {false, true}) {
       pictures_[{loader, apply_exif}] = explained(path, [&] {

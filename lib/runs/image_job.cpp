@@ -19,7 +19,12 @@ constexpr auto kUnreadExtensions = std::to_array<std::string_view>(
      ".dicom", ".svg",   ".pdf",  ".apng",  ".jif",  ".dib",  ".ico",   ".pam",  ".pfm",  ".pcx",
      ".qoi",   ".dds",   ".ras",  ".sgi",   ".nii",  ".nrrd", ".mha",   ".svs",  ".ndpi", ".czi",
      ".fits",  ".dng",   ".cr2",  ".cr3",   ".nef",  ".arw",  ".orf",   ".raf",  ".rw2",  ".mp4",
-     ".m4v",   ".mov",   ".3gp",  ".avi",   ".mkv",  ".webm", ".mjpeg", ".mjpg", ".y4m"});
+     ".m4v",   ".mov",   ".3gp",  ".avi",   ".mkv",  ".webm", ".mjpeg", ".mjpg", ".y4m",  ".pef",
+     ".srw",   ".nrw",   ".mpg",  ".mpeg",  ".wmv",  ".flv",  ".mts",   ".m2ts"});
+
+/// A BMP's two letters, with which a text may begin too, are left out.
+constexpr std::array kContents{FileKind::jpeg, FileKind::png,  FileKind::gif,         FileKind::pnm,
+                               FileKind::tiff, FileKind::webp, FileKind::unread_image};
 
 class ImageJob : public Job {
  public:
@@ -39,7 +44,7 @@ class ImageJob : public Job {
     const std::size_t extensions =
         kExtensions.size() - (settings.image.framing == Framing::letterbox ? 1 : 0);
     const auto files = std::make_shared<FileListing>(
-        options, InputKinds{std::span(kExtensions).first(extensions), kUnreadExtensions},
+        options, InputKinds{std::span(kExtensions).first(extensions), kUnreadExtensions, kContents},
         place_of(destination));
     Work work{files, make_image_recipe(settings)};
     if (!work.recipe->layout.pads_rows) return work;

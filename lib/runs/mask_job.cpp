@@ -53,9 +53,12 @@ class MaskJob : public Job {
     ObjectPicker picker(settings, ClassTable(listing_->censuses(), settings, listing_->remarks));
     settings.only_classes = picker.classes.kept_names();  // The manifest spells them as the annotations do.
     if (table_.makes_targets()) {
-      if (settings.boxes && !listing_->censuses().empty())
-        boxes_ = read_given_boxes(*settings.boxes, *listing_);
-      return {listing_, make_target_survey(std::move(picker))};
+      BoxesByObject by_object;
+      if (settings.boxes && !listing_->censuses().empty()) {
+        for (const GivenBox& given : boxes_.emplace(read_given_boxes(*settings.boxes, *listing_)))
+          by_object.emplace(given.object, given.box);
+      }
+      return {listing_, make_target_survey(std::move(picker), std::move(by_object))};
     }
     Work work{listing_, make_mask_recipe(std::move(picker), destination.format == Format::png)};
     const std::string& legend = work.recipe->layout.legend;

@@ -6,9 +6,11 @@ namespace tensorprep {
 namespace {
 
 constexpr std::array<std::string_view, 6> kExtensions{".bin", ".npy", ".pcd", ".ply", ".las", ".laz"};
-constexpr auto kUnreadExtensions = std::to_array<std::string_view>(
-    {".bag", ".mcap", ".db3", ".pcap", ".e57", ".xyz", ".xyzn", ".xyzrgb", ".pts", ".ptx", ".drc", ".obj",
-     ".stl", ".off", ".h5", ".feather", ".tfrecord"});
+constexpr auto kUnreadExtensions =
+    std::to_array<std::string_view>({".bag", ".mcap", ".db3", ".pcap", ".e57", ".xyz", ".xyzn", ".xyzrgb",
+                                     ".pts", ".ptx", ".drc", ".obj", ".stl", ".off", ".pcapng", ".asc"});
+/// A PCD is left out, since any text that begins with "version" passes for one.
+constexpr std::array kContents{FileKind::ply, FileKind::las, FileKind::unread_cloud};
 
 class VoxelJob : public Job {
  public:
@@ -20,7 +22,7 @@ class VoxelJob : public Job {
                Pipeline& /*pipeline*/) override {
     const auto recipe =
         make_voxel_recipe(destination.is_stack ? for_shared_rows(table_.settings) : table_.settings);
-    return {std::make_shared<FileListing>(options, InputKinds{kExtensions, kUnreadExtensions},
+    return {std::make_shared<FileListing>(options, InputKinds{kExtensions, kUnreadExtensions, kContents},
                                           place_of(destination)),
             recipe};
   }

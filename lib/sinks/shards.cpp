@@ -82,6 +82,36 @@ void check_belong_together(const std::vector<ShardManifest>& shards) {
   require(faults.empty(), "{}", fmt::join(faults, "; "));
 }
 
+/// Shards of `masks` divide an annotation file's images among them, and the file may have been edited between
+/// two of them. A file's images are consecutive, so only the records where two shards meet need comparing.
+void check_same_versions(const std::vector<ShardManifest>& shards, const std::string& folder) {
+  const auto version_in = [](std::string_view line) {
+    const LedgerLine parts(line);
+    return std::pair(read_record(parts.record).value_or(RecordSummary{}).input,
+                     InputStamp::parse(parts.stamp).checksum);
+  };
+  std::pair<std::string, std::string> before;
+  std::size_t shard_before = 0;
+  for (const ShardManifest& shard : shards) {
+    std::optional<MappedFile> content;
+    if (input_fault_of([&] { content.emplace(state_path(folder, shard.file.scope)); })) continue;
+    std::string_view first;
+    std::string_view last;
+    LedgerFile{.content = *content}.for_each_line([&](std::string_view line) {
+      if (LedgerLine(line).stamp.empty()) return;
+      last = line;
+      if (first.empty()) first = line;
+    });
+    if (first.empty()) continue;
+    const auto [input, checksum] = version_in(first);
+    require(input != before.first || checksum == before.second || checksum.empty() || before.second.empty(),
+            "shards {} and {} read different versions of {}; run every shard again with `resume`",
+            shard_before, shard.shard.index, input);
+    before = version_in(last);
+    shard_before = shard.shard.index;
+  }
+}
+
 /// Adds a shard's records as items named by their first output, checking that those are there.
 void add_items(const ShardManifest& shard, const std::string& folder, std::vector<Item>& items,
                MergeSummary& summary) {
@@ -169,13 +199,14 @@ MergeSummary merge_shards(std::string folder, std::size_t expected) {
     remove_manifests(shards);
     return summarise_merged(folder);
   }
+  check_same_versions(shards, folder);
   MergeSummary summary{shards.size()};
   std::vector<Item> items;
   for (const ShardManifest& shard : shards) add_items(shard, folder, items, summary);
   summary.records = items.size();
 
   // A run over all the items that finds each one done. The records are the manifests'; the shards'
-  // states, where they are at hand, add what a later a resumed run needs.
+  // states, where they are at hand, add what a resumed run needs.
   Ledger ledger({folder, std::string(kWholeScope), without_shard(shards.front().file.header()), items, "",
                  true, RunClaim::Kind::merge},
                 [](const Warning& /*for a resume*/) {});

@@ -46,7 +46,7 @@ std::string comparable_header(std::string_view header) {
 }
 
 std::string settings_difference(std::string_view there, std::string_view here) {
-  constexpr std::size_t kMaxNamed = 3;
+  constexpr std::size_t kMaxNamed = 32;  // This is more than any job has.
   const std::optional<StoredSettings> theirs = read_settings(there);
   const std::optional<StoredSettings> ours = read_settings(here);
   if (!theirs || !ours) return "they cannot be read";

@@ -5,11 +5,13 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "lib/codecs/file_view.hpp"
 #include "lib/codecs/labels/coco_file.hpp"
 #include "lib/codecs/labels/segmentation.hpp"
 #include "lib/common/limits.hpp"
 #include "lib/common/parallel.hpp"
 #include "lib/files/read_file.hpp"
+#include "lib/sources/file_part.hpp"
 #include "lib/text/text.hpp"
 
 namespace tensorprep {
@@ -117,7 +119,14 @@ void take_checksum(AnnotationFile& file) { file.stamp.checksum = checksum_of(fil
 
 }  // namespace
 
-LabelSet read_label_set(const std::string& path) { return read_coco(read_file(path, kMaxJsonBytes)); }
+LabelSet read_label_set(const std::string& path) {
+  // A large file of another kind, such as the data set's archive, is refused before it is read.
+  constexpr std::uint64_t kLargeBytes = std::uint64_t{16} << 20;
+  const std::uint64_t size = status_of(path).value_or(FileStatus{}).size;
+  if (size > kLargeBytes && size <= kMaxJsonBytes)
+    check_start_of_coco(FileView(FilePart(path)).start().text());
+  return read_coco(read_file(path, kMaxJsonBytes));
+}
 
 AnnotationFile read_annotation_file(const std::string& path, const LabelSet* dataset) {
   AnnotationFile file{.stamp = InputStamp::of_file(path)};

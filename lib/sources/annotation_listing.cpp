@@ -47,6 +47,8 @@ AnnotationListing::AnnotationListing(InputOptions inputs, AnnotationOptions opti
   inputs.root.reset();  // Masks are named after their images, and not after these files.
   std::vector<Item> found = find_inputs(inputs, {kExtensions}, output, remarks);
   survey(found);
+  if (dataset_ && !censuses_.empty() && std::ranges::none_of(files_, &FileSummary::lacks_image_table))
+    hint(remarks, "`annotations` has no effect on files that list their own images");
   open_files_.resize(files_.size());
   for (std::size_t file = 0, objects = 0; file < files_.size(); ++file) {
     files_[file].first_object = std::exchange(objects, objects + files_[file].objects);
@@ -168,8 +170,12 @@ std::string AnnotationListing::naming_advice(std::size_t first, std::size_t seco
   const auto id_of = [&](std::size_t item) {
     return files_[places_[item].file].images[places_[item].image].id;
   };
-  if (options_.names_by_id || id_of(first) == id_of(second)) return {};
   const bool extensions_differ = extension_of(items[first].image) != extension_of(items[second].image);
+  if (options_.names_by_id || id_of(first) == id_of(second)) {
+    const bool needs_folders =
+        places_[first].file != places_[second].file && (options_.names_by_id || !extensions_differ);
+    return needs_folders ? "; give each annotation file an output folder of its own" : "";
+  }
   return message("; they are the images of ids {} and {}, which {}`name-by` id tells apart", id_of(first),
                  id_of(second), extensions_differ ? message("`keep-extension` or ") : "");
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <filesystem>
 #include <map>
 #include <set>
@@ -18,11 +19,31 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array<std::string_view, 6> kArchives{".zip", ".tar", ".tgz", ".7z", ".rar", ".parquet"};
+constexpr auto kArchives = std::to_array<std::string_view>(
+    {".zip", ".tar", ".tgz", ".7z", ".rar", ".parquet", ".arrow", ".feather", ".h5", ".hdf5", ".tfrecord"});
 constexpr std::array<std::string_view, 4> kCompressions{".gz", ".bz2", ".xz", ".zst"};
 
 bool has_extension(std::string_view path, std::span<const std::string_view> extensions) {
   return std::ranges::count(extensions, lower_case(extension_of(path))) != 0;
+}
+
+/// Downloads often lack one, as `a`, `a.jpg?w=300`, `a.jpg.1` and `a.jpg_large` do.
+bool has_usable_extension(std::string_view path) {
+  const std::string_view extension = extension_of(path);
+  return std::ranges::any_of(extension, [](unsigned char letter) { return std::isalpha(letter) != 0; }) &&
+         std::ranges::all_of(extension.substr(1),
+                             [](unsigned char letter) { return std::isalnum(letter) != 0; });
+}
+
+/// A pipe has no size, so none is opened.
+FileKind kind_by_content(const std::string& path) {
+  constexpr std::uint64_t kSignatureBytes = 512;
+  const std::uint64_t size = status_of(path).value_or(FileStatus{}).size;
+  std::string start(std::min(size, kSignatureBytes), '\0');
+  if (start.empty() ||
+      input_fault_of([&] { read_file_range(path, size, 0, std::as_writable_bytes(std::span(start))); }))
+    return FileKind::unknown;
+  return recognise(start).kind;
 }
 
 /// The folder, with its slash, that holds both `folder` and `path`.
@@ -156,12 +177,19 @@ class InputFinder {
     const bool is_compressed = has_extension(path, kCompressions);
     const std::string_view inner = is_compressed ? without_extension(path) : std::string_view(path);
     if (has_extension(inner, kinds_.unread) || has_extension(inner, kArchives) ||
-        has_extension(inner, kinds_.read))
+        has_extension(inner, kinds_.read)) {
       unread_.push_back(std::move(path));
+    } else if (!kinds_.contents.empty() && !has_usable_extension(path) &&
+               std::ranges::count(kinds_.contents, kind_by_content(path)) != 0) {
+      misnamed_.push_back(std::move(path));
+    }
   }
 
   void hint_of_unread_files() {
     constexpr std::size_t kNamedFiles = 5;
+    if (!misnamed_.empty())
+      hint(remarks_, "passed over {} whose content looks like input, for lack of a known extension: {}",
+           counted(misnamed_.size(), "file"), first_few(misnamed_, kNamedFiles));
     if (unread_.empty()) return;
     std::map<std::string, std::size_t> counts;
     for (const std::string& path : unread_) ++counts[lower_case(extension_of(path))];
@@ -179,6 +207,7 @@ class InputFinder {
   std::optional<FileIdentity> output_folder_;
   std::set<FileIdentity> earlier_outputs_;
   std::vector<std::string> unread_;
+  std::vector<std::string> misnamed_;
   std::vector<Item> items_;
   std::vector<std::size_t> loose_;
 };

@@ -3,6 +3,7 @@
 #include <functional>
 #include <set>
 
+#include "lib/codecs/file_kind.hpp"
 #include "lib/files/read_file.hpp"
 #include "lib/sources/listing.hpp"
 
@@ -29,6 +30,8 @@ struct InputKinds {
   std::span<const std::string_view> read;
   /// Formats that hold what the job takes, and that it passes over.
   std::span<const std::string_view> unread;
+  /// What shows that a file without a usable extension is of either sort.
+  std::span<const FileKind> contents;
 };
 
 /// The inputs in order, with their outputs' names. What cannot be listed or holds no input becomes an item

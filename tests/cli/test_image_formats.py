@@ -292,6 +292,23 @@ def test_an_animation_or_a_second_page_gets_a_hint(kind):
     assert tool.records("out.npy")[0]["warnings"] == []
 
 
+@pytest.mark.parametrize(
+    ("bands", "photometric", "tags", "hint"),
+    [
+        (3, 1, {338: [0, 0]}, "3 bands, and only the first is read"),
+        (4, 2, {338: [0]}, "4 bands, and only the first 3 are read"),
+        (3, 2, {254: [1]}, "a reduced copy"),
+        (2, 1, {338: [2]}, None),
+        (4, 2, {338: [2]}, None),
+        (4, 5, {}, None),
+    ],
+)
+def test_a_tiff_with_more_than_is_read_gets_a_hint(bands, photometric, tags, hint):
+    Path("a.tif").write_bytes(image_files.tiff(np.zeros((4, 4, bands), int), 8, photometric, tags=tags))
+    said = tool.run(*PIXELS, "a.tif", "out.npy", "--strict").stderr.splitlines()[:-1]
+    assert [hint in line for line in said] == [True] * bool(hint)
+
+
 REFUSED = {
     "8 bands": image_files.tiff(np.zeros((4, 4, 8), int), 8, 1, tags={338: [0] * 7}),
     "1 bands of 10 bits": image_files.tiff(np.zeros((4, 4, 1), int), 10, 1),

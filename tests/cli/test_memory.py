@@ -65,11 +65,12 @@ def test_a_resume_checks_copied_inputs_without_holding_them():
     assert peak_megabytes(*job) < 50
 
 
-def test_no_small_picture_fails_under_a_limit_on_addresses():
+@pytest.mark.parametrize("threads", [8, 192])
+def test_no_small_picture_fails_under_a_limit_on_addresses(threads):
     Image.open(STREET).save("a.jpg")
     copies_of("a.jpg", 300)
     limit = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, (10**9, 10**9))}
-    tool.run("letterbox", "in", "out/", "--dtype", "u8", "-j", 8, "--device", "cpu", **limit)
+    tool.run("letterbox", "in", "out/", "--dtype", "u8", "-j", threads, "--device", "cpu", **limit)
     assert len(tool.records("out")) == 300
 
 
@@ -95,6 +96,23 @@ def test_annotation_files_are_loaded_in_turn():
 def test_a_scan_with_too_many_points_is_refused_by_its_size():
     sparse_file("a.bin", b"", (2**28 + 1) * 16)
     assert "268435457 points" in tool.run("voxelize", "a.bin", status=1, **tool.memory_cap(300 << 20)).stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "start", "cause"),
+    [
+        (["inspect"], "a.pcd", b"FIELDS x y z\nPOINTS 268435457\nDATA binary\n", "268435457 points"),
+        (["inspect"], "a.las", b"LASF", "LAS"),
+        (["inspect"], "a.mp4", b"\0\0\0\x18ftypisom", "video"),
+        (["inspect"], "a.ppm", b"P6 30000 30000 255\n", "30000x30000"),
+        (["match", "tensor.npy"], "a.ppm", b"P6 30000 30000 255\n", "30000x30000"),
+        (["masks", "out/"], "a.zip", b"PK\3\4", "ZIP"),
+    ],
+)
+def test_every_command_refuses_a_large_file_by_its_header(command, name, start, cause):
+    sparse_file(name, start, 900 << 20)
+    np.save("tensor.npy", np.zeros((1, 3, 8, 8), "f4"))
+    assert cause in tool.run(command[0], name, *command[1:], status=1, **tool.memory_cap(300 << 20)).stderr
 
 
 def test_a_dry_run_reads_only_the_header():

@@ -35,6 +35,19 @@ def test_files_of_formats_that_are_not_read_get_a_hint(job, names):
     assert tool.run(job, "in", "out", "--quiet").stderr == ""
 
 
+def test_pictures_without_a_usable_extension_get_a_hint():
+    folder_with("letterbox")
+    names = ["a", "b.jpg.1", "c.jpg?w=300", "d.jpg_large"]
+    for name in names:
+        shutil.copy(PARK, f"in/{name}")
+    for name in ("README", "park.jpg.txt", "log.1"):
+        Path("in", name).write_text("BMW, version 2\n")
+    os.mkfifo("in/pipe")
+    hint, _ = tool.run("letterbox", "in", "out", "--strict", timeout=20).stderr.splitlines()
+    assert hint.startswith("tensorprep: hint: passed over 4 files")
+    assert hint.endswith(", ".join(f"in/{name}" for name in names))
+
+
 @pytest.mark.parametrize("job", GOOD)
 def test_a_broken_link_in_a_folder_gets_a_warning(job):
     folder_with(job)
@@ -59,6 +72,7 @@ def test_a_pipe_in_a_folder_is_skipped_with_a_warning(job):
         ("masks", "out/", "--filter cv-nearest --letterbox 512"),
         ("masks", "out/", "--overlap last --mode binary"),
         ("masks", "out/", "--root ."),
+        ("masks", "out/", "--annotations in/annotations.json"),
         ("normalize", "a.npy", "--filter cv-area"),
         ("normalize", "a.npy", "--mean 0.1 --dtype u8"),
         ("normalize", "a.npy", "--crop-rounding down"),
@@ -70,6 +84,7 @@ def test_a_pipe_in_a_folder_is_skipped_with_a_warning(job):
     ],
 )
 def test_a_flag_without_an_effect_gets_a_hint(job, output, flags):
+    folder_with("masks")
     flag, *rest = flags.split()
     arguments = job, GOOD.get(job, PARK), output, "--strict"
     assert f"hint: {flag} has no effect" in tool.run(*arguments, flag, *rest).stderr
@@ -100,6 +115,13 @@ def test_real_annotations_get_no_warning(data):
     said = {path.name: remarks("masks", path, "--letterbox", 8) for path in data.glob("coco/*.json")}
     assert "hint: category 0, '_background_'" in said.pop("labelme2coco_voc.json")[0]
     assert {name: lines for name, lines in said.items() if lines} == {}
+
+
+def test_real_targets_get_no_warning(data):
+    for path in data.glob("coco/*.json"):
+        said = tool.run("masks", path, "out.npz", "--mode", "targets", "--strict").stderr
+        # Ten of the LVIS file's boxes, in three images, lie beside their polygons.
+        assert said.count("a box misses its object") == (3 if path.name.startswith("lvis") else 0)
 
 
 @pytest.mark.parametrize(

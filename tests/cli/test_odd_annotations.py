@@ -48,10 +48,71 @@ def test_an_object_is_outside_by_its_pixels_and_not_by_its_box(rings, is_outside
     assert ("outside the image" in tool.run("masks", write([square(segmentation=rings)])).stderr) == is_outside
 
 
-@pytest.mark.parametrize(("bottom", "has_hint"), [(90, True), (41.5, False), (200, False)])
-def test_an_overhang_gets_a_hint_only_if_the_swapped_size_explains_it(bottom, has_hint):
+@pytest.mark.parametrize(("bottom", "cause"), [(90, "would fit 40x100"), (41.5, None), (200, "a larger picture")])
+def test_an_overhang_gets_a_hint_of_its_likely_cause(bottom, cause):
     write([square(segmentation=[[1, 1, 30, 1, 9, bottom]])])
-    assert ("would fit 40x100" in tool.run("masks", "a.json", "--strict").stderr) == has_hint
+    hints = tool.run("masks", "a.json", "--strict").stderr.splitlines()[:-1]
+    assert [cause in hint for hint in hints] == [True] * bool(cause)
+
+
+@pytest.mark.parametrize(("left", "right"), [(0.1, 0.9), (0.1, 1.0004), (-0.0004, 0.9)])
+def test_normalised_coordinates_get_a_warning_even_if_they_overhang(left, right):
+    write([square(segmentation=[[left, 0.1, right, 0.1, right, 0.9]])])
+    assert "look normalised" in tool.run("masks", "a.json").stderr
+
+
+@pytest.mark.parametrize(
+    ("bbox", "level"),
+    [([0, 0, 0, 0], "warning"), ([0.5, 0.5, 0.02, 0.05], "warning"), ([20, 50, 2, 2], "hint"), ([50, 20, 2, 2], None)],
+)
+def test_a_box_that_misses_its_object(bbox, level):
+    write([square(50, 20, id=7, bbox=bbox)])
+    said = tool.run("masks", "a.json", "own.npz", "--mode", "targets").stderr.splitlines()[:-1]
+    assert np.load("own.npz")["targets"].sum() == (0 if level else 28 * 28)
+    assert [line.startswith(f"tensorprep: {level}: ") and "blank" in line for line in said] == [True] * bool(level)
+    for box, given_misses in [([50, 20, 52, 22], False), ([2000, 2000, 2100, 2100], True)]:
+        Path("boxes.json").write_text(json.dumps([{"annotation_id": 7, "box": box}]))
+        said = tool.run("masks", "a.json", "given.npz", "--mode", "targets", "--boxes", "boxes.json", "--strict").stderr
+        assert ("blank: annotation 7" in said) == given_misses
+
+
+def test_a_file_of_values_may_give_0_to_a_category_without_objects():
+    Path("values.json").write_text('{"_background_": 0, "p": 15}')
+    tool.run(
+        "masks", write([square()], classes=("_background_", "p"), first_id=0), "--classes", "values.json", "--strict"
+    )
+    assert np.unique(tool.png("masks/a.png")).tolist() == [0, 15]
+    write([square(category_id=0)], classes=("_background_", "p"), first_id=0)
+    assert "has the value 0" in tool.run("masks", "a.json", "other/", "--classes", "values.json", status=2).stderr
+
+
+def test_files_may_disagree_on_a_class_that_is_not_shown():
+    Path(write([square()], [{**IMAGE, "file_name": "b.jpg"}], classes=("q",))).rename("b.json")
+    both = "masks", write([square()]), "b.json"
+    tool.run(*both, "-o", "masks/", "--mode", "binary", "--strict")
+    assert (drawn(), drawn("masks/b.png")) == (4, 4)
+    for flags in ("--mode instance", "--mode binary --only-classes p"):
+        assert "is 'p' in a.json and 'q' in b.json" in tool.run(*both, "-o", "other/", *flags.split(), status=2).stderr
+
+
+@pytest.mark.parametrize("naming", ["file", "id"])
+def test_files_whose_images_share_names_and_ids(naming):
+    Path(write([square()])).rename("b.json")
+    refusal = tool.run("masks", write([square()]), "b.json", "-o", "masks/", "--name-by", naming, status=2).stderr
+    assert "an output folder of its own" in refusal
+
+
+def test_shards_of_two_versions_of_a_file_are_not_merged():
+    images = [{**IMAGE, "id": number, "file_name": f"{number}.jpg"} for number in range(1, 7)]
+    tool.run("masks", write([square()], images), "--shard", "0/3")
+    write([square(), square(9)], images)
+    for shard in ("1/3", "2/3"):
+        tool.run("masks", "a.json", "--shard", shard)
+    assert "shards 0 and 1 read different versions of a.json" in tool.run("merge", "masks", status=1).stderr
+    for shard in ("0/3", "1/3", "2/3"):
+        tool.run("masks", "a.json", "--shard", shard, "--resume")
+    tool.run("merge", "masks")
+    assert drawn("masks/1.png") == 8
 
 
 def test_a_misspelt_class_is_named_and_its_objects_are_summed_up():

@@ -94,3 +94,12 @@ def test_no_input_is_replaced_and_a_table_is_refused():
         assert "would replace" in tool.run("preview", source, "masks/street.png", status=2).stderr
     np.save("table.npy", np.zeros((100, 4)))
     assert "table.npy: 100x4" in tool.run("preview", "table.npy", "out.png", status=1).stderr
+
+
+def test_no_recorded_mask_is_replaced():
+    tool.run("masks", tool.SAMPLES / "annotations.json", "masks/")
+    before = tool.contents("masks")
+    assert "a manifest lists" in tool.run("preview", "masks/park.png", "masks/street.png", status=2).stderr
+    assert tool.contents("masks") == before
+    for _ in range(2):
+        tool.run("preview", "masks/park.png", "masks/picture.png")

@@ -99,8 +99,25 @@ def test_an_intensity_on_another_scale_gets_a_hint():
     assert np.load("a.npz")["voxels"][0, 0].tolist() == [10, 0, 0, 255]
     assert "hint" not in tool.run("voxelize", "a.bin", "--intensity-scale", "1/255").stderr
     assert "hint" not in tool.run("voxelize", "a.bin", "--range", "0,-9,-9,20,9,9").stderr
-    np.float32([[10, 0, 0, 0.5, 0]]).tofile("b.bin")
-    assert "--intensity-scale" in tool.run("voxelize", "b.bin", "--preset", "nuscenes-pillars").stderr
+    for intensities, has_hint in [([0.5], True), ([0.5, 1], True), ([0, 1], False)]:
+        np.float32([[10, 0, 0, intensity, 0] for intensity in intensities]).tofile("b.bin")
+        assert ("--intensity-scale" in tool.run("voxelize", "b.bin", "--preset", "nuscenes-pillars").stderr) == has_hint
+
+
+@pytest.mark.parametrize("flags", [[], ["--range", "auto"]])
+def test_an_integer_intensity_that_is_read_as_a_float_gets_a_warning(flags):
+    points = np.float32(SCATTERED)
+    points.view("<u4")[:, 3] = np.arange(len(points)) % 64 << 16 | 200  # A ring in the upper half, as drivers pack it.
+    points.tofile("a.bin")
+    assert "integers that were read as floats" in tool.run("voxelize", "a.bin", *flags, "--strict", status=1).stderr
+
+
+@pytest.mark.parametrize("preset", ["nuscenes-pillars", "waymo-pillars"])
+def test_a_ring_where_a_preset_has_another_field_gets_a_warning(preset):
+    np.float32(np.column_stack([SCATTERED, np.arange(len(SCATTERED)) % 32])).tofile("a.bin")
+    assert (
+        "the ring of a raw nuScenes" in tool.run("voxelize", "a.bin", "--preset", preset, "--strict", status=1).stderr
+    )
 
 
 def write_timed_pcd(times):
@@ -174,3 +191,12 @@ def test_a_second_cloud_in_a_file_gets_a_warning():
     Path("c.ply").write_text(mesh * 2)
     for name in ("a.pcd", "b.npy", *["c.ply"] * tool.has_module("pcl")):
         assert "not read" in tool.run("voxelize", name, "--strict", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("rest", "warns"), [(np.float32([8, 0, 0, 1]).tobytes(), True), (bytes(4000), False), (b"\r\n", False)]
+)
+def test_points_that_a_binary_header_does_not_count_get_a_warning(rest, warns):
+    header = b"FIELDS x y z intensity\nPOINTS 1\nDATA binary\n"
+    Path("a.pcd").write_bytes(header + np.float32([9, 0, 0, 1]).tobytes() + rest)
+    assert ("the 16 bytes that follow" in tool.run("voxelize", "a.pcd", "--strict", status=int(warns)).stderr) == warns

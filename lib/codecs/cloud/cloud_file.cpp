@@ -46,10 +46,11 @@ Bytes read_plain_rows(const Bytes& data, Element element, const CloudReading& re
   const std::vector<Field> fields(reading.fields.size(), {"", element});
   const std::size_t points = data.size() / record_bytes(fields);
   check_point_limit(points);
-  if (element == Element::f32 && fields.size() == kSweepValues && reading.fields.back() == "time_lag" &&
-      has_ring_column(data.as<const float>()))
-    warn(warnings,
-         "its fifth value looks like the ring of a raw nuScenes sweep, where models expect a time lag");
+  const std::string& last = reading.fields.back();
+  if (element == Element::f32 && fields.size() == kSweepValues &&
+      (last == "time_lag" || last == "elongation") && has_ring_column(data.as<const float>()))
+    warn(warnings, "its fifth value looks like the ring of a raw nuScenes sweep, where models expect {}",
+         last == "time_lag" ? "a time lag" : "an elongation");
   if (points == 0 || (element == Element::f32 && !reading.origin && reading.stored_ranges == nullptr))
     return data;
   std::vector<int> picked(fields.size());

@@ -91,11 +91,17 @@ class PcdHeader {
   std::size_t lines_ = 0;
 };
 
-/// PCL pads a binary file to whole pages, so what follows its points matters only if it is another file.
-void warn_of_second_cloud(std::string_view rest, Warnings& warnings) {
-  rest.remove_prefix(std::min(rest.find_first_not_of('\0'), rest.size()));
-  if (recognise(rest).kind == FileKind::pcd)
+/// PCL pads a binary file to whole pages with zeros, and other writers end it with a newline. Anything more
+/// is another file, or points that a recorder added without updating the header.
+void warn_of_unread_bytes(std::string_view rest, std::size_t points, Warnings& warnings) {
+  const std::size_t first = rest.find_first_not_of(std::string_view("\0\r\n", 3));
+  if (first == std::string_view::npos) return;
+  if (recognise(rest.substr(first)).kind == FileKind::pcd) {
     warn(warnings, "another PCD file follows its points, and is not read");
+  } else {
+    warn(warnings, "its header counts {}, and the {} bytes that follow them are not read",
+         counted(points, "point"), rest.size());
+  }
 }
 
 Bytes decompress(std::string_view body) {
@@ -159,13 +165,13 @@ Bytes read_pcd(const Bytes& file, const CloudReading& reading, Warnings& warning
   if (encoding == "binary") {
     require(body.size() / record_bytes(fields) >= points, "it is cut short: it ends after {} of {} points",
             body.size() / record_bytes(fields), points);
-    warn_of_second_cloud(body.substr(points * record_bytes(fields)), warnings);
+    warn_of_unread_bytes(body.substr(points * record_bytes(fields)), points, warnings);
     return PointRows(points, picked, reading, warnings)
         .from_columns(record_columns(reinterpret_cast<const std::uint8_t*>(body.data()), fields));
   }
   const Bytes plain = decompress(body);
   require(plain.size() != 0, "its compressed points are damaged");
-  warn_of_second_cloud(body.substr(8 + load<std::uint32_t>(body.data())), warnings);
+  warn_of_unread_bytes(body.substr(8 + load<std::uint32_t>(body.data())), points, warnings);
   const std::vector<StoredColumn> columns = field_columns(plain, fields, points);
   return PointRows(points, picked, reading, warnings).from_columns(columns);
 }

@@ -111,6 +111,22 @@ void warn_where_pillow_differs(const TiffLayout& layout, const ImageReading& rea
   }
 }
 
+/// Both loaders pass over these too, so the run may well be right.
+void hint_of_unread_parts(const TiffLayout& layout, Warnings& warnings) {
+  const auto bands = layout.samples - std::ranges::count_if(layout.extra_samples, [](int kind) {
+                       return kind != EXTRASAMPLE_UNSPECIFIED;
+                     });
+  const bool has_one_colour =
+      layout.photometric <= PHOTOMETRIC_MINISBLACK || layout.photometric == PHOTOMETRIC_PALETTE;
+  const int colours = has_one_colour ? 1 : 3 + static_cast<int>(layout.photometric == PHOTOMETRIC_SEPARATED);
+  if (bands > colours)
+    hint(warnings, "it is a {} TIFF of {} bands, and only the first {} read",
+         colour_space_name(layout.photometric), bands, colours == 1 ? "is" : fmt::format("{} are", colours));
+  if (layout.is_reduced_copy)
+    hint(warnings,
+         "its first page, which is read, is a reduced copy of the picture, as in a camera's raw file");
+}
+
 /// Both loaders turn a TIFF upright, whatever they are asked.
 int orientation_of(const FileView& file, Loader loader) {
   if (loader == Loader::opencv)
@@ -165,6 +181,7 @@ Bytes decode(const Bytes& file, const ImageHeader& header, const ImageReading& r
                 std::cmp_equal(layout.height, header.stored.height));
   Bytes pixels = decode_page(decoder, header, reading, warnings);
   warn_where_pillow_differs(layout, reading, warnings);
+  hint_of_unread_parts(layout, warnings);
   hint_of_further_frames(decoder.count_pages(), warnings);
   return pixels;
 }

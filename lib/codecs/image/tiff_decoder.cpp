@@ -81,6 +81,7 @@ void TiffDecoder::read_layout() {
   layout_.block_height = layout_.is_tiled ? long_tag(TIFFTAG_TILELENGTH)
                                           : std::min(long_tag(TIFFTAG_ROWSPERSTRIP), layout_.height);
   layout_.is_planar = short_tag(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
+  layout_.is_reduced_copy = (long_tag(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0;
   layout_.bits = short_tag(TIFFTAG_BITSPERSAMPLE);
   layout_.samples = short_tag(TIFFTAG_SAMPLESPERPIXEL);
   layout_.photometric = short_tag(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISWHITE);

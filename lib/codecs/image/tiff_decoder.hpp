@@ -21,6 +21,7 @@ struct TiffLayout {
   std::size_t block_height = 0;
   bool is_tiled = false;
   bool is_planar = false;
+  bool is_reduced_copy = false;
   int bits = 0;
   int samples = 0;
   int photometric = PHOTOMETRIC_MINISWHITE;

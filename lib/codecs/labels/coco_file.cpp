@@ -249,12 +249,16 @@ LabelId normalised_id(std::string text) {
   return text;
 }
 
+void check_start_of_coco(std::string_view start) {
+  const std::string_view text = trimmed(without_bom(start));
+  if (text.starts_with('{') || text.starts_with('[')) return;
+  const std::string_view description = recognise(text).description;
+  fail("it is {}, not a COCO file", description.empty() ? "something other than JSON" : description);
+}
+
 LabelSet read_coco(const Bytes& file, std::size_t piece_bytes) {
+  check_start_of_coco(file.text());
   const std::string_view text = trimmed(without_bom(file.text()));
-  if (!text.starts_with('{') && !text.starts_with('[')) {
-    const std::string_view description = recognise(text).description;
-    fail("it is {}, not a COCO file", description.empty() ? "something other than JSON" : description);
-  }
   std::optional<Contents> contents = read_pieces(cut_into_pieces(text, piece_bytes));
   if (!contents) contents = read_document(text, file.text().data());
   LabelSet& coco = contents->coco;

@@ -11,6 +11,9 @@ namespace tensorprep {
 
 LabelId normalised_id(std::string text);
 
+/// @throws Error if a file that begins with `start` cannot be JSON of these kinds.
+void check_start_of_coco(std::string_view start);
+
 /// `file` is followed by `kReadPadding` bytes. @throws Error if it is not JSON of one of these kinds.
 LabelSet read_coco(const Bytes& file, std::size_t piece_bytes = std::size_t{1} << 20);
 

@@ -48,6 +48,7 @@ StoredArray bytes_of_file(const std::string& path) {
   const auto file = std::make_shared<Descriptor>(open_to_read(path, O_NONBLOCK));
   struct stat status {};
   if (!*file || ::fstat(file->get(), &status) != 0) fail("{}", last_error());
+  require(!S_ISFIFO(status.st_mode), "it is a pipe, which cannot be read twice; save it to a file first");
   require(S_ISREG(status.st_mode), "it is not a plain file");
   return {{"", Element::u8, {status.st_size}}, [file](std::uint64_t offset) -> ByteReader {
             return [file, offset](std::span<std::uint8_t> out) mutable {

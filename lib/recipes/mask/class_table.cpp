@@ -65,8 +65,9 @@ Json id_json(const LabelId& id) {
 
 ClassTable::ClassTable(std::span<const CategoryCensus> files, const MaskSettings& settings, Warnings& remarks)
     : kept_names_(settings.only_classes) {
-  gather(files);
-  if (settings.has_class_file()) assign_from_file(settings.classes, remarks);
+  const bool shows_classes = settings.mode != MaskMode::binary && settings.mode != MaskMode::targets;
+  gather(files, shows_classes || settings.has_class_file() || !settings.only_classes.empty());
+  if (settings.has_class_file()) assign_from_file(settings.classes, files, remarks);
   if (!settings.only_classes.empty() && !files.empty()) keep_only();
   if (settings.classes == "contiguous" && settings.mode == MaskMode::semantic)
     hint_of_background_class(files, remarks);
@@ -75,15 +76,16 @@ ClassTable::ClassTable(std::span<const CategoryCensus> files, const MaskSettings
   require<SettingError>(highest_ <= kHighestValue, "there are more than {} classes", kHighestValue);
 }
 
-void ClassTable::gather(std::span<const CategoryCensus> files) {
+void ClassTable::gather(std::span<const CategoryCensus> files, bool names_matter) {
   std::unordered_map<LabelId, std::string> names;
   std::unordered_map<LabelId, std::string_view> origins;
   for (const CategoryCensus& file : files) {
     for (const Category& category : file.listed) {
       const std::string& name = category.name.empty() ? category.id : category.name;
       const std::string& known = names.emplace(category.id, name).first->second;
-      require<SettingError>(known == name, "category id {} is '{}' in {} and '{}' in {}", category.id, known,
-                            origins.emplace(category.id, file.path).first->second, name, file.path);
+      require<SettingError>(known == name || !names_matter, "category id {} is '{}' in {} and '{}' in {}",
+                            category.id, known, origins.emplace(category.id, file.path).first->second, name,
+                            file.path);
     }
   }
   // Results lists and SA-1B files have no table, and the latter no categories at all.
@@ -114,7 +116,8 @@ void ClassTable::assign_raw_ids(std::span<const CategoryCensus> files) {
   }
 }
 
-void ClassTable::assign_from_file(const std::string& path, Warnings& remarks) {
+void ClassTable::assign_from_file(const std::string& path, std::span<const CategoryCensus> files,
+                                  Warnings& remarks) {
   ValueFile file;
   try {
     file = read_value_file(path);
@@ -129,7 +132,8 @@ void ClassTable::assign_from_file(const std::string& path, Warnings& remarks) {
         first, last, [&](const auto& listed) { return listed.second.first == id_json(entry.id).text; });
     entry.is_unmapped = first == last;
     entry.value = entry.is_unmapped ? 0 : (same_id != last ? same_id : first)->second.second;
-    require<SettingError>(entry.is_unmapped || entry.value != 0,
+    // Exports often list the background as a category without objects, which is no obstacle.
+    require<SettingError>(entry.is_unmapped || entry.value != 0 || !has_annotations(files, entry.id),
                           "`classes` {}: '{}' has the value 0, which is background", path, entry.name);
   }
   for (const MaskClass& entry : classes_) file.by_name.erase(entry.name);

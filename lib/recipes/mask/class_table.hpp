@@ -16,7 +16,7 @@ Json id_json(const LabelId& id);
 class ClassTable {
  public:
   /// @throws SettingError if a value would collide with background or ignore, or files disagree on a
-  /// category.
+  /// category whose name is used.
   ClassTable(std::span<const CategoryCensus> files, const MaskSettings& settings, Warnings& remarks);
 
   /// Null if there is no such category.
@@ -34,9 +34,9 @@ class ClassTable {
   [[nodiscard]] std::vector<Json> describe() const;
 
  private:
-  void gather(std::span<const CategoryCensus> files);
+  void gather(std::span<const CategoryCensus> files, bool names_matter);
   void assign_raw_ids(std::span<const CategoryCensus> files);
-  void assign_from_file(const std::string& path, Warnings& remarks);
+  void assign_from_file(const std::string& path, std::span<const CategoryCensus> files, Warnings& remarks);
   void keep_only();
   [[nodiscard]] std::string name_meant_by(const std::string& typed) const;
   void hint_of_background_class(std::span<const CategoryCensus> files, Warnings& remarks) const;

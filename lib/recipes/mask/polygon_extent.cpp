@@ -61,9 +61,14 @@ void PolygonExtent::add_warnings(Warnings& warnings) const {
          image_.height, first_few(outside_, 3), fits_swapped ? "; the shapes " + swapped : "");
   } else if (fits_swapped) {
     hint(warnings, "its shapes overhang the image of {}x{}, and {}", image_.width, image_.height, swapped);
+  } else if (constexpr double kFarOverhang = 0.25; !fits(image_.width, image_.height, kFarOverhang)) {
+    hint(warnings,
+         "its shapes reach {:.0f},{:.0f}, far beyond the image of {}x{}, so they may have been drawn on a "
+         "larger picture",
+         all_.right, all_.bottom, image_.width, image_.height);
   }
-  if (!has_rle_ && std::min(all_.left, all_.top) >= 0 && std::max(all_.right, all_.bottom) <= 1 &&
-      std::max(image_.width, image_.height) > 1)
+  if (!has_rle_ && std::min(all_.left, all_.top) >= -kOverhang &&
+      std::max(all_.right, all_.bottom) <= 1 + kOverhang && std::max(image_.width, image_.height) > 1)
     warn(warnings, "all its coordinates lie within 0..1, so they look normalised; COCO's are in pixels");
 }
 

@@ -4,11 +4,12 @@
 
 #include "kernels/mask/masks.hpp"
 #include "lib/recipes/mask/targets.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
 
-/// The tight box of an object that came without one.
+/// The tight box of an object. It is all zeros for an RLE without pixels.
 BoxCorners box_around(const ShapesView& shapes, std::size_t object) {
   std::array<double, 4> box{INFINITY, INFINITY, -INFINITY, -INFINITY};
   const auto include = [&](double x, double y) {
@@ -32,9 +33,16 @@ BoxCorners box_around(const ShapesView& shapes, std::size_t object) {
           static_cast<float>(box[3])};
 }
 
+/// Tools round their boxes, so those of the smallest objects may lie up to a pixel beside them.
+bool misses(const BoxCorners& box, const BoxCorners& tight) {
+  return tight != BoxCorners{} &&
+         (box[0] > tight[2] + 1 || box[1] > tight[3] + 1 || box[2] < tight[0] - 1 || box[3] < tight[1] - 1);
+}
+
 class SurveyTask : public Task {
  public:
-  SurveyTask(const ObjectPicker& picker, const Sample& sample) : picker_(picker), labels_(sample.labels) {}
+  SurveyTask(const ObjectPicker& picker, const BoxesByObject& given_boxes, const Sample& sample)
+      : picker_(picker), given_boxes_(given_boxes), labels_(sample.labels) {}
 
   [[nodiscard]] std::uint64_t memory() const override { return labels_->memory; }
 
@@ -42,9 +50,13 @@ class SurveyTask : public Task {
     const DrawnObjects drawn = picker_.pick(*labels_, result.warnings);
     std::vector<TargetRow> rows;
     rows.reserve(drawn.objects.size());
-    for (const DrawnObject& object : drawn.objects)
-      rows.push_back({object.number, object.image,
-                      object.box ? *object.box : box_around(drawn.shapes.view(), rows.size())});
+    std::vector<std::string> missed;
+    for (const DrawnObject& object : drawn.objects) {
+      const BoxCorners tight = box_around(drawn.shapes.view(), rows.size());
+      rows.push_back({object.number, object.image, object.box.value_or(tight)});
+      if (is_missed(rows.back(), tight)) missed.push_back(object.object->id);
+    }
+    tell_of_missed(missed, rows);
     result.report = MaskReport{.image_id = labels_->image_id,
                                .size = labels_->size,
                                .objects = drawn.objects.size(),
@@ -57,24 +69,50 @@ class SurveyTask : public Task {
   void join(GpuBatch& /*batch*/) override {}
 
  private:
+  [[nodiscard]] bool is_missed(const TargetRow& row, const BoxCorners& tight) const {
+    if (!picker_.settings.boxes) return misses(row.box, tight);
+    const auto [first, last] = given_boxes_.equal_range(row.number);
+    return std::any_of(first, last, [&](const auto& given) { return misses(given.second, tight); });
+  }
+
+  /// A detector's proposal may miss its object, and so do a few of LVIS's own boxes. But if every box of an
+  /// image lies in its first pixel, none is what it should be.
+  void tell_of_missed(const std::vector<std::string>& ids, std::span<const TargetRow> rows) {
+    if (ids.empty()) return;
+    constexpr float kFirstPixel = 1.05F;  // Normalised boxes run a little over the edge, as others do.
+    const auto is_in_first_pixel = [](const TargetRow& row) {
+      return std::ranges::max(row.box) <= kFirstPixel;
+    };
+    if (!picker_.settings.boxes && std::ranges::all_of(rows, is_in_first_pixel)) {
+      warn(result.warnings,
+           "each bbox lies within 0..1, so they look normalised or unset, and their targets are blank");
+    } else {
+      hint(result.warnings, "a box misses its object, so its target is blank: annotation {}",
+           first_few(ids, 3));
+    }
+  }
+
   const ObjectPicker& picker_;
+  const BoxesByObject& given_boxes_;
   std::shared_ptr<const Labels> labels_;
 };
 
 class TargetSurvey : public Recipe {
  public:
-  explicit TargetSurvey(ObjectPicker picker) : picker_(std::move(picker)) {
+  TargetSurvey(ObjectPicker picker, BoxesByObject given_boxes)
+      : picker_(std::move(picker)), given_boxes_(std::move(given_boxes)) {
     for (const Array& array : target_arrays(picker_.settings.target, 0))
       layout.arrays.push_back(array.info.name);
   }
 
   [[nodiscard]] std::unique_ptr<Task> plan(const Sample& sample,
                                            const Planning& /*planning*/) const override {
-    return std::make_unique<SurveyTask>(picker_, sample);
+    return std::make_unique<SurveyTask>(picker_, given_boxes_, sample);
   }
 
  private:
   ObjectPicker picker_;
+  BoxesByObject given_boxes_;
 };
 
 class TargetTask : public Task {
@@ -134,8 +172,8 @@ class TargetRecipe : public Recipe {
 
 }  // namespace
 
-std::shared_ptr<const Recipe> make_target_survey(ObjectPicker picker) {
-  return std::make_shared<TargetSurvey>(std::move(picker));
+std::shared_ptr<const Recipe> make_target_survey(ObjectPicker picker, BoxesByObject given_boxes) {
+  return std::make_shared<TargetSurvey>(std::move(picker), std::move(given_boxes));
 }
 
 std::shared_ptr<const Recipe> make_target_recipe(const TargetSettings& settings) {

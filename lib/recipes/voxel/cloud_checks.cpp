@@ -9,17 +9,30 @@ namespace {
 void check_intensity(std::span<const float> values, const VoxelRecipeSettings& settings, Warnings& warnings) {
   const std::vector<std::string>& fields = settings.reading.fields;
   const std::size_t column = intensity_column(fields);
-  if (settings.full_intensity == 0 || column >= fields.size() ||
-      !lower_case(fields[column]).ends_with("intensity"))
-    return;
+  if (column >= fields.size() || !lower_case(fields[column]).ends_with("intensity")) return;
   // A few thousand points show the scale, and a pass over all of them would cost as much as their checksum.
   constexpr std::size_t kSampledPoints = 4096;
   const std::size_t step = std::max<std::size_t>(1, values.size() / fields.size() / kSampledPoints) | 1;
   ValueRange range;
   for (std::size_t at = column; at < values.size(); at += step * fields.size()) range.include(values[at]);
+  constexpr double kIntegerBits = 1e-37;  // Integers that are read as floats lie below this.
+  if (range.max > 0 && range.max < kIntegerBits) {
+    warn(warnings,
+         "its intensities reach only {:g}, so they seem to be integers that were read as floats; save them "
+         "as floats",
+         range.max);
+    return;
+  }
+  if (settings.full_intensity == 0) return;
+  // A dark scene may have only the whole values 0 and 1, so it takes a fraction to show the smaller scale.
+  const auto has_fraction = [&] {
+    for (std::size_t at = column; at < values.size(); at += step * fields.size()) {
+      if (values[at] > 0 && values[at] < 1) return true;
+    }
+    return false;
+  };
   constexpr double kSlack = 1.01;
-  const bool is_too_small =
-      settings.full_intensity > 1 && range.max <= 1 && range.max != std::floor(range.max);
+  const bool is_too_small = settings.full_intensity > 1 && range.max <= 1 && has_fraction();
   if (range.max <= kSlack * settings.full_intensity && !is_too_small) return;
   hint(warnings,
        "its intensities reach {:g}, and those of the preset's data set go from 0 to {}; `intensity-scale` "
