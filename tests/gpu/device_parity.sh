@@ -90,11 +90,12 @@ same_digests() {
 
 # A run long enough for auto to take up the GPU midway, with damaged files among the rest.
 same_after_switching() {
-  local device
+  # Under a sanitizer each file takes at least ten times as long, so fewer make a run that is long enough.
+  local device rounds=$((${TENSORPREP_FEWER_CASES:-1} > 1 ? 150 : 1000))
   mkdir "$work/long" && cd "$work/long"
   head -c 9000 "$sample/pictures/street.jpg" >cut.jpg
   { cat cut.jpg && tail -c 9000 "$sample/pictures/street.jpg"; } >spliced.jpg
-  for _ in {1..1000}; do printf '%s\n' "$sample"/pictures/*.jpg "$sample"/pictures/*.jpg cut.jpg spliced.jpg; done >list
+  for _ in $(seq $rounds); do printf '%s\n' "$sample"/pictures/*.jpg "$sample"/pictures/*.jpg cut.jpg spliced.jpg; done >list
   for device in cpu auto; do
     "$program" letterbox --list list - --size 64 --skip-failed --device $device -j 2 --quiet --stats 2>"$device.log" | sha256sum >"$device.sum"
     grep -F .jpg "$device.log" >>"$device.sum"

@@ -36,8 +36,9 @@ def test_a_failing_gpu_blames_no_input_and_the_run_can_be_resumed(job, limits, c
 
 
 def test_auto_goes_on_without_a_gpu_that_is_full():
-    Path("list").write_text(f"{tool.SAMPLES}/pictures/street.jpg\n" * 3000)
+    count = 500 if "TENSORPREP_FEWER_CASES" in os.environ else 3000  # The run must be long enough to start a GPU.
+    Path("list").write_text(f"{tool.SAMPLES}/pictures/street.jpg\n" * count)
     job = ["letterbox", "--list", "list", "-", "--size", 16, "-j", 2, "--stats"]
     full = tool.run(*job, **device_with(BYTES=100000))
     assert "the GPU has too little free memory" in full.stderr
-    assert full.stdout == 3000 * tool.run("letterbox", f"{tool.SAMPLES}/pictures/street.jpg", "-", "--size", 16).stdout
+    assert full.stdout == count * tool.run("letterbox", f"{tool.SAMPLES}/pictures/street.jpg", "-", "--size", 16).stdout
