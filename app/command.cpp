@@ -113,8 +113,8 @@ int run_command(Command& command, const std::vector<std::string>& arguments) {
   apply_all(command, given, app);
   for (const auto& [name, value] : given) command.typed_flags.insert(name);
   int status = kDone;
-  constexpr std::uint64_t kStackBytes = std::uint64_t{16}
-                                        << 20;  // Of one of the engine's threads and one of oneTBB's.
+  // Each of these threads has two stacks, since the engine and oneTBB keep a pool each.
+  constexpr std::uint64_t kStackBytes = std::uint64_t{16} << 20;
   command.threads = threads_that_fit(command.threads != 0 ? command.threads : usable_cores(), kStackBytes);
   with_threads(command.threads, [&] { status = command.run(operands); });
   return status;

@@ -16,7 +16,7 @@ namespace {
 PipelineOptions pipeline_options(const EngineOptions& options) {
   require<SettingError>(options.batch_size > 0 && options.threads >= 0,
                         "batch_size must be positive, and threads must not be negative");
-  // A stack, and an arena of malloc. Only a whole program may limit the number of those.
+  // Each thread reserves a stack and an arena of malloc, and a library may not limit the number of arenas.
   constexpr std::uint64_t kThreadBytes = std::uint64_t{8 + 64} << 20;
   return {.threads = threads_that_fit(options.threads != 0 ? options.threads : usable_cores(), kThreadBytes),
           .memory = options.memory != 0 ? options.memory : default_memory_budget(),
