@@ -68,13 +68,16 @@ void coco(const Bytes& file) {
   }
 }
 
-/// Everything that a job does with an image file, under both loaders.
+/// Everything that a job does with an image file, under both loaders and with a background.
 template <FileKind kKind>
 void image(const Bytes& file) {
   require(recognise(file.text()).kind == kKind, "it is another format");
-  for (const Loader loader : {Loader::pillow, Loader::opencv}) {
+  for (const auto& [loader, alpha] :
+       {std::pair(Loader::pillow, Alpha::drop), std::pair(Loader::opencv, Alpha::drop),
+        std::pair(Loader::opencv, Alpha::white)}) {
     ImageReading reading = kReading;
     reading.loader = loader;
+    reading.alpha = alpha;
     Warnings warnings;
     input_fault_of([&] {
       const ImageHeader header = read_image_header(file, reading);

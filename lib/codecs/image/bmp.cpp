@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "lib/codecs/image/alpha.hpp"
 #include "lib/codecs/image/bmp_runs.hpp"
 #include "lib/codecs/image/codecs.hpp"
 #include "lib/codecs/image/palette.hpp"
@@ -143,6 +144,24 @@ void convert_row(const std::uint8_t* row, std::size_t width, int bits, const std
   }
 }
 
+/// 0 if there is no alpha. Pillow sees it only in the masks of 32 bits, and takes four empty masks for BGRA.
+std::uint32_t alpha_mask_of(const Bytes& file, const BmpHeader& bmp) {
+  if (bmp.bits != 32 || bmp.compression != kBitFields || bmp.bytes < kHeaderWithAlphaBytes) return 0;
+  using Masks = std::array<std::uint32_t, 4>;
+  const auto masks = field<Masks>(file, kFileHeaderBytes + kPlainHeaderBytes);
+  return masks == Masks{} ? 0xff000000 : masks.back();
+}
+
+void composite_row(const std::uint8_t* row, std::size_t width, std::uint32_t alpha_mask, Alpha background,
+                   std::uint8_t* rgb) {
+  const Channel alpha{alpha_mask, Channel::Scaling::whole_numbers};
+  for (std::size_t x = 0; x < width; ++x, row += 4, rgb += 3) {
+    const int opacity = alpha(load<std::uint32_t>(row));
+    for (std::size_t channel = 0; channel < 3; ++channel)
+      rgb[channel] = composite(rgb[channel], opacity, background);
+  }
+}
+
 std::string_view pixel_data(const Bytes& file, const BmpHeader& bmp, Loader loader) {
   std::size_t offset = field<std::uint32_t>(file, 10);
   // Some writers forget the palette when they work out the offset. Pillow allows for that.
@@ -164,7 +183,8 @@ Bytes decode(const Bytes& file, const ImageHeader& header, const ImageReading& r
   const BmpHeader bmp(file);
   const std::size_t width = header.stored.width;
   const std::size_t height = header.stored.height;
-  const std::string_view data = pixel_data(file, bmp, reading.loader);
+  const std::uint32_t alpha_mask = reading.alpha == Alpha::drop ? 0 : alpha_mask_of(file, bmp);
+  const std::string_view data = pixel_data(file, bmp, alpha_mask != 0 ? Loader::pillow : reading.loader);
   const bool has_runs = bmp.compression == kRle4 || bmp.compression == kRle8;
   const std::size_t stride = (width * bmp.bits + 31) / 32 * 4;
   require(has_runs || (height - 1) * stride + (width * bmp.bits + 7) / 8 <= data.size(), kTruncated);
@@ -177,8 +197,10 @@ Bytes decode(const Bytes& file, const ImageHeader& header, const ImageReading& r
   };
   if (bmp.bits > 8) {
     const std::array<Channel, 3> channels = channels_of(file, bmp, reading.loader);
-    for (std::size_t y = 0; y < height; ++y)
+    for (std::size_t y = 0; y < height; ++y) {
       convert_row(stored_row(y), width, bmp.bits, channels, rgb_row(y));
+      if (alpha_mask != 0) composite_row(stored_row(y), width, alpha_mask, reading.alpha, rgb_row(y));
+    }
     return pixels;
   }
   const Palette palette = read_palette(file, bmp, reading, warnings);

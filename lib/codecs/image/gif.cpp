@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "lib/codecs/image/alpha.hpp"
 #include "lib/codecs/image/codecs.hpp"
 #include "lib/codecs/image/gif_lzw.hpp"
 #include "lib/codecs/image/palette.hpp"
@@ -113,12 +114,14 @@ void copy_colours(std::string_view table, Palette& palette) {
   for (std::size_t at = 0; at < table.size(); ++at) palette[at / 3][at % 3] = table[at];
 }
 
-/// A transparent pixel keeps its entry's colour, which is also the backdrop.
-Colouring as_pillow(const GifReader& gif, const GifFrame& frame) {
+/// The backdrop is transparent too. Where alpha is dropped, a transparent pixel keeps its entry's colour.
+Colouring as_pillow(const GifReader& gif, const GifFrame& frame, Alpha alpha) {
   const std::string_view table = frame.colours.empty() ? gif.colours : frame.colours;
   Palette palette{};
   copy_colours(table, palette);
   if (is_gray_ramp(palette, table.size() / 3)) palette = gray_ramp();
+  if (alpha != Alpha::drop && frame.transparent_index)
+    palette[*frame.transparent_index].fill(background_level(alpha));
   return {palette, palette[frame.transparent_index.value_or(0)]};
 }
 
@@ -166,8 +169,10 @@ Bytes decode(const Bytes& file, const ImageHeader& header, const ImageReading& r
   decode_gif_lzw(gif.take_blocks(), frame.literal_bits, indices.as<std::uint8_t>());
   hint_of_further_frames(1 + gif.skip_frames(), warnings);
 
-  const bool follows_opencv = reading.loader == Loader::opencv && header.stored == gif.screen;
-  const Colouring colouring = follows_opencv ? as_opencv(gif, frame) : as_pillow(gif, frame);
+  const bool is_composited = reading.alpha != Alpha::drop && frame.transparent_index;
+  const bool follows_opencv =
+      reading.loader == Loader::opencv && header.stored == gif.screen && !is_composited;
+  const Colouring colouring = follows_opencv ? as_opencv(gif, frame) : as_pillow(gif, frame, reading.alpha);
   Bytes pixels = allocate_pixels(header);
   for (std::size_t at = 0; frame.size != header.stored && at < pixels.size(); at += 3)
     std::copy_n(colouring.backdrop.begin(), 3, pixels.data() + at);

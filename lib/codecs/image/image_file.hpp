@@ -17,11 +17,16 @@ class TruncatedFile : public InputError {
   using InputError::InputError;
 };
 
+/// What happens to transparency. `drop` is what the loaders do. The others name a background, on which the
+/// picture is laid as by Pillow's `Image.alpha_composite`.
+enum class Alpha { drop, white, black };
+
 struct ImageReading {
   Loader loader = Loader::pillow;
   bool apply_exif = false;
   std::int64_t max_pixels = kDefaultMaxPixels;
   bool arrays_are_bgr = false;
+  Alpha alpha = Alpha::drop;
 };
 
 /// Packed rows.

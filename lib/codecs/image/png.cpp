@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "lib/codecs/image/alpha.hpp"
 #include "lib/codecs/image/codecs.hpp"
 #include "lib/codecs/image/png_chunks.hpp"
 
@@ -30,9 +31,12 @@ struct PngDecoder {
 ImageHeader read_header(const FileView& file, const ImageReading& reading) {
   const spng_ihdr png = PngDecoder(file.start()).header;
   const bool gray = png.color_type == SPNG_COLOR_TYPE_GRAYSCALE && png.bit_depth <= 8;
-  return {checked_size(png.width, png.height, reading),
-          reading.apply_exif ? png_orientation(file, reading.loader) : 1,
-          gray ? PixelFormat::gray : PixelFormat::rgb};
+  ImageHeader header{checked_size(png.width, png.height, reading),
+                     reading.apply_exif ? png_orientation(file, reading.loader) : 1,
+                     gray ? PixelFormat::gray : PixelFormat::rgb};
+  // A transparent picture is decoded as RGBA first.
+  if (reading.alpha != Alpha::drop && !gray) header.working_bytes = 4 * header.pixel_count();
+  return header;
 }
 
 Bytes decode_pixels(const PngDecoder& decoder, PixelFormat format) {
@@ -60,11 +64,69 @@ Bytes decode_on_black(const AnimationFrame& frame, const ImageHeader& header) {
   return pixels;
 }
 
+Bytes decode_with_alpha(const PngDecoder& decoder, const ImageHeader& header, Alpha background) {
+  const Bytes rgba(4 * header.pixel_count());
+  check(spng_decode_image(decoder.context.get(), rgba.data(), rgba.size(), SPNG_FMT_RGBA8, SPNG_DECODE_TRNS));
+  return composite_rgba(rgba.as<std::uint8_t>(), background);
+}
+
+/// Pillow compares the low bytes of the key with the pixels after it has scaled those to 8 bits.
+Bytes decode_with_key(const PngDecoder& decoder, const ImageHeader& header, std::string_view trns,
+                      Alpha background, Warnings& warnings) {
+  const std::size_t channels = header.format == PixelFormat::gray ? 1 : 3;
+  const int bits = decoder.header.bit_depth;
+  const bool is_black = trns.find_first_not_of('\0') >= 2 * channels;
+  std::array<std::uint8_t, 3> key{};
+  for (std::size_t channel = 0; channel < channels; ++channel) key[channel] = trns[2 * channel + 1];
+  if (bits == 1 && !is_black) key[0] = 255;
+  if (bits == 16 || (bits != 1 && bits != 8 && !is_black))
+    hint(warnings,
+         "its {}-bit transparent colour is taken for an 8-bit one, as in Pillow, so other pixels than were "
+         "meant may be transparent",
+         bits);
+  Bytes pixels = decode_pixels(decoder, header.format);
+  for (std::size_t at = 0; at < pixels.size(); at += channels) {
+    if (std::equal(key.begin(), key.begin() + channels, pixels.data() + at))
+      std::fill_n(pixels.data() + at, channels, background_level(background));
+  }
+  return pixels;
+}
+
+/// None if the file has neither an alpha channel nor a tRNS chunk.
+std::optional<Bytes> decode_transparent(const Bytes& file, const PngDecoder& decoder,
+                                        const ImageHeader& header, Alpha background, Warnings& warnings) {
+  const int type = decoder.header.color_type;
+  if (type == SPNG_COLOR_TYPE_GRAYSCALE_ALPHA || type == SPNG_COLOR_TYPE_TRUECOLOR_ALPHA)
+    return decode_with_alpha(decoder, header, background);
+  const std::string_view trns = png_transparency(file.text());
+  if (trns.empty()) return std::nullopt;
+  spng_trns transparency{};
+  if (type == SPNG_COLOR_TYPE_INDEXED) {
+    spng_plte palette{};
+    check(spng_get_plte(decoder.context.get(), &palette));
+    transparency.n_type3_entries = std::min<std::size_t>(trns.size(), palette.n_entries);
+    std::copy_n(trns.begin(), transparency.n_type3_entries, transparency.type3_alpha);
+  } else {
+    const bool is_gray = type == SPNG_COLOR_TYPE_GRAYSCALE;
+    require(trns.size() >= (is_gray ? 2 : 6), "the PNG stream is damaged: its tRNS chunk is too short");
+    if (!is_gray || decoder.header.bit_depth != 16)
+      return decode_with_key(decoder, header, trns, background, warnings);
+    // We do not clip 16-bit grey as Pillow does, so its key is compared whole.
+    transparency.gray = __builtin_bswap16(load<std::uint16_t>(trns.data()));
+  }
+  check(spng_set_trns(decoder.context.get(), &transparency));
+  return decode_with_alpha(decoder, header, background);
+}
+
 Bytes decode(const Bytes& file, const ImageHeader& header, const ImageReading& reading, Warnings& warnings) {
   const PngDecoder decoder(file);
+  const std::optional<Bytes> composited =
+      reading.alpha == Alpha::drop ? std::nullopt
+                                   : decode_transparent(file, decoder, header, reading.alpha, warnings);
   if (decoder.header.color_type == SPNG_COLOR_TYPE_GRAYSCALE && decoder.header.bit_depth == 16)
-    warn_of_deep_gray(reading, warnings);
+    warn_of_deep_gray(composited ? with_pillow(reading) : reading, warnings);
   hint_of_further_frames(png_frames(file.text()), warnings);
+  if (composited) return *composited;
   const auto frame =
       reading.loader == Loader::opencv ? frame_after_hidden_default(file.text()) : std::nullopt;
   return frame ? decode_on_black(*frame, header) : decode_pixels(decoder, header.format);

@@ -139,6 +139,17 @@ std::size_t png_frames(const FileView& file) {
   return frames;
 }
 
+std::string_view png_transparency(std::string_view file) {
+  std::string_view data;
+  for_each_chunk(file, [&](const Chunk& chunk) {
+    if (chunk.type != "tRNS") return true;
+    require(is_intact(chunk), "the PNG stream is damaged: its tRNS chunk fails its checksum");
+    data = chunk.data;
+    return true;
+  });
+  return data;
+}
+
 int png_orientation(const FileView& file, Loader loader) {
   return loader == Loader::pillow ? orientation_for_pillow(file) : orientation_for_opencv(file);
 }

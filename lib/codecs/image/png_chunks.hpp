@@ -15,6 +15,10 @@ std::size_t png_length(const Bytes& file);
 /// The frames of an APNG, or 1.
 std::size_t png_frames(const FileView& file);
 
+/// The data of the tRNS chunk, or nothing. Pillow heeds one that libspng passes over for its place or length.
+/// @throws Error if the chunk is damaged.
+std::string_view png_transparency(std::string_view file);
+
 int png_orientation(const FileView& file, Loader loader);
 
 /// The first frame of an animation, as a PNG file of its own, and its place in the picture.

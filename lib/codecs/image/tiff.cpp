@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "lib/codecs/image/alpha.hpp"
 #include "lib/codecs/image/codecs.hpp"
 #include "lib/codecs/image/exif.hpp"
 #include "lib/codecs/image/tiff_samples.hpp"
@@ -173,14 +174,32 @@ Bytes decode_page(const TiffDecoder& decoder, const ImageHeader& header, const I
   return read_tiff_samples(decoder, warnings);
 }
 
+/// libtiff's conversion is of no use here, since it multiplies the colours by their alpha.
+Bytes decode_transparent_page(const TiffDecoder& decoder, const ImageReading& reading, Warnings& warnings) {
+  const TiffLayout& layout = decoder.layout();
+  require(pillow_reads_alpha(layout),
+          "it is a {} TIFF with {} bands of {} bits, whose {}alpha Pillow does not read; save it as RGBA, or "
+          "drop its alpha",
+          colour_space_name(layout.photometric), layout.samples, layout.bits,
+          layout.extra_samples.front() == EXTRASAMPLE_ASSOCALPHA ? "premultiplied " : "");
+  if (layout.is_planar && layout.samples == 2 && layout.compression != COMPRESSION_NONE)
+    warn_unlike_pillow("a TIFF of one plane and its alpha, which it takes for wholly transparent",
+                       with_pillow(reading), warnings);
+  return read_tiff_samples(decoder, warnings, reading.alpha);
+}
+
 Bytes decode(const Bytes& file, const ImageHeader& header, const ImageReading& reading, Warnings& warnings) {
   TiffDecoder decoder(file, reading);
   const TiffLayout& layout = decoder.layout();
   refuse_unread_features(layout);
   decoder.check(std::cmp_equal(layout.width, header.stored.width) &&
                 std::cmp_equal(layout.height, header.stored.height));
-  Bytes pixels = decode_page(decoder, header, reading, warnings);
-  warn_where_pillow_differs(layout, reading, warnings);
+  const bool is_composited =
+      reading.alpha != Alpha::drop &&
+      std::ranges::any_of(layout.extra_samples, [](int kind) { return kind != EXTRASAMPLE_UNSPECIFIED; });
+  Bytes pixels = is_composited ? decode_transparent_page(decoder, reading, warnings)
+                               : decode_page(decoder, header, reading, warnings);
+  warn_where_pillow_differs(layout, is_composited ? with_pillow(reading) : reading, warnings);
   hint_of_unread_parts(layout, warnings);
   hint_of_further_frames(decoder.count_pages(), warnings);
   return pixels;

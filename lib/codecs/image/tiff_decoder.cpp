@@ -3,6 +3,8 @@
 #include <array>
 #include <cstdio>
 
+#include "lib/codecs/image/tiff_tags.hpp"
+
 namespace tensorprep {
 namespace {
 
@@ -21,6 +23,12 @@ TiffDecoder::TiffDecoder(const Bytes& file, const ImageReading& reading) : file_
   require(tiff_ != nullptr, "the TIFF file is truncated or damaged: {}", first_fault_);
   first_fault_.clear();  // A file that opens has had only its lesser tags complained of.
   read_layout();
+  // Pillow takes an undeclared fourth band for alpha, and for premultiplied alpha in compressed planes.
+  if (reading.alpha != Alpha::drop && layout_.photometric == PHOTOMETRIC_RGB && layout_.samples == 4 &&
+      !tiff_number(file, TiffTag::extra_samples)) {
+    const bool is_premultiplied = layout_.is_planar && layout_.compression != COMPRESSION_NONE;
+    layout_.extra_samples = {is_premultiplied ? EXTRASAMPLE_ASSOCALPHA : EXTRASAMPLE_UNASSALPHA};
+  }
   explained("a tile of it", [&] {
     check_pixel_limit(static_cast<std::int64_t>(layout_.block_width),
                       static_cast<std::int64_t>(layout_.block_height),

@@ -1,5 +1,6 @@
 #include "lib/codecs/image/tiff_samples.hpp"
 
+#include "lib/codecs/image/alpha.hpp"
 #include "lib/codecs/image/palette.hpp"
 
 namespace tensorprep {
@@ -33,9 +34,9 @@ Conversion conversion_of(const TiffLayout& layout) {
   return is_premultiplied ? Conversion::premultiplied_rgb : Conversion::rgb;
 }
 
-std::size_t samples_used_by(Conversion conversion) {
-  if (conversion == Conversion::palette) return 1;
-  return conversion == Conversion::rgb ? 3 : 4;
+std::size_t samples_used_by(Conversion conversion, Alpha alpha) {
+  if (conversion == Conversion::palette) return alpha == Alpha::drop ? 1 : 2;
+  return conversion == Conversion::rgb && alpha == Alpha::drop ? 3 : 4;
 }
 
 /// The file's own colours, or the greys that its samples stand for.
@@ -59,14 +60,15 @@ Palette palette_of(const TiffDecoder& decoder) {
 /// Decodes one tile or strip at a time, and converts it a row at a time.
 class SampleReader {
  public:
-  explicit SampleReader(const TiffDecoder& decoder)
+  SampleReader(const TiffDecoder& decoder, Alpha alpha)
       : decoder_(decoder),
         layout_(decoder.layout()),
+        alpha_(alpha),
         conversion_(conversion_of(layout_)),
         palette_(conversion_ == Conversion::palette ? palette_of(decoder) : Palette{}),
         row_bytes_(layout_.is_tiled ? LIBTIFF(TIFFTileRowSize)(decoder.handle())
                                     : LIBTIFF(TIFFScanlineSize)(decoder.handle())) {
-    const std::size_t used = samples_used_by(conversion_);
+    const std::size_t used = samples_used_by(conversion_, alpha);
     channels_.assign(used, std::vector<std::uint8_t>(layout_.block_width));
     decoder.check(8 * row_bytes_ >=
                   layout_.block_width * layout_.bits * (layout_.is_planar ? 1 : layout_.samples));
@@ -91,7 +93,10 @@ class SampleReader {
     }
     for (std::size_t y = 0; y < rows; ++y) {
       for (std::size_t channel = 0; channel < channels_.size(); ++channel) unpack(channel, y, columns);
-      convert(columns, picture + 3 * ((top + y) * layout_.width + left));
+      std::uint8_t* rgb = picture + 3 * ((top + y) * layout_.width + left);
+      convert(columns, rgb);
+      for (std::size_t at = 0; alpha_ != Alpha::drop && at < 3 * columns; ++at)
+        rgb[at] = composite(rgb[at], channels_.back()[at / 3], alpha_);
     }
   }
 
@@ -140,6 +145,7 @@ class SampleReader {
 
   const TiffDecoder& decoder_;
   const TiffLayout& layout_;
+  Alpha alpha_;
   Conversion conversion_;
   Palette palette_;
   std::size_t row_bytes_;
@@ -166,9 +172,16 @@ bool pillow_converts_samples(const TiffLayout& layout) {
          });
 }
 
-Bytes read_tiff_samples(const TiffDecoder& decoder, Warnings& warnings) {
+bool pillow_reads_alpha(const TiffLayout& layout) {
+  if (!pillow_converts_samples(layout) || layout.extra_samples.empty()) return false;
+  const int kind = layout.extra_samples.front();
+  if (layout.photometric == PHOTOMETRIC_RGB) return layout.samples > 3 && kind != EXTRASAMPLE_UNSPECIFIED;
+  return layout.samples == 2 && kind == EXTRASAMPLE_UNASSALPHA;
+}
+
+Bytes read_tiff_samples(const TiffDecoder& decoder, Warnings& warnings, Alpha alpha) {
   const TiffLayout& layout = decoder.layout();
-  SampleReader reader(decoder);
+  SampleReader reader(decoder, alpha);
   Bytes pixels(3 * layout.width * layout.height);
   for (std::size_t top = 0; top < layout.height; top += layout.block_height) {
     for (std::size_t left = 0; left < layout.width; left += layout.block_width)

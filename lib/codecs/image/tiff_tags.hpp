@@ -19,6 +19,7 @@ enum class TiffTag : std::uint16_t {
   orientation = 274,
   rows_per_strip = 278,
   tile_length = 323,
+  extra_samples = 338,
   xmp = 700,
   mpf_image_count = 0xb001,
 };
