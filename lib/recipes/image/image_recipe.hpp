@@ -11,10 +11,12 @@ struct ImageRecipeSettings {
   bool arrays_are_bgr = false;
   bool own_jpeg_decoder = true;
   std::int64_t max_pixels = kDefaultMaxPixels;
+  Alpha alpha = Alpha::drop;
 };
 
 inline ImageReading reading_of(const ImageRecipeSettings& settings) {
-  return {settings.image.loader, settings.image.apply_exif, settings.max_pixels, settings.arrays_are_bgr};
+  return {settings.image.loader, settings.image.apply_exif, settings.max_pixels, settings.arrays_are_bgr,
+          settings.alpha};
 }
 
 /// The recipe of `letterbox` and `normalize`: it decodes an image once, and renders a row for each of its

@@ -143,6 +143,9 @@ std::vector<Setting> ImageTable::file_settings() {
       choice_setting("pillow", "Whose order of axes the pil filters follow", image_.pillow,
                      {{"12", 12}, {"13", 13}}),
       choice_setting("exif", "The orientation tag", image_.apply_exif, {{"apply", true}, {"ignore", false}}),
+      added_after_1_0(
+          choice_setting("alpha", "Drop transparency, or blend with this background", settings.alpha,
+                         {{"drop", Alpha::drop}, {"white", Alpha::white}, {"black", Alpha::black}})),
       choice_setting("input-channels", "What an .npy input holds", settings.arrays_are_bgr,
                      {{"rgb", false}, {"bgr", true}}),
       {"tensor-name", "NAME", "In .npz, .safetensors and the manifest (default images)", set_name,
