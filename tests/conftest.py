@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from support import tool
@@ -24,6 +25,22 @@ def conforms():
     def check(case, library, pairs):
         counts = [tool.differing(got, want) for got, want in pairs]
         ROWS.append((case, library, len(counts), sum(counts)))
+        assert counts
+        assert {index: count for index, count in enumerate(counts) if count} == {}
+
+    return check
+
+
+@pytest.fixture
+def conforms_within():
+    """As `conforms`, for a library that resizes floats. Only values further apart than `tolerance` count."""
+
+    def check(case, library, pairs, tolerance):
+        counts = []
+        for got, want in pairs:
+            assert (got.dtype, got.shape) == (want.dtype, want.shape)
+            counts.append(int(np.count_nonzero(~(np.abs(got - want) <= tolerance))))
+        ROWS.append((f"{case}, within {tolerance:.0e}", library, len(counts), sum(counts)))
         assert counts
         assert {index: count for index, count in enumerate(counts) if count} == {}
 

@@ -174,7 +174,8 @@ struct LinearHorizontal {
 
 #endif
 
-inline void area_row_horizontal(const ImageTask& task, const std::uint8_t* row, Planes out) {
+/// Sums windows with float weights.
+inline void real_row_horizontal(const ImageTask& task, const std::uint8_t* row, Planes out) {
   const int pixel_bytes = task.source.pixel_bytes;
   for (int x = 0; x < task.picture.width; x += lanes()) {
     const Ints first = load(task.horizontal.first() + x);
@@ -192,6 +193,23 @@ inline void area_row_horizontal(const ImageTask& task, const std::uint8_t* row, 
     store_real(sum0, out[0] + x);
     store_real(sum1, out[1] + x);
     store_real(sum2, out[2] + x);
+  }
+}
+
+/// The same, from float samples.
+inline void float_row_horizontal(const ImageTask& task, const std::uint8_t* row, Planes out) {
+  const int samples = task.source.pixel_bytes / static_cast<int>(sizeof(float));
+  for (int sample = 0; sample < samples; ++sample) {
+    for (int x = 0; x < task.picture.width; x += lanes()) {
+      const Ints first = hn::Mul(load(task.horizontal.first() + x), hn::Set(kInts, samples));
+      const float* next = reinterpret_cast<const float*>(row) + sample;
+      Floats sum = hn::Zero(kFloats);
+      for (int tap = 0; tap < task.horizontal.taps; ++tap, next += samples) {
+        sum = hn::Add(
+            sum, hn::Mul(hn::GatherIndex(kFloats, next, first), load_real(task.horizontal.weights(tap) + x)));
+      }
+      store_real(sum, out[sample] + x);
+    }
   }
 }
 
@@ -216,8 +234,11 @@ inline void resize_row_horizontal(const ImageTask& task, const std::uint8_t* row
   switch (task.method) {
     case Method::convolve:
       return sum_row_horizontal(task, row, out, [](Ints sum) HWY_ATTR { return round_convolved(sum); });
-    case Method::box: return sum_row_horizontal(task, row, out, [](Ints sum) HWY_ATTR { return sum; });
-    case Method::area: return area_row_horizontal(task, row, out);
+    case Method::box:
+    case Method::cubic: return sum_row_horizontal(task, row, out, [](Ints sum) HWY_ATTR { return sum; });
+    case Method::area:
+    case Method::real: return real_row_horizontal(task, row, out);
+    case Method::real_float: return float_row_horizontal(task, row, out);
     case Method::affine: return affine_row_horizontal(task, row, out);
     case Method::copy:
     case Method::copy_float:

@@ -73,18 +73,49 @@ TENSORPREP_HOST_DEVICE inline int box_level(const ImageTask& task, int x, int y,
   return round_box(sum, task.horizontal.taps, task.vertical.taps);
 }
 
-TENSORPREP_HOST_DEVICE inline int area_level(const ImageTask& task, int x, int y, int channel) {
-  float sum = 0;
-  for (int row = 0; row < task.vertical.taps; ++row) {
-    float row_sum = 0;
-    for (int tap = 0; tap < task.horizontal.taps; ++tap) {
-      const int level = source_level(task.source, task.horizontal.first()[x] + tap,
-                                     task.vertical.first()[y] + row, channel);
-      row_sum += static_cast<float>(level) * task.horizontal.real_weight(tap, x);
-    }
-    sum += row_sum * task.vertical.real_weight(row, y);
+/// Scales a weight so that the product with a horizontal sum is a level.
+TENSORPREP_HOST_DEVICE inline float cubic_row_weight(int weight) {
+  return static_cast<float>(weight) * (1.0F / (1 << 2 * kLinearBits));
+}
+
+/// OpenCV mixes rows in floats, last tap first, as far as its vectors reach, and the rest in integers.
+TENSORPREP_HOST_DEVICE inline int cubic_level(const ImageTask& task, int x, int y, int channel) {
+  float real_sum = 0;
+  int whole_sum = 0;
+  for (int tap = task.vertical.taps - 1; tap >= 0; --tap) {
+    const int source_y = std::clamp(task.vertical.first()[y] + tap, 0, task.vertical.length - 1);
+    const int row = sum_horizontal(task, x, source_y, channel);
+    real_sum += static_cast<float>(row) * cubic_row_weight(task.vertical.weights(tap)[y]);
+    whole_sum += row * task.vertical.weights(tap)[y];
   }
-  return round_to_level(sum);
+  return x < task.integer_from[channel] ? round_to_level(real_sum) : round_convolved(whole_sum);
+}
+
+TENSORPREP_HOST_DEVICE inline float float_sample(const PixelRows& source, int x, int y, int channel) {
+  return reinterpret_cast<const float*>(source.data + source.offset(x, y))[source.sample_of_channel[channel]];
+}
+
+/// The weighted sum of one source row's window, for float weights.
+TENSORPREP_HOST_DEVICE inline float real_sum_horizontal(const ImageTask& task, int x, int source_y,
+                                                        int channel) {
+  float sum = 0;
+  for (int tap = 0; tap < task.horizontal.taps; ++tap) {
+    const int source_x = task.horizontal.first()[x] + tap;
+    const float sample = task.method == Method::real_float
+                             ? float_sample(task.source, source_x, source_y, channel)
+                             : static_cast<float>(source_level(task.source, source_x, source_y, channel));
+    sum += sample * task.horizontal.real_weight(tap, x);
+  }
+  return sum;
+}
+
+TENSORPREP_HOST_DEVICE inline float real_sample(const ImageTask& task, int x, int y, int channel) {
+  float sum = 0;
+  for (int tap = 0; tap < task.vertical.taps; ++tap) {
+    sum += real_sum_horizontal(task, x, task.vertical.first()[y] + tap, channel) *
+           task.vertical.real_weight(tap, y);
+  }
+  return sum;
 }
 
 TENSORPREP_HOST_DEVICE inline int luma_level(const ImageTask& task, int x, int y) {
@@ -106,26 +137,25 @@ TENSORPREP_HOST_DEVICE inline float affine_sample(const ImageTask& task, int x, 
                     task.vertical.real_weight(1, y));
 }
 
-TENSORPREP_HOST_DEVICE inline float float_sample(const PixelRows& source, int x, int y, int channel) {
-  return reinterpret_cast<const float*>(source.data + source.offset(x, y))[source.sample_of_channel[channel]];
-}
-
 /// The stored bits at (x, y) of the picture.
 TENSORPREP_HOST_DEVICE inline std::uint32_t picture_bits(const ImageTask& task, const Encoding& encoding,
                                                          int x, int y, int channel) {
   const auto& levels = encoding.levels[channel];
+  float sample = 0;
   switch (task.method) {
     case Method::copy: return levels[source_level(task.source, x, y, channel)];
     case Method::linear: return levels[linear_level(task, x, y, channel)];
     case Method::convolve: return levels[convolved_level(task, x, y, channel)];
     case Method::box: return levels[box_level(task, x, y, channel)];
-    case Method::area: return levels[area_level(task, x, y, channel)];
+    case Method::area: return levels[round_to_level(real_sample(task, x, y, channel))];
     case Method::luma: return levels[luma_level(task, x, y)];
-    case Method::affine:
-      return encode(encoding.conversion(affine_sample(task, x, y, channel), channel), encoding.dtype);
-    case Method::copy_float: break;
+    case Method::cubic: return levels[cubic_level(task, x, y, channel)];
+    case Method::affine: sample = affine_sample(task, x, y, channel); break;
+    case Method::copy_float: sample = float_sample(task.source, x, y, channel); break;
+    case Method::real:
+    case Method::real_float: sample = real_sample(task, x, y, channel); break;
   }
-  return encode(encoding.conversion(float_sample(task.source, x, y, channel), channel), encoding.dtype);
+  return encode(encoding.conversion(sample, channel), encoding.dtype);
 }
 
 TENSORPREP_HOST_DEVICE inline std::size_t element_index(Size canvas, Layout layout, int channels, int x,
@@ -142,11 +172,17 @@ TENSORPREP_HOST_DEVICE void render_pixel(const ImageTask& task, const Encoding& 
   const int picture_y = y - task.picture.top;
   const bool inside =
       picture_x >= 0 && picture_x < task.picture.width && picture_y >= 0 && picture_y < task.picture.height;
+  auto* const out = static_cast<Element*>(task.out);
   for (int channel = 0; channel < encoding.channels; ++channel) {
-    static_cast<Element*>(
-        task.out)[element_index(task.canvas, encoding.layout, encoding.channels, x, y, channel)] =
-        static_cast<Element>(inside ? picture_bits(task, encoding, picture_x, picture_y, channel)
-                                    : encoding.pad[channel]);
+    const auto value = static_cast<Element>(
+        inside ? picture_bits(task, encoding, picture_x, picture_y, channel) : encoding.pad[channel]);
+    if (encoding.patches.size == 0) {
+      out[element_index(task.canvas, encoding.layout, encoding.channels, x, y, channel)] = value;
+      continue;
+    }
+    const PatchIndex index(encoding.patches, encoding.layout, encoding.channels, task.canvas.width);
+    for (int frame = 0; frame < encoding.patches.frames; ++frame)
+      out[index.row(y) + index.column(x) + index.plane(channel, frame)] = value;
   }
 }
 

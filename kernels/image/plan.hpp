@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernels/common/float_bits.hpp"
+#include "kernels/image/patch_layout.hpp"
 #include "tensorprep/rect.hpp"
 #include "tensorprep/views.hpp"
 
@@ -20,9 +21,15 @@ enum class Method {
   box,         ///< The mean of a whole block.
   area,        ///< A window an axis, with float weights.
   luma,        ///< A weighted sum of the three channels.
+  cubic,       ///< Four neighbours an axis, with 11-bit weights, mixed vertically in floats.
   affine,      ///< Two neighbours an axis, mixed in floats and never rounded.
+  real,        ///< A window an axis, with float weights, and never rounded.
   copy_float,  ///< Unchanged float samples.
+  real_float,  ///< As `real`, from float samples.
 };
+
+/// Whether a method gives 8-bit levels, and not floats.
+constexpr bool gives_levels(Method method) { return method < Method::affine; }
 
 constexpr int kLinearBits = 11;
 constexpr int kConvolveBits = 22;
@@ -34,10 +41,12 @@ constexpr int kTableTapMultiple = 4;
 /// One axis's table, with a column for each visible output pixel. Row 0 is the first source index.
 /// For a window, the rows after it are the weights of `taps` consecutive source pixels.
 /// For two neighbours, rows 1 and 2 are their weights and row 3 is the second one's index.
+/// Only the vertical windows of `Method::cubic` overhang the source, whose edge is then repeated.
 struct AxisView {
   const std::int32_t* entries = nullptr;
   int stride = 0;
   int taps = 0;
+  int length = 0;  ///< Of the source.
 
   [[nodiscard]] TENSORPREP_HOST_DEVICE const std::int32_t* row(int index) const {
     return entries + static_cast<std::ptrdiff_t>(index) * stride;
@@ -54,8 +63,9 @@ struct AxisTable {
   std::vector<std::int32_t> entries;
   int stride = 0;
   int taps = 0;
+  int length = 0;
 
-  [[nodiscard]] AxisView view() const { return {entries.data(), stride, taps}; }
+  [[nodiscard]] AxisView view() const { return {entries.data(), stride, taps, length}; }
 };
 
 struct ImagePlan {
@@ -67,6 +77,8 @@ struct ImagePlan {
   int source_left = 0;  ///< Where methods without tables begin to read.
   int source_top = 0;
   std::array<std::int32_t, 3> luma_weights{};  ///< Of the task's three channels, in 16 bits.
+  /// For each channel, the column of the picture from which `Method::cubic` mixes rows in integers.
+  std::array<int, 3> integer_from{};
 };
 
 /// y = (p / scale - mean) / std, each step rounded to f32; either division may be a product.
@@ -93,6 +105,7 @@ struct Encoding {
   std::array<float, 2> split_scale{};
   std::array<std::uint32_t, 3> pad{};                      ///< Stored bits of the padding.
   std::array<std::array<std::uint32_t, 256>, 3> levels{};  ///< Stored bits of each 8-bit level.
+  PatchLayout patches;  ///< If it is used, each canvas is a whole number of its merged squares.
 };
 
 /// Rows of pixels on the side that runs the plan.
@@ -124,6 +137,7 @@ struct ImageTask {
   Size canvas;
   Rect picture;
   std::array<std::int32_t, 3> luma_weights{};
+  std::array<int, 3> integer_from{};
 };
 
 inline ImageTask make_task(const ImageWork& work) {
@@ -133,7 +147,7 @@ inline ImageTask make_task(const ImageWork& work) {
   source.data += skipped;
   source.bytes -= skipped;
   return {source,      plan.horizontal.view(), plan.vertical.view(), work.out, plan.method,
-          plan.canvas, plan.picture,           plan.luma_weights};
+          plan.canvas, plan.picture,           plan.luma_weights, plan.integer_from};
 }
 
 }  // namespace tensorprep

@@ -3,8 +3,10 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <optional>
 #include <vector>
 
+#include "kernels/image/patch_writer.hpp"
 #include "kernels/image/pixel.hpp"
 #include "kernels/image/render.hpp"
 #include "kernels/image/row_buffers.hpp"
@@ -72,8 +74,7 @@ class LinearRows {
   RowCache resized_;
 };
 
-/// Makes the rows of every other method, in order. Levels are integers; `affine` and float samples are float
-/// bits.
+/// Makes the rows of every other method, in order. A lane holds a level, or else the bits of a float.
 class RowMaker {
  public:
   explicit RowMaker(const ImageTask& task)
@@ -93,6 +94,9 @@ class RowMaker {
       case Method::convolve: convolve(y); break;
       case Method::box: box(y); break;
       case Method::area: area(y); break;
+      case Method::cubic: return cubic(y);
+      case Method::real:
+      case Method::real_float: real(y); break;
     }
     return {in_channel_order(result_.planes(), task_)};
   }
@@ -107,7 +111,7 @@ class RowMaker {
 
   void fetch_window(int y) {
     for (int tap = 0; tap < task_.vertical.taps; ++tap)
-      window_[tap] = resized(task_.vertical.first()[y] + tap);
+      window_[tap] = resized(std::clamp(task_.vertical.first()[y] + tap, 0, task_.vertical.length - 1));
   }
 
   void luma(int y) {
@@ -168,7 +172,8 @@ class RowMaker {
     }
   }
 
-  void area(int y) {
+  template <class Finish>
+  HWY_INLINE void real_sum_vertical(int y, const Finish& finish) {
     fetch_window(y);
     std::int32_t* out = result_.planes()[0];
     for (int at = 0, end = result_.size(); at < end; at += lanes()) {
@@ -177,8 +182,36 @@ class RowMaker {
         sum = hn::Add(
             sum, hn::Mul(load_real(window_[tap] + at), hn::Set(kFloats, task_.vertical.real_weight(tap, y))));
       }
-      store(to_levels(hn::NearestInt(sum)), out + at);
+      store(finish(sum), out + at);
     }
+  }
+
+  void area(int y) {
+    real_sum_vertical(y, [](Floats sum) HWY_ATTR { return to_levels(hn::NearestInt(sum)); });
+  }
+
+  void real(int y) {
+    real_sum_vertical(y, [](Floats sum) HWY_ATTR { return hn::BitCast(kInts, sum); });
+  }
+
+  /// Each channel gets a plane of its own, since even those of a grey source can differ at the row's end.
+  PlaneLevels cubic(int y) {
+    fetch_window(y);
+    const Planes planes = result_.planes();
+    for (int channel = 0; channel < 3; ++channel) {
+      const std::ptrdiff_t start = planes[task_.source.sample_of_channel[channel]] - planes[0];
+      for (int x = 0; x < task_.picture.width; x += lanes()) {
+        Floats sum = hn::Zero(kFloats);
+        for (int tap = task_.vertical.taps - 1; tap >= 0; --tap) {
+          const Floats weight = hn::Set(kFloats, cubic_row_weight(task_.vertical.weights(tap)[y]));
+          sum = hn::Add(sum, hn::Mul(hn::ConvertTo(kFloats, load(window_[tap] + start + x)), weight));
+        }
+        store(to_levels(hn::NearestInt(sum)), planes[channel] + x);
+      }
+      for (int x = task_.integer_from[channel]; x < task_.picture.width; ++x)
+        planes[channel][x] = cubic_level(task_, x, y, channel);
+    }
+    return {planes};
   }
 
   const ImageTask& task_;
@@ -206,14 +239,22 @@ struct GrayRows {
 template <class Element, class Convert, class Rows>
 void write_rows(const ImageTask& task, const Encoding& encoding, Rows rows) {
   const Rect picture = task.picture;
+  std::optional<PatchWriter<Element>> patches;
+  ImageTask target = task;
+  if (encoding.patches.size != 0) {
+    target.out = patches.emplace(task, encoding).row();
+    target.canvas.height = 1;
+  }
   for (int y = 0; y < task.canvas.height; ++y) {
+    const int target_y = patches ? 0 : y;
     if (y < picture.top || y >= picture.top + picture.height) {
-      write_padding<Element>(task, encoding, y, 0, task.canvas.width);
-      continue;
+      write_padding<Element>(target, encoding, target_y, 0, task.canvas.width);
+    } else {
+      write_padding<Element>(target, encoding, target_y, 0, picture.left);
+      write_picture_row<Element, Convert>(target, encoding, rows.row(y - picture.top), target_y);
+      write_padding<Element>(target, encoding, target_y, picture.left + picture.width, task.canvas.width);
     }
-    write_padding<Element>(task, encoding, y, 0, picture.left);
-    write_picture_row<Element, Convert>(task, encoding, rows.row(y - picture.top), y);
-    write_padding<Element>(task, encoding, y, picture.left + picture.width, task.canvas.width);
+    if (patches) patches->deal_out(y);
   }
 }
 
@@ -225,7 +266,16 @@ void render_rows(const ImageTask& task, const Encoding& encoding) {
   write_rows<Element, Convert>(task, encoding, RowMaker(task));
 }
 
+template <class Element>
+void render_real_rows(const ImageTask& task, const Encoding& encoding) {
+  write_rows<Element, RealConversion<Element>>(task, encoding, RowMaker(task));
+}
+
 void render_image(const ImageTask& task, const Encoding& encoding) {
+  if (!gives_levels(task.method)) {
+    return encoding.dtype == DType::f32 ? render_real_rows<std::uint32_t>(task, encoding)
+                                        : render_real_rows<std::uint16_t>(task, encoding);
+  }
   if (encoding.split_scale[0] != 0) return render_rows<std::uint32_t, LevelProduct>(task, encoding);
   with_element_type(encoding.dtype, [&](auto element) { render_rows<decltype(element)>(task, encoding); });
 }

@@ -1,9 +1,10 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "kernels/image/convolve_horizontal.cuh"
+#include "kernels/image/resize_horizontal.cuh"
 #include "kernels/image/render.hpp"
-#include "kernels/image/render_patches.cuh"
+#include "kernels/image/render_groups.cuh"
+#include "kernels/image/small_window_samplers.cuh"
 #include "kernels/runtime/cuda_check.hpp"
 
 namespace tensorprep {
@@ -19,33 +20,43 @@ dim3 grid_for(std::span<const Task> tasks, const CountThreads& count_threads) {
   return dim3(ceil_div<unsigned>(most, kRenderThreads), tasks.size());
 }
 
+/// The words that a pixel takes between two passes, or 0 if the plan runs in one.
+int halfway_words(const ImagePlan& plan) {
+  if (plan.method == Method::convolve) return LevelsBetween::kWordsPerPixel;
+  const bool is_wide = std::max(plan.horizontal.taps, plan.vertical.taps) > kSmallWindow;
+  const bool keeps_floats = plan.method == Method::real_float || (plan.method == Method::real && is_wide);
+  return keeps_floats ? FloatsBetween::kWordsPerPixel : 0;
+}
+
 /// A batch's encoding, tables and tasks, which reach the device in one copy, and then its launches.
 class Batch {
  public:
   Batch(std::span<const ImageWork> works, const Encoding& encoding, Workspace& workspace)
-      : layout_(encoding.layout) {
+      : layout_(encoding.layout), has_patches_(encoding.patches.size != 0) {
     std::unordered_map<const ImagePlan*, std::size_t> table_offsets;
     append(&encoding, 1);
-    std::size_t convolutions = 0;
-    std::size_t halfway_pixels = 0;
+    std::size_t first_passes = 0;
+    std::size_t halfway_size = 0;
     for (const ImageWork& work : works) {
       const ImagePlan& plan = *work.plan;
       if (table_offsets.emplace(&plan, bytes_.size()).second) {
         append(plan.horizontal.entries.data(), plan.horizontal.entries.size());
         append(plan.vertical.entries.data(), plan.vertical.entries.size());
       }
-      if (plan.method != Method::convolve) continue;
-      ++convolutions;
-      halfway_pixels += static_cast<std::size_t>(source_rows(plan)) * plan.picture.width;
+      if (halfway_words(plan) == 0) continue;
+      ++first_passes;
+      halfway_size += static_cast<std::size_t>(source_rows(plan)) * plan.picture.width * halfway_words(plan);
     }
     bytes_.resize(round_up(bytes_.size(), alignof(ImageTask)));
     device_ = workspace.allocate<std::byte>(bytes_.size() + works.size() * sizeof(ImageTask) +
-                                            convolutions * sizeof(HorizontalTask));
-    halfway_ = workspace.allocate<unsigned>(halfway_pixels);
+                                            first_passes * sizeof(HorizontalTask));
+    halfway_ = workspace.allocate<unsigned>(halfway_size);
 
     for (const ImageWork& work : works) add_task(work, table_offsets.at(work.plan));
     std::stable_sort(tasks_.begin(), tasks_.end(),
                      [](const ImageTask& a, const ImageTask& b) { return a.method < b.method; });
+    const auto rounds = [](const HorizontalTask& task) { return task.image.method == Method::convolve; };
+    convolutions_ = std::stable_partition(horizontal_.begin(), horizontal_.end(), rounds) - horizontal_.begin();
     device_tasks_ = reinterpret_cast<const ImageTask*>(device_ + append(tasks_.data(), tasks_.size()));
     device_horizontal_ =
         reinterpret_cast<const HorizontalTask*>(device_ + append(horizontal_.data(), horizontal_.size()));
@@ -54,12 +65,8 @@ class Batch {
 
   template <class Element>
   void launch(Stream stream) const {
-    if (!horizontal_.empty()) {
-      const dim3 grid = grid_for(std::span(horizontal_), [](const HorizontalTask& task) {
-        return static_cast<unsigned>(task.image.picture.width) * ceil_div(task.rows, kHorizontalRows);
-      });
-      convolve_horizontal<<<grid, kRenderThreads, 0, stream>>>(device_horizontal_);
-    }
+    launch_horizontal<LevelsBetween>(0, convolutions_, stream);
+    launch_horizontal<FloatsBetween>(convolutions_, horizontal_.size() - convolutions_, stream);
     for (auto first = tasks_.begin(); first != tasks_.end();) {
       const auto last = std::find_if(first, tasks_.end(),
                                      [&](const ImageTask& task) { return task.method != first->method; });
@@ -87,12 +94,13 @@ class Batch {
     ImageTask& task = tasks_.emplace_back(make_task(work));
     task.horizontal.entries = reinterpret_cast<const std::int32_t*>(device_ + table_offset);
     task.vertical.entries = task.horizontal.entries + work.plan->horizontal.entries.size();
-    if (task.method != Method::convolve) return;
-    const std::size_t width = task.picture.width;
+    const std::size_t row_words = static_cast<std::size_t>(task.picture.width) * halfway_words(*work.plan);
+    if (row_words == 0) return;
     const int rows = source_rows(*work.plan);
     horizontal_.push_back({task, halfway_, work.plan->vertical.view().first()[0], rows});
-    task.source = {reinterpret_cast<const std::uint8_t*>(halfway_), rows * width * 4, width * 4, 4};
-    halfway_ += rows * width;
+    task.source = {reinterpret_cast<const std::uint8_t*>(halfway_), rows * row_words * 4, row_words * 4, 4};
+    if (task.method == Method::real) task.method = Method::real_float;
+    halfway_ += rows * row_words;
   }
 
   const ImageTask* on_device(std::span<const ImageTask> tasks) const {
@@ -100,31 +108,52 @@ class Batch {
   }
   const Encoding* device_encoding() const { return reinterpret_cast<const Encoding*>(device_); }
 
-  template <class Sampler, class Element>
-  void launch_patches(std::span<const ImageTask> tasks, Stream stream) const {
+  template <class Between>
+  void launch_horizontal(std::size_t first, std::size_t count, Stream stream) const {
+    if (count == 0) return;
+    const dim3 grid = grid_for(std::span(horizontal_).subspan(first, count), [](const HorizontalTask& task) {
+      return static_cast<unsigned>(task.image.picture.width) * ceil_div(task.rows, kHorizontalRows);
+    });
+    resize_horizontal<Between><<<grid, kRenderThreads, 0, stream>>>(device_horizontal_ + first);
+  }
+
+  template <class Sampler, class Element, class Store>
+  void launch_with_store(std::span<const ImageTask> tasks, Stream stream) const {
     const dim3 grid =
-        grid_for(tasks, [](const ImageTask& task) { return patch_count<Sampler>(task.canvas); });
-    const std::size_t shared =
-        layout_ == Layout::nhwc ? PatchStore<Element, Sampler::kPixels>::kExchangeBytes : 0;
-    render_patches<Sampler, Element>
+        grid_for(tasks, [](const ImageTask& task) { return group_count<Sampler>(task.canvas); });
+    const std::size_t shared = layout_ == Layout::nhwc ? Store::kExchangeBytes : 0;
+    render_groups<Sampler, Element, Store>
         <<<grid, kRenderThreads, shared, stream>>>(on_device(tasks), device_encoding());
+  }
+
+  template <class Sampler, class Element>
+  void launch_groups(std::span<const ImageTask> tasks, Stream stream) const {
+    if (has_patches_) return launch_with_store<Sampler, Element, PatchStore<Element, Sampler::kPixels>>(tasks, stream);
+    launch_with_store<Sampler, Element, CanvasStore<Element, Sampler::kPixels>>(tasks, stream);
   }
 
   template <class Element>
   void launch_method(std::span<const ImageTask> tasks, Stream stream) const {
     const Method method = tasks.front().method;
-    if (method == Method::copy) return launch_patches<CopySampler, Element>(tasks, stream);
-    if (method == Method::linear) return launch_patches<LinearSampler, Element>(tasks, stream);
-    if (method == Method::convolve) return launch_patches<ConvolveVerticalSampler, Element>(tasks, stream);
+    if (method == Method::copy) return launch_groups<CopySampler, Element>(tasks, stream);
+    if (method == Method::linear) return launch_groups<LinearSampler, Element>(tasks, stream);
+    if (method == Method::convolve) return launch_groups<ConvolveVerticalSampler, Element>(tasks, stream);
+    if (method == Method::cubic) return launch_groups<SmallWindowSampler<CubicArithmetic>, Element>(tasks, stream);
+    if constexpr (sizeof(Element) > 1) {
+      if (method == Method::real) return launch_groups<SmallWindowSampler<RealArithmetic>, Element>(tasks, stream);
+      if (method == Method::real_float) return launch_groups<RealVerticalSampler, Element>(tasks, stream);
+    }
     const dim3 grid =
         grid_for(tasks, [](const ImageTask& task) { return task.canvas.width * task.canvas.height; });
     render_pixels<Element><<<grid, kRenderThreads, 0, stream>>>(on_device(tasks), device_encoding());
   }
 
   Layout layout_;
+  bool has_patches_;
   std::string bytes_;
   std::vector<ImageTask> tasks_;
   std::vector<HorizontalTask> horizontal_;
+  std::size_t convolutions_ = 0;  // These come first in `horizontal_`.
   std::byte* device_ = nullptr;
   unsigned* halfway_ = nullptr;
   const ImageTask* device_tasks_ = nullptr;

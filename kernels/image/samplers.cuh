@@ -1,9 +1,9 @@
 #pragma once
 
-// The tuned ways for a thread to fetch a patch of kRows by kPixels picture pixels, each packed as
-// channels in bytes 0 to 2. A patch may overhang the picture; those pixels are then arbitrary.
+// The tuned ways for a thread to fetch a group of kRows by kPixels picture pixels. Levels are packed
+// as channels in bytes 0 to 2 of a word. A group may overhang the picture; those pixels are then arbitrary.
 // They read whole aligned words, so `fits` says whether all of them lie within the source.
-// The patch shapes are the fastest measured on an H100.
+// The group shapes are the fastest measured on an H100.
 
 #include "kernels/image/pixel.hpp"
 
@@ -54,7 +54,52 @@ __device__ void with_pixel_bytes(int pixel_bytes, const Visit& visit) {
   return visit(std::integral_constant<int, 1>{});
 }
 
+/// A pixel that has not been rounded to levels.
+struct RealPixel {
+  float channels[3];
+};
+
+__device__ inline RealPixel in_channel_order(const PixelRows& source, const float (&samples)[3]) {
+  const auto pick = [&](int channel) {
+    const int sample = source.sample_of_channel[channel];
+    return sample == 0 ? samples[0] : sample == 1 ? samples[1] : samples[2];
+  };
+  return {pick(0), pick(1), pick(2)};
+}
+
+template <class Sum>
+__device__ Sum weight_at(const std::int32_t* entry) {
+  return __ldg(reinterpret_cast<const Sum*>(entry));
+}
+
+template <class Sum>
+__device__ Sum byte_as(unsigned word, int index) {
+  if constexpr (std::is_integral_v<Sum>) {
+    return static_cast<Sum>(byte_of(word, index));
+  } else {
+    // The byte becomes the last bits of 2^23. The instruction that converts is several times slower.
+    return __uint_as_float(__byte_perm(word, 0x4b000000, 0x7440 + index)) - 0x1p23F;
+  }
+}
+
+/// Adds the next four pixels to the sum of each sample. A grey pixel has only the first.
+template <int kBytes, class Sum>
+__device__ void add_four_taps(WordReader& reader, const Sum (&weights)[kTableTapMultiple], Sum (&sums)[3]) {
+  unsigned words[kBytes];
+#pragma unroll
+  for (unsigned& word : words) word = reader.read();
+#pragma unroll
+  for (int pixel = 0; pixel < kTableTapMultiple; ++pixel) {
+#pragma unroll
+    for (int sample = 0; sample < (kBytes == 1 ? 1 : 3); ++sample) {
+      const int at = pixel * kBytes + sample;
+      sums[sample] += weights[pixel] * byte_as<Sum>(words[at / 4], at % 4);
+    }
+  }
+}
+
 struct CopySampler {
+  using Pixel = unsigned;
   static constexpr int kPixels = 4;
   static constexpr int kRows = 4;
 
@@ -67,7 +112,7 @@ struct CopySampler {
     return words_fit(task.source, offset(task, x, y), offset(task, x + kPixels, y + kRows - 1) + 4);
   }
 
-  __device__ static void sample(const ImageTask& task, int x, int y, unsigned (&patch)[kRows][kPixels]) {
+  __device__ static void sample(const ImageTask& task, int x, int y, unsigned (&group)[kRows][kPixels]) {
     const unsigned selector = channel_selector(task.source);
     with_pixel_bytes(task.source.pixel_bytes, [&](auto pixel_bytes) {
       constexpr int kBytes = decltype(pixel_bytes)::value;
@@ -80,7 +125,7 @@ struct CopySampler {
 #pragma unroll
         for (int pixel = 0; pixel < kPixels; ++pixel) {
           const int at = pixel * kBytes;
-          patch[row][pixel] = __byte_perm(words[at / 4], words[at / 4 + 1], selector + 0x111 * (at % 4));
+          group[row][pixel] = __byte_perm(words[at / 4], words[at / 4 + 1], selector + 0x111 * (at % 4));
         }
       }
     });
@@ -88,6 +133,7 @@ struct CopySampler {
 };
 
 struct LinearSampler {
+  using Pixel = unsigned;
   static constexpr int kPixels = 4;
   static constexpr int kRows = 2;
 
@@ -101,10 +147,10 @@ struct LinearSampler {
                      task.source.offset(column(x + kPixels - 1), bottom) + 12);
   }
 
-  __device__ static void sample(const ImageTask& task, int x, int y, unsigned (&patch)[kRows][kPixels]) {
+  __device__ static void sample(const ImageTask& task, int x, int y, unsigned (&group)[kRows][kPixels]) {
     // A row whose weight is zero everywhere is never read: a third of the bytes at 1080p.
-    if (task.vertical.taps == 1) return sample_rows<false>(task, x, y, patch);
-    sample_rows<true>(task, x, y, patch);
+    if (task.vertical.taps == 1) return sample_rows<false>(task, x, y, group);
+    sample_rows<true>(task, x, y, group);
   }
 
  private:
@@ -120,7 +166,7 @@ struct LinearSampler {
   }
 
   template <bool kTwoRows>
-  __device__ static void sample_rows(const ImageTask& task, int x, int y, unsigned (&patch)[kRows][kPixels]) {
+  __device__ static void sample_rows(const ImageTask& task, int x, int y, unsigned (&group)[kRows][kPixels]) {
     const PixelRows& source = task.source;
     const auto pair = [&](int channel) {
       return source.sample_of_channel[channel] * 0x11U + (source.pixel_bytes << 4);
@@ -146,7 +192,7 @@ struct LinearSampler {
         const int3 upper = sum_pair(columns[pixel] + upper_offset, selectors, weights[pixel]);
         const int3 lower =
             kTwoRows ? sum_pair(columns[pixel] + lower_offset, selectors, weights[pixel]) : int3{};
-        patch[row][pixel] = mix_linear_rows(upper.x, lower.x, upper_weight, lower_weight) |
+        group[row][pixel] = mix_linear_rows(upper.x, lower.x, upper_weight, lower_weight) |
                             mix_linear_rows(upper.y, lower.y, upper_weight, lower_weight) << 8 |
                             mix_linear_rows(upper.z, lower.z, upper_weight, lower_weight) << 16;
       }
@@ -161,12 +207,13 @@ __device__ inline unsigned pack_convolved(const int (&sums)[3]) {
 /// The vertical pass of a convolution. Its source is the horizontal pass's output: one word a pixel,
 /// beginning with the first row that the table names.
 struct ConvolveVerticalSampler {
+  using Pixel = unsigned;
   static constexpr int kPixels = 2;
   static constexpr int kRows = 2;
 
   __device__ static bool fits(const ImageTask&, int, int) { return true; }
 
-  __device__ static void sample(const ImageTask& task, int x, int y, unsigned (&patch)[kRows][kPixels]) {
+  __device__ static void sample(const ImageTask& task, int x, int y, unsigned (&group)[kRows][kPixels]) {
     const unsigned* windows[kRows];
     const std::int32_t* weights[kRows];
 #pragma unroll
@@ -197,7 +244,31 @@ struct ConvolveVerticalSampler {
 #pragma unroll
     for (int row = 0; row < kRows; ++row) {
 #pragma unroll
-      for (int pixel = 0; pixel < kPixels; ++pixel) patch[row][pixel] = pack_convolved(sums[row][pixel]);
+      for (int pixel = 0; pixel < kPixels; ++pixel) group[row][pixel] = pack_convolved(sums[row][pixel]);
+    }
+  }
+};
+
+/// The same for float weights. Each row of its source is three planes of floats.
+struct RealVerticalSampler {
+  using Pixel = RealPixel;
+  static constexpr int kPixels = 2;
+  static constexpr int kRows = 1;
+
+  __device__ static bool fits(const ImageTask&, int, int) { return true; }
+
+  __device__ static void sample(const ImageTask& task, int x, int y, Pixel (&group)[kRows][kPixels]) {
+    const int first = __ldg(task.vertical.first() + y) - __ldg(task.vertical.first());
+    const auto* plane = reinterpret_cast<const float*>(task.source.data + task.source.offset(0, first));
+#pragma unroll 4
+    for (int tap = 0; tap < task.vertical.taps; ++tap) {
+      const float weight = weight_at<float>(task.vertical.weights(tap) + y);
+#pragma unroll
+      for (int channel = 0; channel < 3; ++channel, plane += task.picture.width) {
+#pragma unroll
+        for (int pixel = 0; pixel < kPixels; ++pixel)
+          group[0][pixel].channels[channel] += __ldg(plane + clamp_index(x + pixel, task.picture.width)) * weight;
+      }
     }
   }
 };

@@ -106,7 +106,7 @@ void fit_padding(const Planes& target, Size source, ImageSettings& settings) {
 
 /// For each channel: each level with its median value, so that a few wrong pixels do not spoil the constants.
 std::vector<std::vector<ValuePair>> value_pairs(const Picture& picture, const Candidate& candidate) {
-  const bool has_levels = !traits_of(candidate.settings.filter).is_warp && !is_float(picture.format);
+  const bool has_levels = traits_of(candidate.settings.filter).gives_levels() && !is_float(picture.format);
   std::vector<std::vector<ValuePair>> channels(candidate.target->axes.channels);
   std::vector<std::array<std::vector<float>, 256>> by_level(channels.size());
   for_samples(levels_of(picture, candidate), *candidate.target, candidate.settings, picture.size,
@@ -156,7 +156,7 @@ std::vector<Candidate> recipes_of(const Candidate& geometry, const SourceImage& 
         source.picture(settings).pixels.text() == before.pixels.text())
       break;
     for (const FilterTraits& filter : all_filters()) {
-      if (filter.is_warp && element == Element::u8) continue;
+      if (!filter.gives_levels() && element == Element::u8) continue;
       settings.filter = filter.filter;
       candidates.push_back({settings, &target});
       if (filter.follows_pillow) candidates.emplace_back(Candidate{settings, &target}).settings.pillow = 13;

@@ -17,8 +17,23 @@ namespace tensorprep {
 /// Whether a picture keeps its shape and is padded, or is stretched and cropped.
 enum class Framing { letterbox, normalize };
 
-/// `cv2.resize`, Pillow's `Image.resize`, or the unrounded bilinear warp of hand-written CUDA detectors.
-enum class Filter { cv_linear, cv_area, cv_nearest, pil_bilinear, pil_bicubic, affine };
+/// `cv2.resize`, Pillow's `Image.resize`, or torchvision's `resize` of 8-bit or of float tensors.
+enum class Filter {
+  cv_linear,
+  cv_area,
+  cv_nearest,
+  pil_bilinear,
+  pil_bicubic,
+  affine,  ///< The unrounded bilinear warp of hand-written CUDA detectors.
+  cv_cubic,
+  pil_lanczos,
+  pil_nearest,
+  torch_bilinear,
+  torch_bicubic,
+  torch_nearest,  ///< torchvision's NEAREST_EXACT.
+  torch_float_bilinear,
+  torch_float_bicubic,
+};
 
 enum class Rounding { even, half_up, down, up };
 enum class Alignment { center, top_left };
@@ -64,6 +79,8 @@ struct ImageSettings {
   Loader loader = Loader::pillow;
   /// Whether the recipe turns a file upright. The calls below take pixels as they are.
   bool apply_exif = false;
+
+  bool antialias = false;  ///< For the float filters. The other torch and Pillow filters always antialias.
 };
 
 /// The settings of a named recipe, such as "ultralytics" or "clip".

@@ -25,12 +25,17 @@ struct FilterTraits {
   /// So it has no u8 output and no crop, and it applies even if the size stays the same.
   bool is_warp = false;
 
+  /// It resizes in floats, with or without antialiasing, and so takes f32 pixels too.
+  bool resizes_floats = false;
+
   /// It resizes one axis after the other, in the order that the chosen version of Pillow would.
   bool follows_pillow = false;
 
   /// If not 0, at most 2 to this power of pixels may be averaged into one. Past that, the reference's own sum
   /// overflows.
   int max_averaged_log2 = 0;
+
+  [[nodiscard]] bool gives_levels() const { return !is_warp && !resizes_floats; }
 };
 
 /// In the order in which `match` tries them, which is the most common first.

@@ -163,9 +163,9 @@ class ImageTask : public Task {
     result.arrays = {{tensor}};
     if (recipe_.layout.pads_rows) result.arrays.push_back({mask});
 
-    const auto warps = [](const PlacedRegion& region) { return traits_of(region.filter).is_warp; };
+    const auto gives_levels = [](const PlacedRegion& region) { return traits_of(region.filter).gives_levels(); };
     stays_levels_ = may_defer_values && recipe_.expander && !is_float(header_.format) &&
-                    std::ranges::none_of(regions_, warps) && tensor.bytes() > 4 * kPieceBytes;
+                    std::ranges::all_of(regions_, gives_levels) && tensor.bytes() > 4 * kPieceBytes;
     row_bytes_ = (stays_levels_ ? tensor.count() : tensor.bytes()) / regions_.size();
     if (!stays_levels_) return;
     result.arrays[0].expand = [&expander = *recipe_.expander, canvas = canvas_, row = row_bytes_](

@@ -72,6 +72,8 @@ std::vector<Setting> ImageTable::geometry_settings() {
                pads() ? "The canvas (default 640)" : "Stretch to this; under a preset that crops, the crop",
                [this](std::string_view text) { set_size(size_value(text)); },
                [this] { return size_json(image_.size); }});
+  rows.push_back(added_after_1_0(
+      switch_setting("antialias", "A torch-float filter widens as the picture shrinks", image_.antialias)));
   const std::vector<Setting> more = pads() ? padding_settings() : cropping_settings();
   rows.insert(rows.end(), more.begin(), more.end());
   return rows;
@@ -191,6 +193,7 @@ std::vector<IdleSettings> ImageTable::idle_settings() const {
        message("without a resize; see `size` and `short-side`")},
       {"resize-rounding", stretches, message("on a stretch to `size`")},
       {"pillow", !resizes || !traits_of(image_.filter).follows_pillow, "without a resize by a pil filter"},
+      {"antialias", !traits_of(image_.filter).resizes_floats, "except on a torch-float filter"},
       {"crop-rounding", !image_.crop, "without a crop"},
       {"divisor multiplier mean std reciprocal-std", image_.dtype == DType::u8,
        message("under `dtype` u8, which is the pixels before conversion")}};

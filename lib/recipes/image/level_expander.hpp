@@ -14,7 +14,7 @@ class LevelExpander {
 
   /// Whether every value is that of a level, if the pixels have 8 bits.
   static bool can_expand(const ImageSettings& settings) {
-    return !traits_of(settings.filter).is_warp && !settings.pad_after_normalize;
+    return traits_of(settings.filter).gives_levels() && !settings.pad_after_normalize;
   }
 
   void expand(const std::uint8_t* levels, Size canvas, const PieceSink& take) const;

@@ -6,6 +6,7 @@
 #include "lib/common/require.hpp"
 #include "lib/recipes/image/filters.hpp"
 #include "lib/recipes/image/geometry.hpp"
+#include "lib/recipes/image/settings.hpp"
 
 namespace tensorprep {
 namespace {
@@ -15,6 +16,21 @@ bool is_gray(PixelFormat format) { return format == PixelFormat::gray || format 
 Axis visible_axis(int source, int resized, int offset, int canvas, bool vertical) {
   const int first = std::max(-offset, 0);
   return {source, resized, first, std::min(resized, canvas - offset) - first, vertical};
+}
+
+/// OpenCV mixes rows eight values at a time, in floats, and the few that are left over in integers. For each
+/// channel, this is the first visible column among those.
+std::array<int, 3> columns_past_vectors(const ImageSettings& settings, const Axis& horizontal) {
+  const int channels = channel_count(settings);
+  const std::int64_t in_vectors = std::int64_t{horizontal.resized} * channels / 8 * 8;
+  const bool is_reversed = channels == 3 && (settings.channels == Channels::bgr) != (settings.loader == Loader::opencv);
+  std::array<int, 3> columns{};
+  for (int channel = 0; channel < 3; ++channel) {
+    const int sample = is_reversed ? 2 - channel : channel % channels;
+    const auto column = static_cast<int>((in_vectors - sample + channels - 1) / channels);
+    columns[channel] = std::clamp(column - horizontal.first, 0, horizontal.count);
+  }
+  return columns;
 }
 
 ImagePlan plan_pass(const ImageSettings& settings, const Placement& place, PixelFormat format) {
@@ -35,8 +51,10 @@ ImagePlan plan_pass(const ImageSettings& settings, const Placement& place, Pixel
   }
   if (warps)
     std::tie(horizontal.warp_scale, vertical.warp_scale) = warp_scales(settings, place.source, place.resized);
+  horizontal.antialias = vertical.antialias = settings.antialias;
   const Resizer resizer = filter.resizer(horizontal, vertical);
-  plan.method = resizer.method;
+  plan.method = is_float(format) ? Method::real_float : resizer.method;
+  if (plan.method == Method::cubic) plan.integer_from = columns_past_vectors(settings, horizontal);
   plan.horizontal = resizer.table(horizontal);
   plan.vertical = resizer.table(vertical);
   return plan;
@@ -76,7 +94,8 @@ void check_format(const ImageSettings& settings, const Placement& placement, Pix
   require(filter.max_averaged_log2 == 0 || averaged <= std::int64_t{1} << filter.max_averaged_log2,
           "{} averages at most 2^{} pixels into one", filter.name, filter.max_averaged_log2);
   if (!is_float(format)) return;
-  require(placement.resized == placement.source, "f32 pixels are not resized: {}x{} would become {}x{}",
+  require(placement.resized == placement.source || filter.resizes_floats,
+          "f32 pixels are not resized, except by the torch-float filters: {}x{} would become {}x{}",
           placement.source.width, placement.source.height, placement.resized.width, placement.resized.height);
   require(settings.dtype != DType::u8, "f32 pixels have no u8 output");
   require(settings.channels != Channels::gray || is_gray(format), "f32 pixels are not converted to gray");

@@ -34,7 +34,7 @@ void validate_geometry(const ImageSettings& settings) {
 }
 
 void validate_values(const ImageSettings& settings) {
-  require<SettingError>(!traits_of(settings.filter).is_warp || settings.dtype != DType::u8,
+  require<SettingError>(traits_of(settings.filter).gives_levels() || settings.dtype != DType::u8,
                         "the {} filter never rounds to 8 bits, so it has no u8 output",
                         traits_of(settings.filter).name);
   require<SettingError>(std::isfinite(settings.divisor) && settings.divisor != 0,

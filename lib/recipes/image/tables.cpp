@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace tensorprep {
 namespace {
@@ -9,7 +10,7 @@ namespace {
 AxisTable empty_table(const Axis& axis, int taps) {
   const int stride = round_up(axis.count, kTableColumnMultiple);
   const std::size_t rows = 1 + round_up(taps, kTableTapMultiple);
-  return {std::vector<std::int32_t>(rows * stride), stride, taps};
+  return {std::vector<std::int32_t>(rows * stride), stride, taps, axis.source};
 }
 
 std::int32_t& entry(AxisTable& table, int row, int column) {
@@ -75,32 +76,121 @@ AxisTable window_table(const Axis& axis, const Fill& fill) {
   return table;
 }
 
-template <class Kernel>
-AxisTable pillow_table(const Axis& axis, double radius, const Kernel& kernel) {
-  // Pillow passes the source's extent as a float.
-  const double scale = static_cast<double>(static_cast<float>(axis.source)) / axis.resized;
-  const double filter_scale = std::max(scale, 1.0);
-  const double support = radius * filter_scale;
-  const double narrowing = 1 / filter_scale;
-  std::vector<double> raw;
-  return window_table(axis, [&](int index, std::vector<std::int32_t>& weights) {
-    if (axis.source == axis.resized) {
-      weights.push_back(1 << kConvolveBits);
+struct Kernel {
+  int radius;
+  double (*weight)(double distance);
+};
+
+double sinc(double x) { return x == 0 ? 1 : std::sin(x * std::numbers::pi) / (x * std::numbers::pi); }
+
+constexpr Kernel kTriangle{1, [](double x) { return x < 1 ? 1 - x : 0; }};
+constexpr Kernel kLanczos{3, [](double x) { return x < 3 ? sinc(x) * sinc(x / 3) : 0; }};
+constexpr Kernel kCubic{2, [](double x) {
+                          if (x < 1) return (1.5 * x - 2.5) * x * x + 1;
+                          return x < 2 ? (((x - 5) * x + 8) * x - 4) * -0.5 : 0;
+                        }};
+
+/// Pillow's windows, which widen as the picture shrinks. PyTorch has the same ones, in f32 for float tensors.
+template <class Real, const Kernel& kKernel>
+class Windows {
+ public:
+  // Both pass the source's extent as a float.
+  explicit Windows(const Axis& axis)
+      : axis_(axis),
+        scale_(static_cast<Real>(static_cast<float>(axis.source)) / static_cast<Real>(axis.resized)),
+        support_(kKernel.radius * std::max<Real>(scale_, 1)),
+        narrowing_(1 / std::max<Real>(scale_, 1)) {}
+
+  /// Sets `shares`, which add up to 1, and returns the source index of the first.
+  int find(int index) {
+    shares.clear();
+    if (axis_.source == axis_.resized) {
+      shares.push_back(1);
       return index;
     }
-    const double centre = (index + 0.5) * scale;
-    const int first = std::max(0, static_cast<int>(std::trunc(centre - support + 0.5)));
-    const int end = std::min(axis.source, static_cast<int>(std::trunc(centre + support + 0.5)));
-    double total = 0;
-    raw.clear();
-    for (int tap = first; tap < end; ++tap)
-      total += raw.emplace_back(kernel(std::abs((tap - centre + 0.5) * narrowing)));
-    for (const double weight : raw) {
-      const double share = total == 0 ? weight : weight / total;
-      weights.push_back(static_cast<std::int32_t>(std::copysign(0.5, share) + share * (1 << kConvolveBits)));
+    const auto centre = static_cast<Real>((index + 0.5) * scale_);
+    const int first = std::max(0, static_cast<int>(std::trunc(centre - support_ + 0.5)));
+    const int end = std::min(axis_.source, static_cast<int>(std::trunc(centre + support_ + 0.5)));
+    Real total = 0;
+    for (int tap = first; tap < end; ++tap) {
+      const auto distance = static_cast<Real>((static_cast<Real>(tap) - centre + 0.5) * narrowing_);
+      total += shares.emplace_back(static_cast<Real>(kKernel.weight(std::abs(distance))));
+    }
+    for (Real& share : shares) share = total == 0 ? share : share / total;
+    return first;
+  }
+
+  std::vector<Real> shares;
+
+ private:
+  const Axis& axis_;
+  Real scale_;
+  Real support_;
+  Real narrowing_;
+};
+
+/// The weights are rounded to `bits`, and then stored in the kernels' precision, which changes no sum.
+template <const Kernel& kKernel>
+AxisTable fixed_point_table(const Axis& axis, int bits = kConvolveBits) {
+  Windows<double, kKernel> windows(axis);
+  return window_table(axis, [&](int index, std::vector<std::int32_t>& weights) {
+    const int first = windows.find(index);
+    for (const double share : windows.shares) {
+      const auto rounded = static_cast<std::int32_t>(std::copysign(0.5, share) + share * (1 << bits));
+      weights.push_back(rounded * (1 << (kConvolveBits - bits)));
     }
     return first;
   });
+}
+
+/// PyTorch gives the weights as many bits as keep the largest of the whole axis within an i16.
+template <const Kernel& kKernel>
+AxisTable torch_table(const Axis& axis) {
+  Windows<double, kKernel> windows(axis);
+  double largest = 0;
+  for (int index = 0; index < axis.resized; ++index) {
+    windows.find(index);
+    for (const double share : windows.shares) largest = std::max(largest, share);
+  }
+  int bits = 0;
+  while (bits < kConvolveBits && 0.5 + largest * (1 << (bits + 1)) < 1 << 15) ++bits;
+  return fixed_point_table<kKernel>(axis, bits);
+}
+
+template <const Kernel& kKernel>
+AxisTable antialiased_real_table(const Axis& axis) {
+  Windows<float, kKernel> windows(axis);
+  return window_table(axis, [&](int index, std::vector<std::int32_t>& weights) {
+    const int first = windows.find(index);
+    std::ranges::transform(windows.shares, std::back_inserter(weights), real_entry);
+    return first;
+  });
+}
+
+/// The weights of the four pixels around a position, by Keys' cubic with a = -0.75.
+std::array<float, 4> sharp_cubic_weights(float share) {
+  constexpr float kA = -0.75F;
+  const auto inner = [](float x) { return ((kA + 2) * x - (kA + 3)) * x * x + 1; };
+  const float before = ((kA * (share + 1) - 5 * kA) * (share + 1) + 8 * kA) * (share + 1) - 4 * kA;
+  return {before, inner(share), inner(1 - share), 1 - before - inner(share) - inner(1 - share)};
+}
+
+/// Appends a window that may overhang the source. A tap past an edge reads the pixel at the edge, so its
+/// weight is added to that pixel's. Returns the first source index.
+template <std::size_t kTaps, class Store>
+int append_within_source(const Axis& axis, int first, const std::array<float, kTaps>& taps,
+                         std::vector<std::int32_t>& weights, const Store& stored) {
+  const auto inside = [&](int tap) { return std::clamp(first + tap, 0, axis.source - 1); };
+  std::array<float, kTaps> merged{};
+  for (int tap = 0; tap < static_cast<int>(kTaps); ++tap) merged[inside(tap) - inside(0)] += taps[tap];
+  for (int tap = 0; tap <= inside(kTaps - 1) - inside(0); ++tap) weights.push_back(stored(merged[tap]));
+  return inside(0);
+}
+
+float torch_scale(const Axis& axis) { return static_cast<float>(axis.source) / static_cast<float>(axis.resized); }
+
+float torch_position(const Axis& axis, int index) {
+  return std::fma(torch_scale(axis), static_cast<float>(index) + 0.5F, -0.5F);
 }
 
 }  // namespace
@@ -150,15 +240,68 @@ AxisTable box_table(const Axis& axis) {
   });
 }
 
-AxisTable triangle_table(const Axis& axis) {
-  return pillow_table(axis, 1, [](double distance) { return distance < 1 ? 1 - distance : 0; });
+AxisTable pillow_bilinear_table(const Axis& axis) { return fixed_point_table<kTriangle>(axis); }
+AxisTable pillow_bicubic_table(const Axis& axis) { return fixed_point_table<kCubic>(axis); }
+AxisTable pillow_lanczos_table(const Axis& axis) { return fixed_point_table<kLanczos>(axis); }
+AxisTable torch_bilinear_table(const Axis& axis) { return torch_table<kTriangle>(axis); }
+AxisTable torch_bicubic_table(const Axis& axis) { return torch_table<kCubic>(axis); }
+
+AxisTable pillow_nearest_table(const Axis& axis) {
+  // Pillow adds the step up from the first pixel, and its rounding errors with it.
+  const double step = static_cast<double>(static_cast<float>(axis.source)) / axis.resized;
+  double position = step / 2;
+  int reached = 0;
+  return pair_table(axis, [&](int index) {
+    for (; reached < index; ++reached) position += step;
+    return Between{static_cast<int>(position), 0};
+  });
 }
 
-AxisTable cubic_table(const Axis& axis) {
-  return pillow_table(axis, 2, [](double x) {
-    if (x < 1) return (1.5 * x - 2.5) * x * x + 1;
-    return x < 2 ? (((x - 5) * x + 8) * x - 4) * -0.5 : 0;
+AxisTable torch_nearest_table(const Axis& axis) {
+  return pair_table(axis, [&](int index) {
+    return Between{static_cast<int>(static_cast<float>((index + 0.5) * torch_scale(axis))), 0};
   });
+}
+
+AxisTable real_bilinear_table(const Axis& axis) {
+  if (axis.antialias) return antialiased_real_table<kTriangle>(axis);
+  return window_table(axis, [&](int index, std::vector<std::int32_t>& weights) {
+    const auto [first, share] = split(std::max(torch_position(axis, index), 0.0F));
+    return append_within_source(axis, first, std::array{1 - share, share}, weights, real_entry);
+  });
+}
+
+AxisTable real_bicubic_table(const Axis& axis) {
+  if (axis.antialias) return antialiased_real_table<kCubic>(axis);
+  return window_table(axis, [&](int index, std::vector<std::int32_t>& weights) {
+    const auto [second, share] = split(torch_position(axis, index));
+    return append_within_source(axis, second - 1, sharp_cubic_weights(share), weights, real_entry);
+  });
+}
+
+AxisTable opencv_cubic_table(const Axis& axis) {
+  const double step = axis.opencv_step();
+  const auto window_at = [&](int index) {
+    const auto [second, share] = split(static_cast<float>((index + 0.5) * step - 0.5));
+    std::array<float, 4> taps = sharp_cubic_weights(share);
+    for (float& tap : taps) tap = std::nearbyint(tap * (1 << kLinearBits));
+    return std::pair(second - 1, taps);
+  };
+  const auto whole = [](float weight) { return static_cast<std::int32_t>(weight); };
+  if (!axis.vertical) {
+    return window_table(axis, [&](int index, std::vector<std::int32_t>& weights) {
+      const auto [first, taps] = window_at(index);
+      return append_within_source(axis, first, taps, weights, whole);
+    });
+  }
+  // Rows are mixed in floats, where adding two weights first would round differently.
+  AxisTable table = empty_table(axis, 4);
+  for (int column = 0; column < axis.count; ++column) {
+    const auto [first, taps] = window_at(axis.first + column);
+    entry(table, 0, column) = first;
+    for (int tap = 0; tap < 4; ++tap) entry(table, 1 + tap, column) = whole(taps[tap]);
+  }
+  return table;
 }
 
 AxisTable affine_table(const Axis& axis) {

@@ -14,6 +14,7 @@ struct Axis {
   int count;
   bool vertical;
   float warp_scale = 1;  ///< Output pixels for each source pixel. Only a warp reads it.
+  bool antialias = false;  ///< Only the float filters read it.
 
   /// As OpenCV has it: the reciprocal of the ratio, which is not always source / resized.
   [[nodiscard]] double opencv_step() const { return 1 / (static_cast<double>(resized) / source); }
@@ -24,8 +25,16 @@ AxisTable nearest_table(const Axis& axis);
 AxisTable enlarging_area_table(const Axis& axis);
 AxisTable area_table(const Axis& axis);
 AxisTable box_table(const Axis& axis);
-AxisTable triangle_table(const Axis& axis);
-AxisTable cubic_table(const Axis& axis);
+AxisTable opencv_cubic_table(const Axis& axis);
+AxisTable pillow_bilinear_table(const Axis& axis);
+AxisTable pillow_bicubic_table(const Axis& axis);
+AxisTable pillow_lanczos_table(const Axis& axis);
+AxisTable pillow_nearest_table(const Axis& axis);
+AxisTable torch_bilinear_table(const Axis& axis);
+AxisTable torch_bicubic_table(const Axis& axis);
+AxisTable torch_nearest_table(const Axis& axis);
+AxisTable real_bilinear_table(const Axis& axis);
+AxisTable real_bicubic_table(const Axis& axis);
 AxisTable affine_table(const Axis& axis);
 
 }  // namespace tensorprep
