@@ -8,6 +8,7 @@ add_library(tensorprep_commands STATIC
   job_command.cpp
   match_command.cpp
   merge_command.cpp
+  presets_command.cpp
   preview_command.cpp
   process.cpp
   reporter.cpp
@@ -17,7 +18,7 @@ add_library(tensorprep_commands STATIC
 target_compile_definitions(tensorprep_commands INTERFACE "TENSORPREP_VERSION=\"${PROJECT_VERSION}\"")
 target_link_libraries(tensorprep_commands PUBLIC tensorprep_inspect PRIVATE CLI11::CLI11 PkgConfig::toml TBB::tbb)
 # The program reaches jobs only through their tables and `Run`, so it can hold none of their logic.
-tensorprep_may_include(app lib/common lib/text lib/files lib/runs/run lib/inspect lib/recipes/setting lib/recipes/setting_kinds
+tensorprep_may_include(app lib/common lib/text lib/files lib/runs/run lib/inspect lib/recipes/catalogue lib/recipes/setting lib/recipes/setting_kinds
   lib/recipes/image/image_table lib/recipes/image/presets lib/recipes/voxel/voxel_table lib/sinks/shards lib/sinks/tensor_writer
   lib/codecs/image/image_file lib/codecs/image/png kernels/runtime/device)
 

@@ -46,7 +46,7 @@ void declare_flags(const Command& command, CLI::App& app) {
       CLI::Option* option = flag.value_name.empty()
                                 ? app.add_flag(names, help)
                                 : app.add_option(names, CLI::callback_t(), help)->type_name(flag.value_name);
-      option->group(group.title)->take_last();
+      option->group(flag.is_hidden ? "" : group.title)->take_last();
     }
   }
 }
@@ -73,7 +73,7 @@ Commands all_commands() {
   Commands commands;
   for (const auto make : {make_letterbox_command, make_normalize_command, make_voxelize_command,
                           make_masks_command, make_merge_command, make_inspect_command, make_preview_command,
-                          make_compare_command, make_digest_command, make_match_command}) {
+                          make_compare_command, make_digest_command, make_match_command, make_presets_command}) {
     commands.push_back(make());
   }
   return commands;

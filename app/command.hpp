@@ -37,6 +37,7 @@ std::unique_ptr<Command> make_preview_command();
 std::unique_ptr<Command> make_compare_command();
 std::unique_ptr<Command> make_digest_command();
 std::unique_ptr<Command> make_match_command();
+std::unique_ptr<Command> make_presets_command();
 
 using Commands = std::vector<std::unique_ptr<Command>>;
 Commands all_commands();

@@ -24,7 +24,6 @@ add_library(tensorprep_core STATIC
   recipes/image/planner.cpp
   recipes/image/preprocess.cpp
   recipes/image/presets.cpp
-  recipes/image/regions.cpp
   recipes/image/renderer.cpp
   recipes/image/restore.cpp
   recipes/image/settings.cpp
@@ -121,10 +120,20 @@ add_library(tensorprep_engine STATIC
   engine/workers.cpp
   recipes/catalogue.cpp
   recipes/image/geometry_table.cpp
-  recipes/image/hugging_face.cpp
   recipes/image/image_recipe.cpp
   recipes/image/image_table.cpp
   recipes/image/level_expander.cpp
+  recipes/image/plan_renderer.cpp
+  recipes/image/recipe_settings.cpp
+  recipes/image/regions.cpp
+  recipes/image/row_maker.cpp
+  recipes/image/row_table.cpp
+  recipes/image/side_arrays.cpp
+  recipes/image/size_rules.cpp
+  recipes/image/starting_points.cpp
+  recipes/image/tensor_plan.cpp
+  recipes/image/tile_grids.cpp
+  recipes/image/views.cpp
   recipes/mask/class_table.cpp
   recipes/mask/letterbox_mask.cpp
   recipes/mask/mask_recipe.cpp
@@ -133,6 +142,13 @@ add_library(tensorprep_engine STATIC
   recipes/mask/polygon_extent.cpp
   recipes/mask/scene_painter.cpp
   recipes/mask/target_recipes.cpp
+  recipes/model/hugging_face.cpp
+  recipes/model/model_files.cpp
+  recipes/model/processor_classes.cpp
+  recipes/model/processor_steps.cpp
+  recipes/model/timm.cpp
+  recipes/model/translation.cpp
+  recipes/rule_call.cpp
   recipes/setting.cpp
   recipes/setting_kinds.cpp
   recipes/voxel/cloud_checks.cpp

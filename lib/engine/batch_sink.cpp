@@ -15,20 +15,17 @@ Facts facts_of(Report& report) {
 }  // namespace
 
 BatchSink::BatchSink(std::span<const std::span<const Array>> plans, Device device, const Allocator& allocate)
-    : memory_(device.memory) {
-  std::int64_t rows = 0;
-  std::span<const Array> model;
-  for (const std::span<const Array> arrays : plans) {
-    first_rows_.push_back(rows);
-    if (arrays.empty()) continue;
-    rows += arrays.front().info.shape[0];
-    model = arrays;
-  }
-  for (const Array& array : model) {
-    ArrayInfo info = array.info;
+    : memory_(device.memory), sample_count_(plans.size()) {
+  const auto model = std::ranges::find_if_not(plans, &std::span<const Array>::empty);
+  for (std::size_t index = 0; model != plans.end() && index < model->size(); ++index) {
+    ArrayInfo info = (*model)[index].info;
     info.shape[0] = 1;
-    row_bytes_.push_back(info.bytes());
-    info.shape[0] = rows;
+    Rows& rows = rows_.emplace_back(Rows{.bytes_each = info.bytes()});
+    info.shape[0] = 0;
+    for (const std::span<const Array> arrays : plans) {
+      rows.first_of_room.push_back(info.shape[0]);
+      if (!arrays.empty()) info.shape[0] += arrays[index].info.shape[0];
+    }
     Tensor& tensor =
         batch_.tensors.emplace_back(Tensor{info.name, info.element, info.shape, info.bytes(), device});
     if (tensor.bytes == 0) continue;
@@ -42,7 +39,7 @@ BatchSink::BatchSink(std::span<const std::span<const Array>> plans, Device devic
 Room BatchSink::room_of(std::size_t sample) const {
   Room room{.memory = memory_, .sample_number = static_cast<std::int32_t>(sample)};
   for (std::size_t tensor = 0; tensor < batch_.tensors.size(); ++tensor)
-    room.arrays.push_back(row_of(tensor, first_rows_[sample]));
+    room.arrays.push_back(row_of(tensor, rows_[tensor].first_of_room[sample]));
   return room;
 }
 
@@ -51,30 +48,35 @@ void BatchSink::commit(Outcome& outcome) {
   sample.error = std::move(outcome.error);
   for (const std::string_view text : warning_texts(outcome.result.warnings))
     sample.warnings.emplace_back(text);
-  sample.first_row = committed_rows_;
-  sample.rows = sample.error.empty() ? outcome.result.arrays.front().info.shape[0] : 0;
   sample.facts = facts_of(outcome.result.report);
-  committed_rows_ += sample.rows;
+  if (rows_.empty()) return;
+  sample.first_row = rows_.front().committed;
+  for (std::size_t tensor = 0; tensor < rows_.size(); ++tensor) {
+    sample.tensor_rows.push_back(sample.error.empty() ? outcome.result.arrays[tensor].info.shape[0] : 0);
+    rows_[tensor].committed += sample.tensor_rows.back();
+  }
+  sample.rows = sample.tensor_rows.front();
 }
 
-bool BatchSink::has_gaps() const {
-  return !batch_.tensors.empty() && committed_rows_ != batch_.tensors.front().shape[0];
-}
+bool BatchSink::has_gaps() const { return !rows_.empty() && rows_.front().committed != batch_.tensors.front().shape[0]; }
 
 void BatchSink::close_gaps(Workspace* workspace) const {
-  for (std::size_t index = 0; index < first_rows_.size(); ++index) {
-    const SampleResult& sample = batch_.samples[index];
-    for (std::size_t tensor = 0; tensor < batch_.tensors.size(); ++tensor)
-      move_bytes(row_of(tensor, sample.first_row), row_of(tensor, first_rows_[index]),
-                 sample.rows * row_bytes_[tensor], workspace);
+  for (std::size_t tensor = 0; tensor < rows_.size(); ++tensor) {
+    std::int64_t next = 0;
+    for (std::size_t sample = 0; sample < sample_count_; ++sample) {
+      const std::int64_t count = batch_.samples[sample].tensor_rows[tensor];
+      move_bytes(row_of(tensor, next), row_of(tensor, rows_[tensor].first_of_room[sample]),
+                 count * rows_[tensor].bytes_each, workspace);
+      next += count;
+    }
   }
 }
 
 Batch BatchSink::take() && {
   if (std::ranges::none_of(batch_.samples, &std::string::empty, &SampleResult::error)) batch_.tensors.clear();
   for (std::size_t tensor = 0; tensor < batch_.tensors.size(); ++tensor) {
-    batch_.tensors[tensor].shape[0] = committed_rows_;
-    batch_.tensors[tensor].bytes = committed_rows_ * row_bytes_[tensor];
+    batch_.tensors[tensor].shape[0] = rows_[tensor].committed;
+    batch_.tensors[tensor].bytes = rows_[tensor].committed * rows_[tensor].bytes_each;
   }
   return std::move(batch_);
 }

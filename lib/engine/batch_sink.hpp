@@ -19,7 +19,7 @@ class BatchSink : public Sink {
   void commit(Outcome& outcome) override;
 
   /// Whether every sample has been committed.
-  [[nodiscard]] bool is_complete() const { return batch_.samples.size() == first_rows_.size(); }
+  [[nodiscard]] bool is_complete() const { return batch_.samples.size() == sample_count_; }
 
   [[nodiscard]] bool has_gaps() const;
 
@@ -29,15 +29,20 @@ class BatchSink : public Sink {
   Batch take() &&;
 
  private:
+  struct Rows {
+    std::size_t bytes_each = 0;
+    std::vector<std::int64_t> first_of_room;  // For each sample.
+    std::int64_t committed = 0;
+  };
+
   [[nodiscard]] std::byte* row_of(std::size_t tensor, std::int64_t row) const {
-    return static_cast<std::byte*>(batch_.tensors[tensor].data.get()) + row * row_bytes_[tensor];
+    return static_cast<std::byte*>(batch_.tensors[tensor].data.get()) + row * rows_[tensor].bytes_each;
   }
 
   Batch batch_;
   Memory memory_;
-  std::vector<std::int64_t> first_rows_;  // Of each sample's room.
-  std::vector<std::size_t> row_bytes_;
-  std::int64_t committed_rows_ = 0;
+  std::size_t sample_count_;
+  std::vector<Rows> rows_;  // For each tensor.
 };
 
 }  // namespace tensorprep

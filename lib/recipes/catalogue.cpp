@@ -1,8 +1,13 @@
 #include "lib/recipes/catalogue.hpp"
 
+#include "lib/recipes/image/filters.hpp"
 #include "lib/recipes/image/image_table.hpp"
+#include "lib/recipes/image/presets.hpp"
 #include "lib/recipes/mask/mask_table.hpp"
+#include "lib/recipes/model/hugging_face.hpp"
+#include "lib/recipes/voxel/presets.hpp"
 #include "lib/recipes/voxel/voxel_table.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -62,7 +67,34 @@ const Names<JobEntry>& jobs() {
   return all;
 }
 
+KnownRecipe known_class(std::string_view name, const ProcessorClass& processor) {
+  const SettingTexts settings = default_settings_of(processor);
+  const bool resizes_floats = settings.contains("filter") && traits_of(value_named(filter_names(), settings.at("filter"))).resizes_floats;
+  const Names<Backends> backends{{"torchvision or Pillow", Backends::torchvision_and_pillow},
+                                 {"Pillow or torchvision", Backends::pillow_and_torchvision},
+                                 {"torchvision", Backends::torchvision},
+                                 {"Pillow", Backends::pillow}};
+  return {fmt::format("{}ImageProcessor", name), true, settings.contains("framing") ? "letterbox" : "normalize", processor.description,
+          "transformers 5.17 with " + name_of(backends, processor.backends), !resizes_floats, split_words(processor.model_types)};
+}
+
 }  // namespace
+
+std::vector<KnownRecipe> known_recipes() {
+  std::vector<KnownRecipe> recipes;
+  for (const auto& [command, framing] : {std::pair("letterbox", Framing::letterbox), {"normalize", Framing::normalize}}) {
+    for (const auto& [name, preset] : presets_of(framing)) {
+      recipes.push_back({std::string(name), false, command, preset.description, std::string(preset.reference),
+                         !traits_of(preset.settings.filter).resizes_floats});
+    }
+  }
+  for (const auto& [name, preset] : voxel_presets())
+    recipes.push_back({std::string(name), false, "voxelize", preset.description, "spconv's voxelizer"});
+  const auto first_class = std::ssize(recipes);
+  for (const auto& [name, processor] : processor_classes()) recipes.push_back(known_class(name, processor));
+  std::ranges::sort(recipes.begin() + first_class, recipes.end(), {}, [](const KnownRecipe& recipe) { return lower_case(recipe.name); });
+  return recipes;
+}
 
 Json default_settings(std::string_view job) {
   const auto found = std::ranges::find(jobs(), job, &Named<JobEntry>::name);

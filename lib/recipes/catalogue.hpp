@@ -10,4 +10,17 @@ namespace tensorprep {
 /// job.
 Json default_settings(std::string_view job);
 
+/// A preset, or a class of Hugging Face's image processors.
+struct KnownRecipe {
+  std::string name;
+  bool is_class = false;
+  std::string_view command;
+  std::string_view description;
+  std::string reference;
+  bool is_exact = true;  ///< Otherwise it resizes floats, and is within their tolerance.
+  std::vector<std::string_view> model_types;
+};
+
+std::vector<KnownRecipe> known_recipes();
+
 }  // namespace tensorprep

@@ -29,6 +29,7 @@ struct Setting {
   std::string choices;             ///< For shells to complete, with spaces between.
   /// What a manifest that does not mention the setting means by that.
   std::optional<Json> unrecorded_default;
+  bool is_hidden = false;  ///< Help leaves it out, because it is another command's.
 };
 
 struct SettingGroup {

@@ -28,7 +28,7 @@ constexpr std::array kContents{FileKind::jpeg, FileKind::png,  FileKind::gif,   
 
 class ImageJob : public Job {
  public:
-  explicit ImageJob(Framing framing) : table_(framing) {}
+  explicit ImageJob(Framing command) : command_(command), table_(command) {}
 
   SettingsTable& table() override { return table_; }
   [[nodiscard]] std::string_view noun() const override { return "image"; }
@@ -40,9 +40,8 @@ class ImageJob : public Job {
 
   Work prepare(const OutputOptions& options, const Destination& destination, Pipeline& pipeline) override {
     ImageRecipeSettings settings = table_.settings;
-    settings.image.pad_to_largest &= destination.is_stack;
-    const std::size_t extensions =
-        kExtensions.size() - (settings.image.framing == Framing::letterbox ? 1 : 0);
+    settings.stacks = destination.is_stack;
+    const std::size_t extensions = kExtensions.size() - (command_ == Framing::letterbox ? 1 : 0);
     const auto files = std::make_shared<FileListing>(
         options, InputKinds{std::span(kExtensions).first(extensions), kUnreadExtensions, kContents},
         place_of(destination));
@@ -67,6 +66,7 @@ class ImageJob : public Job {
   }
 
  private:
+  Framing command_;
   ImageTable table_;
 };
 

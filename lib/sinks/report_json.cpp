@@ -15,13 +15,22 @@ JsonObject placement_json(const Placement& placement) {
 
 JsonObject members_of(std::monostate /*none*/) { return {}; }
 
+Json region_json(const PlacedRegion& region) {
+  const Rect& crop = region.crop;
+  return JsonObject()
+      .add("box", std::array{crop.left, crop.top, crop.left + crop.width, crop.top + crop.height})
+      .add_all(placement_json(region.placement))
+      .add("to_source", region.placement.to_source)
+      .json();
+}
+
 JsonObject members_of(const ImageReport& image) {
   const Placement& placement = image.regions.front().placement;
-  return JsonObject()
-      .add("source_size", pair_of(image.size))
-      .add_all(placement_json(placement))
-      .add("orientation", image.orientation)
-      .add("to_source", placement.to_source);
+  JsonObject members;
+  members.add("source_size", pair_of(image.size)).add_all(placement_json(placement));
+  members.add("orientation", image.orientation).add("to_source", placement.to_source);
+  if (image.regions.size() > 1) members.add("regions", to_json(image.regions, region_json));
+  return members;
 }
 
 JsonObject members_of(const CloudReport& cloud) {

@@ -22,6 +22,9 @@ RESIZES = {
     "cv-nearest": lambda pixels, size: cv2.resize(pixels, size, interpolation=cv2.INTER_NEAREST),
     "pil-bilinear": lambda pixels, size: np.array(Image.fromarray(pixels).resize(size, Image.BILINEAR)),
     "pil-bicubic": lambda pixels, size: np.array(Image.fromarray(pixels).resize(size, Image.BICUBIC)),
+    "pil-lanczos": lambda pixels, size: np.array(Image.fromarray(pixels).resize(size, Image.LANCZOS)),
+    "pil-nearest": lambda pixels, size: np.array(Image.fromarray(pixels).resize(size, Image.NEAREST)),
+    "cv-cubic": references.opencv_cubic,
 }
 RECIPES = {
     "letterbox --preset ultralytics": references.ultralytics,
@@ -76,6 +79,23 @@ def test_filter_on_random_shapes(name, conforms):
             yield from zip(np.load("out.npy"), (RESIZES[name](source, size) for source in sources), strict=True)
 
     conforms(f"--filter {name}, random shapes", OPENCV if name.startswith("cv") else PILLOW, pairs())
+
+
+@pytest.mark.parametrize("channels", ["rgb", "bgr", "gray"])
+def test_cubic_follows_the_channels_that_opencv_holds(channels, conforms):
+    """The last values of a row are rounded another way, so it matters in which order OpenCV has the channels."""
+
+    def pairs():
+        random = np.random.default_rng(5)
+        for width in range(1, 9):
+            bgr = random.integers(0, 256, (20000, 11, 3), np.uint8)
+            np.save("in.npy", bgr[..., ::-1])
+            flags = ["--size", f"{width}x30000", "--filter", "cv-cubic", "--loader", "opencv", "--channels", channels]
+            source = cv2.cvtColor(bgr, cv2.COLOR_BGR2GRAY) if channels == "gray" else bgr
+            resized = references.opencv_cubic(source, (width, 30000)).reshape(1, 30000, width, -1)
+            yield next(tensors(["in.npy"], *PIXELS, *flags)), resized[..., :: -1 if channels == "rgb" else 1]
+
+    conforms(f"--filter cv-cubic --channels {channels}", OPENCV, pairs())
 
 
 def saved_variants():

@@ -3,7 +3,6 @@
 A library marked "read" has no package from its authors, so its steps are written here as torchvision calls.
 """
 
-import importlib.metadata
 import importlib.util
 import runpy
 import shutil
@@ -30,7 +29,8 @@ from ultralytics.data.augment import classify_transforms
 from ultralytics.data.build import build_yolo_dataset
 
 from support import tool
-from support.image_sets import image_files, tensors
+from support.image_sets import image_files, noise_files, rgb, tensors
+from support.versions import named
 
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 # Float resizing is promised to 1e-5 of the input's range, which normalizing stretches.
@@ -38,18 +38,6 @@ FLOAT_TOLERANCE = 1e-5 / min(STD)
 SAMPLES = sorted((tool.SAMPLES / "pictures").iterdir())
 # Widths and heights: tiny, thin, nearly square, and with a crop that lies half a pixel off centre in either direction.
 AWKWARD_SHAPES = [(37, 29), (1500, 40), (33, 901), (641, 640), (224, 227), (229, 224), (259, 256), (256, 261)]
-
-
-def named(distribution):
-    return f"{distribution} {importlib.metadata.version(distribution)}"
-
-
-def noise_files(shapes):
-    """Noise shows a wrong weight or offset where a photograph might hide it."""
-    for width, height in shapes:
-        file = Path(f"noise_{width}x{height}.bmp").resolve()
-        Image.fromarray(np.random.default_rng([width, height]).integers(0, 256, (height, width, 3), "u1")).save(file)
-        yield file
 
 
 def all_files(*shapes):
@@ -66,10 +54,6 @@ def ultralytics_files(*shapes):
     """All that its loaders take, but 16-bit TIFF, which they leave as 16 bits of one channel: a listed difference."""
     files = all_files(*shapes)
     return [file for file in files if file.suffix not in (".pgm", ".ppm") and file.name != "tiff_grey16.tif"]
-
-
-def rgb(file):
-    return Image.open(file).convert("RGB")
 
 
 def pairs(command, preset, files, reference):

@@ -23,6 +23,15 @@ def batch_of_one(pixels):
     return np.ascontiguousarray(pixels.transpose(2, 0, 1)[None])
 
 
+def opencv_cubic(pixels, size):
+    """Intel's IPP, which the wheels use by default, has other values."""
+    used = cv2.ipp.useIPP()
+    cv2.ipp.setUseIPP(False)
+    resized = cv2.resize(pixels, size, interpolation=cv2.INTER_CUBIC)
+    cv2.ipp.setUseIPP(used)
+    return resized
+
+
 def padded(bgr, canvas, resized):
     if resized != bgr.shape[1::-1]:
         bgr = cv2.resize(bgr, resized, interpolation=cv2.INTER_LINEAR)

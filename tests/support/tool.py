@@ -18,10 +18,10 @@ IS_SANITIZED = "TENSORPREP_SANITIZED" in os.environ
 
 
 def run(*arguments, status=0, timeout=300, **options):
-    """A status of None allows success or a failed input."""
+    """A status of None allows success or a failed input, and a tuple allows any of its members."""
     done = subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, timeout=timeout, **options)
     done.stderr = done.stderr.decode(errors="replace")
-    assert done.returncode == status or (status is None and done.returncode in (0, 1)), done.stderr
+    assert done.returncode in ((0, 1) if status is None else np.ravel(status)), done.stderr
     return done
 
 

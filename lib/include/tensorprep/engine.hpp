@@ -15,9 +15,11 @@ struct SampleResult {
   std::string key;
   std::string error;  ///< Why it failed, or empty. A sample that failed has no rows.
   std::vector<std::string> warnings;
-  std::int64_t first_row = 0;  ///< Its share of the first axis of each tensor.
+  std::int64_t first_row = 0;  ///< Its share of the first axis of the first tensor.
   std::int64_t rows = 0;
   Facts facts;
+  /// Its rows in each tensor. They differ where a picture has many patches or tiles, but one size.
+  std::vector<std::int64_t> tensor_rows;
 };
 
 struct Batch {

@@ -35,7 +35,7 @@ enum class Filter {
   torch_float_bicubic,
 };
 
-enum class Rounding { even, half_up, down, up };
+enum class Rounding { even, half_up, down, up, toward_zero };
 enum class Alignment { center, top_left };
 enum class Channels { rgb, bgr, gray };
 

@@ -18,7 +18,7 @@ int round_side(double side, Rounding rounding) {
   require(side < kLongestSide, "a side would be {:.0f} pixels long", side);
   double rounded = std::nearbyint(side);
   if (rounding == Rounding::half_up) rounded = std::floor(side + 0.5);
-  if (rounding == Rounding::down) rounded = std::floor(side);
+  if (rounding == Rounding::down || rounding == Rounding::toward_zero) rounded = std::floor(side);
   if (rounding == Rounding::up) rounded = std::ceil(side);
   return std::max(1, static_cast<int>(rounded));
 }
@@ -58,6 +58,29 @@ Size resize_by_short_side(const ImageSettings& settings, Size source) {
                 : Size{round_side(settings.short_side, Rounding::down), side(long_side)};
 }
 
+struct Span {
+  int canvas;
+  int offset;
+};
+
+Span pad_axis(const ImageSettings& settings, int resized, int canvas) {
+  const int stride = settings.stride;
+  int padding = canvas - resized;
+  if (stride != 0) padding = settings.size ? padding % stride : (stride - resized % stride) % stride;
+  return {round_side(static_cast<double>(resized) + padding, Rounding::down),
+          settings.align == Alignment::center ? padding / 2 : 0};
+}
+
+/// A crop larger than the picture pads it: the odd pixel goes before under `down`, and otherwise after.
+Span crop_axis(const ImageSettings& settings, int resized, int crop) {
+  const double half = (static_cast<double>(resized) - crop) / 2;
+  if (settings.crop_rounding == Rounding::toward_zero) return {crop, -static_cast<int>(half)};
+  const double even = half < 0 ? std::ceil(half) : std::nearbyint(half);
+  return {crop, -static_cast<int>(settings.crop_rounding == Rounding::down ? std::floor(half) : even)};
+}
+
+}  // namespace
+
 Size resized_size(const ImageSettings& settings, Size source) {
   if (settings.short_side != 0) {
     const auto upright = [&](Size size) {
@@ -74,28 +97,6 @@ Size resized_size(const ImageSettings& settings, Size source) {
   return traits_of(settings.filter).is_warp ? fit_into<float>(settings, source, *settings.size)
                                             : fit_into<double>(settings, source, *settings.size);
 }
-
-struct Span {
-  int canvas;
-  int offset;
-};
-
-Span pad_axis(const ImageSettings& settings, int resized, int canvas) {
-  const int stride = settings.stride;
-  int padding = canvas - resized;
-  if (stride != 0) padding = settings.size ? padding % stride : (stride - resized % stride) % stride;
-  return {round_side(static_cast<double>(resized) + padding, Rounding::down),
-          settings.align == Alignment::center ? padding / 2 : 0};
-}
-
-/// A crop larger than the picture pads it: torchvision's odd pixel goes after, Hugging Face's before.
-Span crop_axis(const ImageSettings& settings, int resized, int crop) {
-  const double half = (static_cast<double>(resized) - crop) / 2;
-  const double even = half < 0 ? std::ceil(half) : std::nearbyint(half);
-  return {crop, -static_cast<int>(settings.crop_rounding == Rounding::down ? std::floor(half) : even)};
-}
-
-}  // namespace
 
 std::pair<float, float> warp_scales(const ImageSettings& settings, Size source, Size resized) {
   if (settings.framing == Framing::letterbox && settings.size && resized == resized_size(settings, source)) {

@@ -1,12 +1,11 @@
 #include "lib/recipes/image/image_table.hpp"
 
-#include "lib/files/read_file.hpp"
 #include "lib/recipes/image/filters.hpp"
 #include "lib/recipes/image/geometry_table.hpp"
-#include "lib/recipes/image/hugging_face.hpp"
 #include "lib/recipes/image/presets.hpp"
+#include "lib/recipes/image/row_table.hpp"
 #include "lib/recipes/image/settings.hpp"
-#include "lib/text/json_document.hpp"
+#include "lib/recipes/image/size_rules.hpp"
 
 namespace tensorprep {
 
@@ -23,32 +22,20 @@ std::array<float, 3> channel_values(std::string_view text) {
 
 }  // namespace
 
-ImageTable::ImageTable(Framing framing) : framing_(framing) {
-  image_ = image_presets(framing).front().value;
+ImageTable::ImageTable(Framing command) : command_(command) {
+  image_ = image_presets(command).front().value;
   groups = {{"Recipe", recipe_settings()},
             {"Geometry", geometry_settings()},
+            {"Tiles and patches", row_settings(settings)},
             {"Values", value_settings()},
             {"Files", file_settings()}};
 }
 
-std::vector<Setting> ImageTable::recipe_settings() {
-  const auto set_preset = [this](std::string_view text) {
-    image_ = value_named(image_presets(framing_), text);
-    settings.arrays_are_bgr = text == "mmdeploy";
-  };
-  const auto read_processor = [this](std::string_view text) {
-    const std::string& path = side_inputs.emplace_back(text);
-    image_ = explained(path, [&] {
-      return settings_from_hugging_face(parse_json_document(read_file(path, kMaxJsonBytes).text()), warnings);
-    });
-    require(image_.framing == framing_, "this processor {} its images: use tensorprep {}",
-            pads() ? "does not pad" : "pads", pads() ? "normalize" : "letterbox");
-  };
-  return {
-      {"preset", "NAME", "A starting point; the first is the default: " + list_names(image_presets(framing_)),
-       set_preset, nullptr, 0, true, list_names(image_presets(framing_), " ")},
-      {"from-hf", "FILE", "Start from a Hugging Face preprocessor_config.json or processor_config.json",
-       read_processor, nullptr, 0, true}};
+/// A rule stays only if it aims at the size that is now given.
+void ImageTable::keep_size_rule_for(Target given) {
+  if (!settings.size_rule) return;
+  const Target target = value_named(size_rules(), settings.size_rule.name).target;
+  if (target != given && target != Target::any) settings.size_rule = {};
 }
 
 /// Under a recipe that crops, the crop takes the size and the short side keeps its proportion to it.
@@ -62,26 +49,42 @@ void ImageTable::set_size(Size size) {
   }
   image_.size = size;
   image_.short_side = image_.max_side = 0;
+  keep_size_rule_for(Target::size);
 }
 
 std::vector<Setting> ImageTable::geometry_settings() {
   std::vector<Setting> rows = resizing_settings(image_);
-  rows.front() = and_then(rows.front(), [this] { crop_share_.reset(); });  // The short side.
+  rows.front() = and_then(rows.front(), [this] {  // The short side.
+    crop_share_.reset();
+    keep_size_rule_for(Target::short_side);
+  });
   rows.insert(rows.begin(),
               {"size", "N|WxH",
-               pads() ? "The canvas (default 640)" : "Stretch to this; under a preset that crops, the crop",
+               command_ == Framing::letterbox ? "The canvas (default 640)" : "Stretch to this; under a preset that crops, the crop",
                [this](std::string_view text) { set_size(size_value(text)); },
                [this] { return size_json(image_.size); }});
   rows.push_back(added_after_1_0(
       switch_setting("antialias", "A torch-float filter widens as the picture shrinks", image_.antialias)));
-  const std::vector<Setting> more = pads() ? padding_settings() : cropping_settings();
-  rows.insert(rows.end(), more.begin(), more.end());
+  for (const Setting& row : padding_settings()) rows.push_back(for_framing(Framing::letterbox, row));
+  for (const Setting& row : cropping_settings()) rows.push_back(for_framing(Framing::normalize, row));
+  // A crop that is larger than the picture pads it too.
+  rows.push_back(only_when(channel_setting("pad-value", "The padding", image_.pad_value),
+                           [this] { return pads() || image_.pad_value != std::array<float, 3>{}; }));
   return rows;
+}
+
+/// Each command has the settings of both framings, since a model may bring the other one.
+Setting ImageTable::for_framing(Framing framing, Setting row) {
+  row.is_hidden = framing != command_;
+  return only_when(and_then(row, [this, framing, name = row.name] { framings_needed_[name] = framing; }),
+                   [this, framing] { return image_.framing == framing; });
 }
 
 std::vector<Setting> ImageTable::padding_settings() {
   std::vector<Setting> rows = placing_settings(image_);
-  rows.push_back(channel_setting("pad-value", "The padding", image_.pad_value));
+  rows.push_back({"pad-to", "N|WxH", "The canvas, where `short-side` or `size-rule` decides the picture's size",
+                  [this](std::string_view text) { settings.pad_to = size_value(text); },
+                  [this] { return size_json(settings.pad_to); }});
   rows.push_back(switch_setting("pad-after-normalize", "The pad value is the tensor's, not a pixel's",
                                 image_.pad_after_normalize));
   rows.push_back(switch_setting("pad-to-largest", "Pad a stack to its largest image, and add pixel_mask",
@@ -96,7 +99,7 @@ std::vector<Setting> ImageTable::cropping_settings() {
            [this] { return size_json(image_.crop); }},
           {"crop-pct", "F", "Make the short side the crop divided by F, as timm does", set_share},
           choice_setting("crop-rounding", "Of the crop's offset", image_.crop_rounding,
-                         {{"even", Rounding::even}, {"down", Rounding::down}})};
+                         {{"even", Rounding::even}, {"down", Rounding::down}, {"toward-zero", Rounding::toward_zero}})};
 }
 
 Setting ImageTable::channel_setting(std::string name, const std::string& help, std::array<float, 3>& target) {
@@ -109,16 +112,28 @@ std::vector<Setting> ImageTable::value_settings() {
   const auto set_divisor = [this](std::string_view text) {
     image_.divisor = static_cast<float>(real_number(text));
     image_.multiplier.reset();
+    settings.multiplier_f64.reset();
   };
+  const auto set_multiplier = [this](std::string_view text) {
+    image_.multiplier = static_cast<float>(real_number(text));
+    settings.multiplier_f64.reset();
+  };
+  const auto set_multiplier_f64 = [this](std::string_view text) {
+    image_.multiplier = static_cast<float>(settings.multiplier_f64.emplace(real_number(text)));
+  };
+  Setting second_std = channel_setting("second-std", "Divide by this too, as EfficientNet does", settings.second_std);
+  second_std = only_when(second_std, [this] { return settings.second_std != std::array<float, 3>{1, 1, 1}; });
   return {
       {"divisor", "D", "y = (p / D - mean) / std, each step in f32", set_divisor,
        [this] { return image_.multiplier ? std::nullopt : std::optional(to_json(image_.divisor)); }},
-      {"multiplier", "F", "Use p * F instead; a fraction such as 1/255 is accepted",
-       [this](std::string_view text) { image_.multiplier = static_cast<float>(real_number(text)); },
+      {"multiplier", "F", "Use p * F instead; a fraction such as 1/255 is accepted", set_multiplier,
        [this] { return image_.multiplier ? std::optional(to_json(*image_.multiplier)) : std::nullopt; }},
+      {"multiplier-f64", "F", "The same, with the product in f64", set_multiplier_f64,
+       [this] { return settings.multiplier_f64 ? std::optional(to_json(*settings.multiplier_f64)) : std::nullopt; }},
       channel_setting("mean", "The mean to subtract", image_.mean),
       channel_setting("std", "The standard deviation to divide by", image_.std),
       switch_setting("reciprocal-std", "Multiply by 1/std instead", image_.reciprocal_std),
+      second_std,
       choice_setting("channels", "Of the tensor", image_.channels,
                      {{"rgb", Channels::rgb}, {"bgr", Channels::bgr}, {"gray", Channels::gray}}),
       choice_setting("layout", "Of the tensor", image_.layout,
@@ -128,17 +143,7 @@ std::vector<Setting> ImageTable::value_settings() {
 }
 
 std::vector<Setting> ImageTable::file_settings() {
-  const auto set_name = [this](std::string_view text) {
-    constexpr std::size_t kLongestName = 200;
-    const bool plain =
-        std::all_of(text.begin(), text.end(), [](char letter) { return letter >= ' ' && letter <= '~'; });
-    require(plain && !text.empty() && text.size() <= kLongestName && text != "pixel_mask" &&
-                text != "__metadata__" && !text.starts_with('/') && text.find("..") == std::string_view::npos,
-            "'{}' cannot name a tensor: use up to {} printable ASCII characters, without '..' or a leading "
-            "'/', and neither pixel_mask nor __metadata__",
-            text, kLongestName);
-    settings.tensor_name = text;
-  };
+  const auto set_name = [this](std::string_view text) { settings.tensor_name = checked_array_name(text); };
   return {
       choice_setting("loader", "Whose gray and CMYK conversions to use", image_.loader,
                      {{"opencv", Loader::opencv}, {"pillow", Loader::pillow}}),
@@ -158,17 +163,21 @@ std::vector<Setting> ImageTable::file_settings() {
 }
 
 void ImageTable::settle() {
+  for (const auto& [name, framing] : framings_needed_) {
+    require(framing == image_.framing, "{} is a setting of {}, and this recipe {}", spelled_setting(name),
+            pads() ? "normalize" : "letterbox", pads() ? "pads its pictures" : "does not pad its pictures");
+  }
   if (const std::optional<double> share = crop_share_) {
     if (!image_.crop) fail("`crop-pct` needs `crop` or a preset that crops");
     crop_share_of_short_side(image_, *image_.crop, *share);
   }
-  validate(image_);
+  validate(settings);
   if (image_.dtype == DType::u8) return;
   const auto is_uniform = [](const std::array<float, 3>& values) {
     return values[0] == values[1] && values[1] == values[2];
   };
   require(image_.channels != Channels::gray ||
-              (is_uniform(image_.mean) && is_uniform(image_.std) && is_uniform(image_.pad_value)),
+              (is_uniform(image_.mean) && is_uniform(image_.std) && is_uniform(image_.pad_value) && is_uniform(settings.second_std)),
           "`channels` gray takes one `mean`, one `std` and one pad value");
   const float full_scale = std::abs(image_.multiplier ? 255 * *image_.multiplier : 255 / image_.divisor);
   const float highest_mean = *std::max_element(image_.mean.begin(), image_.mean.end());
@@ -186,16 +195,18 @@ void ImageTable::settle() {
 }
 
 std::vector<IdleSettings> ImageTable::idle_settings() const {
-  const bool resizes = image_.size || image_.short_side != 0;
-  const bool stretches = image_.size && !pads();
+  const bool resizes = image_.size || image_.short_side != 0 || settings.size_rule;
+  const bool stretches = image_.size && !pads() && !settings.size_rule;
   return {
       {"filter resize-rounding no-upscale", !resizes,
        message("without a resize; see `size` and `short-side`")},
       {"resize-rounding", stretches, message("on a stretch to `size`")},
       {"pillow", !resizes || !traits_of(image_.filter).follows_pillow, "without a resize by a pil filter"},
       {"antialias", !traits_of(image_.filter).resizes_floats, "except on a torch-float filter"},
+      {"hf-backend", !follows_processor_, "without a Hugging Face processor"},
+      {"canvases", settings.views.name != "llava-next", "without the llava-next views"},
       {"crop-rounding", !image_.crop, "without a crop"},
-      {"divisor multiplier mean std reciprocal-std", image_.dtype == DType::u8,
+      {"divisor multiplier multiplier-f64 mean std reciprocal-std second-std", image_.dtype == DType::u8,
        message("under `dtype` u8, which is the pixels before conversion")}};
 }
 

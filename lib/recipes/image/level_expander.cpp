@@ -8,21 +8,32 @@
 
 namespace tensorprep {
 
-LevelExpander::LevelExpander(const ImageSettings& settings) {
+LevelExpander::LevelExpander(const ImageRecipeSettings& settings) {
   const Encoding whole = encoding_of(settings);
-  if (whole.layout == Layout::nhwc) planes_.push_back(whole);
-  for (int channel = 0; whole.layout == Layout::nchw && channel < whole.channels; ++channel) {
+  const bool is_planar = whole.layout == Layout::nchw && !settings.patches;
+  if (!is_planar) planes_.push_back(whole);
+  for (int channel = 0; is_planar && channel < whole.channels; ++channel) {
     Encoding& plane = planes_.emplace_back(whole);
     plane.channels = 1;
     plane.levels[0] = whole.levels[channel];
   }
 }
 
-void LevelExpander::expand(const std::uint8_t* levels, Size canvas, const PieceSink& take) const {
+ImageRecipeSettings LevelExpander::level_settings(ImageRecipeSettings settings) {
+  settings.image.dtype = DType::u8;
+  if (settings.patches) settings.image.layout = Layout::nhwc;
+  settings.patches = {};
+  return settings;
+}
+
+const std::uint8_t* LevelExpander::expand(const std::uint8_t* levels, Size canvas, const PieceSink& take) const {
   const int channels = planes_.front().channels;
+  const PatchLayout patches = planes_.front().patches;
   const std::size_t row_levels = static_cast<std::size_t>(canvas.width) * channels;
-  const std::size_t row_bytes = row_levels * size_of(planes_.front().dtype);
-  const int piece_rows = static_cast<int>(std::max<std::size_t>(kPieceBytes / row_bytes, 1));
+  const std::size_t row_bytes = row_levels * size_of(planes_.front().dtype) * patches.frames;
+  // The patches of a band of merged squares lie together, so a piece is a whole number of such bands.
+  const std::size_t band_rows = std::max(patches.size * patches.merge, 1);
+  const auto piece_rows = static_cast<int>(std::max<std::size_t>(kPieceBytes / row_bytes / band_rows, 1) * band_rows);
   const Bytes piece(piece_rows * row_bytes);
   for (const Encoding& encoding : planes_) {
     for (int top = 0; top < canvas.height; top += piece_rows) {
@@ -33,6 +44,7 @@ void LevelExpander::expand(const std::uint8_t* levels, Size canvas, const PieceS
       levels += rows * row_levels;
     }
   }
+  return levels;
 }
 
 }  // namespace tensorprep

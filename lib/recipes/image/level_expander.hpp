@@ -1,26 +1,29 @@
 #pragma once
 
 #include "kernels/common/pieces.hpp"
-#include "kernels/image/plan.hpp"
 #include "lib/recipes/image/filters.hpp"
-#include "tensorprep/image.hpp"
+#include "lib/recipes/image/recipe_settings.hpp"
 
 namespace tensorprep {
 
-/// Makes a tensor from the 8-bit levels that the same settings give with `DType::u8`.
+/// Makes a tensor from its 8-bit levels.
 class LevelExpander {
  public:
-  explicit LevelExpander(const ImageSettings& settings);
+  explicit LevelExpander(const ImageRecipeSettings& settings);
 
   /// Whether every value is that of a level, if the pixels have 8 bits.
   static bool can_expand(const ImageSettings& settings) {
     return traits_of(settings.filter).gives_levels() && !settings.pad_after_normalize;
   }
 
-  void expand(const std::uint8_t* levels, Size canvas, const PieceSink& take) const;
+  /// The settings that give the levels which `expand` takes.
+  static ImageRecipeSettings level_settings(ImageRecipeSettings settings);
+
+  /// Expands one row of the tensor, and returns the end of its levels.
+  const std::uint8_t* expand(const std::uint8_t* levels, Size canvas, const PieceSink& take) const;
 
  private:
-  std::vector<Encoding> planes_;  // One for each channel, unless they are interleaved.
+  std::vector<Encoding> planes_;  // One for each channel, unless they are interleaved or in patches.
 };
 
 }  // namespace tensorprep

@@ -1,71 +1,120 @@
 #include "lib/recipes/image/regions.hpp"
 
 #include <algorithm>
+#include <cmath>
 
-#include "lib/common/require.hpp"
 #include "lib/recipes/image/filters.hpp"
 #include "lib/recipes/image/geometry.hpp"
 #include "lib/recipes/image/planner.hpp"
 #include "lib/recipes/image/settings.hpp"
+#include "lib/recipes/image/views.hpp"
 
 namespace tensorprep {
 namespace {
 
-PlacedRegion place_region(ImageSettings settings, Size picture, PixelFormat format, const Region& region) {
+void add_region(RowPlan& plan, const ImageRecipeSettings& settings, Size picture, PixelFormat format,
+                const Region& region) {
   const Rect crop = region.crop.value_or(Rect{0, 0, picture.width, picture.height});
   require(crop.left >= 0 && crop.top >= 0 && crop.width > 0 && crop.height > 0 &&
               crop.width <= picture.width - crop.left && crop.height <= picture.height - crop.top,
           "{}x{} at {},{} is not inside the picture of {}x{}", crop.width, crop.height, crop.left, crop.top,
           picture.width, picture.height);
+  std::optional<ImageRecipeSettings> own;
   if (region.filter) {
-    settings.filter = *region.filter;
-    validate(settings);
+    own.emplace(settings).image.filter = *region.filter;
+    validate(*own);
   }
-  const Placement placement = place_picture(settings, {crop.width, crop.height}, region.resized);
-  check_format(settings, placement, format);
-  return {crop, settings.filter, region.flip, placement};
+  require(!region.flip || (!settings.views && !settings.patches), "`views` and `patches` cannot be flipped");
+  RowMaker maker(own ? *own : settings, format, crop, plan);
+  if (!settings.views) {
+    maker.add_row(maker.whole(), region.resized);
+    plan.groups.back().rows.back().region.flip = region.flip;
+    return;
+  }
+  require(!region.resized, "`views` choose their own sizes");
+  require(!is_float(format), "f32 pixels have no `views`");
+  value_named(view_rules(), settings.views.name).apply(settings.views, maker);
 }
 
-/// Makes `to_source` start in the flipped canvas, and end in the whole picture.
-void lead_to_whole_picture(PlacedRegion& region) {
+void share_one_canvas(RowPlan& plan, bool pads_to_largest, Size canvas) {
+  const Size first = plan.groups.front().rows.front().region.placement.canvas;
+  for (const RowGroup& group : plan.groups) {
+    for (const Step& row : group.rows) {
+      const Size own = row.region.placement.canvas;
+      require(own == first || pads_to_largest,
+              "its regions give {}x{} and {}x{}, which cannot be rows of one tensor", first.width, first.height,
+              own.width, own.height);
+      canvas = {std::max(canvas.width, own.width), std::max(canvas.height, own.height)};
+    }
+  }
+  require(pixel_count(canvas) <= kMaxImagePixels, "a tensor of {}x{} pixels is too large", canvas.width,
+          canvas.height);
+  for (RowGroup& group : plan.groups) {
+    for (Step& row : group.rows) row.region.placement.canvas = canvas;
+  }
+}
+
+/// Makes `to_source` start in the flipped canvas, and end in the picture that the region was cut from.
+PlacedRegion leading_out_of_crop(PlacedRegion region) {
   std::array<double, 9>& matrix = region.placement.to_source;
   if (region.flip) {
     // A warp's coordinates are those of pixels, and the other filters' are those of the edges between pixels.
     matrix[2] += matrix[0] * (region.placement.canvas.width - (traits_of(region.filter).is_warp ? 1 : 0));
     matrix[0] = -matrix[0];
   }
-  matrix[2] += region.crop.left;
-  matrix[5] += region.crop.top;
+  // Adding 0 would turn the -0 of a whole picture's record into 0.
+  if (region.crop.left != 0) matrix[2] += region.crop.left;
+  if (region.crop.top != 0) matrix[5] += region.crop.top;
+  return region;
+}
+
+/// Describes a row of a stage as if it had been made from the stage's source in one resize.
+PlacedRegion through_stage(const PlacedRegion& row, const PlacedRegion& stage) {
+  PlacedRegion joined = stage;
+  Placement& place = joined.placement;
+  place.canvas = row.placement.canvas;
+  std::array<double, 9>& matrix = place.to_source;
+  const std::array<double, 9>& inner = row.placement.to_source;
+  matrix = {matrix[0] * inner[0], 0, matrix[0] * inner[2] + matrix[2],
+            0, matrix[4] * inner[4], matrix[4] * inner[5] + matrix[5],
+            0, 0, 1};
+  const auto pixels = [](double length) { return static_cast<int>(std::lround(length)); };
+  place.resized = {pixels(place.source.width / matrix[0]), pixels(place.source.height / matrix[4])};
+  place.left = pixels((stage.crop.left - matrix[2]) / matrix[0]);
+  place.top = pixels((stage.crop.top - matrix[5]) / matrix[4]);
+  return joined;
 }
 
 }  // namespace
 
-std::vector<PlacedRegion> place_regions(const ImageSettings& settings, Size picture, PixelFormat format,
-                                        std::span<const Region> regions, Size min_canvas) {
+std::vector<PlacedRegion> RowPlan::regions() const {
+  std::vector<PlacedRegion> all;
+  for (const RowGroup& group : groups) {
+    for (const Step& row : group.rows) {
+      PlacedRegion& region = all.emplace_back(leading_out_of_crop(row.region));
+      for (int stage = row.stage; stage >= 0; stage = stages[stage].stage)
+        region = through_stage(region, leading_out_of_crop(stages[stage].region));
+    }
+  }
+  return all;
+}
+
+RowPlan plan_rows(const ImageRecipeSettings& settings, Size picture, PixelFormat format,
+                  std::span<const Region> regions, Size min_canvas) {
   require(regions.size() <= kMaxRegions, "it has {} regions, and the limit is {}", regions.size(),
           kMaxRegions);
-  std::vector<PlacedRegion> placed;
-  if (regions.empty()) placed.push_back(place_region(settings, picture, format, {}));
+  require(!is_float(format) || !settings.converts_by_table(), "f32 pixels have no `multiplier-f64` or `second-std`");
+  RowPlan plan;
+  if (regions.empty()) add_region(plan, settings, picture, format, {});
+  std::size_t rows = 0;
   for (const Region& region : regions) {
-    explained(fmt::format("region {}", placed.size()),
-              [&] { placed.push_back(place_region(settings, picture, format, region)); });
+    explained(fmt::format("region {}", plan.groups.size()),
+              [&] { add_region(plan, settings, picture, format, region); });
+    rows += plan.groups.back().rows.size();
+    require(rows <= kMaxRegions, "its regions have more than {} views", kMaxRegions);
   }
-  Size canvas = min_canvas;
-  const Size first = placed.front().placement.canvas;
-  for (const PlacedRegion& region : placed) {
-    const Size own = region.placement.canvas;
-    require(own == first || settings.pad_to_largest,
-            "its regions give {}x{} and {}x{}, which cannot be rows of one tensor", first.width, first.height,
-            own.width, own.height);
-    canvas = {std::max(canvas.width, own.width), std::max(canvas.height, own.height)};
-  }
-  require(pixel_count(canvas) <= kMaxImagePixels, "a tensor of {}x{} pixels is too large", canvas.width,
-          canvas.height);
-  for (PlacedRegion& region : placed) {
-    region.placement.canvas = canvas;
-    if (!regions.empty()) lead_to_whole_picture(region);
-  }
-  return placed;
+  if (!settings.patches) share_one_canvas(plan, settings.image.pad_to_largest, min_canvas);
+  return plan;
 }
 
 }  // namespace tensorprep

@@ -1,20 +1,42 @@
 #pragma once
 
+// From a picture's regions to the rows of its tensor.
+
+#include "lib/recipes/image/recipe_settings.hpp"
 #include "tensorprep/region.hpp"
 
 namespace tensorprep {
 
 constexpr std::size_t kMaxRegions = 65536;
 
-inline PlacedRegion whole_picture(const Placement& placement, Filter filter) {
-  return {{0, 0, placement.source.width, placement.source.height}, filter, false, placement};
-}
+/// One resize, whose canvas is either a row of the tensor or a stage. A stage is an 8-bit picture that later
+/// steps read in place of the source, since some processors resize or pad a picture more than once.
+struct Step {
+  PlacedRegion region;
+  int stage = -1;  ///< The one that it reads, or -1 for the source.
+};
 
-/// Places the regions of a picture, or the whole of it if there are none. They share one canvas. Under
-/// `pad_to_largest` that is the largest of their own and `min_canvas`. The settings are valid.
+/// The rows that one region gives. To a model they are one picture.
+struct RowGroup {
+  Size source;
+  Size tiles;  ///< The columns and rows of its grid of tiles, or 0x0 if it has none.
+  std::vector<Step> rows;
+};
+
+struct RowPlan {
+  std::vector<Step> stages;  ///< Each reads the source or an earlier one.
+  std::vector<RowGroup> groups;
+
+  /// All rows, each as a region of the whole picture.
+  [[nodiscard]] std::vector<PlacedRegion> regions() const;
+};
+
+/// Plans the regions of a picture, or the whole of it if there are none. Unless they are cut into patches,
+/// all rows share one canvas. Under `pad_to_largest` that is the largest of their own and `min_canvas`. The
+/// settings are valid.
 /// @throws InputError if a region is not inside the picture, does not suit the settings, or has a canvas of
 /// another size.
-std::vector<PlacedRegion> place_regions(const ImageSettings& settings, Size picture, PixelFormat format,
-                                        std::span<const Region> regions, Size min_canvas = {});
+RowPlan plan_rows(const ImageRecipeSettings& settings, Size picture, PixelFormat format,
+                  std::span<const Region> regions, Size min_canvas = {});
 
 }  // namespace tensorprep

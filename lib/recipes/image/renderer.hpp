@@ -3,9 +3,13 @@
 #include <span>
 
 #include "kernels/image/render.hpp"
-#include "lib/recipes/image/regions.hpp"
+#include "tensorprep/region.hpp"
 
 namespace tensorprep {
+
+inline PlacedRegion whole_picture(const Placement& placement, Filter filter) {
+  return {{0, 0, placement.source.width, placement.source.height}, filter, false, placement};
+}
 
 /// One region, and where its canvas is written.
 struct RegionRequest {
@@ -24,6 +28,7 @@ struct ImageRequest {
 class ImageRenderer {
  public:
   explicit ImageRenderer(const ImageSettings& settings);
+  ImageRenderer(const ImageSettings& settings, const Encoding& encoding) : settings_(settings), encoding_(encoding) {}
 
   /// Runs on the calling thread.
   void render(const ImageView& image, const RegionRequest& request) const;

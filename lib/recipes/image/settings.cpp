@@ -21,8 +21,8 @@ void validate_geometry(const ImageSettings& settings) {
   require<SettingError>(!settings.size || settings.short_side == 0, "size and short-side exclude each other");
   require<SettingError>(settings.pillow == 12 || settings.pillow == 13, "pillow must be 12 or 13");
   require<SettingError>(settings.max_side == 0 || settings.short_side != 0, "max-side needs short-side");
-  require<SettingError>(settings.crop_rounding == Rounding::even || settings.crop_rounding == Rounding::down,
-                        "crop-rounding must be even or down");
+  require<SettingError>(settings.crop_rounding != Rounding::half_up && settings.crop_rounding != Rounding::up,
+                        "crop-rounding must be even, down or toward-zero");
   if (settings.framing == Framing::letterbox) {
     require<SettingError>(!settings.crop, "letterbox does not crop");
   } else {

@@ -6,6 +6,7 @@
 namespace tensorprep {
 
 struct VoxelPreset {
+  std::string_view description;
   VoxelSettings settings;
   std::vector<std::string> fields;  ///< The columns that it takes from a PCD or PLY file.
   float full_intensity = 0;         ///< The greatest intensity in the data set's scans, or 0 if none is set.

@@ -1,0 +1,58 @@
+#pragma once
+
+// All settings of the image recipe. The public `ImageSettings` has those of the calls that take pixels.
+
+#include "kernels/image/plan.hpp"
+#include "lib/codecs/image/image_file.hpp"
+#include "lib/codecs/tensor/array.hpp"
+#include "lib/recipes/rule_call.hpp"
+
+namespace tensorprep {
+
+/// An array that a model takes beside the pixels, such as a mask of the padding.
+struct SideArray {
+  std::string name;
+  std::string kind;
+  Element element = Element::i64;
+};
+
+struct ImageRecipeSettings {
+  ImageSettings image;
+
+  RuleCall size_rule;  ///< Under a rule, `size` is what the rule aims at, and is no letterbox's canvas.
+  std::optional<Size> pad_to;
+  RuleCall views;              ///< Makes several rows of a picture, or takes it through several resizes.
+  std::vector<Size> canvases;  ///< Those that the views may choose from.
+
+  std::optional<double> multiplier_f64;  ///< Replaces `image.multiplier`, which is then its nearest f32.
+  std::array<float, 3> second_std{1, 1, 1};
+
+  RuleCall patches;
+  bool nests = false;  ///< A picture's rows lie along an axis of their own.
+  /// If this is not set, a stack under `pad_to_largest` has the array `pixel_mask`.
+  std::optional<std::vector<SideArray>> side_arrays;
+  std::string tensor_name = "images";
+  bool stacks = true;  ///< Whether results share a tensor, and so their padding.
+
+  bool arrays_are_bgr = false;
+  bool own_jpeg_decoder = true;
+  std::int64_t max_pixels = kDefaultMaxPixels;
+  Alpha alpha = Alpha::drop;
+
+  /// Such a conversion exists only as a table of the 256 levels.
+  [[nodiscard]] bool converts_by_table() const {
+    return image.dtype != DType::u8 && (multiplier_f64 || second_std != std::array<float, 3>{1, 1, 1});
+  }
+};
+
+inline ImageReading reading_of(const ImageRecipeSettings& settings) {
+  return {settings.image.loader, settings.image.apply_exif, settings.max_pixels, settings.arrays_are_bgr,
+          settings.alpha};
+}
+
+/// @throws SettingError naming the first setting that is out of range or contradicts another.
+void validate(const ImageRecipeSettings& settings);
+
+Encoding encoding_of(const ImageRecipeSettings& settings);
+
+}  // namespace tensorprep
