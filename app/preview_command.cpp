@@ -37,8 +37,10 @@ class PreviewCommand : public Command {
   /// manifest.
   std::vector<Setting> undoing_flags() {
     Undoing& said = settings_.undoing;
-    std::vector<Setting> flags{named_setting("preset", "Its recipe", all_image_presets(),
-                                             [&said](const ImageSettings& preset) { said.preset = preset; })};
+    Names<Preset> presets = presets_of(Framing::letterbox);
+    std::ranges::copy(presets_of(Framing::normalize), std::back_inserter(presets));
+    std::vector<Setting> flags{named_setting("preset", "Its recipe", presets,
+                                             [&said](const Preset& preset) { said.preset = preset.settings; })};
     for (const char* setting : kUndoneSettings) {
       Setting& flag = flags.emplace_back(*find_setting(table_.groups, setting));
       flag.set = [&said, setting, check = flag.set](std::string_view text) {

@@ -216,7 +216,9 @@ add_library(tensorprep_inspect STATIC
   inspect/manifest_index.cpp
   inspect/match.cpp
   inspect/match_geometry.cpp
+  inspect/match_layouts.cpp
   inspect/match_settings.cpp
+  inspect/placement_judge.cpp
   inspect/match_values.cpp
   inspect/planes.cpp
   inspect/preview.cpp

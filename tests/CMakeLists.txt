@@ -10,10 +10,11 @@ add_library(tensorprep_test_support STATIC
   support/jpeg_files.cpp
   support/plain_image.cpp
   support/plain_masks.cpp
+  support/plain_resize.cpp
   support/plain_voxels.cpp
   support/random_settings.cpp)
 target_link_libraries(tensorprep_test_support PUBLIC tensorprep_runs GTest::gmock GTest::gtest_main JPEG::JPEG)
-add_library(tensorprep_engine_tests OBJECT engine/engine_test.cpp)
+add_library(tensorprep_engine_tests OBJECT engine/engine_test.cpp engine/rows_test.cpp)
 target_link_libraries(tensorprep_engine_tests PUBLIC tensorprep_test_support)
 tensorprep_compile_quickly(tensorprep_test_support tensorprep_engine_tests)
 add_subdirectory(host_device)

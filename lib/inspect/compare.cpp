@@ -43,6 +43,8 @@ std::optional<Cause> find_cause(const ArrayComparison& found) {
   const Planes want(load_image(found.want, *axes, image), *axes);
   std::optional<Cause> cause =
       found.same_shape ? cause_between(got, want, coarser) : layout_cause(got, want, coarser);
+  const bool is_patches = is_real(coarser) && image_axes_of(found.want);
+  if (cause && cause->name == "backend" && !is_picture && !is_patches) return std::nullopt;
   return cause && !is_picture && (cause->name == "padding" || cause->name == "normalization") ? std::nullopt
                                                                                               : cause;
 }

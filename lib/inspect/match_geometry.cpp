@@ -2,90 +2,48 @@
 #include <cmath>
 #include <set>
 
-#include "lib/inspect/match.hpp"
-#include "lib/recipes/image/planner.hpp"
+#include "lib/inspect/placement_judge.hpp"
 #include "lib/recipes/image/presets.hpp"
+#include "lib/recipes/image/size_rules.hpp"
 
 namespace tensorprep {
 namespace {
 
-constexpr int kProbes = 768;
 constexpr int kLongestSearchedSide = 4096;
 constexpr std::array kRoundings{Rounding::down, Rounding::even, Rounding::half_up, Rounding::up};
+constexpr std::array kCropRoundings{Rounding::even, Rounding::down, Rounding::toward_zero};
 
-/// Means of a picture's brightness over any box.
-class BoxMeans {
- public:
-  explicit BoxMeans(const Picture& picture)
-      : size_(picture.size), stride_(size_.width + 1), sums_(stride_ * (size_.height + 1)) {
-    const std::size_t pixel_bytes = bytes_per_pixel(picture.format);
-    const bool is_gray = picture.format == PixelFormat::gray || picture.format == PixelFormat::gray_f32;
-    const Element element = is_float(picture.format) ? Element::f32 : Element::u8;
-    // Green, which is in the middle whatever the channels' order.
-    const std::uint8_t* next = picture.pixels.data() + (is_gray ? 0 : info_of(element).bytes);
-    for (std::size_t y = 0; y < static_cast<std::size_t>(size_.height); ++y) {
-      double row = 0;
-      for (std::size_t x = 1; x < stride_; ++x, next += pixel_bytes)
-        sums_[(y + 1) * stride_ + x] = sums_[y * stride_ + x] + (row += value_at(next, element));
-    }
-  }
+/// The sides that models are usually given. Those of the tensors themselves are tried too.
+constexpr std::array kUsualSides{224, 256, 288, 378, 384, 448, 512, 518, 640, 800, 980, 1024, 1333, 1540};
 
-  /// The box is at least a pixel wide, and its edges need not be those of pixels.
-  [[nodiscard]] double around(double x, double y, double width, double height) const {
-    const double left = std::max(x - std::max(width, 1.0) / 2, 0.0);
-    const double right = std::min<double>(x + std::max(width, 1.0) / 2, size_.width);
-    const double top = std::max(y - std::max(height, 1.0) / 2, 0.0);
-    const double bottom = std::min<double>(y + std::max(height, 1.0) / 2, size_.height);
-    return (sum_to(right, bottom) - sum_to(left, bottom) - sum_to(right, top) + sum_to(left, top)) /
-           ((right - left) * (bottom - top));
-  }
-
-  [[nodiscard]] double at(int x, int y) const {
-    const double* corner = &sums_[y * stride_ + x];
-    return corner[stride_ + 1] - corner[stride_] - corner[1] + corner[0];
-  }
-
- private:
-  [[nodiscard]] double sum_to(double x, double y) const {
-    const int column = std::min(static_cast<int>(x), size_.width - 1);
-    const int row = std::min(static_cast<int>(y), size_.height - 1);
-    const double* corner = &sums_[row * stride_ + column];
-    const double upper = corner[0] + (corner[1] - corner[0]) * (x - column);
-    const double lower = corner[stride_] + (corner[stride_ + 1] - corner[stride_]) * (x - column);
-    return upper + (lower - upper) * (y - row);
-  }
-
-  Size size_;
-  std::size_t stride_;
-  std::vector<double> sums_;
-};
+/// Numbers that are in use besides each rule's defaults.
+constexpr std::array kUsualCalls{
+    "multiple:up=32", "multiple:up=16", "multiple:up=14", "multiple:down=32", "multiple:down=16", "multiple:down=14",
+    "dpt:multiple=14,keep-ratio=1", "dpt:multiple=16,keep-ratio=1", "dpt:multiple=32,keep-ratio=1", "fit:min=14",
+    "pixtral:patch-width=14,patch-height=14", "pixtral:patch-width=28,patch-height=28", "qwen2-vl:max=1003520",
+    "qwen2-vl:min=200704,max=1003520", "qwen2-vl:multiple=32,min=65536,max=16777216", "siglip2:count=576",
+    "siglip2:count=1024", "timm:fit=1"};
 
 class Search {
  public:
-  Search(const Picture& picture, const Planes& target)
-      : means_(picture), source_(picture.size), canvas_(target.axes.size) {
-    for (int index = 0; index < kProbes; ++index) {
-      // Steps of two irrational lengths spread evenly, and fall on no pattern of the picture.
-      const auto x = static_cast<int>(std::fmod(0.5 + index * 0.7548776662466927, 1) * canvas_.width);
-      const auto y = static_cast<int>(std::fmod(0.5 + index * 0.5698402909980532, 1) * canvas_.height);
-      const float value = target.at(target.axes.channels / 2, x, y);
-      if (!std::isfinite(value)) continue;
-      probes_.push_back({x, y, value});
-      all_.add(0, value);
-    }
-  }
+  explicit Search(std::span<const Reading> readings) : judges_(readings.begin(), readings.end()), canvas_(judges_.front().canvas) {}
 
-  /// Settings that place the picture as earlier ones did are passed over, so simpler ones must come first.
-  void consider(const ImageSettings& settings) try {
-    const Placement place = place_image(settings, source_);
-    if (place.canvas != canvas_ || !seen_
-                                        .insert({place.resized.width, place.resized.height, place.left,
-                                                 place.top, settings.framing == Framing::letterbox ? 1 : 0})
-                                        .second)
-      return;
-    found_.emplace_back(misfit_of(place), settings);
+  /// Settings that place every picture as earlier ones did are passed over, so simpler ones must come first.
+  void consider(const ImageSettings& image, const RuleCall& size_rule = {}) try {
+    const MatchSettings settings{image, size_rule};
+    std::vector<Placement> places;
+    std::vector<int> key{image.framing == Framing::letterbox ? 1 : 0};
+    for (const PlacementJudge& judge : judges_) {
+      const Placement& place = places.emplace_back(settings.place(judge.source));
+      if (place.canvas != judge.canvas) return;
+      key.insert(key.end(), {place.resized.width, place.resized.height, place.left, place.top});
+    }
+    if (!seen_.insert(key).second) return;
+    double misfit = 0;
+    for (std::size_t index = 0; index < places.size(); ++index) misfit += judges_[index].misfit_of(places[index]);
+    found_.push_back({misfit / static_cast<double>(places.size()), settings});
   } catch (const Error&) {
-    return;  // They make a side too long.
+    return;  // They make a side too long or too short.
   }
 
   void try_letterboxes() {
@@ -115,7 +73,7 @@ class Search {
   void try_crops() {
     consider({});
     consider({.size = canvas_});
-    for (const Rounding crop_rounding : {Rounding::even, Rounding::down})
+    for (const Rounding crop_rounding : kCropRoundings)
       consider({.crop = canvas_, .crop_rounding = crop_rounding});
     const int longest = std::min(4 * std::max(canvas_.width, canvas_.height), kLongestSearchedSide);
     for (int side = std::max(std::min(canvas_.width, canvas_.height) / 2, 1); side <= longest; ++side) {
@@ -137,28 +95,56 @@ class Search {
       }
     };
     try_around({canvas_.width * 3 / 2, canvas_.height * 3 / 2}, step, {kSteps * 5 / 8, kSteps * 5 / 8});
-    for (int round = 0; round < 2; ++round) {
-      const ImageSettings& best = std::min_element(found_.begin(), found_.end(), by_misfit)->second;
-      try_around(place_image(best, source_).resized, {1, 1},
+    for (int round = 0; round < 2 && !found_.empty(); ++round) {
+      const MatchSettings& best = std::ranges::min_element(found_, {}, &Geometry::misfit)->settings;
+      try_around(best.place(judges_.front().source).resized, {1, 1},
                  {std::min(step.width + 2, 24), std::min(step.height + 2, 24)});
     }
   }
 
-  std::vector<std::pair<double, ImageSettings>> ranked() && {
-    std::stable_sort(found_.begin(), found_.end(), by_misfit);
+  /// Sizes that differ from picture to picture, by a short side with a cap or by a model's own rule.
+  void try_size_rules() {
+    std::set<int> sides(kUsualSides.begin(), kUsualSides.end());
+    for (const PlacementJudge& judge : judges_) sides.insert({judge.canvas.width, judge.canvas.height});
+    try_rule({}, Target::short_side, sides);
+    const Names<std::string_view> defaults = defaults_of(size_rules());
+    for (const auto& [name, rule] : size_rules()) try_rule(parse_call(name, defaults), rule.target, sides);
+    for (const char* text : kUsualCalls) {
+      const RuleCall call = parse_call(text, defaults);
+      try_rule(call, value_named(size_rules(), call.name).target, sides);
+    }
+  }
+
+  std::vector<Geometry> ranked() && {
+    std::ranges::stable_sort(found_, {}, &Geometry::misfit);
     return std::move(found_);
   }
 
  private:
-  struct Probe {
-    int x;
-    int y;
-    float value;
-  };
+  void try_rule(const RuleCall& call, Target target, const std::set<int>& sides) {
+    if (target == Target::none || target == Target::any) try_frames({}, call);
+    for (const int side : sides) {
+      if (target == Target::size) try_frames({.size = Size{side, side}}, call);
+      if (target != Target::short_side && target != Target::any) continue;
+      try_frames({.short_side = side}, call);
+      for (auto cap = sides.lower_bound(side); cap != sides.end(); ++cap) try_frames({.short_side = side, .max_side = *cap}, call);
+    }
+  }
 
-  static bool by_misfit(const std::pair<double, ImageSettings>& a,
-                        const std::pair<double, ImageSettings>& b) {
-    return a.first < b.first;
+  /// The resized picture as it is, cropped, or padded to a stride.
+  void try_frames(ImageSettings settings, const RuleCall& call) {
+    for (const Rounding rounding : kRoundings) {
+      settings.resize_rounding = rounding;
+      consider(settings, call);
+      ImageSettings framed = settings;
+      framed.crop = canvas_;
+      consider(framed, call);
+      framed = settings;
+      framed.framing = Framing::letterbox;
+      framed.align = Alignment::top_left;
+      framed.stride = 32;
+      consider(framed, call);
+    }
   }
 
   void try_placings(ImageSettings settings) {
@@ -176,51 +162,26 @@ class Search {
 
   void try_crop_roundings(ImageSettings settings) {
     settings.crop = canvas_;
-    for (const Rounding rounding : {Rounding::even, Rounding::down}) {
+    for (const Rounding rounding : kCropRoundings) {
       settings.crop_rounding = rounding;
       consider(settings);
     }
   }
 
-  /// The picture should explain what lies within it, and the rest should be flat. `cv-nearest` looks at a
-  /// pixel's corner, where the other filters look around its centre.
-  [[nodiscard]] double misfit_of(const Placement& place) const {
-    const double across = static_cast<double>(source_.width) / place.resized.width;
-    const double down = static_cast<double>(source_.height) / place.resized.height;
-    LineFit inside;
-    LineFit nearest;
-    LineFit outside;
-    for (const Probe& probe : probes_) {
-      const int x = probe.x - place.left;
-      const int y = probe.y - place.top;
-      if (x < 0 || y < 0 || x >= place.resized.width || y >= place.resized.height) {
-        outside.add(0, probe.value);
-      } else {
-        inside.add(means_.around((x + 0.5) * across, (y + 0.5) * down, across, down), probe.value);
-        nearest.add(means_.at(static_cast<int>(x * across), static_cast<int>(y * down)), probe.value);
-      }
-    }
-    const double misfit =
-        (std::min(inside.residual(), nearest.residual()) + outside.spread()) / all_.spread();
-    return std::isfinite(misfit) ? misfit : 1;
-  }
-
-  BoxMeans means_;
-  Size source_;
-  Size canvas_;
-  std::vector<Probe> probes_;
-  LineFit all_;
-  std::set<std::array<int, 5>> seen_;
-  std::vector<std::pair<double, ImageSettings>> found_;
+  std::vector<PlacementJudge> judges_;
+  Size canvas_;  // The first tensor's, around which the search goes.
+  std::set<std::vector<int>> seen_;
+  std::vector<Geometry> found_;
 };
 
 }  // namespace
 
-std::vector<std::pair<double, ImageSettings>> rank_geometries(const Picture& picture, const Planes& target) {
-  Search search(picture, target);
+std::vector<Geometry> rank_geometries(std::span<const Reading> readings) {
+  Search search(readings);
   for (const auto& [name, preset] : all_image_presets()) search.consider(preset);
   search.try_letterboxes();
   search.try_crops();
+  search.try_size_rules();
   search.try_stretched_crops();
   return std::move(search).ranked();
 }

@@ -5,8 +5,8 @@
 
 namespace tensorprep {
 
-/// The preset that needs the fewest other settings to give the match's tensor, and those settings. The
+/// The preset that needs the fewest other settings to give the match's tensors, and those settings. The
 /// default preset is left out.
-SettingTexts fewest_settings(const Match& match, const SourceImage& source);
+SettingTexts fewest_settings(const Match& match, std::span<const Example> examples);
 
 }  // namespace tensorprep

@@ -26,11 +26,16 @@ float stored_as(float value, DType dtype) {
   return dtype == DType::bf16 ? from_bf16(to_bf16(value)) : value;
 }
 
-bool reproduces(std::span<const ValuePair> pairs, const ImageSettings& settings, int channel) {
+/// Under an unknown filter a rare level has a wrong median, and under a float filter no value is exact.
+enum class Fit { exact, most_levels };
+
+bool reproduces(std::span<const ValuePair> pairs, const ImageSettings& settings, int channel, Fit fit) {
   const Conversion conversion = conversion_of(settings);
-  return std::all_of(pairs.begin(), pairs.end(), [&](const ValuePair& pair) {
-    return bits_of(stored_as(conversion(pair.level, channel), settings.dtype)) == bits_of(pair.value);
-  });
+  const auto stored = [&](float level) { return stored_as(conversion(level, channel), settings.dtype); };
+  if (fit == Fit::exact)
+    return std::ranges::all_of(pairs, [&](const ValuePair& pair) { return bits_of(stored(pair.level)) == bits_of(pair.value); });
+  const float margin = 1e-5F * std::abs(conversion(255, channel) - conversion(0, channel));
+  return 2 * std::ranges::count_if(pairs, [&](const ValuePair& pair) { return std::abs(stored(pair.level) - pair.value) <= margin; }) > std::ssize(pairs);
 }
 
 Line least_squares(std::span<const ValuePair> pairs) {
@@ -39,6 +44,17 @@ Line least_squares(std::span<const ValuePair> pairs) {
   if (fit.slope() != 0) return {fit.slope(), fit.offset()};
   // A flat picture allows any scale, so it gets the usual one.
   return {1.0 / 255, pairs.empty() ? 0 : fit.offset() - pairs.front().level / 255.0};
+}
+
+/// The line through the half of the pairs that lie nearest to a line.
+Line line_through_most(std::span<const ValuePair> pairs) {
+  Line line = least_squares(pairs);
+  std::vector<ValuePair> nearest(pairs.begin(), pairs.end());
+  for (int round = 0; round < 8; ++round) {
+    std::ranges::sort(nearest, {}, [&](const ValuePair& pair) { return std::abs(line.slope * pair.level + line.offset - pair.value); });
+    line = least_squares(std::span(nearest).first((nearest.size() + 1) / 2));
+  }
+  return line;
 }
 
 /// A 16-bit value stands for an interval. This is the line that passes through them all with the most room.
@@ -75,13 +91,13 @@ float to_digits(double value, int digits) {
 }
 
 /// Values near an estimate, each with a cost: its digits.
-std::vector<std::pair<int, float>> candidates_near(double estimate, float usual) {
+std::vector<std::pair<int, float>> candidates_near(double estimate, float usual, Fit fit) {
   std::vector<std::pair<int, float>> candidates{{0, usual}};
   for (int digits = 1; digits <= kMaxDigits; ++digits)
     candidates.emplace_back(digits, to_digits(estimate, digits));
   auto above = static_cast<float>(estimate);
   float below = above;
-  for (int step = 0; step < kMaxSteps; ++step) {
+  for (int step = 0; fit == Fit::exact && step < kMaxSteps; ++step) {
     candidates.emplace_back(kMaxDigits + 2, std::exchange(above, std::nextafter(above, INFINITY)));
     candidates.emplace_back(kMaxDigits + 2, below = std::nextafter(below, -INFINITY));
   }
@@ -93,18 +109,18 @@ double scale_of(const ImageSettings& settings) {
 }
 
 /// Sets one channel's mean and std under the settings' scale. Returns their cost, or none if no two fit.
-std::optional<int> fit_channel(std::span<const ValuePair> pairs, const Line& line, int channel,
+std::optional<int> fit_channel(std::span<const ValuePair> pairs, const Line& line, int channel, Fit fit,
                                ImageSettings& settings) {
   const double fitted_std = scale_of(settings) / line.slope;
   std::optional<int> least;
   ImageSettings trial = settings;
-  const std::vector<std::pair<int, float>> means = candidates_near(-line.offset * fitted_std, 0);
-  for (const auto& [std_cost, std] : candidates_near(fitted_std, 1)) {
+  const std::vector<std::pair<int, float>> means = candidates_near(-line.offset * fitted_std, 0, fit);
+  for (const auto& [std_cost, std] : candidates_near(fitted_std, 1, fit)) {
     for (const auto& [mean_cost, mean] : means) {
       trial.std[channel] = std;
       trial.mean[channel] = mean;
       if (std_cost + mean_cost >= least.value_or(INT32_MAX) || std == 0 || !std::isfinite(std + mean) ||
-          !reproduces(pairs, trial, channel))
+          !reproduces(pairs, trial, channel, fit))
         continue;
       least = std_cost + mean_cost;
       settings = trial;
@@ -121,68 +137,82 @@ void copy_conversion(const ImageSettings& from, ImageSettings& to) {
   to.reciprocal_std = from.reciprocal_std;
 }
 
-/// Every scale that is in use, and the first channel's own.
-std::vector<ImageSettings> scalings(double slope) {
-  std::vector<ImageSettings> all;
+/// Every scale that is in use, and the first channel's own, each with a cost: its digits if it is unusual.
+std::vector<std::pair<int, ImageSettings>> scalings(double slope) {
+  std::vector<std::pair<int, ImageSettings>> all;
   for (const bool reciprocal : {false, true}) {
-    for (const double divisor :
-         {255.0, 1.0, 127.5, 128.0, 256.0, static_cast<double>(to_digits(1 / slope, 5))}) {
-      if (!std::isnormal(divisor)) continue;
-      all.push_back({.divisor = static_cast<float>(divisor), .reciprocal_std = reciprocal});
-      all.push_back({.multiplier = static_cast<float>(1 / divisor), .reciprocal_std = reciprocal});
-    }
+    const auto add = [&](int cost, double divisor) {
+      if (!std::isnormal(divisor)) return;
+      all.push_back({cost, {.divisor = static_cast<float>(divisor), .reciprocal_std = reciprocal}});
+      all.push_back({cost, {.multiplier = static_cast<float>(1 / divisor), .reciprocal_std = reciprocal}});
+    };
+    for (const double divisor : {255.0, 1.0, 127.5, 128.0, 256.0}) add(0, divisor);
+    add(5, to_digits(1 / slope, 5));
     for (const int digits : {4, kMaxDigits})
-      all.push_back({.multiplier = to_digits(slope, digits), .reciprocal_std = reciprocal});
+      all.push_back({digits, {.multiplier = to_digits(slope, digits), .reciprocal_std = reciprocal}});
   }
   return all;
 }
 
-bool take_preset_conversion(std::span<const std::vector<ValuePair>> channels, ImageSettings& settings) {
+using Pairs = std::span<const std::vector<ValuePair>>;
+
+bool take_preset_conversion(Pairs channels, Fit fit, ImageSettings& settings) {
   for (const auto& [name, preset] : all_image_presets()) {
-    copy_conversion(preset, settings);
-    bool fits = true;
-    for (int channel = 0; channel < std::ssize(channels); ++channel)
-      fits = fits && reproduces(channels[channel], settings, channel);
-    if (fits) return true;
+    for (const ImageSettings& conversion : {preset, with_scaled_constants(preset)}) {
+      ImageSettings trial = settings;
+      copy_conversion(conversion, trial);
+      bool fits = true;
+      for (int channel = 0; channel < std::ssize(channels); ++channel)
+        fits = fits && reproduces(channels[channel], trial, channel, fit);
+      if (!fits) continue;
+      settings = trial;
+      return true;
+    }
   }
   return false;
 }
 
-void fit_constants(std::span<const std::vector<ValuePair>> channels, ImageSettings& settings) {
+/// If no constants fit, those of the nearest lines are left in the settings.
+bool fit_constants(Pairs channels, Fit fit, ImageSettings& settings) {
   std::vector<Line> lines;
   copy_conversion({.divisor = 255}, settings);
   for (const std::vector<ValuePair>& pairs : channels) {
-    Line& line = lines.emplace_back(least_squares(pairs));
+    Line& line = lines.emplace_back(fit == Fit::exact ? least_squares(pairs) : line_through_most(pairs));
     if (settings.dtype != DType::f32) line = line_through_intervals(pairs, settings.dtype, line);
     const double fitted_std = 1 / (255 * line.slope);
     if (!std::isnormal(static_cast<float>(fitted_std)) ||
         !std::isfinite(static_cast<float>(line.offset * fitted_std)))
-      return;
+      return false;
     settings.std[lines.size() - 1] = to_digits(fitted_std, 4);
     settings.mean[lines.size() - 1] =
         static_cast<float>(std::round(-line.offset * fitted_std * 1e4) / 1e4) + 0.0F;
   }
   int least = INT32_MAX;
-  for (ImageSettings trial : scalings(lines.front().slope)) {
+  for (auto [scale_cost, trial] : scalings(lines.front().slope)) {
     trial.dtype = settings.dtype;
-    std::optional<int> cost = 0;
+    std::optional<int> cost = scale_cost;
     for (int channel = 0; cost && channel < std::ssize(channels); ++channel) {
-      const std::optional<int> more = fit_channel(channels[channel], lines[channel], channel, trial);
+      const std::optional<int> more = fit_channel(channels[channel], lines[channel], channel, fit, trial);
       cost = more ? std::optional(*cost + *more) : std::nullopt;
     }
     if (cost.value_or(INT32_MAX) >= least) continue;
     least = *cost;
     copy_conversion(trial, settings);
   }
+  return least != INT32_MAX;
 }
 
 }  // namespace
 
-void fit_conversion(std::span<const std::vector<ValuePair>> channels, ImageSettings& settings) {
-  if (!take_preset_conversion(channels, settings)) fit_constants(channels, settings);
-  if (channels.size() != 1) return;
-  settings.mean.fill(settings.mean[0]);
-  settings.std.fill(settings.std[0]);
+bool fit_conversion(Pairs channels, ImageSettings& settings) {
+  const bool fits = std::ranges::any_of(std::array{Fit::exact, Fit::most_levels}, [&](Fit fit) {
+    return take_preset_conversion(channels, fit, settings) || fit_constants(channels, fit, settings);
+  });
+  if (channels.size() == 1) {
+    settings.mean.fill(settings.mean[0]);
+    settings.std.fill(settings.std[0]);
+  }
+  return fits;
 }
 
 }  // namespace tensorprep

@@ -8,6 +8,8 @@ std::optional<ImageAxes> image_axes_of(const ArrayInfo& info, std::optional<Layo
   constexpr std::int64_t kMaxColumns = 16;  // Of a table or of voxels, as against an image's width.
   Shape shape = info.shape;
   const std::string& name = info.name;
+  // The tiles of several pictures are so many images.
+  if (shape.size() == 5) shape = {shape[0] * shape[1], shape[2], shape[3], shape[4]};
   if (shape.size() < 2 || shape.size() > 4 || info.count() == 0 || name == "voxels" || name == "points" ||
       name == "coords" || name == "boxes" || name == "num_points")
     return std::nullopt;

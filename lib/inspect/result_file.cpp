@@ -14,8 +14,12 @@ namespace tensorprep {
 namespace {
 
 /// The arrays that follow a result's first.
-constexpr std::array<std::string_view, 6> kLaterArrays{"annotation_index", "boxes",      "coords",
-                                                       "num_points",       "num_voxels", "pixel_mask"};
+constexpr auto kLaterArrays = std::to_array<std::string_view>(
+    {"annotation_index", "boxes", "coords", "num_points", "num_voxels", "pixel_mask",
+     // These are the names that Hugging Face's processors give.
+     "batch_num_images", "grids", "image_grid_thw", "image_merge_sizes", "image_position_ids", "image_sizes", "num_crops",
+     "num_patches", "num_soft_tokens_per_image", "original_sizes", "pixel_attention_mask", "reshaped_input_sizes",
+     "spatial_shapes", "target_sizes"});
 
 bool is_later_array(std::string_view name) {
   return std::find(kLaterArrays.begin(), kLaterArrays.end(), name) != kLaterArrays.end();
@@ -219,6 +223,7 @@ const ResultArray* find_array(std::span<const ResultArray> arrays, std::string_v
 const ResultArray& main_array(std::span<const ResultArray> arrays, const std::optional<std::string>& name) {
   if (const ResultArray* named = name ? find_array(arrays, *name) : nullptr) return *named;
   if (arrays.size() == 1 && arrays.front().info.name.empty()) return arrays.front();
+  if (const ResultArray* pixels = name ? nullptr : find_array(arrays, "pixel_values")) return *pixels;
   std::vector<std::string_view> names;
   std::vector<const ResultArray*> leading;
   for (const ResultArray& array : arrays) {

@@ -96,6 +96,13 @@ std::vector<KnownRecipe> known_recipes() {
   return recipes;
 }
 
+void point_to_job_of_preset(std::string_view name) {
+  for (const KnownRecipe& recipe : known_recipes()) {
+    require(recipe.name != name || !recipe.is_class, "{} is a class of processors: give a model that uses it to `model`", name);
+    require(recipe.name != name, "{0} is a preset of {1}: use tensorprep {1}", name, recipe.command);
+  }
+}
+
 Json default_settings(std::string_view job) {
   const auto found = std::ranges::find(jobs(), job, &Named<JobEntry>::name);
   return found == jobs().end() ? JsonObject().json() : found->value.defaults();

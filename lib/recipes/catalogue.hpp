@@ -2,6 +2,9 @@
 
 // The jobs by their names.
 
+#include <algorithm>
+
+#include "lib/common/named.hpp"
 #include "lib/recipes/setting.hpp"
 
 namespace tensorprep {
@@ -22,5 +25,15 @@ struct KnownRecipe {
 };
 
 std::vector<KnownRecipe> known_recipes();
+
+/// @throws Error that points to the job whose preset this is, if there is one.
+void point_to_job_of_preset(std::string_view name);
+
+/// As `value_named`, for the presets of one job.
+template <class Value>
+const Value& preset_named(const Names<Value>& presets, std::string_view name) {
+  if (std::ranges::count(presets, name, &Named<Value>::name) == 0) point_to_job_of_preset(name);
+  return value_named(presets, name);
+}
 
 }  // namespace tensorprep

@@ -25,6 +25,8 @@ double checked_number(std::string_view text, std::string_view usual) {
   return number;
 }
 
+}  // namespace
+
 RuleCall parse_call(std::string_view text, const Names<std::string_view>& defaults) {
   if (text == kNoRule) return {};
   RuleCall call{std::string(trimmed(take_until(text, ':')))};
@@ -39,8 +41,6 @@ RuleCall parse_call(std::string_view text, const Names<std::string_view>& defaul
   }
   return call;
 }
-
-}  // namespace
 
 std::string text_of(const RuleCall& call) {
   std::string text = call ? call.name : std::string(kNoRule);

@@ -92,7 +92,7 @@ Setting and_then(Setting row, const std::function<void()>& effect) {
 }
 
 Setting only_when(Setting row, const std::function<bool()>& applies) {
-  row.get = [get = row.get, applies] { return applies() ? get() : std::nullopt; };
+  if (row.get) row.get = [get = row.get, applies] { return applies() ? get() : std::nullopt; };
   return row;
 }
 

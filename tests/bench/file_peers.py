@@ -68,6 +68,22 @@ def pillow(source, target, processes):
     on_all_cores(work, files_in(source), processes)
 
 
+def qwen2_vl(source, target, processes):
+    import torch
+    from PIL import Image
+    from transformers import Qwen2VLImageProcessor
+
+    torch.set_num_threads(1)
+    processor = Qwen2VLImageProcessor(size={"shortest_edge": 3136, "longest_edge": 12845056})
+
+    def work(path):
+        arrays = processor(Image.open(path).convert("RGB"), return_tensors="pt")
+        np.save(target / path.stem, arrays["pixel_values"].numpy())
+        np.save(target / f"{path.stem}.image_grid_thw.npy", arrays["image_grid_thw"].numpy())
+
+    on_all_cores(work, files_in(source), processes)
+
+
 def torchvision_cuda(source, target, processes):
     """nvJPEG decodes a batch while threads read the next one and write the last."""
     from concurrent.futures import ThreadPoolExecutor

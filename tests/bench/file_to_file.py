@@ -1,7 +1,7 @@
 """Times whole processes, ours and the peers', on the same files, and checks what they wrote.
 
 Prints Markdown tables, and leaves a chart of the first in $TENSORPREP_CHART if that is set.
-Parts: normalize letterbox voxelize masks devices one_core. The part `released` runs only if named, and sets this
+Parts: normalize letterbox qwen2_vl voxelize masks devices one_core. The part `released` runs only if named, and sets this
 build beside the program that $TENSORPREP_RELEASED names.
 """
 
@@ -25,7 +25,8 @@ CORES = len(os.sched_getaffinity(0))
 HAS_GPU = shutil.which("nvidia-smi") is not None
 ROUNDS = int(os.environ.get("TENSORPREP_ROUNDS", 3))
 FEWER = int(os.environ.get("TENSORPREP_FEWER_CASES", 1))
-FLAGS = {"normalize": ["--preset", "torchvision", "--dtype", "f16"]}
+FLAGS = {"normalize": ["--preset", "torchvision", "--dtype", "f16"], "qwen2-vl": ["--preset", "qwen2-vl"]}
+COMMANDS = {"qwen2-vl": "normalize"}
 BARS = []
 
 
@@ -43,7 +44,7 @@ def originals(job):
 
 @cache
 def inputs(job, count):
-    if job == "letterbox":
+    if job in ("letterbox", "qwen2-vl"):
         return inputs("normalize", count)
     name = f"{job}{count}"
     if job == "masks":
@@ -81,7 +82,7 @@ def first_results(folder):
 
 
 def ours(job, count, *flags):
-    return [tool.PROGRAM, job, inputs(job, count), "out/", *FLAGS.get(job, []), "-q", *flags]
+    return [tool.PROGRAM, COMMANDS.get(job, job), inputs(job, count), "out/", *FLAGS.get(job, []), "-q", *flags]
 
 
 def peer(name, source, processes=CORES):
@@ -110,7 +111,7 @@ def result_bytes(job):
     subprocess.run(ours(job, 100), check=True)
     sizes = [entry.stat().st_size for entry in os.scandir("out") if entry.name.endswith((".npy", ".npz", ".png"))]
     remove("out")
-    return sum(sizes) // len(sizes)
+    return sum(sizes) // 100
 
 
 def row(*cells):
@@ -158,6 +159,11 @@ def normalize():
 
 def letterbox():
     contest("letterbox", 10_000, [(f"OpenCV, {CORES} processes", "opencv", 10_000)], ("Writing alone", "write"))
+
+
+def qwen2_vl():
+    peers = [(f"Its processor, {CORES} processes", "qwen2_vl", 8_000)]
+    contest("qwen2-vl", 8_000, peers, ("Writing alone", "write"))
 
 
 def voxelize():
@@ -222,7 +228,7 @@ def released():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["normalize", "letterbox", "voxelize", "masks", "devices", "one_core"]:
+    for part in sys.argv[1:] or ["normalize", "letterbox", "qwen2_vl", "voxelize", "masks", "devices", "one_core"]:
         globals()[part]()
     if BARS and "TENSORPREP_CHART" in os.environ:
         Path(os.environ["TENSORPREP_CHART"]).write_text(chart.bars(BARS, "inputs a second"))

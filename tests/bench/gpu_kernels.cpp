@@ -16,6 +16,7 @@
 #include "lib/codecs/labels/coco_file.hpp"
 #include "lib/codecs/labels/segmentation.hpp"
 #include "lib/files/read_file.hpp"
+#include "lib/recipes/image/filters.hpp"
 #include "lib/recipes/voxel/presets.hpp"
 #include "tensorprep/engine.hpp"
 #include "tensorprep/image.hpp"
@@ -125,13 +126,11 @@ class Bench {
       samples[index].content = memory_part(files[index % files.size()].as<const std::byte>());
     // One tensor is reused, as a framework's caching allocator would.
     const std::shared_ptr<void> tensor = allocate_on_device(batch * 3 * 224 * 224 * 2);
-    Engine pulled(list_source(std::move(samples)),
-                  make_recipe("normalize", {{"preset", "torchvision"}, {"dtype", "f16"}}),
-                  {.device = {Memory::device}, .batch_size = batch,
-                   .allocator = [&](const Tensor& /*wanted*/) -> const auto& { return tensor;
-  }});
+    EngineOptions options{.device = {Memory::device}, .batch_size = batch};
+    options.allocator = [&](const Tensor& /*wanted*/) { return std::shared_ptr(tensor); };
+    Engine pulled(list_source(std::move(samples)), make_recipe("normalize", {{"preset", "torchvision"}, {"dtype", "f16"}}), options);
 report(name, batch, 0, kCalls, [&] { pulled.next(); });
-}  // namespace
+}
 
 /// One frame from an idle GPU, by a plain call and by a prepared one.
 void single_frame(const std::string& name) {
@@ -250,7 +249,7 @@ OwnedStream stream_;
 Scratch scratch_;
 cudaEvent_t start_ = nullptr;
 cudaEvent_t stop_ = nullptr;
-};  // namespace tensorprep
+};
 
 void run_image_cases(Bench& bench) {
   constexpr std::size_t kRgb = 3;
@@ -268,6 +267,23 @@ void run_image_cases(Bench& bench) {
                kRgb * 1920 * 360);
   bench.images("clip 1920x1080 to 224 f32, batch 96", image_preset("clip"), DType::f32, {1920, 1080}, 96,
                kRgb * 1096 * 1080);
+}
+
+/// Each filter on the same pictures, once shrinking much and once enlarging a little.
+void run_filter_cases(Bench& bench) {
+  for (const auto& [source, side] : {std::pair(Size{1920, 1080}, 224), {Size{640, 480}, 672}}) {
+    for (const FilterTraits& filter : all_filters()) {
+      ImageSettings settings = image_preset("vit");
+      settings.size = Size{side, side};
+      settings.filter = filter.filter;
+      for (const bool antialias : {false, true}) {
+        settings.antialias = antialias;
+        if (antialias && !filter.resizes_floats) continue;
+        bench.images(fmt::format("{}{}, {}x{} to {}", filter.name, antialias ? " antialiased" : "", source.width, source.height, side),
+                     settings, DType::f32, source, 96, 0);
+      }
+    }
+  }
 }
 
 void run_voxel_cases(Bench& bench) {
@@ -294,6 +310,7 @@ int main(int argc, char** argv) try {
   Bench bench(arguments[0], once, arguments.size() > 1 ? arguments[1] : "");
   bench.copy();
   run_image_cases(bench);
+  run_filter_cases(bench);
   bench.pictures("640x640 f32 back to BGRA, batch 64", 64);
   bench.single_frame("letterbox one 1920x1080 frame");
   if (status_of(arguments[0] + "/images")) {

@@ -229,6 +229,25 @@ def test_unordered_excuses_only_voxels():
     report("xyz.bin", "a.bin", "--unordered", *shape)
 
 
+@pytest.mark.parametrize("kind", ["CLIP", "ViT", "Qwen2VL", "RTDetr"])
+def test_the_other_backend_is_recognised(kind):
+    Path("model.json").write_text(json.dumps({"image_processor_type": f"{kind}ImageProcessor"}))
+    for backend in ("torchvision", "pillow"):
+        tool.run("normalize", tool.SAMPLES / "pictures/park.jpg", f"{backend}.npy", "--model", "model.json", "--hf-backend", backend)
+    assert cause("torchvision.npy", "pillow.npy") == "backend"
+
+
+def test_values_that_passed_through_f16_are_recognised():
+    picture = references.pillow_load(tool.SAMPLES / "pictures/park.jpg")
+    want = references.imagenet(picture)
+    assert cause(want.astype(np.float16).astype(np.float32), want) == "f16"
+    assert cause(want, want.astype(np.float16).astype(np.float32)) == "f16"
+    assert cause(np.round(want * 50), want * 50) is None
+    # Another library's filter moves far more pixels than another backend does.
+    resized = references.imagenet(picture.resize((900, 900), Image.BILINEAR))
+    assert cause(references.imagenet(cv2.resize(np.array(picture), (900, 900))), resized) is None
+
+
 def test_masks_and_tables_get_no_picture_causes():
     mask = changed(np.zeros((40, 40), np.uint8), np.s_[10:20, 10:20], 1)
     assert cause(changed(mask, np.s_[30:, :5], 2), mask) is None

@@ -182,11 +182,11 @@ def test_from_hf_reads_a_processor_and_flags_override_it():
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"resample": 1}, "resample 1"),
+        ({"resample": 4}, "resample 4"),
         ({"do_flip_channel_order": True}, "do_flip_channel_order"),
-        ({"image_processor_type": "Qwen2VLImageProcessor"}, "Qwen2VL"),
+        ({"image_processor_type": "Owlv2ImageProcessor"}, "Owlv2"),
         ({"image_processor_type": "DetrImageProcessor"}, "use tensorprep letterbox"),
-        ({"size": {"max_height": 3, "max_width": 4}}, "max_height"),
+        ({"size": {"longest_edge": 3}}, "longest_edge"),
         ({"image_mean": [0.5, 0.5]}, "three channels"),
     ],
 )

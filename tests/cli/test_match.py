@@ -73,8 +73,61 @@ def test_the_nearest_command_says_what_still_differs():
     command, done = printed_command(STREET, tensor, status=1)
     assert "1 of 1228800 values differ" in done.stderr and "channel 2, row 300, column 17" in done.stderr
     assert tool.differing(result_of(command), tensor) == 1
-    lanczos = references.imagenet(references.pillow_load(STREET).resize((200, 100), Image.LANCZOS))
-    assert {"200x100", "pil-bicubic"} <= set(printed_command(STREET, lanczos, status=1)[0])
+    assert "the resize" not in done.stderr
+
+
+@SLOW
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+def test_an_unknown_filter_is_blamed_and_the_constants_stay_round(dtype):
+    pixels = np.float32(references.pillow_load(STREET).resize((200, 100), Image.HAMMING))
+    tensor = (pixels / 255 - np.float32([0.45, 0.4, 0.35])) / np.float32(0.25)
+    command, done = printed_command(STREET, references.batch_of_one(tensor).astype(dtype), status=1)
+    assert {"200x100", "0.45,0.4,0.35", "0.25"} <= set(command)
+    assert "likely cause: the resize" in done.stderr
+
+
+@SLOW
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--short-side 200 --max-side 280 --filter torch-bilinear",
+        "--size 518 --size-rule dpt:multiple=14,keep-ratio=1 --filter torch-bicubic",
+        "--preset qwen2-vl --patches none --arrays none",
+        "--short-side 288 --size-rule vilt --filter cv-cubic",
+        "--size 99 --filter torch-float-bicubic --antialias",
+    ],
+)
+def test_several_pairs_give_one_command_that_makes_them_all(flags):
+    images = sorted((tool.SAMPLES / "pictures").iterdir())
+    tool.run("normalize", *images, "-o", "theirs/", *flags.split())
+    done = tool.run("match", *(path for image in images for path in (image, f"theirs/{image.stem}.npy")))
+    tool.run(*shlex.split(done.stdout.decode())[1:], "-o", "ours/")
+    tool.run("compare", "ours", "theirs")
+
+
+@SLOW
+def test_pairs_that_no_one_command_makes():
+    park = tool.SAMPLES / "pictures/park.jpg"
+    np.save("a.npy", references.torchvision(references.pillow_load(STREET)))
+    np.save("b.npy", references.torchvision(references.pillow_load(park))[:, ::-1])
+    assert "no exact match for" in tool.run("match", STREET, "a.npy", park, "b.npy", status=1).stderr
+    assert "pairs" in tool.run("match", STREET, "a.npy", park, status=2).stderr
+
+
+@SLOW
+@pytest.mark.parametrize(("size", "axes"), [((640, 480), (0, 1, 2, 3)), ((480, 640), (0, 2, 3, 1)), ((320, 200), (0, 1, 2, 3))])
+def test_bare_values_of_an_oblong_picture(size, axes):
+    """640x480 in three channels has as many values as 960x960 in one."""
+    tensor = references.imagenet(references.pillow_load(STREET).resize(size, Image.BILINEAR)).transpose(axes)
+    tensor.tofile("bare.bin")
+    assert tool.differing(result_of(shlex.split(tool.run("match", STREET, "bare.bin").stdout.decode())), tensor) == 0
+
+
+@SLOW
+def test_bare_values_that_fit_no_shape_ask_for_one():
+    np.random.default_rng(1).random(3 * 48 * 64, np.float32).tofile("bare.bin")
+    done = tool.run("match", STREET, "bare.bin", status=1)
+    assert (done.stdout, "--shape" in done.stderr) == (b"", True)
 
 
 @SLOW

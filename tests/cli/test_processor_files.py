@@ -26,7 +26,7 @@ def test_a_key_is_honoured(kind, keys, wanted):
     [
         ("ViT", {"image_mean": None}, "image_mean"),
         ("ViT", {"input_data_format": "channels_first"}, "input_data_format"),
-        ("ViT", {"size": {"max_height": 9, "max_width": 9}}, "max_height"),
+        ("ViT", {"size": {"max_height": 9}}, "max_height"),
         ("CLIP", {"size": {"shortest_edge": 9, "height": 9}}, "height"),
         ("Detr", {"size": {"shortest_edge": 300}, "max_size": 400}, "max_size"),
     ],

@@ -15,10 +15,11 @@ MODES = {
 }
 
 
-def pairs(flags, make_source, resize):
+def pairs(flags, make_source, resize, least_width=1):
     random = np.random.default_rng(11)
     for _ in range(60):
         width, height = (int(side) for side in random.integers(1, random.choice([10, 60, 400]), 2))
+        width = max(width, least_width)
         shapes = [random.integers(1, random.choice([8, 100, 700]), 2) for _ in range(8)]
         sources = [make_source(random, (*shape, 3)) for shape in [*shapes, (height, 77), (91, width)]]
         for index, source in enumerate(sources):
@@ -54,5 +55,6 @@ def test_floats(mode, antialias, source, conforms_within):
         return functional.resize(picture.float().contiguous(), size, MODES[mode], antialias=antialias) / 255
 
     flags = ["--filter", f"torch-float-{mode}", *["--antialias"] * antialias]
-    compared = pairs([*flags, "--mean", "0", "--std", "1"], source, resize)
+    # With antialiasing, PyTorch repeats the first row all the way down a result that is one pixel wide.
+    compared = pairs([*flags, "--mean", "0", "--std", "1"], source, resize, least_width=1 + antialias)
     conforms_within(f"{' '.join(flags[1:])}, {source.__name__}", named("torchvision"), compared, 1e-5)

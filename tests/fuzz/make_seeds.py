@@ -23,6 +23,14 @@ np.savez("npz/stored.npz", a=array.astype("u1"), b=np.float32(1))
 np.savez_compressed("npz/packed.npz", a=np.asfortranarray(array), b=array > 5)
 save_file({"a": array.astype("f4"), "b": array[0, 0]}, "safetensors/two.safetensors", {"format": "pt"})
 
+keys = {"size": 96, "crop_size": 64, "patch_size": 8, "merge_size": 2, "size_divisor": 16, "max_patches": 5}
+keys |= {"crop_pct": 0.9, "rescale_factor": 0.004, "image_mean": [0.4, 0.5, 0.6], "resample": 3}
+for recipe in json.loads(tool.run("presets", "--json").stdout):
+    for more in [{}, keys, keys | {"do_pad": True, "crop_to_patches": True}] if recipe["kind"] == "class" else []:
+        config = {"image_processor_type": recipe["name"], **more}
+        Path(f"model/{recipe['name']}{len(more)}.json").write_text(json.dumps(config))
+Path("model/timm.json").write_text('{"input_size": [3, 24, 32], "crop_mode": "border", "crop_pct": 0.9, "mean": [0.5]}')
+
 picture = Image.open(tool.SAMPLES / "pictures/street.jpg").resize((35, 18))
 exif = Image.Exif()
 exif[0x112] = 6

@@ -14,6 +14,10 @@
 #include "lib/inspect/readers/stored_array.hpp"
 #include "lib/sinks/known_records.hpp"
 #include "lib/sinks/stored_settings.hpp"
+#include "lib/recipes/image/image_table.hpp"
+#include "lib/recipes/image/tensor_plan.hpp"
+#include "lib/recipes/model/hugging_face.hpp"
+#include "lib/recipes/model/timm.hpp"
 #include "lib/text/json_document.hpp"
 
 namespace tensorprep::test {
@@ -139,6 +143,20 @@ void manifest(const Bytes& file) {
   parse_json_document(without_shard(sharded_run(ledger.header())));
 }
 
+/// A model's config, through to the plan of a few pictures.
+void model(const Bytes& file) {
+  const ModelFiles files{.config = parse_json_document(file.text())};
+  require(files.config.is_object(), "it is not a JSON object");
+  Warnings warnings;
+  for (const Backend backend : {Backend::torchvision, Backend::pillow}) {
+    ImageTable table(Framing::normalize);
+    apply_settings(table.groups, files.config.contains("input_size") ? settings_of_timm(files.config) : settings_of_processor(files, backend, warnings));
+    table.settle();
+    for (const Size size : {Size{640, 480}, Size{3, 500}, Size{1, 1}})
+      plan_tensor(table.settings, plan_rows(table.settings, size, PixelFormat::rgb, {}), 0);
+  }
+}
+
 }  // namespace
 
 const Names<Parser>& parsers() {
@@ -147,7 +165,8 @@ const Names<Parser>& parsers() {
                                  {"gif", image<FileKind::gif>},
                                  {"jpeg", jpeg},
                                  {"manifest", manifest},
-                                 {"npy", npy},
+                                 {"model", model},
+{"npy", npy},
                                  {"npz", npz},
                                  {"pcd", pcd},
                                  {"png", image<FileKind::png>},

@@ -33,11 +33,23 @@ check() {
 
 check_images() {
   local preset filter
-  for preset in ultralytics ultralytics-val yolox mmdet detr affine; do check letterbox "$@" -o out/ --keep-extension --preset $preset; done
-  for preset in imagenet torchvision timm clip dinov2 vit rf-detr mmdeploy; do check normalize "$@" -o out/ --keep-extension --preset $preset; done
-  for filter in cv-area cv-nearest pil-bicubic; do check letterbox "$@" -o out.npz --size 416 --filter $filter --dtype f16 --layout nhwc; done
+  for preset in ultralytics ultralytics-val yolox mmdet detr affine ultralytics-predict ultralytics-rect-val sam torchvision-detection; do check letterbox "$@" -o out/ --keep-extension --preset $preset; done
+  for preset in imagenet torchvision timm clip dinov2 vit rf-detr mmdeploy openai-clip meta-dinov2 torchvision-v2 ultralytics-classify \
+    rt-detr rf-detr-predict sam2 qwen2-vl siglip2-naflex internvl paddleocr-det keras; do
+    check normalize "$@" -o out/ --keep-extension --preset $preset
+  done
+  for filter in cv-area cv-nearest cv-cubic pil-bicubic pil-lanczos pil-nearest torch-bicubic torch-nearest torch-float-bicubic; do check letterbox "$@" -o out.npz --size 416 --filter $filter --dtype f16 --layout nhwc; done
   check letterbox "$@" -o out.safetensors --preset detr --short-side 200 --dtype bf16
   check normalize "$@" -o out.bin --size 300x200 --channels gray --dtype u8
+}
+
+# Every class of Hugging Face's processors, with its defaults.
+check_models() {
+  local class
+  for class in $("$program" presets | grep -oE '^  \w+ImageProcessor'); do
+    echo "{\"image_processor_type\": \"$class\"}" >"$work/$class.json"
+    check normalize "$@" -o out/ --model "$work/$class.json"
+  done
 }
 
 check_clouds() {
@@ -60,6 +72,7 @@ check letterbox "$sample/pictures/street.jpg" out.bin
 check normalize "$sample/pictures/street.jpg" out.bin
 check voxelize "$sample/scan.pcd"
 check masks "$sample/annotations.json" masks/
+((${TENSORPREP_FEWER_CASES:-1} > 1)) || check_models "$sample/pictures"
 if [[ -z $data ]]; then
   check_images "$sample/pictures"
   check_clouds "$sample/scan.pcd"

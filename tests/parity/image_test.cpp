@@ -1,5 +1,6 @@
 #include <deque>
 
+#include "lib/recipes/image/filters.hpp"
 #include "lib/recipes/image/planner.hpp"
 #include "lib/recipes/image/presets.hpp"
 #include "tests/support/backend.hpp"
@@ -79,10 +80,10 @@ class Images : public BackendTest {
 };
 
 TEST_P(Images, EveryFilterEqualsThePlainLoopInMixedBatches) {
-  for (int seed = 0; seed < case_count(600) && !HasFailure(); ++seed) {
+  for (int seed = 0; seed < case_count(980) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
-    const ImageSettings settings = random_settings(random, static_cast<Filter>(seed % 6));
+    const ImageSettings settings = random_settings(random, all_filters()[seed % all_filters().size()].filter);
     std::deque<Frame> frames;
     for (int count = random.between(1, 4); count > 0; --count)
       frames.emplace_back(random, random_size(random), random_format(random));
@@ -91,11 +92,13 @@ TEST_P(Images, EveryFilterEqualsThePlainLoopInMixedBatches) {
 }
 
 TEST_P(Images, WholeRatiosEqualThePlainLoop) {
-  for (int seed = 0; seed < case_count(120) && !HasFailure(); ++seed) {
+  for (int seed = 0; seed < case_count(280) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
     ImageSettings settings = random_values(random);
-    settings.filter = static_cast<Filter>(seed % 5);
+    const FilterTraits& filter = all_filters()[seed % all_filters().size()];
+    if (!filter.gives_levels() && settings.dtype == DType::u8) continue;
+    settings.filter = filter.filter;
     const Size canvas = settings.size.emplace(Size{random.between(1, 50), random.between(1, 20)});
     std::deque<Frame> frames;
     for (const Size ratio :
@@ -119,6 +122,22 @@ TEST_P(Images, FloatPixelsWithInfinitiesAndNansEqualThePlainLoop) {
     std::deque<Frame> frames;
     frames.emplace_back(random, random_size(random),
                         settings.channels == Channels::gray ? PixelFormat::gray_f32 : colour);
+    expect_plain_result(random, frames, settings);
+  }
+}
+
+TEST_P(Images, ResizedFloatPixelsEqualThePlainLoop) {
+  for (int seed = 0; seed < case_count(80) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const ImageSettings settings = random_settings(random, random.pick({Filter::torch_float_bilinear, Filter::torch_float_bicubic}));
+    const PixelFormat colour = random.pick({PixelFormat::rgb_f32, PixelFormat::bgr_f32, PixelFormat::gray_f32});
+    std::deque<Frame> frames;
+    Frame& frame = frames.emplace_back(random, random_size(random), settings.channels == Channels::gray ? PixelFormat::gray_f32 : colour);
+    for (std::size_t at = 0; at < frame.buffer.size(); at += sizeof(float)) {
+      const auto value = static_cast<float>(random.real(-300, 300));
+      std::memcpy(&frame.buffer[at], &value, sizeof value);
+    }
     expect_plain_result(random, frames, settings);
   }
 }

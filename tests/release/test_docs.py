@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from release import model_table
 from support import tool
 
 PAGES = [tool.ROOT / "README.md", *sorted(tool.ROOT.glob("docs/*.md"))]
@@ -46,6 +47,10 @@ def test_examples_run(page):
         environment = {**os.environ, "PATH": path}
         done = subprocess.run([*RUNNERS[language], ".block"], env=environment, capture_output=True, text=True)
         assert done.returncode == 0, text + done.stdout + done.stderr
+
+
+def test_the_table_of_models_is_the_programs():
+    assert (tool.ROOT / "docs/model-table.md").read_text() == model_table.page()
 
 
 def help_text():

@@ -15,12 +15,17 @@ FILTERS = [
     ("cv", cv2.INTER_NEAREST),
     ("pil", Image.BILINEAR),
     ("pil", Image.BICUBIC),
+    ("pil", Image.LANCZOS),
+    ("pil", Image.NEAREST),
+    ("cv", cv2.INTER_CUBIC),
 ]
 ROUNDINGS = [round, int, math.ceil, lambda side: int(side + 0.5)]
 
 
 def resized(pixels, size, choice):
     library, method = choice
+    if choice == ("cv", cv2.INTER_CUBIC):
+        return references.opencv_cubic(pixels, size)
     if library == "cv":
         return cv2.resize(pixels, size, interpolation=method)
     return np.array(Image.fromarray(pixels).resize(size, method))

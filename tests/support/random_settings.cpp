@@ -1,5 +1,7 @@
 #include "tests/support/random_settings.hpp"
 
+#include "lib/recipes/image/filters.hpp"
+
 namespace tensorprep::test {
 
 ImageSettings random_values(Random& random) {
@@ -25,7 +27,8 @@ ImageSettings random_values(Random& random) {
 ImageSettings random_settings(Random& random, Filter filter) {
   ImageSettings settings = random_values(random);
   settings.filter = filter;
-  if (filter == Filter::affine && settings.dtype == DType::u8) settings.dtype = DType::f32;
+  if (!traits_of(filter).gives_levels() && settings.dtype == DType::u8) settings.dtype = DType::f32;
+  settings.antialias = random.one_in(2);
   const int multiple = random.pick({1, 4});
   const Size canvas{multiple * random.between(1, 100 / multiple), random.between(1, 70)};
   settings.resize_rounding = random.pick({Rounding::even, Rounding::half_up, Rounding::down, Rounding::up});
@@ -42,7 +45,7 @@ ImageSettings random_settings(Random& random, Filter filter) {
     settings.crop = canvas;
     settings.short_side = random.one_in(3) ? 0 : random.between(1, 80);
     settings.max_side = settings.short_side == 0 ? 0 : 300;
-    settings.crop_rounding = random.pick({Rounding::even, Rounding::down});
+    settings.crop_rounding = random.pick({Rounding::even, Rounding::down, Rounding::toward_zero});
   }
   return settings;
 }

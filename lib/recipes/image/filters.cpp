@@ -52,7 +52,7 @@ constexpr auto kFilters = std::to_array<FilterTraits>({
      .name = "pil-lanczos",
      .resizer = always<Method::convolve, pillow_lanczos_table>,
      .follows_pillow = true},
-    {.filter = Filter::cv_cubic, .name = "cv-cubic", .resizer = always<Method::cubic, opencv_cubic_table>},
+    {.filter = Filter::cv_cubic, .name = "cv-cubic", .resizer = always<Method::cubic, opencv_cubic_table>, .depends_on_channel_order = true},
     {.filter = Filter::pil_nearest,
      .name = "pil-nearest",
      .resizer = always<Method::linear, pillow_nearest_table>},

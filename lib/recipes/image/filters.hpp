@@ -31,6 +31,9 @@ struct FilterTraits {
   /// It resizes one axis after the other, in the order that the chosen version of Pillow would.
   bool follows_pillow = false;
 
+  /// Its result depends on the order in which the loader holds the channels.
+  bool depends_on_channel_order = false;
+
   /// If not 0, at most 2 to this power of pixels may be averaged into one. Past that, the reference's own sum
   /// overflows.
   int max_averaged_log2 = 0;

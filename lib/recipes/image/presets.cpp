@@ -131,14 +131,6 @@ void loaded_by_opencv(ImageSettings& settings) {
   settings.apply_exif = true;
 }
 
-/// transformers' torchvision backend scales the constants, and not the pixels.
-ImageSettings with_scaled_constants(ImageSettings settings) {
-  settings.divisor = 1;
-  for (float& mean : settings.mean) mean *= 255;
-  for (float& deviation : settings.std) deviation *= 255;
-  return settings;
-}
-
 Names<Preset> normalize_presets() {
   const ImageSettings torchvision = centre_crop(256, Filter::pil_bilinear, Rounding::even);
   const ImageSettings timm = centre_crop(256, Filter::pil_bicubic, Rounding::even);
@@ -216,6 +208,13 @@ ImageSettings image_preset(std::string_view name) {
     }
   }
   return blamed_as<SettingError>([&] { return value_named(all_image_presets(), name); });
+}
+
+ImageSettings with_scaled_constants(ImageSettings settings) {
+  settings.divisor = 1;
+  for (float& mean : settings.mean) mean *= 255;
+  for (float& deviation : settings.std) deviation *= 255;
+  return settings;
 }
 
 void crop_share_of_short_side(ImageSettings& settings, Size crop, double share) {

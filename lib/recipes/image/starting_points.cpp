@@ -1,5 +1,6 @@
 // The settings that replace all others at once: presets, and the files of models.
 
+#include "lib/recipes/catalogue.hpp"
 #include "lib/recipes/image/image_table.hpp"
 #include "lib/recipes/image/presets.hpp"
 #include "lib/recipes/model/hugging_face.hpp"
@@ -9,8 +10,6 @@ namespace tensorprep {
 namespace {
 
 const Names<Framing> kFramings{{"letterbox", Framing::letterbox}, {"normalize", Framing::normalize}};
-
-Framing other_than(Framing framing) { return framing == Framing::letterbox ? Framing::normalize : Framing::letterbox; }
 
 /// Release 1.0 named every tensor `images`, always made floats, and wrote `pixel_mask` only for a stack.
 void name_arrays_as_in_1_0(SettingTexts& texts) {
@@ -60,10 +59,7 @@ void ImageTable::start_from(const ImageSettings& image, const SettingTexts& more
 }
 
 void ImageTable::start_from_preset(std::string_view name) {
-  const Framing other = other_than(command_);
-  require(std::ranges::count(presets_of(other), name, &Named<Preset>::name) == 0,
-          "{0} is a preset of {1}: use tensorprep {1}", name, name_of(kFramings, other));
-  const Preset& preset = value_named(presets_of(command_), name);
+  const Preset& preset = preset_named(presets_of(command_), name);
   start_from(preset.settings, preset.more);
   settings.arrays_are_bgr = name == "mmdeploy";
   model_.reset();

@@ -1,5 +1,6 @@
 #include "lib/recipes/mask/mask_table.hpp"
 
+#include "lib/recipes/catalogue.hpp"
 #include "lib/recipes/image/filters.hpp"
 #include "lib/recipes/image/geometry_table.hpp"
 #include "lib/recipes/image/presets.hpp"
@@ -59,7 +60,7 @@ std::vector<Setting> MaskTable::letterbox_settings() {
     has_canvas_ = true;
   };
   const auto set_preset = [this](std::string_view text) {
-    geometry_ = value_named(image_presets(Framing::letterbox), text);
+    geometry_ = preset_named(image_presets(Framing::letterbox), text);
     has_canvas_ = true;
   };
   std::vector<Setting> rows = resizing_settings(geometry_);

@@ -72,7 +72,7 @@ Names<ProcessorClass> classifiers() {
         {kBicubic, kShort224, R"("do_center_crop": true, "crop_size": 256, "do_flip_channel_order": true)"},
         {switch_off("do_normalize"), ignore("do_flip_channels"), all(resize_and_crop()), when("do_flip_channel_order", {blue_first})}}},
       {"Perceiver", {"Centre crop, then a stretch", "perceiver", {kBicubic, kImagenet, kSquare224, R"("do_center_crop": true, "crop_size": 256)"},
-        {when("do_center_crop", {needs("do_resize"), fixed_size, set("views", "perceiver:width={crop_size.width},height={crop_size.height}")}),
+        {when("do_center_crop", {needs("do_resize"), perceiver_crop}),
          resized({usual_size}), values}}},
       {"PoolFormer", {"Short side, centre crop", "poolformer", {kBicubic, kImagenet, kShort224, kCrop224, R"("crop_pct": 0.9)"},
         {resized({poolformer_size}), crop, values, when("do_pad", {pad})}}},
@@ -147,7 +147,7 @@ Names<ProcessorClass> dense_predictors() {
 Names<ProcessorClass> document_readers() {
   return {
       {"Donut", {"Short side, shrunk to fit, centred", "donut-swin", {kBilinear, kHalves, kPadded, R"("size": {"height": 2560, "width": 1920}, "do_thumbnail": true)"},
-        {needs("do_resize"), needs("do_thumbnail"), needs("do_pad"), filter, donut_size, set("views", "donut"), values}}},
+        {needs("do_resize"), needs("do_thumbnail"), needs("do_pad"), by_backend({}, {only("resample", "[1, 2, 3]")}), filter, donut_size, set("views", "donut"), values}}},
       {"PPChart2Table", {"Stretch", "pp_chart2table", {kBicubic, kClip, R"("size": [1024, 1024])"}, base_steps()}},
       {"PPOCRV5ServerDet", {"A limit on one side, in multiples, BGR", "pp_ocrv5_server_det pp_ocrv5_mobile_det pp_ocrv6_medium_det pp_ocrv6_small_det",
         {kBilinear, kPaddle, R"("limit_side_len": 960, "limit_type": "max", "max_side_limit": 4000)"},
@@ -160,7 +160,8 @@ Names<ProcessorClass> document_readers() {
 Names<ProcessorClass> patch_makers() {
   const Step qwen_size = resized({set("size-rule", "qwen2-vl:multiple={patch_size*merge_size},min={size.shortest_edge},max={size.longest_edge}")});
   const Step glm_size = resized({set("size-rule", "glm4v:multiple={patch_size*merge_size},min={size.shortest_edge},max={size.longest_edge},frames={temporal_patch_size}")});
-  const Step grid = arrays("image_grid_thw=grid-thw");
+  // The Pillow backend makes floats of the patches even where it converts nothing.
+  const Step grid = all({by_backend({}, {set("dtype", "f32")}), arrays("image_grid_thw=grid-thw")});
   const Step merged_rows = all({values, set("patches", "rows:size={patch_size},merge={merge_size},frames={temporal_patch_size}"), grid});
   const std::string_view description = "Patches, within limits on the pixels";
   const ProcessorClass like_qwen{description, "", {kBicubic, kClip, kQwenSize, kVideoPatches}, {qwen_pixel_limits, qwen_size, merged_rows}};
@@ -200,7 +201,7 @@ Names<ProcessorClass> patch_makers() {
 
 /// Vision-language models that take a picture as several rows.
 Names<ProcessorClass> tile_makers() {
-  const auto tiled = [](const Step& views) { return when("crop_to_patches", {filter, fixed_size, views}, {resized({usual_size})}); };
+  const auto tiled = [](const Step& views) { return when("crop_to_patches", {ignore("do_resize"), filter, fixed_size, views}, {resized({usual_size})}); };
   const Step tile_count = arrays("num_patches=row-count");
   const std::string_view tile_limits = R"("min_patches": 1, "max_patches": 12)";
   const Step any_resolution = all({needs("do_resize"), all(resize_and_crop()), llava_canvases, set("views", "llava-next"), set("nest"), ignore("do_pad"),
@@ -214,7 +215,7 @@ Names<ProcessorClass> tile_makers() {
       {"Cohere2Vision", {"Tiles and a thumbnail", "cohere2_vision", {kBicubic, kClip, tile_limits, R"("size": [512, 512], "crop_to_patches": true)"},
         {tiled(set("views", "cohere2:max={max_patches}")), values, tile_count}, torchvision}},
       {"Gemma3", {"Stretch, with crops of a long picture", "gemma3 shieldgemma2 t5gemma2 t5gemma2_encoder", {kBilinear, kHalves, kSquare224},
-        {when("do_pan_and_scan", {filter, usual_size, set("views", "pan-and-scan:min-side={pan_and_scan_min_crop_size},max={pan_and_scan_max_num_crops},"
+        {when("do_pan_and_scan", {ignore("do_resize"), filter, usual_size, set("views", "pan-and-scan:min-side={pan_and_scan_min_crop_size},max={pan_and_scan_max_num_crops},"
                                                                    "min-ratio={pan_and_scan_min_ratio_to_activate}")}, {resized({usual_size})}),
          values, arrays("num_crops=crop-count")}}},
       {"GotOcr2", {"Stretch, or InternVL's tiles and a thumbnail", "got_ocr2 aya_vision internvl qianfan_ocr", {kBicubic, kClip, kSquare384, tile_limits},
@@ -256,7 +257,7 @@ Names<ProcessorClass> whole_picture_takers() {
       {"Pixtral", {"Long side with a cap, in multiples, padded", "pixtral lighton_ocr mistral3", {kBicubic, kClip, R"("size": {"longest_edge": 1024}, "patch_size": 16)"},
         {resized({pixtral_size}), values, switch_off("pad_size"), pad, arrays("image_sizes=resized-size")}}},
       {"VideoLlava", {"Short side, centre crop", "video_llava", {kBicubic, kClip, kShort224, kCrop224},
-        {all(resize_and_crop()), set("tensor-name", "pixel_values_images")}, pillow}},
+        {uncapped_size, all(resize_and_crop()), set("tensor-name", "pixel_values_images")}, pillow}},
       {"Vilt", {"Short side with a cap, in multiples, padded, with a mask", "vilt",
         {kBicubic, kHalves, kShortSide, kPadded, R"("size": {"shortest_edge": 384}, "size_divisor": 32)"}, {vilt_size, values, vilt_padding}}}};
 }

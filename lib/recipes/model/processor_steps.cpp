@@ -178,7 +178,7 @@ void pad(Translation& translation) {
   // Pictures that all have one size need no padding.
   const auto uniform = settings.find(settings.contains("crop") || settings.contains("size-rule") ? "crop" : "size");
   if (uniform != settings.end() && (canvas.empty() || canvas == uniform->second)) return;
-  require(!settings.contains("crop"), "pad_size cannot be reproduced after a crop");
+  require(!settings.contains("crop"), "pad_size cannot be reproduced after do_center_crop");
   settings.insert({{"framing", "letterbox"}, {"align", "top-left"}, {"pad-after-normalize", "true"}});
   settings.insert(canvas.empty() ? std::pair<std::string, std::string>("pad-to-largest", "true")
                                  : std::pair<std::string, std::string>("pad-to", canvas));
@@ -196,6 +196,17 @@ void pad_with_mean(Translation& translation) {
 void clip_square_size(Translation& translation) {
   // transformers takes the side from the class's default here, and not from the file.
   if (translation.is_on("use_square_size")) translation.config["size"] = {224, 224};
+}
+
+void uncapped_size(Translation& translation) {
+  if (translation.size_has("size", {"shortest_edge", "longest_edge"})) translation.config["size"].erase("longest_edge");
+}
+
+void perceiver_crop(Translation& translation) {
+  const Size size = translation.size("size");
+  const Size crop = translation.size("crop_size");
+  require(size.width <= crop.width && size.height <= crop.height, "a crop_size below the size cannot be reproduced");
+  translation.settings["views"] = fmt::format("perceiver:width={},height={}", crop.width, crop.height);
 }
 
 void detr_size(Translation& translation) {

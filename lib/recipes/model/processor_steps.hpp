@@ -47,6 +47,8 @@ void pad(Translation& translation);
 void pad_with_mean(Translation& translation);
 
 void clip_square_size(Translation& translation);
+void uncapped_size(Translation& translation);
+void perceiver_crop(Translation& translation);
 void detr_size(Translation& translation);
 void maskformer_limits(Translation& translation);
 void maskformer_size(Translation& translation);

@@ -1,5 +1,6 @@
 #include "lib/recipes/voxel/voxel_table.hpp"
 
+#include "lib/recipes/catalogue.hpp"
 #include <utility>
 #include "lib/recipes/voxel/planner.hpp"
 
@@ -21,7 +22,7 @@ std::vector<Setting> VoxelTable::grid_settings() {
   const Setting preset{"preset",
                        "NAME",
                        "The grid, caps and fields; the first is the default: " + list_names(voxel_presets()),
-                       [this](std::string_view text) { start_from(value_named(voxel_presets(), text)); },
+                       [this](std::string_view text) { start_from(preset_named(voxel_presets(), text)); },
                        nullptr,
                        0,
                        true,
