@@ -71,9 +71,10 @@ void apply_all(const Command& command, const SettingTexts& given, const CLI::App
 
 Commands all_commands() {
   Commands commands;
-  for (const auto make : {make_letterbox_command, make_normalize_command, make_voxelize_command,
-                          make_masks_command, make_merge_command, make_inspect_command, make_preview_command,
-                          make_compare_command, make_digest_command, make_match_command, make_presets_command}) {
+  for (const auto make :
+       {make_letterbox_command, make_normalize_command, make_voxelize_command, make_masks_command,
+        make_merge_command, make_inspect_command, make_preview_command, make_compare_command,
+        make_digest_command, make_match_command, make_presets_command}) {
     commands.push_back(make());
   }
   return commands;

@@ -63,11 +63,12 @@ MatchProgress progress_printer() {
 std::string likely_cause(const Match& match, const Example& example, std::size_t index) {
   const Difference& difference = match.differences[index];
   if (match.is_within_float_tolerance())
-    return "PyTorch's resize of floats, whose last bits depend on its threads; all values are within 1e-5 of the range";
+    return "PyTorch's resize of floats, whose last bits depend on its threads; all values are within 1e-5 of "
+           "the range";
   const Element coarser = coarser_of(match.tensors[index].info.element, example.target.info.element);
   if (const std::optional<Cause> cause = rounding_cause(difference, coarser)) return cause->text;
   const Placement place = match.settings.place(example.source.picture(match.settings.image).size);
-  const bool is_widespread = difference.count > example.target.info.count() / 1000;
+  const bool is_widespread = difference.count > example.target.info.count() / 100;
   if (!match.constants_fit || place.resized == place.source || !is_widespread) return "";
   return "the resize: the geometry and the constants fit, but the filter is none that tensorprep has";
 }
@@ -80,14 +81,18 @@ int report(const Match& match, std::span<const Example> examples, std::span<cons
     const Difference& difference = match.differences[index];
     values += target.info.count();
     if (difference.count == 0 && tensor.data.text() == target.data.text()) continue;
-    const std::string opening = examples.size() == 1 ? "no exact match" : "no exact match for " + operands[2 * index + 1];
+    const std::string opening =
+        examples.size() == 1 ? "no exact match" : "no exact match for " + operands[2 * index + 1];
     if (difference.count == 0) {
-      print_message(fmt::format("{}: the values are equal, but not their bits, which are {}", opening, info_of(target.info.element).name));
+      print_message(fmt::format("{}: the values are equal, but not their bits, which are {}", opening,
+                                info_of(target.info.element).name));
       return kInputFailed;
     }
     const ResultArray want{{{"", target.info.element, tensor.info.shape}}};
-    print_message(fmt::format("{}: under the nearest settings, {} of {} values differ; by most, {:.4g}, at {}", opening,
-                              difference.count, target.info.count(), difference.largest, place_text(difference.worst, tensor.info.element, want)));
+    print_message(
+        fmt::format("{}: under the nearest settings, {} of {} values differ; by most, {:.4g}, at {}", opening,
+                    difference.count, target.info.count(), difference.largest,
+                    place_text(difference.worst, tensor.info.element, want)));
     if (match.unexplained > kUnrelated) {
       print_message("the tensor does not look like this image, or like its centre");
     } else if (const std::string cause = likely_cause(match, examples[index], index); !cause.empty()) {
@@ -105,13 +110,15 @@ class MatchCommand : public Command {
     name = "match";
     description = "Find the settings that turn an image into a tensor";
     usages = {"IMAGE TENSOR [IMAGE TENSOR]... [FLAGS]"};
-    examples = {"in.jpg theirs.npy", "wide.jpg wide.npy tall.jpg tall.npy", "in.jpg input.bin --dtype f16 --shape 1x3x384x640"};
+    examples = {"in.jpg theirs.npy", "wide.jpg wide.npy tall.jpg tall.npy",
+                "in.jpg input.bin --dtype f16 --shape 1x3x384x640"};
     groups = {{"Which tensor", {index_flag(index_, "Of a batch, from 0 (default 0)"), array_flag(array_)}},
               raw_flags(raw_)};
   }
 
   int run(const std::vector<std::string>& operands) override {
-    require<SettingError>(!operands.empty() && operands.size() % 2 == 0, "match takes an IMAGE and a TENSOR, or several such pairs");
+    require<SettingError>(!operands.empty() && operands.size() % 2 == 0,
+                          "match takes an IMAGE and a TENSOR, or several such pairs");
     std::vector<Example> pairs;
     std::vector<std::string> images;
     for (std::size_t at = 0; at < operands.size(); at += 2) {
@@ -121,7 +128,8 @@ class MatchCommand : public Command {
     }
     const Match match = find_match(pairs, progress_printer());
     require(match.unexplained <= kUnrelated || !bare_tensor_,
-            "{}: no exact match: its values do not look like this image in any usual shape; give its `shape`", bare_tensor_.value_or(""));
+            "{}: no exact match: its values do not look like this image in any usual shape; give its `shape`",
+            bare_tensor_.value_or(""));
     print_output(command_line(images, match.settings.image.framing, fewest_settings(match, pairs)) + '\n');
     flush_output();
     return report(match, pairs, operands);
@@ -133,6 +141,9 @@ class MatchCommand : public Command {
     ResultReader reader(raw_, array_);
     ResultArray array = main_array(reader.open_loosely(tensor), array_);
     ResultReader({raw_.element.value_or(Element::f32)}).give_type(array, nullptr);
+    require(array.setting("patches").empty() &&
+                (array.info.name != "pixel_values" || array.info.shape.size() != 2),
+            "{}: patches are not searched; give the model to --model, and compare the result", array.label());
     if (array.info.shape.size() == 1) bare_tensor_ = tensor;
     const std::vector<ImageAxes> layouts = layouts_of(array);
     require<SettingError>(index_.value_or(0) < layouts[0].images,

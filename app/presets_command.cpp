@@ -8,8 +8,12 @@ namespace {
 
 Json json_of(const KnownRecipe& recipe) {
   JsonObject members;
-  members.add("name", recipe.name).add("kind", recipe.is_class ? "class" : "preset").add("command", recipe.command);
-  members.add("description", recipe.description).add("reference", recipe.reference).add("exact", recipe.is_exact);
+  members.add("name", recipe.name)
+      .add("kind", recipe.is_class ? "class" : "preset")
+      .add("command", recipe.command);
+  members.add("description", recipe.description)
+      .add("reference", recipe.reference)
+      .add("exact", recipe.is_exact);
   if (recipe.is_class) members.add("model_types", recipe.model_types);
   return members.json();
 }
@@ -18,8 +22,9 @@ void print_table(std::string_view title, std::span<const KnownRecipe> recipes, b
   print_output(fmt::format("{}\n", title));
   for (const KnownRecipe& recipe : recipes) {
     if (recipe.is_class != classes) continue;
-    print_output(fmt::format("  {:<{}} {:<10} {}. {} {}.\n", recipe.name, classes ? 34 : 22, recipe.command, recipe.description,
-                             recipe.is_exact ? "Equals" : "Within 1e-5 of", recipe.reference));
+    print_output(fmt::format("  {:<{}} {:<10} {}. {} {}.\n", recipe.name, classes ? 34 : 22, recipe.command,
+                             recipe.description, recipe.is_exact ? "Equals" : "Within 1e-5 of",
+                             recipe.reference));
   }
 }
 

@@ -39,8 +39,8 @@ class PreviewCommand : public Command {
     Undoing& said = settings_.undoing;
     Names<Preset> presets = presets_of(Framing::letterbox);
     std::ranges::copy(presets_of(Framing::normalize), std::back_inserter(presets));
-    std::vector<Setting> flags{named_setting("preset", "Its recipe", presets,
-                                             [&said](const Preset& preset) { said.preset = preset.settings; })};
+    std::vector<Setting> flags{named_setting(
+        "preset", "Its recipe", presets, [&said](const Preset& preset) { said.preset = preset.settings; })};
     for (const char* setting : kUndoneSettings) {
       Setting& flag = flags.emplace_back(*find_setting(table_.groups, setting));
       flag.set = [&said, setting, check = flag.set](std::string_view text) {

@@ -142,12 +142,15 @@ add_library(tensorprep_engine STATIC
   recipes/mask/polygon_extent.cpp
   recipes/mask/scene_painter.cpp
   recipes/mask/target_recipes.cpp
+  recipes/model/class_steps.cpp
   recipes/model/hugging_face.cpp
   recipes/model/model_files.cpp
   recipes/model/processor_classes.cpp
   recipes/model/processor_steps.cpp
   recipes/model/timm.cpp
   recipes/model/translation.cpp
+  recipes/model/vision_classes.cpp
+  recipes/model/vision_language_classes.cpp
   recipes/rule_call.cpp
   recipes/setting.cpp
   recipes/setting_kinds.cpp

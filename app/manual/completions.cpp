@@ -9,8 +9,8 @@ template <class Visit>
 void for_each_flag(const Command& command, const Visit& visit) {
   for (const SettingGroup& group : command.groups) {
     for (const Setting& flag : group.settings) {
- if (!flag.is_hidden) visit(flag);
-}
+      if (!flag.is_hidden) visit(flag);
+    }
   }
 }
 

@@ -30,7 +30,7 @@ std::string man_page(const Commands& commands) {
     for (const SettingGroup& group : command->groups) {
       page += fmt::format(".SS \"{}\"\n", roff(group.title));
       for (const Setting& flag : group.settings) {
- if (flag.is_hidden) continue;
+        if (flag.is_hidden) continue;
         const std::string letter = flag.letter == 0 ? "" : fmt::format("-{}, ", flag.letter);
         page +=
             fmt::format(".TP\n\\fB{}\\fR \\fI{}\\fR\n{}\n", roff(fmt::format("{}--{}", letter, flag.name)),

@@ -90,7 +90,8 @@ class RealConversion {
   /// Highway's own conversion truncates on targets without an instruction for it.
   static HWY_INLINE Ints to_f16(Ints bits) {
     const Ints magnitude = magnitude_of(bits);
-    const Ints normal = hn::Min(shift_to_nearest_even<13>(hn::Sub(magnitude, ints(0x38000000))), ints(0x7c00));
+    const Ints normal =
+        hn::Min(shift_to_nearest_even<13>(hn::Sub(magnitude, ints(0x38000000))), ints(0x7c00));
     // The last bit of 0.5 is worth as much as that of a subnormal f16, so adding it rounds to one.
     const Floats rounded = hn::Add(hn::BitCast(kFloats, magnitude), hn::Set(kFloats, 0.5F));
     const Ints subnormal = hn::Sub(hn::BitCast(kInts, rounded), ints(0x3f000000));

@@ -132,7 +132,8 @@ class PatchStore {
       Element* const right = pairs_ || pixel + 1 >= pixels_ ? nullptr : row + index_.column(x_ + pixel + 1);
 #pragma unroll
       for (int channel = 0; channel < 3; ++channel) {
-        if (channel < channels_) store_pair({values[channel][pixel], values[channel][pixel + 1]}, channel, left, right);
+        if (channel < channels_)
+          store_pair({values[channel][pixel], values[channel][pixel + 1]}, channel, left, right);
       }
     }
   }

@@ -1,6 +1,7 @@
 #pragma once
 
-// The CPU back end makes whole rows. For a tensor of patches, each row is then dealt out while it is in cache.
+// The CPU back end makes whole rows. For a tensor of patches, each row is then dealt out while it is in
+// cache.
 
 #include <algorithm>
 #include <vector>

@@ -146,8 +146,8 @@ inline ImageTask make_task(const ImageWork& work) {
   const std::size_t skipped = source.offset(plan.source_left, plan.source_top);
   source.data += skipped;
   source.bytes -= skipped;
-  return {source,      plan.horizontal.view(), plan.vertical.view(), work.out, plan.method,
-          plan.canvas, plan.picture,           plan.luma_weights, plan.integer_from};
+  return {source,      plan.horizontal.view(), plan.vertical.view(), work.out,         plan.method,
+          plan.canvas, plan.picture,           plan.luma_weights,    plan.integer_from};
 }
 
 }  // namespace tensorprep

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "kernels/image/resize_horizontal.cuh"
 #include "kernels/image/render.hpp"
 #include "kernels/image/render_groups.cuh"
+#include "kernels/image/resize_horizontal.cuh"
 #include "kernels/image/small_window_samplers.cuh"
 #include "kernels/runtime/cuda_check.hpp"
 
@@ -56,7 +56,8 @@ class Batch {
     std::stable_sort(tasks_.begin(), tasks_.end(),
                      [](const ImageTask& a, const ImageTask& b) { return a.method < b.method; });
     const auto rounds = [](const HorizontalTask& task) { return task.image.method == Method::convolve; };
-    convolutions_ = std::stable_partition(horizontal_.begin(), horizontal_.end(), rounds) - horizontal_.begin();
+    convolutions_ =
+        std::stable_partition(horizontal_.begin(), horizontal_.end(), rounds) - horizontal_.begin();
     device_tasks_ = reinterpret_cast<const ImageTask*>(device_ + append(tasks_.data(), tasks_.size()));
     device_horizontal_ =
         reinterpret_cast<const HorizontalTask*>(device_ + append(horizontal_.data(), horizontal_.size()));
@@ -128,7 +129,8 @@ class Batch {
 
   template <class Sampler, class Element>
   void launch_groups(std::span<const ImageTask> tasks, Stream stream) const {
-    if (has_patches_) return launch_with_store<Sampler, Element, PatchStore<Element, Sampler::kPixels>>(tasks, stream);
+    if (has_patches_)
+      return launch_with_store<Sampler, Element, PatchStore<Element, Sampler::kPixels>>(tasks, stream);
     launch_with_store<Sampler, Element, CanvasStore<Element, Sampler::kPixels>>(tasks, stream);
   }
 
@@ -138,9 +140,11 @@ class Batch {
     if (method == Method::copy) return launch_groups<CopySampler, Element>(tasks, stream);
     if (method == Method::linear) return launch_groups<LinearSampler, Element>(tasks, stream);
     if (method == Method::convolve) return launch_groups<ConvolveVerticalSampler, Element>(tasks, stream);
-    if (method == Method::cubic) return launch_groups<SmallWindowSampler<CubicArithmetic>, Element>(tasks, stream);
+    if (method == Method::cubic)
+      return launch_groups<SmallWindowSampler<CubicArithmetic>, Element>(tasks, stream);
     if constexpr (sizeof(Element) > 1) {
-      if (method == Method::real) return launch_groups<SmallWindowSampler<RealArithmetic>, Element>(tasks, stream);
+      if (method == Method::real)
+        return launch_groups<SmallWindowSampler<RealArithmetic>, Element>(tasks, stream);
       if (method == Method::real_float) return launch_groups<RealVerticalSampler, Element>(tasks, stream);
     }
     const dim3 grid =

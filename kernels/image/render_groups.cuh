@@ -79,7 +79,8 @@ __global__ void __launch_bounds__(kRenderThreads, kResidentBlocks)
           row_inside && static_cast<unsigned>(picture_x + pixel) < static_cast<unsigned>(picture.width);
 #pragma unroll
       for (int channel = 0; channel < 3; ++channel) {
-        values[channel][pixel] = inside ? element_of(group[row][pixel], channel, levels, *encoding) : pad[channel];
+        values[channel][pixel] =
+            inside ? element_of(group[row][pixel], channel, levels, *encoding) : pad[channel];
       }
     }
     store.store_row(values, !at_buffer_edge && y + row < canvas.height);

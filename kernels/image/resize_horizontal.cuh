@@ -60,7 +60,8 @@ struct FloatsBetween {
   __device__ static void store(const ImageTask& task, const float (&sums)[3], unsigned* out) {
     const RealPixel pixel = in_channel_order(task.source, sums);
 #pragma unroll
-    for (int channel = 0; channel < 3; ++channel, out += task.picture.width) *out = bits_of(pixel.channels[channel]);
+    for (int channel = 0; channel < 3; ++channel, out += task.picture.width)
+      *out = bits_of(pixel.channels[channel]);
   }
 
   __device__ static void compute_plainly(const ImageTask& task, int x, int source_y, unsigned* out) {

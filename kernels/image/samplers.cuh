@@ -267,7 +267,8 @@ struct RealVerticalSampler {
       for (int channel = 0; channel < 3; ++channel, plane += task.picture.width) {
 #pragma unroll
         for (int pixel = 0; pixel < kPixels; ++pixel)
-          group[0][pixel].channels[channel] += __ldg(plane + clamp_index(x + pixel, task.picture.width)) * weight;
+          group[0][pixel].channels[channel] +=
+              __ldg(plane + clamp_index(x + pixel, task.picture.width)) * weight;
       }
     }
   }

@@ -47,7 +47,8 @@ struct SmallWindowSampler {
         const int at = clamp_index(x + pixel, task.picture.width);
         Sum weights[kSmallWindow];
 #pragma unroll
-        for (int tap = 0; tap < kSmallWindow; ++tap) weights[tap] = weight_at<Sum>(task.horizontal.weights(tap) + at);
+        for (int tap = 0; tap < kSmallWindow; ++tap)
+          weights[tap] = weight_at<Sum>(task.horizontal.weights(tap) + at);
         const int first = __ldg(task.horizontal.first() + at);
         group[0][pixel] = Arithmetic::mix_rows(task, y, [&](int tap, Sum(&sums)[3]) {
           sum_small_window<decltype(pixel_bytes)::value>(
@@ -78,8 +79,9 @@ struct CubicArithmetic {
 #pragma unroll
       for (int sample = 0; sample < 3; ++sample) mixed[sample] += static_cast<float>(sums[sample]) * weight;
     }
-    return __byte_perm(round_to_level(mixed[0]) | round_to_level(mixed[1]) << 8 | round_to_level(mixed[2]) << 16,
-                       0, channel_selector(task.source));
+    return __byte_perm(
+        round_to_level(mixed[0]) | round_to_level(mixed[1]) << 8 | round_to_level(mixed[2]) << 16, 0,
+        channel_selector(task.source));
   }
 };
 

@@ -44,7 +44,8 @@ void write_picture_row(const ImageTask& task, const Encoding& encoding, Levels l
     if (vector_width == width) continue;
     std::array<Element, kTableColumnMultiple> rest{};
     hn::StoreU(convert(levels(channel, vector_width)), elements, rest.data());
-    for (std::ptrdiff_t x = vector_width; x < width; ++x) out[interleaved ? 3 * x : x] = rest[x - vector_width];
+    for (std::ptrdiff_t x = vector_width; x < width; ++x)
+      out[interleaved ? 3 * x : x] = rest[x - vector_width];
   }
 }
 

@@ -58,7 +58,9 @@ void BatchSink::commit(Outcome& outcome) {
   sample.rows = sample.tensor_rows.front();
 }
 
-bool BatchSink::has_gaps() const { return !rows_.empty() && rows_.front().committed != batch_.tensors.front().shape[0]; }
+bool BatchSink::has_gaps() const {
+  return !rows_.empty() && rows_.front().committed != batch_.tensors.front().shape[0];
+}
 
 void BatchSink::close_gaps(Workspace* workspace) const {
   for (std::size_t tensor = 0; tensor < rows_.size(); ++tensor) {

@@ -110,16 +110,22 @@ class Examination {
     return std::nullopt;
   }
 
-  /// One side has only values that a 16-bit type holds, and they are as near as that type's arithmetic leaves them.
+  /// One side has only values that a 16-bit type holds, and they are as near as that type's arithmetic leaves
+  /// them.
   [[nodiscard]] std::optional<Cause> narrow_type() const {
     for (const Element element : {Element::f16, Element::bf16}) {
       const auto is_narrow = [&](const Planes& planes) {
-        const auto is_held = [&](float value) { return value == (element == Element::f16 ? from_f16(to_f16(value)) : from_bf16(to_bf16(value))); };
+        const auto is_held = [&](float value) {
+          return value == (element == Element::f16 ? from_f16(to_f16(value)) : from_bf16(to_bf16(value)));
+        };
         return std::ranges::all_of(planes.values, is_held);
       };
       const Planes& narrow = is_narrow(got_) ? got_ : want_;
-      const bool are_levels = std::ranges::all_of(narrow.values, [](float value) { return value == std::floor(value); });
-      if (is_narrow(got_) == is_narrow(want_) || are_levels || rounding_ >= rounding_of(element) || !Examination(got_, want_, element).agrees()) continue;
+      const bool are_levels =
+          std::ranges::all_of(narrow.values, [](float value) { return value == std::floor(value); });
+      if (is_narrow(got_) == is_narrow(want_) || are_levels || rounding_ >= rounding_of(element) ||
+          !Examination(got_, want_, element).agrees())
+        continue;
       return Cause{std::string(info_of(element).name),
                    fmt::format("the {} values have passed through {}, though they are not stored in it",
                                &narrow == &got_ ? "first file's" : "wanted", info_of(element).name)};
@@ -127,26 +133,36 @@ class Examination {
     return std::nullopt;
   }
 
-  /// Pillow and torchvision round a resize's weights differently, which moves a few pixels by a level or two, up as
-  /// often as down. Each backend also has its own last bits.
+  /// Pillow and torchvision round a resize's weights differently, which moves a few pixels by a level or two,
+  /// up as often as down. Each backend also has its own last bits.
   [[nodiscard]] std::optional<Cause> other_backend() const {
     std::vector<float> steps;
+    std::size_t unequal = 0;
     for (std::size_t at = 0; at < want_.values.size(); ++at) {
       const float step = got_.values[at] - want_.values[at];
+      unequal += step != 0 ? 1 : 0;
       if (!(std::abs(step) <= noise_)) steps.push_back(step);
     }
-    const auto rising = static_cast<std::size_t>(std::ranges::count_if(steps, [](float step) { return step > 0; }));
-    if (steps.size() < 8 || steps.size() > want_.values.size() / 20 || 8 * std::min(rising, steps.size() - rising) < steps.size()) return std::nullopt;
+    const auto rising =
+        static_cast<std::size_t>(std::ranges::count_if(steps, [](float step) { return step > 0; }));
+    const bool is_balanced = steps.size() >= 8 && 8 * std::min(rising, steps.size() - rising) >= steps.size();
+    const bool has_other_last_bits = unequal > want_.values.size() / 10;
+    if (steps.empty() || steps.size() > want_.values.size() / 20 || !(is_balanced || has_other_last_bits))
+      return std::nullopt;
     const double level = std::abs(std::ranges::min(steps, {}, [](float step) { return std::abs(step); }));
     // The channels' deviations, and so their levels, differ by a few percent.
     const auto is_one_or_two_levels = [&](float step) {
       const double levels = std::nearbyint(std::abs(step) / level);
       return levels <= 2 && std::abs(std::abs(step) - levels * level) <= levels * (0.06 * level + 2 * noise_);
     };
-    if (level > magnitude_of(want_) / 32 || !std::ranges::all_of(steps, is_one_or_two_levels)) return std::nullopt;
-    return Cause{"backend", message("{:.2g}% of the values are a level or two apart, as between the Pillow and torchvision backends of "
-                                    "Hugging Face's processors; see `hf-backend`, or the pil and torch filters",
-                                    100.0 * static_cast<double>(steps.size()) / static_cast<double>(want_.values.size()))};
+    if (level > magnitude_of(want_) / 32 || !std::ranges::all_of(steps, is_one_or_two_levels))
+      return std::nullopt;
+    return Cause{
+        "backend",
+        message("{:.2g}% of the values are a level or two apart, as between the Pillow and torchvision "
+                "backends of "
+                "Hugging Face's processors; see `hf-backend`, or the pil and torch filters",
+                100.0 * static_cast<double>(steps.size()) / static_cast<double>(want_.values.size()))};
   }
 
   [[nodiscard]] std::optional<Cause> values() const {
@@ -235,7 +251,8 @@ std::optional<Cause> layout_cause(const Planes& got, const Planes& want, Element
 std::optional<Cause> cause_between(const Planes& got, const Planes& want, Element coarser) {
   const Examination examination(got, want, coarser);
   if (examination.agrees()) return std::nullopt;
-  for (const auto look : {&Examination::narrow_type, &Examination::padding, &Examination::values, &Examination::shift, &Examination::other_backend}) {
+  for (const auto look : {&Examination::narrow_type, &Examination::padding, &Examination::values,
+                          &Examination::shift, &Examination::other_backend}) {
     if (std::optional<Cause> cause = (examination.*look)()) return cause;
   }
   return layout_cause(got, want, coarser);
@@ -243,10 +260,12 @@ std::optional<Cause> cause_between(const Planes& got, const Planes& want, Elemen
 
 std::optional<Cause> rounding_cause(const Difference& difference, Element coarser) {
   if (difference.largest > rounding_of(coarser) * difference.scale) return std::nullopt;
-  return Cause{"rounding",
-               fmt::format("rounding in the last bits of {}: another order of operations, such as a product "
-                           "with 1/255 or 1/std, a fused multiply-add, a conversion, or the other Hugging Face backend",
-                           info_of(coarser).name)};
+  return Cause{
+      "rounding",
+      fmt::format(
+          "rounding in the last bits of {}: another order of operations, such as a product "
+          "with 1/255 or 1/std, a fused multiply-add, a conversion, or the other Hugging Face backend",
+          info_of(coarser).name)};
 }
 
 }  // namespace tensorprep

@@ -108,10 +108,14 @@ bool fit_padding(const Planes& target, const Placement& place, ImageSettings& se
 }
 
 /// For each channel: each level with its median value, so that a few wrong pixels do not spoil the constants.
-std::vector<std::vector<ValuePair>> value_pairs(std::span<const Example> examples, const Candidate& candidate) {
+std::vector<std::vector<ValuePair>> value_pairs(std::span<const Example> examples,
+                                                const Candidate& candidate) {
   const ImageSettings& settings = candidate.settings.image;
-  const auto is_real = [&](const Example& example) { return is_float(example.source.picture(settings).format); };
-  const bool has_levels = traits_of(settings.filter).gives_levels() && std::ranges::none_of(examples, is_real);
+  const auto is_real = [&](const Example& example) {
+    return is_float(example.source.picture(settings).format);
+  };
+  const bool has_levels =
+      traits_of(settings.filter).gives_levels() && std::ranges::none_of(examples, is_real);
   std::vector<std::vector<ValuePair>> channels(channel_count(settings));
   std::vector<std::array<std::vector<float>, 256>> by_level(channels.size());
   const auto add = [&](int channel, float level, float value) {
@@ -137,7 +141,8 @@ Match complete(std::span<const Example> examples, const Candidate& candidate) {
   Match match{.settings = candidate.settings, .unexplained = candidate.misfit};
   ImageSettings& settings = match.settings.image;
   settings.dtype = dtype_of(examples.front().target.info.element).value_or(DType::f32);
-  match.constants_fit = settings.dtype == DType::u8 || fit_conversion(value_pairs(examples, candidate), settings);
+  match.constants_fit =
+      settings.dtype == DType::u8 || fit_conversion(value_pairs(examples, candidate), settings);
   for (std::size_t index = 0; index < examples.size(); ++index) {
     const Placement place = match.settings.place(examples[index].source.picture(settings).size);
     if (fit_padding(candidate.targets->at(index), place, settings)) break;
@@ -170,7 +175,8 @@ std::vector<Candidate> recipes_of(const Candidate& geometry, std::span<const Exa
   const bool is_one_reading = axes.channels == 3 && loaders_agree(examples, given.apply_exif);
   std::vector<Candidate> candidates;
   const auto add = [&]() -> ImageSettings& {
-    return candidates.emplace_back(Candidate{{settings, geometry.settings.size_rule}, geometry.targets}).settings.image;
+    return candidates.emplace_back(Candidate{{settings, geometry.settings.size_rule}, geometry.targets})
+        .settings.image;
   };
   for (const Loader loader : {Loader::opencv, Loader::pillow}) {
     settings.loader = loader;
@@ -204,9 +210,11 @@ std::vector<std::vector<Planes>> possible_targets(std::span<const Example> examp
 
 bool by_misfit(const Candidate& a, const Candidate& b) { return a.misfit < b.misfit; }
 
-std::vector<Candidate> likeliest_geometries(std::span<const Example> examples, std::span<const std::vector<Planes>> layouts) {
+std::vector<Candidate> likeliest_geometries(std::span<const Example> examples,
+                                            std::span<const std::vector<Planes>> layouts) {
   const bool any_is_turned = std::ranges::any_of(examples, [](const Example& example) {
-    return example.source.picture({.apply_exif = true}).pixels.data() != example.source.picture({}).pixels.data();
+    return example.source.picture({.apply_exif = true}).pixels.data() !=
+           example.source.picture({}).pixels.data();
   });
   std::vector<Candidate> geometries;
   for (const std::vector<Planes>& targets : layouts) {
@@ -237,7 +245,8 @@ Placement MatchSettings::place(Size source) const {
 }
 
 std::uint64_t Match::differing_values() const {
-  return std::transform_reduce(differences.begin(), differences.end(), std::uint64_t{0}, std::plus(), std::mem_fn(&Difference::count));
+  return std::transform_reduce(differences.begin(), differences.end(), std::uint64_t{0}, std::plus(),
+                               std::mem_fn(&Difference::count));
 }
 
 bool Match::is_within_float_tolerance() const {
@@ -245,9 +254,11 @@ bool Match::is_within_float_tolerance() const {
   double range = 0;
   for (int channel = 0; channel < channel_count(settings.image); ++channel)
     range = std::max<double>(range, std::abs(convert(255, channel) - convert(0, channel)));
-  return traits_of(settings.image.filter).resizes_floats && std::ranges::all_of(differences, [&](const Difference& difference) {
-    return difference.largest <= 1e-5 * range + precision_of(tensors.front().info.element) * difference.scale;
-  });
+  return traits_of(settings.image.filter).resizes_floats &&
+         std::ranges::all_of(differences, [&](const Difference& difference) {
+           return difference.largest <=
+                  1e-5 * range + precision_of(tensors.front().info.element) * difference.scale;
+         });
 }
 
 SourceImage::SourceImage(const std::string& path) {
@@ -279,7 +290,8 @@ Array SourceImage::render(const MatchSettings& settings) const {
   check_format(image, placement, picture(image).format);
   const auto shape = tensor_shape(image, placement.canvas, 1);
   Array tensor = allocate_array({"", element_of(image.dtype), {shape.begin(), shape.end()}});
-  ImageRenderer(image).render(picture(image).view(), {whole_picture(placement, image.filter), tensor.data.data()});
+  ImageRenderer(image).render(picture(image).view(),
+                              {whole_picture(placement, image.filter), tensor.data.data()});
   return tensor;
 }
 
@@ -288,7 +300,8 @@ Match find_match(std::span<const Example> examples, const MatchProgress& progres
   const std::vector<Candidate> geometries = likeliest_geometries(examples, layouts);
 
   // Past this misfit, more than the type's rounding is wrong.
-  const double hopeful = std::max(100 * std::pow(precision_of(examples.front().target.info.element), 2), 1e-7);
+  const double hopeful =
+      std::max(100 * std::pow(precision_of(examples.front().target.info.element), 2), 1e-7);
   std::optional<Match> nearest;
   for (std::size_t tried = 0; tried < geometries.size(); ++tried) {
     progress(tried, geometries.size());
@@ -308,7 +321,8 @@ Match find_match(std::span<const Example> examples, const MatchProgress& progres
     }
   }
   require(nearest.has_value(), "no exact match: no settings give {}",
-          examples.size() == 1 ? "a tensor of that size from this image" : "tensors of all these sizes from their images");
+          examples.size() == 1 ? "a tensor of that size from this image"
+                               : "tensors of all these sizes from their images");
   return *nearest;
 }
 

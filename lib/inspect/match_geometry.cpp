@@ -16,17 +16,32 @@ constexpr std::array kCropRoundings{Rounding::even, Rounding::down, Rounding::to
 /// The sides that models are usually given. Those of the tensors themselves are tried too.
 constexpr std::array kUsualSides{224, 256, 288, 378, 384, 448, 512, 518, 640, 800, 980, 1024, 1333, 1540};
 
-/// Numbers that are in use besides each rule's defaults.
-constexpr std::array kUsualCalls{
-    "multiple:up=32", "multiple:up=16", "multiple:up=14", "multiple:down=32", "multiple:down=16", "multiple:down=14",
-    "dpt:multiple=14,keep-ratio=1", "dpt:multiple=16,keep-ratio=1", "dpt:multiple=32,keep-ratio=1", "fit:min=14",
-    "pixtral:patch-width=14,patch-height=14", "pixtral:patch-width=28,patch-height=28", "qwen2-vl:max=1003520",
-    "qwen2-vl:min=200704,max=1003520", "qwen2-vl:multiple=32,min=65536,max=16777216", "siglip2:count=576",
-    "siglip2:count=1024", "timm:fit=1"};
+/// The calls that are in common use. They are preferred to the other rules, which are tried with their
+/// defaults.
+constexpr std::array kUsualCalls{"multiple:up=32",
+                                 "multiple:up=16",
+                                 "multiple:up=14",
+                                 "multiple:down=32",
+                                 "multiple:down=16",
+                                 "multiple:down=14",
+                                 "dpt:multiple=14,keep-ratio=1",
+                                 "dpt:multiple=16,keep-ratio=1",
+                                 "dpt:multiple=32,keep-ratio=1",
+                                 "fit:min=14",
+                                 "pixtral:patch-width=14,patch-height=14",
+                                 "pixtral:patch-width=28,patch-height=28",
+                                 "qwen2-vl",
+                                 "qwen2-vl:max=1003520",
+                                 "qwen2-vl:min=200704,max=1003520",
+                                 "qwen2-vl:multiple=32,min=65536,max=16777216",
+                                 "siglip2:count=576",
+                                 "siglip2:count=1024",
+                                 "timm:fit=1"};
 
 class Search {
  public:
-  explicit Search(std::span<const Reading> readings) : judges_(readings.begin(), readings.end()), canvas_(judges_.front().canvas) {}
+  explicit Search(std::span<const Reading> readings)
+      : judges_(readings.begin(), readings.end()), canvas_(judges_.front().canvas) {}
 
   /// Settings that place every picture as earlier ones did are passed over, so simpler ones must come first.
   void consider(const ImageSettings& image, const RuleCall& size_rule = {}) try {
@@ -40,7 +55,8 @@ class Search {
     }
     if (!seen_.insert(key).second) return;
     double misfit = 0;
-    for (std::size_t index = 0; index < places.size(); ++index) misfit += judges_[index].misfit_of(places[index]);
+    for (std::size_t index = 0; index < places.size(); ++index)
+      misfit += judges_[index].misfit_of(places[index]);
     found_.push_back({misfit / static_cast<double>(places.size()), settings});
   } catch (const Error&) {
     return;  // They make a side too long or too short.
@@ -108,11 +124,11 @@ class Search {
     for (const PlacementJudge& judge : judges_) sides.insert({judge.canvas.width, judge.canvas.height});
     try_rule({}, Target::short_side, sides);
     const Names<std::string_view> defaults = defaults_of(size_rules());
-    for (const auto& [name, rule] : size_rules()) try_rule(parse_call(name, defaults), rule.target, sides);
     for (const char* text : kUsualCalls) {
       const RuleCall call = parse_call(text, defaults);
       try_rule(call, value_named(size_rules(), call.name).target, sides);
     }
+    for (const auto& [name, rule] : size_rules()) try_rule(parse_call(name, defaults), rule.target, sides);
   }
 
   std::vector<Geometry> ranked() && {
@@ -127,7 +143,8 @@ class Search {
       if (target == Target::size) try_frames({.size = Size{side, side}}, call);
       if (target != Target::short_side && target != Target::any) continue;
       try_frames({.short_side = side}, call);
-      for (auto cap = sides.lower_bound(side); cap != sides.end(); ++cap) try_frames({.short_side = side, .max_side = *cap}, call);
+      for (auto cap = sides.lower_bound(side); cap != sides.end(); ++cap)
+        try_frames({.short_side = side, .max_side = *cap}, call);
     }
   }
 

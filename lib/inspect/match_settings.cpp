@@ -55,11 +55,13 @@ SettingTexts fewest_settings(const Match& match, std::span<const Example> exampl
     for (const char* name : {"stride", "max-side"}) {
       if (given.contains(name) && !wanted.contains(name)) values[name] = off;
     }
-    if (given.contains("antialias") && !wanted.contains("antialias")) values["antialias"] = "false";
+    for (const char* name : {"antialias", "fused-rescale"}) {
+      if (given.contains(name) && !wanted.contains(name)) values[name] = "false";
+    }
     if (!wanted.contains("size") && !wanted.contains("short-side")) values["short-side"] = off;  // No resize.
     if (!reproduces(values, match, examples)) continue;
     SettingTexts own_conversion = values;
-    for (const char* name : {"divisor", "multiplier", "mean", "std", "reciprocal-std"})
+    for (const char* name : {"divisor", "multiplier", "mean", "std", "reciprocal-std", "fused-rescale"})
       own_conversion.erase(name);
     if (reproduces(own_conversion, match, examples)) values = own_conversion;
     for (const auto& [name, value] : SettingTexts(values)) {

@@ -26,16 +26,36 @@ float stored_as(float value, DType dtype) {
   return dtype == DType::bf16 ? from_bf16(to_bf16(value)) : value;
 }
 
-/// Under an unknown filter a rare level has a wrong median, and under a float filter no value is exact.
-enum class Fit { exact, most_levels };
+/// How well constants have to fit, from the best to the worst.
+enum class Fit {
+  exact,
+  most_levels,  ///< To within the float filters' tolerance.
+  unbiased,     ///< Under an unknown filter most levels are near, and lie above as often as below.
+};
+
+bool is_unbiased(std::span<const ValuePair> pairs, const Conversion& conversion, int channel) {
+  const double step = (conversion(255, channel) - conversion(0, channel)) / 255.0;
+  LineFit errors;
+  for (const auto [level, value] : pairs) {
+    const double error = (value - conversion(level, channel)) / step;
+    if (std::abs(error) < 1.5) errors.add(level, error);
+  }
+  const auto bias_at = [&](double level) { return std::abs(errors.slope() * level + errors.offset()); };
+  return 2 * errors.count() > static_cast<double>(pairs.size()) && std::max(bias_at(64), bias_at(192)) < 0.4;
+}
 
 bool reproduces(std::span<const ValuePair> pairs, const ImageSettings& settings, int channel, Fit fit) {
   const Conversion conversion = conversion_of(settings);
   const auto stored = [&](float level) { return stored_as(conversion(level, channel), settings.dtype); };
   if (fit == Fit::exact)
-    return std::ranges::all_of(pairs, [&](const ValuePair& pair) { return bits_of(stored(pair.level)) == bits_of(pair.value); });
+    return std::ranges::all_of(
+        pairs, [&](const ValuePair& pair) { return bits_of(stored(pair.level)) == bits_of(pair.value); });
+  if (fit == Fit::unbiased) return is_unbiased(pairs, conversion, channel);
   const float margin = 1e-5F * std::abs(conversion(255, channel) - conversion(0, channel));
-  return 2 * std::ranges::count_if(pairs, [&](const ValuePair& pair) { return std::abs(stored(pair.level) - pair.value) <= margin; }) > std::ssize(pairs);
+  return 2 * std::ranges::count_if(
+                 pairs,
+                 [&](const ValuePair& pair) { return std::abs(stored(pair.level) - pair.value) <= margin; }) >
+         std::ssize(pairs);
 }
 
 Line least_squares(std::span<const ValuePair> pairs) {
@@ -51,7 +71,9 @@ Line line_through_most(std::span<const ValuePair> pairs) {
   Line line = least_squares(pairs);
   std::vector<ValuePair> nearest(pairs.begin(), pairs.end());
   for (int round = 0; round < 8; ++round) {
-    std::ranges::sort(nearest, {}, [&](const ValuePair& pair) { return std::abs(line.slope * pair.level + line.offset - pair.value); });
+    std::ranges::sort(nearest, {}, [&](const ValuePair& pair) {
+      return std::abs(line.slope * pair.level + line.offset - pair.value);
+    });
     line = least_squares(std::span(nearest).first((nearest.size() + 1) / 2));
   }
   return line;
@@ -135,6 +157,7 @@ void copy_conversion(const ImageSettings& from, ImageSettings& to) {
   to.mean = from.mean;
   to.std = from.std;
   to.reciprocal_std = from.reciprocal_std;
+  to.fused_rescale = from.fused_rescale;
 }
 
 /// Every scale that is in use, and the first channel's own, each with a cost: its digits if it is unusual.
@@ -151,6 +174,7 @@ std::vector<std::pair<int, ImageSettings>> scalings(double slope) {
     for (const int digits : {4, kMaxDigits})
       all.push_back({digits, {.multiplier = to_digits(slope, digits), .reciprocal_std = reciprocal}});
   }
+  all.push_back({0, {.divisor = 255, .fused_rescale = true}});
   return all;
 }
 
@@ -158,9 +182,10 @@ using Pairs = std::span<const std::vector<ValuePair>>;
 
 bool take_preset_conversion(Pairs channels, Fit fit, ImageSettings& settings) {
   for (const auto& [name, preset] : all_image_presets()) {
-    for (const ImageSettings& conversion : {preset, with_scaled_constants(preset)}) {
+    for (const bool fused_rescale : {false, true}) {
       ImageSettings trial = settings;
-      copy_conversion(conversion, trial);
+      copy_conversion(preset, trial);
+      trial.fused_rescale = fused_rescale;
       bool fits = true;
       for (int channel = 0; channel < std::ssize(channels); ++channel)
         fits = fits && reproduces(channels[channel], trial, channel, fit);
@@ -205,9 +230,10 @@ bool fit_constants(Pairs channels, Fit fit, ImageSettings& settings) {
 }  // namespace
 
 bool fit_conversion(Pairs channels, ImageSettings& settings) {
-  const bool fits = std::ranges::any_of(std::array{Fit::exact, Fit::most_levels}, [&](Fit fit) {
-    return take_preset_conversion(channels, fit, settings) || fit_constants(channels, fit, settings);
-  });
+  const bool fits =
+      std::ranges::any_of(std::array{Fit::exact, Fit::most_levels, Fit::unbiased}, [&](Fit fit) {
+        return take_preset_conversion(channels, fit, settings) || fit_constants(channels, fit, settings);
+      });
   if (channels.size() == 1) {
     settings.mean.fill(settings.mean[0]);
     settings.std.fill(settings.std[0]);

@@ -55,41 +55,45 @@ class BoxMeans {
 };
 
 PlacementJudge::PlacementJudge(const Reading& reading)
-    : source(reading.picture.size), canvas(reading.target.axes.size), means_(std::make_shared<BoxMeans>(reading.picture)) {
+    : source(reading.picture.size),
+      canvas(reading.target.axes.size),
+      means_(std::make_shared<BoxMeans>(reading.picture)) {
   constexpr int kProbes = 768;
   const Planes& target = reading.target;
-    for (int index = 0; index < kProbes; ++index) {
-      // Steps of two irrational lengths spread evenly, and fall on no pattern of the picture.
-      const auto x = static_cast<int>(std::fmod(0.5 + index * 0.7548776662466927, 1) * canvas.width);
-      const auto y = static_cast<int>(std::fmod(0.5 + index * 0.5698402909980532, 1) * canvas.height);
-      const float value = target.at(target.axes.channels / 2, x, y);
-      if (!std::isfinite(value)) continue;
-      probes_.push_back({x, y, value});
-      all_.add(0, value);
-    }
+  for (int index = 0; index < kProbes; ++index) {
+    // Steps of two irrational lengths spread evenly, and fall on no pattern of the picture.
+    const auto x = static_cast<int>(std::fmod(0.5 + index * 0.7548776662466927, 1) * canvas.width);
+    const auto y = static_cast<int>(std::fmod(0.5 + index * 0.5698402909980532, 1) * canvas.height);
+    const float value = target.at(target.axes.channels / 2, x, y);
+    if (!std::isfinite(value)) continue;
+    probes_.push_back({x, y, value});
+    all_.add(0, value);
   }
+}
 
 double PlacementJudge::misfit_of(const Placement& place) const {
-    const double across = static_cast<double>(source.width) / place.resized.width;
-    const double down = static_cast<double>(source.height) / place.resized.height;
-    LineFit inside;
-    LineFit nearest;  // `cv-nearest` looks at a pixel's corner, and the other nearest filters at its centre.
-    LineFit centre;
-    LineFit outside;
-    for (const Probe& probe : probes_) {
-      const int x = probe.x - place.left;
-      const int y = probe.y - place.top;
-      if (x < 0 || y < 0 || x >= place.resized.width || y >= place.resized.height) {
-        outside.add(0, probe.value);
-      } else {
-        inside.add(means_->around((x + 0.5) * across, (y + 0.5) * down, across, down), probe.value);
-        nearest.add(means_->at(static_cast<int>(x * across), static_cast<int>(y * down)), probe.value);
-        centre.add(means_->at(static_cast<int>((x + 0.5) * across), static_cast<int>((y + 0.5) * down)), probe.value);
-      }
+  const double across = static_cast<double>(source.width) / place.resized.width;
+  const double down = static_cast<double>(source.height) / place.resized.height;
+  LineFit inside;
+  LineFit nearest;  // `cv-nearest` looks at a pixel's corner, and the other nearest filters at its centre.
+  LineFit centre;
+  LineFit outside;
+  for (const Probe& probe : probes_) {
+    const int x = probe.x - place.left;
+    const int y = probe.y - place.top;
+    if (x < 0 || y < 0 || x >= place.resized.width || y >= place.resized.height) {
+      outside.add(0, probe.value);
+    } else {
+      inside.add(means_->around((x + 0.5) * across, (y + 0.5) * down, across, down), probe.value);
+      nearest.add(means_->at(static_cast<int>(x * across), static_cast<int>(y * down)), probe.value);
+      centre.add(means_->at(static_cast<int>((x + 0.5) * across), static_cast<int>((y + 0.5) * down)),
+                 probe.value);
     }
-    const double misfit =
-        (std::min({inside.residual(), nearest.residual(), centre.residual()}) + outside.spread()) / all_.spread();
-    return std::isfinite(misfit) ? misfit : 1;
   }
+  const double misfit =
+      (std::min({inside.residual(), nearest.residual(), centre.residual()}) + outside.spread()) /
+      all_.spread();
+  return std::isfinite(misfit) ? misfit : 1;
+}
 
 }  // namespace tensorprep

@@ -133,8 +133,10 @@ class Previewer {
     }
     ResultArray array = main_array(arrays, settings_.array);
     reader_.give_type(array, nullptr);
-    require(array.setting("patches").empty(), "{}: patches are no picture; write the same recipe with `patches` none and `arrays` none to see it",
-            array.label());
+    require(
+        array.setting("patches").empty(),
+        "{}: patches are no picture; write the same recipe with `patches` none and `arrays` none to see it",
+        array.label());
     const std::optional<ImageAxes> axes =
         settings_.undoing.settings.contains("layout")
             ? image_axes_of(array.info, with_settings({}, settings_.undoing.settings).layout)

@@ -17,9 +17,9 @@ namespace {
 constexpr auto kLaterArrays = std::to_array<std::string_view>(
     {"annotation_index", "boxes", "coords", "num_points", "num_voxels", "pixel_mask",
      // These are the names that Hugging Face's processors give.
-     "batch_num_images", "grids", "image_grid_thw", "image_merge_sizes", "image_position_ids", "image_sizes", "num_crops",
-     "num_patches", "num_soft_tokens_per_image", "original_sizes", "pixel_attention_mask", "reshaped_input_sizes",
-     "spatial_shapes", "target_sizes"});
+     "batch_num_images", "grids", "image_grid_thw", "image_merge_sizes", "image_position_ids", "image_sizes",
+     "num_crops", "num_patches", "num_soft_tokens_per_image", "original_sizes", "pixel_attention_mask",
+     "reshaped_input_sizes", "spatial_shapes", "target_sizes"});
 
 bool is_later_array(std::string_view name) {
   return std::find(kLaterArrays.begin(), kLaterArrays.end(), name) != kLaterArrays.end();

@@ -69,20 +69,27 @@ const Names<JobEntry>& jobs() {
 
 KnownRecipe known_class(std::string_view name, const ProcessorClass& processor) {
   const SettingTexts settings = default_settings_of(processor);
-  const bool resizes_floats = settings.contains("filter") && traits_of(value_named(filter_names(), settings.at("filter"))).resizes_floats;
+  const bool resizes_floats = settings.contains("filter") &&
+                              traits_of(value_named(filter_names(), settings.at("filter"))).resizes_floats;
   const Names<Backends> backends{{"torchvision or Pillow", Backends::torchvision_and_pillow},
                                  {"Pillow or torchvision", Backends::pillow_and_torchvision},
                                  {"torchvision", Backends::torchvision},
                                  {"Pillow", Backends::pillow}};
-  return {fmt::format("{}ImageProcessor", name), true, settings.contains("framing") ? "letterbox" : "normalize", processor.description,
-          "transformers 5.17 with " + name_of(backends, processor.backends), !resizes_floats, split_words(processor.model_types)};
+  return {fmt::format("{}ImageProcessor", name),
+          true,
+          settings.contains("framing") ? "letterbox" : "normalize",
+          processor.description,
+          "transformers 5.17 with " + name_of(backends, processor.backends),
+          !resizes_floats,
+          split_words(processor.model_types)};
 }
 
 }  // namespace
 
 std::vector<KnownRecipe> known_recipes() {
   std::vector<KnownRecipe> recipes;
-  for (const auto& [command, framing] : {std::pair("letterbox", Framing::letterbox), {"normalize", Framing::normalize}}) {
+  for (const auto& [command, framing] :
+       {std::pair("letterbox", Framing::letterbox), {"normalize", Framing::normalize}}) {
     for (const auto& [name, preset] : presets_of(framing)) {
       recipes.push_back({std::string(name), false, command, preset.description, std::string(preset.reference),
                          !traits_of(preset.settings.filter).resizes_floats});
@@ -92,13 +99,15 @@ std::vector<KnownRecipe> known_recipes() {
     recipes.push_back({std::string(name), false, "voxelize", preset.description, "spconv's voxelizer"});
   const auto first_class = std::ssize(recipes);
   for (const auto& [name, processor] : processor_classes()) recipes.push_back(known_class(name, processor));
-  std::ranges::sort(recipes.begin() + first_class, recipes.end(), {}, [](const KnownRecipe& recipe) { return lower_case(recipe.name); });
+  std::ranges::sort(recipes.begin() + first_class, recipes.end(), {},
+                    [](const KnownRecipe& recipe) { return lower_case(recipe.name); });
   return recipes;
 }
 
 void point_to_job_of_preset(std::string_view name) {
   for (const KnownRecipe& recipe : known_recipes()) {
-    require(recipe.name != name || !recipe.is_class, "{} is a class of processors: give a model that uses it to `model`", name);
+    require(recipe.name != name || !recipe.is_class,
+            "{} is a class of processors: give a model that uses it to `model`", name);
     require(recipe.name != name, "{0} is a preset of {1}: use tensorprep {1}", name, recipe.command);
   }
 }

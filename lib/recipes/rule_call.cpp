@@ -27,18 +27,19 @@ double checked_number(std::string_view text, std::string_view usual) {
 
 }  // namespace
 
-RuleCall parse_call(std::string_view text, const Names<std::string_view>& defaults) {
+RuleCall parse_call(std::string_view text, const Names<std::string_view>& defaults, const RuleCall& earlier) {
   if (text == kNoRule) return {};
   RuleCall call{std::string(trimmed(take_until(text, ':')))};
   const Names<std::string_view> usual = assignments_in(value_named(defaults, call.name));
   require(!usual.empty() || text.empty(), "{} takes no numbers", call.name);
-  for (const Names<std::string_view>& numbers : {usual, assignments_in(text)}) {
-    for (const Named<std::string_view>& number : numbers) {
-      const std::string_view usual_text = value_named(usual, number.name);
-      call.numbers[std::string(number.name)] =
-          explained(number.name, [&] { return checked_number(number.value, usual_text); });
-    }
-  }
+  const auto assign = [&](const Named<std::string_view>& number) {
+    const std::string_view usual_text = value_named(usual, number.name);
+    call.numbers[std::string(number.name)] =
+        explained(number.name, [&] { return checked_number(number.value, usual_text); });
+  };
+  std::ranges::for_each(usual, assign);
+  if (earlier.name == call.name) call = earlier;
+  std::ranges::for_each(assignments_in(text), assign);
   return call;
 }
 
@@ -51,12 +52,13 @@ std::string text_of(const RuleCall& call) {
 
 Setting rule_setting(const std::string& name, const std::string& help, RuleCall& target,
                      const Names<std::string_view>& defaults) {
-  return added_after_1_0({.name = name,
-                          .value_name = "NAME[:KEY=N,...]",
-                          .help = fmt::format("{}: {}, {}", help, kNoRule, list_names(defaults)),
-                          .set = [&target, defaults](std::string_view text) { target = parse_call(text, defaults); },
-                          .get = [&target] { return to_json(text_of(target)); },
-                          .choices = fmt::format("{} {}", kNoRule, list_names(defaults, " "))});
+  return added_after_1_0(
+      {.name = name,
+       .value_name = "NAME[:KEY=N,...]",
+       .help = fmt::format("{}: {}, {}", help, kNoRule, list_names(defaults)),
+       .set = [&target, defaults](std::string_view text) { target = parse_call(text, defaults, target); },
+       .get = [&target] { return to_json(text_of(target)); },
+       .choices = fmt::format("{} {}", kNoRule, list_names(defaults, " "))});
 }
 
 }  // namespace tensorprep

@@ -21,8 +21,10 @@ struct RuleCall {
 std::string text_of(const RuleCall& call);
 
 /// `defaults` has each rule's numbers, spelt as in a call. A number has to be whole unless its default has a
-/// point, and above 0 unless its default is 0. The text `none` chooses no rule. @throws Error
-RuleCall parse_call(std::string_view text, const Names<std::string_view>& defaults);
+/// point, and above 0 unless its default is 0. The text `none` chooses no rule. An `earlier` call of the same
+/// rule, such as a model's, keeps the numbers that the text leaves out. @throws Error
+RuleCall parse_call(std::string_view text, const Names<std::string_view>& defaults,
+                    const RuleCall& earlier = {});
 
 Setting rule_setting(const std::string& name, const std::string& help, RuleCall& target,
                      const Names<std::string_view>& defaults);

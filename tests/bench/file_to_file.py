@@ -1,8 +1,8 @@
 """Times whole processes, ours and the peers', on the same files, and checks what they wrote.
 
 Prints Markdown tables, and leaves a chart of the first in $TENSORPREP_CHART if that is set.
-Parts: normalize letterbox qwen2_vl voxelize masks devices one_core. The part `released` runs only if named, and sets this
-build beside the program that $TENSORPREP_RELEASED names.
+Parts: normalize letterbox qwen2_vl voxelize masks devices one_core. The part `released` runs only if named, and
+sets this build beside the program that $TENSORPREP_RELEASED names.
 """
 
 import os

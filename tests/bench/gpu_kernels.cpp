@@ -128,127 +128,128 @@ class Bench {
     const std::shared_ptr<void> tensor = allocate_on_device(batch * 3 * 224 * 224 * 2);
     EngineOptions options{.device = {Memory::device}, .batch_size = batch};
     options.allocator = [&](const Tensor& /*wanted*/) { return std::shared_ptr(tensor); };
-    Engine pulled(list_source(std::move(samples)), make_recipe("normalize", {{"preset", "torchvision"}, {"dtype", "f16"}}), options);
-report(name, batch, 0, kCalls, [&] { pulled.next(); });
-}
-
-/// One frame from an idle GPU, by a plain call and by a prepared one.
-void single_frame(const std::string& name) {
-  if (!wants(name)) return;
-  Workspace memory(scratch_, stream());
-  const ImageSettings settings = image_preset("ultralytics");
-  constexpr std::size_t kFrameBytes = std::size_t{3} * 1920 * 1080;
-  constexpr std::size_t kValues = std::size_t{3} * 640 * 640;
-  const ImageView frame{
-      random_bytes(memory, kFrameBytes), kFrameBytes, {1920, 1080}, PixelFormat::rgb, 0, Memory::device};
-  const TensorView out{memory.allocate<float>(kValues), 4 * kValues, DType::f32, {1, 3, 640, 640}};
-  report(name + ", plain", 1, 0, 1, [&] {
-    preprocess_images({&frame, 1}, settings, out, scratch_, stream());
-  });
-  const PreparedImages prepared({&frame, 1}, settings, out);
-  report(name + ", prepared", 1, 0, 1, [&] { prepared.enqueue(stream()); });
-  synchronize(stream());
-}
-
-void targets(const std::string& name, std::size_t count) {
-  if (!wants(name)) return;
-  const LabelSet coco = annotations();
-  Shapes shapes;
-  std::vector<float> corners;
-  for (std::size_t index = 0; shapes.object_count() < count; ++index) {
-    const LabelledObject& annotation = coco.annotations[index % coco.annotations.size()];
-    if (annotation.is_crowd || !annotation.box) continue;
-    add_segmentation(annotation.outline.text, {}, shapes);
-    corners.insert(corners.end(), annotation.box->begin(), annotation.box->end());
+    Engine pulled(list_source(std::move(samples)),
+                  make_recipe("normalize", {{"preset", "torchvision"}, {"dtype", "f16"}}), options);
+    report(name, batch, 0, kCalls, [&] { pulled.next(); });
   }
-  Workspace memory(scratch_, stream());
-  const PolygonsView polygons = on_device(shapes.view(), memory).polygons;
-  const BoxesView boxes = on_device(BoxesView{corners}, memory);
-  const std::span out(memory.allocate<float>(count * 28 * 28), count * 28 * 28);
-  report(name, count, 0, 10, [&] { draw_targets(polygons, boxes, {}, out, scratch_, stream()); });
-}
 
-void semantic_masks(const std::string& name, std::size_t count) {
-  if (!wants(name)) return;
-  const LabelSet coco = annotations();
-  Workspace memory(scratch_, stream());
-  Shapes shapes;
-  std::vector<Layer> layers;
-  std::vector<Scene> scenes;
-  while (scenes.size() < count) {
-    const LabelledImage& image = coco.images[scenes.size() % coco.images.size()];
-    const Size size{static_cast<int>(image.width), static_cast<int>(image.height)};
-    const std::uint32_t first = shapes.object_count();
-    for (const LabelledObject& annotation : coco.annotations) {
-      if (annotation.image != image.id || !add_segmentation(annotation.outline.text, size, shapes).drawn)
-        continue;
-      layers.push_back(
-          {shapes.object_count() - 1, static_cast<std::uint16_t>(std::stoi(annotation.category))});
+  /// One frame from an idle GPU, by a plain call and by a prepared one.
+  void single_frame(const std::string& name) {
+    if (!wants(name)) return;
+    Workspace memory(scratch_, stream());
+    const ImageSettings settings = image_preset("ultralytics");
+    constexpr std::size_t kFrameBytes = std::size_t{3} * 1920 * 1080;
+    constexpr std::size_t kValues = std::size_t{3} * 640 * 640;
+    const ImageView frame{
+        random_bytes(memory, kFrameBytes), kFrameBytes, {1920, 1080}, PixelFormat::rgb, 0, Memory::device};
+    const TensorView out{memory.allocate<float>(kValues), 4 * kValues, DType::f32, {1, 3, 640, 640}};
+    report(name + ", plain", 1, 0, 1, [&] {
+      preprocess_images({&frame, 1}, settings, out, scratch_, stream());
+    });
+    const PreparedImages prepared({&frame, 1}, settings, out);
+    report(name + ", prepared", 1, 0, 1, [&] { prepared.enqueue(stream()); });
+    synchronize(stream());
+  }
+
+  void targets(const std::string& name, std::size_t count) {
+    if (!wants(name)) return;
+    const LabelSet coco = annotations();
+    Shapes shapes;
+    std::vector<float> corners;
+    for (std::size_t index = 0; shapes.object_count() < count; ++index) {
+      const LabelledObject& annotation = coco.annotations[index % coco.annotations.size()];
+      if (annotation.is_crowd || !annotation.box) continue;
+      add_segmentation(annotation.outline.text, {}, shapes);
+      corners.insert(corners.end(), annotation.box->begin(), annotation.box->end());
     }
-    scenes.push_back(
-        {size, {first, shapes.object_count()}, memory.allocate<std::uint8_t>(image.width * image.height)});
+    Workspace memory(scratch_, stream());
+    const PolygonsView polygons = on_device(shapes.view(), memory).polygons;
+    const BoxesView boxes = on_device(BoxesView{corners}, memory);
+    const std::span out(memory.allocate<float>(count * 28 * 28), count * 28 * 28);
+    report(name, count, 0, 10, [&] { draw_targets(polygons, boxes, {}, out, scratch_, stream()); });
   }
-  const ShapesView placed = on_device(shapes.view(), memory);
-  auto* results = memory.allocate<LayerResult>(layers.size());
-  report(name, count, 0, 10, [&] {
-    Workspace call(scratch_, stream());
-    paint_scenes_cuda(placed, layers, scenes, {}, results, call);
-  });
-}
 
-private:
-static constexpr int kWarmRounds = 3;
-static constexpr int kRounds = 21;
-
-[[nodiscard]] std::vector<Bytes> photographs() const {
-  std::vector<Bytes> files;
-  for (const auto& entry : std::filesystem::directory_iterator(data_ + "/images/photos")) {
-    if (entry.path().filename().string().starts_with('0')) files.push_back(read_file(entry.path()));
+  void semantic_masks(const std::string& name, std::size_t count) {
+    if (!wants(name)) return;
+    const LabelSet coco = annotations();
+    Workspace memory(scratch_, stream());
+    Shapes shapes;
+    std::vector<Layer> layers;
+    std::vector<Scene> scenes;
+    while (scenes.size() < count) {
+      const LabelledImage& image = coco.images[scenes.size() % coco.images.size()];
+      const Size size{static_cast<int>(image.width), static_cast<int>(image.height)};
+      const std::uint32_t first = shapes.object_count();
+      for (const LabelledObject& annotation : coco.annotations) {
+        if (annotation.image != image.id || !add_segmentation(annotation.outline.text, size, shapes).drawn)
+          continue;
+        layers.push_back(
+            {shapes.object_count() - 1, static_cast<std::uint16_t>(std::stoi(annotation.category))});
+      }
+      scenes.push_back(
+          {size, {first, shapes.object_count()}, memory.allocate<std::uint8_t>(image.width * image.height)});
+    }
+    const ShapesView placed = on_device(shapes.view(), memory);
+    auto* results = memory.allocate<LayerResult>(layers.size());
+    report(name, count, 0, 10, [&] {
+      Workspace call(scratch_, stream());
+      paint_scenes_cuda(placed, layers, scenes, {}, results, call);
+    });
   }
-  return files;
-}
 
-[[nodiscard]] Stream stream() const { return stream_.get(); }
-[[nodiscard]] bool wants(const std::string& name) const { return name.find(wanted_) != std::string::npos; }
-[[nodiscard]] LabelSet annotations() const {
-  return read_coco(read_file(data_ + "/coco/coco_val2014_100.json"));
-}
+ private:
+  static constexpr int kWarmRounds = 3;
+  static constexpr int kRounds = 21;
 
-static std::uint8_t* random_bytes(Workspace& memory, std::size_t count) {
-  test::Random random(1);
-  std::vector<std::uint8_t> noise((std::size_t{8} << 20) + 1);
-  for (std::uint8_t& byte : noise) byte = random.between(0, 255);
-  auto* bytes = memory.allocate<std::uint8_t>(count);
-  for (std::size_t at = 0; at < count; at += noise.size())
-    memory.copy_to_device(bytes + at, noise.data(), std::min(noise.size(), count - at));
-  return bytes;
-}
-
-/// The median of rounds of `calls` calls in a row, between two events.
-void report(const std::string& name, std::size_t items, std::size_t bytes, int calls,
-            const std::function<void()>& call) {
-  if (once_) return call();
-  std::vector<float> milliseconds(kWarmRounds + kRounds);
-  for (float& elapsed : milliseconds) {
-    synchronize(stream());
-    check_cuda(cudaEventRecord(start_, stream()), "recording an event");
-    for (int index = 0; index < calls; ++index) call();
-    check_cuda(cudaEventRecord(stop_, stream()), "recording an event");
-    synchronize(stream());
-    check_cuda(cudaEventElapsedTime(&elapsed, start_, stop_), "reading an event");
+  [[nodiscard]] std::vector<Bytes> photographs() const {
+    std::vector<Bytes> files;
+    for (const auto& entry : std::filesystem::directory_iterator(data_ + "/images/photos")) {
+      if (entry.path().filename().string().starts_with('0')) files.push_back(read_file(entry.path()));
+    }
+    return files;
   }
-  std::sort(milliseconds.begin() + kWarmRounds, milliseconds.end());
-  fmt::print("{}\t{:.5g}\t{}\n", name,
-             1000.0 * milliseconds[kWarmRounds + kRounds / 2] / calls / static_cast<double>(items), bytes);
-}
 
-std::string data_;
-bool once_;
-std::string wanted_;
-OwnedStream stream_;
-Scratch scratch_;
-cudaEvent_t start_ = nullptr;
-cudaEvent_t stop_ = nullptr;
+  [[nodiscard]] Stream stream() const { return stream_.get(); }
+  [[nodiscard]] bool wants(const std::string& name) const { return name.find(wanted_) != std::string::npos; }
+  [[nodiscard]] LabelSet annotations() const {
+    return read_coco(read_file(data_ + "/coco/coco_val2014_100.json"));
+  }
+
+  static std::uint8_t* random_bytes(Workspace& memory, std::size_t count) {
+    test::Random random(1);
+    std::vector<std::uint8_t> noise((std::size_t{8} << 20) + 1);
+    for (std::uint8_t& byte : noise) byte = random.between(0, 255);
+    auto* bytes = memory.allocate<std::uint8_t>(count);
+    for (std::size_t at = 0; at < count; at += noise.size())
+      memory.copy_to_device(bytes + at, noise.data(), std::min(noise.size(), count - at));
+    return bytes;
+  }
+
+  /// The median of rounds of `calls` calls in a row, between two events.
+  void report(const std::string& name, std::size_t items, std::size_t bytes, int calls,
+              const std::function<void()>& call) {
+    if (once_) return call();
+    std::vector<float> milliseconds(kWarmRounds + kRounds);
+    for (float& elapsed : milliseconds) {
+      synchronize(stream());
+      check_cuda(cudaEventRecord(start_, stream()), "recording an event");
+      for (int index = 0; index < calls; ++index) call();
+      check_cuda(cudaEventRecord(stop_, stream()), "recording an event");
+      synchronize(stream());
+      check_cuda(cudaEventElapsedTime(&elapsed, start_, stop_), "reading an event");
+    }
+    std::sort(milliseconds.begin() + kWarmRounds, milliseconds.end());
+    fmt::print("{}\t{:.5g}\t{}\n", name,
+               1000.0 * milliseconds[kWarmRounds + kRounds / 2] / calls / static_cast<double>(items), bytes);
+  }
+
+  std::string data_;
+  bool once_;
+  std::string wanted_;
+  OwnedStream stream_;
+  Scratch scratch_;
+  cudaEvent_t start_ = nullptr;
+  cudaEvent_t stop_ = nullptr;
 };
 
 void run_image_cases(Bench& bench) {
@@ -279,7 +280,8 @@ void run_filter_cases(Bench& bench) {
       for (const bool antialias : {false, true}) {
         settings.antialias = antialias;
         if (antialias && !filter.resizes_floats) continue;
-        bench.images(fmt::format("{}{}, {}x{} to {}", filter.name, antialias ? " antialiased" : "", source.width, source.height, side),
+        bench.images(fmt::format("{}{}, {}x{} to {}", filter.name, antialias ? " antialiased" : "",
+                                 source.width, source.height, side),
                      settings, DType::f32, source, 96, 0);
       }
     }

@@ -233,7 +233,15 @@ def test_unordered_excuses_only_voxels():
 def test_the_other_backend_is_recognised(kind):
     Path("model.json").write_text(json.dumps({"image_processor_type": f"{kind}ImageProcessor"}))
     for backend in ("torchvision", "pillow"):
-        tool.run("normalize", tool.SAMPLES / "pictures/park.jpg", f"{backend}.npy", "--model", "model.json", "--hf-backend", backend)
+        tool.run(
+            "normalize",
+            tool.SAMPLES / "pictures/park.jpg",
+            f"{backend}.npy",
+            "--model",
+            "model.json",
+            "--hf-backend",
+            backend,
+        )
     assert cause("torchvision.npy", "pillow.npy") == "backend"
 
 

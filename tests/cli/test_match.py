@@ -73,7 +73,8 @@ def test_the_nearest_command_says_what_still_differs():
     command, done = printed_command(STREET, tensor, status=1)
     assert "1 of 1228800 values differ" in done.stderr and "channel 2, row 300, column 17" in done.stderr
     assert tool.differing(result_of(command), tensor) == 1
-    assert "the resize" not in done.stderr
+    tensor[..., 300:320, 300:340] = 0
+    assert "the resize" not in printed_command(STREET, tensor, status=1)[1].stderr
 
 
 @SLOW
@@ -115,7 +116,9 @@ def test_pairs_that_no_one_command_makes():
 
 
 @SLOW
-@pytest.mark.parametrize(("size", "axes"), [((640, 480), (0, 1, 2, 3)), ((480, 640), (0, 2, 3, 1)), ((320, 200), (0, 1, 2, 3))])
+@pytest.mark.parametrize(
+    ("size", "axes"), [((640, 480), (0, 1, 2, 3)), ((480, 640), (0, 2, 3, 1)), ((320, 200), (0, 1, 2, 3))]
+)
 def test_bare_values_of_an_oblong_picture(size, axes):
     """640x480 in three channels has as many values as 960x960 in one."""
     tensor = references.imagenet(references.pillow_load(STREET).resize(size, Image.BILINEAR)).transpose(axes)

@@ -1,4 +1,7 @@
-"""Finding and reading a model's files, and the flags that a model stands for. tests/conformance_pytorch checks the values."""
+"""Finding and reading a model's files, and the flags that a model stands for.
+
+tests/conformance_pytorch checks the values.
+"""
 
 import json
 import os
@@ -60,7 +63,9 @@ def test_a_file_as_an_editor_saves_it():
     assert printed("--model", "model") == want
 
 
-@pytest.mark.parametrize(("variable", "below"), [("HF_HUB_CACHE", ""), ("HF_HOME", "hub"), ("HOME", ".cache/huggingface/hub")])
+@pytest.mark.parametrize(
+    ("variable", "below"), [("HF_HUB_CACHE", ""), ("HF_HOME", "hub"), ("HOME", ".cache/huggingface/hub")]
+)
 def test_a_name_is_looked_up_in_the_cache(variable, below):
     cached = Path("cache", below, "models--org--name")
     save({"preprocessor_config": CLIP}, cached / "snapshots/abc")
@@ -93,7 +98,9 @@ def test_a_fault_names_the_file_and_the_cause(files, cause):
     assert cause in message and "model" in message.removeprefix("tensorprep: --model")
 
 
-@pytest.mark.parametrize(("kind", "step"), [("Detr", {"do_sharpen": True}), ("Qwen2VL", {"do_sharpen": True}), ("ViT", {"do_blur": True})])
+@pytest.mark.parametrize(
+    ("kind", "step"), [("Detr", {"do_sharpen": True}), ("Qwen2VL", {"do_sharpen": True}), ("ViT", {"do_blur": True})]
+)
 def test_a_refusal_gives_flags_that_do_all_the_rest(kind, step):
     cause, flags = refusal("--model", model_of(kind, **step)).split("normalize comes nearest with ")
     assert next(iter(step)) in cause
@@ -104,19 +111,57 @@ def test_a_refusal_gives_flags_that_do_all_the_rest(kind, step):
 
 def test_the_backend_may_be_chosen_after_a_config_has_named_the_model():
     Path("job.toml").write_text(f'model = "{model_of("CLIP")}"\n')
-    assert printed("--config", "job.toml", "--hf-backend", "pillow") == printed("--preset", "clip") | {"tensor-name": "pixel_values"}
-    assert "one backend" in tool.run("normalize", "--print-config", "--model", model_of("Sam2"), "--hf-backend", "pillow").stderr
+    assert printed("--config", "job.toml", "--hf-backend", "pillow") == printed("--preset", "clip") | {
+        "tensor-name": "pixel_values"
+    }
+    assert (
+        "one backend"
+        in tool.run("normalize", "--print-config", "--model", model_of("Sam2"), "--hf-backend", "pillow").stderr
+    )
     assert "--hf-backend has no effect" in tool.run("normalize", STREET, "a.npy", "--hf-backend", "pillow").stderr
 
 
-@pytest.mark.parametrize("recipe", [row for row in RECIPES if row["command"] != "voxelize"], ids=lambda row: row["name"])
+@pytest.mark.parametrize(
+    "recipe", [row for row in RECIPES if row["command"] != "voxelize"], ids=lambda row: row["name"]
+)
 def test_a_printed_config_needs_neither_the_model_nor_the_preset(recipe):
     is_class = recipe["kind"] == "class"
-    flags = ["--model", model_of(recipe["name"].removesuffix("ImageProcessor"))] if is_class else ["--preset", recipe["name"]]
+    flags = (
+        ["--model", model_of(recipe["name"].removesuffix("ImageProcessor"))]
+        if is_class
+        else ["--preset", recipe["name"]]
+    )
     for command in ("letterbox", "normalize") if is_class else [recipe["command"]]:
         config = tool.run(command, "--print-config", "--strict", *flags).stdout
         Path("job.toml").write_bytes(config)
         assert tool.run(command, "--print-config", "--config", "job.toml").stdout == config
+
+
+def test_constants_that_override_a_model_are_in_its_configs_units():
+    flags = ["--model", model_of("CLIP"), "--strict"]
+    tool.run("normalize", STREET, "levels.npy", *flags, "--dtype", "u8")
+    tool.run("normalize", STREET, "values.npy", *flags, "--mean", "0", "--std", "0.5")
+    assert tool.differing(np.load("values.npy"), np.load("levels.npy") / np.float32(127.5)) == 0
+
+
+def test_one_number_of_a_models_rule_is_changed_alone():
+    rule = printed("--model", model_of("Qwen2VL", patch_size=16), "--size-rule", "qwen2-vl:max=50176")["size-rule"]
+    assert rule == "qwen2-vl:max=50176,min=3136,multiple=32"
+
+
+@pytest.mark.parametrize(("kind", "flag"), [("DeiT", "--crop"), ("Sam", "--pad-to")])
+def test_a_size_that_leaves_the_tensor_as_it_is_gets_a_hint(kind, flag):
+    flags = ["normalize", "--print-config", "--model", model_of(kind), "--size", "99"]
+    assert (flag in tool.run(*flags).stderr, tool.run(*flags, flag, "200").stderr) == (True, "")
+
+
+def test_code_of_a_models_own_is_not_passed_over():
+    assert "auto_map" in refusal(
+        "--strict", "--model", model_of("Siglip", auto_map={"AutoImageProcessor": "own.Siglip"})
+    )
+    assert "cannot be reproduced" in refusal(
+        "--model", save({"preprocessor_config": {"image_processor_type": "CLIPImageProcessorV2"}})
+    )
 
 
 def test_a_preset_of_another_command_points_there():
@@ -175,7 +220,16 @@ def test_a_picture_that_a_rule_cannot_take_fails_by_name(size, flags, cause):
 
 def test_patches_are_the_same_in_every_kind_of_output():
     """A large f32 tensor reaches a folder as levels, and a stack as values."""
-    flags = ["--patches", "rows:size=14,merge=2,frames=2", "--size", "1120x840", "--filter", "pil-bicubic", "--arrays", "grid=grid-thw"]
+    flags = [
+        "--patches",
+        "rows:size=14,merge=2,frames=2",
+        "--size",
+        "1120x840",
+        "--filter",
+        "pil-bicubic",
+        "--arrays",
+        "grid=grid-thw",
+    ]
     planes = references.imagenet(references.pillow_load(STREET).resize((1120, 840), Image.BICUBIC))
     blocks = np.repeat(planes.reshape(3, 1, 30, 2, 14, 40, 2, 14), 2, axis=1)
     want = blocks.transpose(2, 5, 3, 6, 0, 1, 4, 7).reshape(-1, 1176)
@@ -189,7 +243,9 @@ def test_patches_are_the_same_in_every_kind_of_output():
 def test_each_tile_leads_back_to_its_place():
     Image.new("RGB", (300, 100)).save("wide.png")
     tool.run("normalize", "wide.png", "out.npz", "--preset", "internvl", "--size", "50", "--views", "internvl:max=3")
-    corners = [np.reshape(region["to_source"], (3, 3)) @ [50, 50, 1] for region in tool.records("out.npz")[0]["regions"]]
+    corners = [
+        np.reshape(region["to_source"], (3, 3)) @ [50, 50, 1] for region in tool.records("out.npz")[0]["regions"]
+    ]
     assert np.array(corners).tolist() == [[100, 100, 1], [200, 100, 1], [300, 100, 1], [300, 100, 1]]
 
 
@@ -204,12 +260,23 @@ def test_a_folder_of_a_model_is_resumed_compared_and_inspected(kind):
     sorted(Path("files").glob("street.*.npy"))[0].unlink()
     tool.run("normalize", PICTURES, "files/", *flags, "--resume")
     assert tool.contents("files") == before
-    assert "crop" in tool.run("normalize", PICTURES, "files/", "--model", model_of("CLIP", crop_size=9), "--resume", status=2).stderr
+    assert (
+        "crop"
+        in tool.run(
+            "normalize", PICTURES, "files/", "--model", model_of("CLIP", crop_size=9), "--resume", status=2
+        ).stderr
+    )
 
 
 def test_tiles_are_previewed_and_patches_are_not():
     tool.run("normalize", STREET, "tiles.npz", "--model", model_of("LlavaNext"), "--hf-backend", "pillow")
     tool.run("preview", "tiles.npz", "first.png", "--index", "0")
-    assert tool.differing(tool.png("first.png"), np.array(references.pillow_load(STREET).resize((224, 224), Image.BICUBIC))) == 0
+    assert (
+        tool.differing(
+            tool.png("first.png"), np.array(references.pillow_load(STREET).resize((224, 224), Image.BICUBIC))
+        )
+        == 0
+    )
     tool.run("normalize", STREET, "patches.npz", "--preset", "qwen2-vl")
     assert "patches are no picture" in tool.run("preview", "patches.npz", "out.png", status=1).stderr
+    assert "patches are not searched" in tool.run("match", STREET, "patches.npz", status=1).stderr

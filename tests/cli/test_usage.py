@@ -34,7 +34,7 @@ def test_version_and_help():
         ("letterbox a.jpg --sise 3", "no flag --sise"),
         ("letterbox a.jpg --size", "--size"),
         ("letterbox a.jpg --size 0", "--size: '0'"),
-        ("letterbox a.jpg --preset clip", "not one of ultralytics"),
+        ("letterbox a.jpg --preset clip", "use tensorprep normalize"),
         ("letterbox a.jpg --preset affine --dtype u8", "no u8"),
         ("letterbox a.jpg --std 0", "std"),
         ("letterbox a.jpg --mean 1,2", "3 numbers"),

@@ -8,7 +8,7 @@ import pytest
 import transformers
 
 from support import processors, tool
-from support.image_sets import noise_files
+from support.image_sets import noise_files, rgb
 from support.processors import LISTED
 from support.versions import named
 
@@ -36,6 +36,7 @@ OF_SOME_CLASSES = {
     "min_patches": [{"crop_to_patches": True, "min_patches": 3, "max_patches": most} for most in (3, 7)],
     "limit_type": [{"limit_type": kind, "max_side_limit": 300} for kind in ("min", "resize_long")],
     "size_divisor": [{"size_divisor": None}, {"size_divisor": 0}, {"do_pad": True, "size_divisor": 20}],
+    "include_top": [{"rescale_offset": True, "do_normalize": False, "include_top": False}],
     "crop_pct": [{"crop_pct": None}],
     "resize_short": [{"resize_short": None}],
     "format": [{"size": 96, "max_size": 120}, {"pad_and_return_pixel_mask": False}],
@@ -138,3 +139,14 @@ def test_a_whole_processor_passes_its_own_defaults(module, whole, keys, conforms
     processors.save(keys | {"processor_class": f"{whole}Processor"})
     processor = transformers.AutoImageProcessor.from_pretrained("model", **passed)
     equals(processor, conforms, f"defaults of {whole}Processor", "--model", "model")
+
+
+def test_pixtrals_processor_passes_its_merged_patch(conforms):
+    tokenizer = transformers.CLIPTokenizer()
+    tokenizer.add_tokens(["[IMG]", "[IMG_BREAK]", "[IMG_END]"])
+    part = transformers.PixtralImageProcessor(patch_size=14)
+    transformers.PixtralProcessor(part, tokenizer, patch_size=14, spatial_merge_size=2).save_pretrained("model")
+    (file,) = noise_files([(510, 200)])
+    theirs = transformers.PixtralProcessor.from_pretrained("model")(images=rgb(file), text="[IMG]", return_tensors="pt")
+    tool.run("normalize", file, "out.npy", "--model", "model")
+    conforms("PixtralProcessor, merged", named("transformers"), [(np.load("out.npy"), theirs["pixel_values"].numpy())])

@@ -12,12 +12,12 @@
 #include "lib/codecs/labels/segmentation.hpp"
 #include "lib/codecs/tensor/npy.hpp"
 #include "lib/inspect/readers/stored_array.hpp"
-#include "lib/sinks/known_records.hpp"
-#include "lib/sinks/stored_settings.hpp"
 #include "lib/recipes/image/image_table.hpp"
 #include "lib/recipes/image/tensor_plan.hpp"
 #include "lib/recipes/model/hugging_face.hpp"
 #include "lib/recipes/model/timm.hpp"
+#include "lib/sinks/known_records.hpp"
+#include "lib/sinks/stored_settings.hpp"
 #include "lib/text/json_document.hpp"
 
 namespace tensorprep::test {
@@ -150,7 +150,9 @@ void model(const Bytes& file) {
   Warnings warnings;
   for (const Backend backend : {Backend::torchvision, Backend::pillow}) {
     ImageTable table(Framing::normalize);
-    apply_settings(table.groups, files.config.contains("input_size") ? settings_of_timm(files.config) : settings_of_processor(files, backend, warnings));
+    apply_settings(table.groups, files.config.contains("input_size")
+                                     ? settings_of_timm(files.config)
+                                     : settings_of_processor(files, backend, warnings));
     table.settle();
     for (const Size size : {Size{640, 480}, Size{3, 500}, Size{1, 1}})
       plan_tensor(table.settings, plan_rows(table.settings, size, PixelFormat::rgb, {}), 0);
@@ -166,7 +168,7 @@ const Names<Parser>& parsers() {
                                  {"jpeg", jpeg},
                                  {"manifest", manifest},
                                  {"model", model},
-{"npy", npy},
+                                 {"npy", npy},
                                  {"npz", npz},
                                  {"pcd", pcd},
                                  {"png", image<FileKind::png>},

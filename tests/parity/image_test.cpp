@@ -130,10 +130,13 @@ TEST_P(Images, ResizedFloatPixelsEqualThePlainLoop) {
   for (int seed = 0; seed < case_count(80) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
-    const ImageSettings settings = random_settings(random, random.pick({Filter::torch_float_bilinear, Filter::torch_float_bicubic}));
-    const PixelFormat colour = random.pick({PixelFormat::rgb_f32, PixelFormat::bgr_f32, PixelFormat::gray_f32});
+    const ImageSettings settings =
+        random_settings(random, random.pick({Filter::torch_float_bilinear, Filter::torch_float_bicubic}));
+    const PixelFormat colour =
+        random.pick({PixelFormat::rgb_f32, PixelFormat::bgr_f32, PixelFormat::gray_f32});
     std::deque<Frame> frames;
-    Frame& frame = frames.emplace_back(random, random_size(random), settings.channels == Channels::gray ? PixelFormat::gray_f32 : colour);
+    Frame& frame = frames.emplace_back(random, random_size(random),
+                                       settings.channels == Channels::gray ? PixelFormat::gray_f32 : colour);
     for (std::size_t at = 0; at < frame.buffer.size(); at += sizeof(float)) {
       const auto value = static_cast<float>(random.real(-300, 300));
       std::memcpy(&frame.buffer[at], &value, sizeof value);

@@ -8,8 +8,9 @@ OPENING = """# The table of models
 
 <!-- Generated: PYTHONPATH=tests python3 tests/release/model_table.py >docs/model-table.md -->
 
-`tensorprep presets` prints the same list. "Exact" means every bit. A recipe that resizes floats is within 1e-5 of the input's range
-instead, because PyTorch's own last bits depend on its number of threads. [Models](models.md) explains `--model`.
+`tensorprep presets` prints the same list. "Exact" means every bit. A recipe that resizes floats is within 1e-5 of the
+input's range instead, because PyTorch's own last bits depend on its number of threads.
+[Models](models.md) explains `--model`.
 """
 
 

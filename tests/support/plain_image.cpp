@@ -43,6 +43,11 @@ Plane source_plane(const ImageView& image, const ImageSettings& settings, int ch
 
 float converted(float value, const ImageSettings& settings, int channel) {
   if (settings.dtype == DType::u8) return value;
+  if (settings.fused_rescale && !settings.multiplier) {
+    const float deviation = settings.std[channel] * settings.divisor;
+    value -= settings.mean[channel] * settings.divisor;
+    return settings.reciprocal_std ? value * (1 / deviation) : value / deviation;
+  }
   const float centred = (settings.multiplier ? value * *settings.multiplier : value / settings.divisor) -
                         settings.mean[channel];
   return settings.reciprocal_std ? centred * (1 / settings.std[channel]) : centred / settings.std[channel];
@@ -57,7 +62,8 @@ std::vector<std::uint8_t> plain_preprocess(const ImageView& image, const ImageSe
   const std::size_t width = size_of(settings.dtype);
   std::vector<std::uint8_t> tensor(pixels * channels * width);
   for (int channel = 0; channel < static_cast<int>(channels); ++channel) {
-    const Plane picture = resized(source_plane(image, settings, channel), placement.resized, settings, channel);
+    const Plane picture =
+        resized(source_plane(image, settings, channel), placement.resized, settings, channel);
     const float pad = settings.pad_after_normalize
                           ? settings.pad_value[channel]
                           : converted(settings.pad_value[channel], settings, channel);

@@ -78,7 +78,9 @@ enum Kernel { kTriangle = 1, kCubic, kLanczos };
 
 double kernel_at(double x, Kernel kernel) {
   constexpr double kA = -0.5;
-  const auto sinc = [](double t) { return t == 0 ? 1 : std::sin(t * std::numbers::pi) / (t * std::numbers::pi); };
+  const auto sinc = [](double t) {
+    return t == 0 ? 1 : std::sin(t * std::numbers::pi) / (t * std::numbers::pi);
+  };
   if (x >= static_cast<int>(kernel)) return 0;
   if (kernel == kTriangle) return 1 - x;
   if (kernel == kLanczos) return sinc(x) * sinc(x / 3);
@@ -108,14 +110,16 @@ Plane levels_across(const Plane& from, int width, Kernel kernel, bool as_torch) 
   std::vector<std::map<int, double>> windows;
   double largest = 0;
   for (int x = 0; x < width; ++x) {
-    for (const auto& [tap, weight] : windows.emplace_back(antialiased_window<double>(x, from.size.width, width, kernel)))
+    for (const auto& [tap, weight] :
+         windows.emplace_back(antialiased_window<double>(x, from.size.width, width, kernel)))
       largest = std::max(largest, weight);
   }
   int bits = 22;
   while (as_torch && std::lround(std::ldexp(largest, bits)) >= 1 << 15) --bits;
   return {{width, from.size.height}, [&](int x, int y) {
             std::int64_t sum = 1 << (bits - 1);
-            for (const auto& [tap, weight] : windows[x]) sum += std::llround(std::ldexp(weight, bits)) * from.level(tap, y);
+            for (const auto& [tap, weight] : windows[x])
+              sum += std::llround(std::ldexp(weight, bits)) * from.level(tap, y);
             return std::clamp<std::int64_t>(sum >> bits, 0, 255);
           }};
 }
@@ -126,15 +130,19 @@ Plane across_then_down(const Plane& from, Size to, const Across& across) {
 }
 
 Plane pillow(const Plane& from, Size to, Kernel kernel, int version) {
-  const auto across = [&](const Plane& plane, int width) { return levels_across(plane, width, kernel, false); };
+  const auto across = [&](const Plane& plane, int width) {
+    return levels_across(plane, width, kernel, false);
+  };
   const bool down_first = to.height < from.size.height &&
                           (version == 12 ? from.size.height > 100 * from.size.width
                                          : from.size.height - to.height > 2 * (from.size.width - to.width));
-  return down_first ? across_then_down(from.transposed(), {to.height, to.width}, across).transposed() : across_then_down(from, to, across);
+  return down_first ? across_then_down(from.transposed(), {to.height, to.width}, across).transposed()
+                    : across_then_down(from, to, across);
 }
 
 Plane torch(const Plane& from, Size to, Kernel kernel) {
-  return across_then_down(from, to, [&](const Plane& plane, int width) { return levels_across(plane, width, kernel, true); });
+  return across_then_down(
+      from, to, [&](const Plane& plane, int width) { return levels_across(plane, width, kernel, true); });
 }
 
 std::array<float, 4> keys_weights(float t) {
@@ -146,12 +154,15 @@ std::array<float, 4> keys_weights(float t) {
 }
 
 std::map<int, float> sharp_window(int index, int source, int resized, Kernel kernel) {
-  float position = std::fma(static_cast<float>(source) / static_cast<float>(resized), static_cast<float>(index) + 0.5F, -0.5F);
+  float position = std::fma(static_cast<float>(source) / static_cast<float>(resized),
+                            static_cast<float>(index) + 0.5F, -0.5F);
   if (kernel == kTriangle) position = std::max(position, 0.0F);
   const float share = position - std::floor(position);
-  const std::array<float, 4> taps = kernel == kCubic ? keys_weights(share) : std::array<float, 4>{0, 1 - share, share, 0};
+  const std::array<float, 4> taps =
+      kernel == kCubic ? keys_weights(share) : std::array<float, 4>{0, 1 - share, share, 0};
   std::map<int, float> weights;
-  for (int tap = 0; tap < 4; ++tap) weights[std::clamp(static_cast<int>(std::floor(position)) - 1 + tap, 0, source - 1)] += taps[tap];
+  for (int tap = 0; tap < 4; ++tap)
+    weights[std::clamp(static_cast<int>(std::floor(position)) - 1 + tap, 0, source - 1)] += taps[tap];
   return weights;
 }
 
@@ -159,7 +170,9 @@ Plane torch_floats(const Plane& from, Size to, Kernel kernel, bool antialias) {
   return across_then_down(from, to, [&](const Plane& plane, int width) {
     std::vector<std::map<int, float>> windows;
     windows.reserve(width);
-    for (int x = 0; x < width; ++x) windows.push_back((antialias ? antialiased_window<float> : sharp_window)(x, plane.size.width, width, kernel));
+    for (int x = 0; x < width; ++x)
+      windows.push_back(
+          (antialias ? antialiased_window<float> : sharp_window)(x, plane.size.width, width, kernel));
     return Plane({width, plane.size.height}, [&](int x, int y) {
       float sum = 0;
       for (const auto& [tap, weight] : windows[x]) sum += plane.at(tap, y) * weight;
@@ -170,7 +183,9 @@ Plane torch_floats(const Plane& from, Size to, Kernel kernel, bool antialias) {
 
 /// `sample` is the plane's place among the `samples` of one of OpenCV's pixels.
 Plane opencv_cubic(const Plane& from, Size to, int sample, int samples) {
-  const auto weight = [](float share, int tap) { return static_cast<int>(std::nearbyint(keys_weights(share)[tap] * 2048)); };
+  const auto weight = [](float share, int tap) {
+    return static_cast<int>(std::nearbyint(keys_weights(share)[tap] * 2048));
+  };
   return {to, [&](int x, int y) {
             const auto [left, across] = linear_position(x, from.size.width, to.width, false);
             const auto [top, down] = linear_position(y, from.size.height, to.height, false);
@@ -178,7 +193,8 @@ Plane opencv_cubic(const Plane& from, Size to, int sample, int samples) {
             std::int64_t whole = 1 << 21;
             for (int row = 3; row >= 0; --row) {
               int sum = 0;
-              for (int tap = 0; tap < 4; ++tap) sum += weight(across, tap) * from.level(left - 1 + tap, top - 1 + row);
+              for (int tap = 0; tap < 4; ++tap)
+                sum += weight(across, tap) * from.level(left - 1 + tap, top - 1 + row);
               real += static_cast<float>(sum) * std::ldexp(static_cast<float>(weight(down, row)), -22);
               whole += std::int64_t{sum} * weight(down, row);
             }
@@ -190,7 +206,8 @@ Plane opencv_cubic(const Plane& from, Size to, int sample, int samples) {
 int nearest_index(Filter filter, int index, int source, int resized) {
   if (filter == Filter::cv_nearest) return static_cast<int>(index * step_of(source, resized));
   if (filter == Filter::torch_nearest)
-    return static_cast<int>((static_cast<float>(index) + 0.5F) * (static_cast<float>(source) / static_cast<float>(resized)));
+    return static_cast<int>((static_cast<float>(index) + 0.5F) *
+                            (static_cast<float>(source) / static_cast<float>(resized)));
   const double step = static_cast<double>(source) / resized;
   double position = step / 2;
   for (int passed = 0; passed < index; ++passed) position += step;
@@ -230,7 +247,9 @@ Plane resized(const Plane& from, Size to, const ImageSettings& settings, int cha
     case Filter::cv_linear: return opencv_linear(from, to, false);
     case Filter::cv_area: return opencv_area(from, to);
     case Filter::cv_cubic:
-      return settings.channels == Channels::gray ? opencv_cubic(from, to, 0, 1) : opencv_cubic(from, to, is_as_loaded ? channel : 2 - channel, 3);
+      return settings.channels == Channels::gray
+                 ? opencv_cubic(from, to, 0, 1)
+                 : opencv_cubic(from, to, is_as_loaded ? channel : 2 - channel, 3);
     case Filter::pil_bilinear: return pillow(from, to, kTriangle, settings.pillow);
     case Filter::pil_bicubic: return pillow(from, to, kCubic, settings.pillow);
     case Filter::pil_lanczos: return pillow(from, to, kLanczos, settings.pillow);

@@ -19,6 +19,7 @@ ImageSettings random_values(Random& random) {
   settings.channels = random.pick({Channels::rgb, Channels::rgb, Channels::bgr, Channels::gray});
   settings.layout = random.pick({Layout::nchw, Layout::nhwc});
   settings.dtype = random.pick({DType::f32, DType::f16, DType::bf16, DType::u8});
+  settings.fused_rescale = random.one_in(4);
   settings.pillow = random.pick({12, 13});
   settings.loader = random.pick({Loader::opencv, Loader::pillow});
   return settings;

@@ -81,6 +81,8 @@ struct ImageSettings {
   bool apply_exif = false;
 
   bool antialias = false;  ///< For the float filters. The other torch and Pillow filters always antialias.
+  /// y = (p - mean * divisor) / (std * divisor), as transformers has it. A `multiplier` overrides this.
+  bool fused_rescale = false;
 };
 
 /// The settings of a named recipe, such as "ultralytics" or "clip".

@@ -57,7 +57,8 @@ class ImageTask : public Task {
     const Size min_canvas = pads_canvas ? canvas_of(*padded, settings.image.layout) : Size{};
     rows_ = plan_rows(settings, header_.size(), header_.format, sample.regions, min_canvas);
     rendered_ = tensor_ = plan_tensor(settings, rows_, padded && settings.nests ? padded->at(1) : 0);
-    require(!pads_canvas || canvas_of(tensor_.shape, settings.image.layout) == min_canvas, "it changed during the run");
+    require(!pads_canvas || canvas_of(tensor_.shape, settings.image.layout) == min_canvas,
+            "it changed during the run");
     describe_arrays();
     std::vector<PlacedRegion> regions = rows_.regions();
     if (planning.may_defer_values) defer_values(regions);
@@ -69,7 +70,8 @@ class ImageTask : public Task {
     // one.
     const int pixel_bytes = bytes_per_pixel(suits_own_decoder() ? PixelFormat::rgba : header_.format);
     const std::uint64_t pixels = header_.pixel_count() * pixel_bytes * (header_.orientation == 1 ? 1 : 2);
-    return 2 * file_bytes_ + header_.working_bytes + pixels + (room.arrays.empty() ? rendered_bytes_ : 0) + other_bytes_;
+    return 2 * file_bytes_ + header_.working_bytes + pixels + (room.arrays.empty() ? rendered_bytes_ : 0) +
+           other_bytes_;
   }
 
   void load() override {
@@ -80,7 +82,8 @@ class ImageTask : public Task {
     if (!jpeg_) decode_with_library();
     upload_bytes_ = jpeg_ ? jpeg_->scan.size() : picture_.pixels.size();
     for (std::size_t index = 0; index < recipe_.side_arrays.size(); ++index)
-      result.arrays[index + 1] = make_side_array(recipe_.side_arrays[index], recipe_.settings, rows_, tensor_);
+      result.arrays[index + 1] =
+          make_side_array(recipe_.side_arrays[index], recipe_.settings, rows_, tensor_);
   }
 
   void run() override {
@@ -160,7 +163,8 @@ class ImageTask : public Task {
     const int frames = recipe_.settings.patches ? patch_layout_of(recipe_.settings.patches).frames : 1;
     rendered_bytes_ = written / frames;
     for (std::int64_t& values : rendered_.group_values) values /= frames;
-    result.arrays[0].expand = [&expander = *recipe_.expander, canvases](const Bytes& levels, const PieceSink& take) {
+    result.arrays[0].expand = [&expander = *recipe_.expander, canvases](const Bytes& levels,
+                                                                        const PieceSink& take) {
       const std::uint8_t* next = levels.data();
       for (const Size canvas : canvases) next = expander.expand(next, canvas, take);
     };

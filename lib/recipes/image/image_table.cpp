@@ -60,16 +60,18 @@ std::vector<Setting> ImageTable::geometry_settings() {
   });
   rows.insert(rows.begin(),
               {"size", "N|WxH",
-               command_ == Framing::letterbox ? "The canvas (default 640)" : "Stretch to this; under a preset that crops, the crop",
+               command_ == Framing::letterbox ? "The canvas (default 640)"
+                                              : "Stretch to this; under a preset that crops, the crop",
                [this](std::string_view text) { set_size(size_value(text)); },
                [this] { return size_json(image_.size); }});
   rows.push_back(added_after_1_0(
       switch_setting("antialias", "A torch-float filter widens as the picture shrinks", image_.antialias)));
-  for (const Setting& row : padding_settings()) rows.push_back(for_framing(Framing::letterbox, row));
-  for (const Setting& row : cropping_settings()) rows.push_back(for_framing(Framing::normalize, row));
+  for (const Setting& row : placing_settings(image_)) rows.push_back(for_framing(Framing::letterbox, row));
   // A crop that is larger than the picture pads it too.
   rows.push_back(only_when(channel_setting("pad-value", "The padding", image_.pad_value),
                            [this] { return pads() || image_.pad_value != std::array<float, 3>{}; }));
+  for (const Setting& row : padding_settings()) rows.push_back(for_framing(Framing::letterbox, row));
+  for (const Setting& row : cropping_settings()) rows.push_back(for_framing(Framing::normalize, row));
   return rows;
 }
 
@@ -81,15 +83,13 @@ Setting ImageTable::for_framing(Framing framing, Setting row) {
 }
 
 std::vector<Setting> ImageTable::padding_settings() {
-  std::vector<Setting> rows = placing_settings(image_);
-  rows.push_back({"pad-to", "N|WxH", "The canvas, where `short-side` or `size-rule` decides the picture's size",
-                  [this](std::string_view text) { settings.pad_to = size_value(text); },
-                  [this] { return size_json(settings.pad_to); }});
-  rows.push_back(switch_setting("pad-after-normalize", "The pad value is the tensor's, not a pixel's",
-                                image_.pad_after_normalize));
-  rows.push_back(switch_setting("pad-to-largest", "Pad a stack to its largest image, and add pixel_mask",
-                                image_.pad_to_largest));
-  return rows;
+  return {{"pad-to", "N|WxH", "The canvas, where `short-side` or `size-rule` decides the picture's size",
+           [this](std::string_view text) { settings.pad_to = size_value(text); },
+           [this] { return size_json(settings.pad_to); }},
+          switch_setting("pad-after-normalize", "The pad value is the tensor's, not a pixel's",
+                         image_.pad_after_normalize),
+          switch_setting("pad-to-largest", "Pad a stack to its largest image, and add pixel_mask",
+                         image_.pad_to_largest)};
 }
 
 std::vector<Setting> ImageTable::cropping_settings() {
@@ -98,8 +98,9 @@ std::vector<Setting> ImageTable::cropping_settings() {
            [this](std::string_view text) { image_.crop = size_value(text); },
            [this] { return size_json(image_.crop); }},
           {"crop-pct", "F", "Make the short side the crop divided by F, as timm does", set_share},
-          choice_setting("crop-rounding", "Of the crop's offset", image_.crop_rounding,
-                         {{"even", Rounding::even}, {"down", Rounding::down}, {"toward-zero", Rounding::toward_zero}})};
+          choice_setting(
+              "crop-rounding", "Of the crop's offset", image_.crop_rounding,
+              {{"even", Rounding::even}, {"down", Rounding::down}, {"toward-zero", Rounding::toward_zero}})};
 }
 
 Setting ImageTable::channel_setting(std::string name, const std::string& help, std::array<float, 3>& target) {
@@ -121,7 +122,8 @@ std::vector<Setting> ImageTable::value_settings() {
   const auto set_multiplier_f64 = [this](std::string_view text) {
     image_.multiplier = static_cast<float>(settings.multiplier_f64.emplace(real_number(text)));
   };
-  Setting second_std = channel_setting("second-std", "Divide by this too, as EfficientNet does", settings.second_std);
+  Setting second_std =
+      channel_setting("second-std", "Divide by this too, as EfficientNet does", settings.second_std);
   second_std = only_when(second_std, [this] { return settings.second_std != std::array<float, 3>{1, 1, 1}; });
   return {
       {"divisor", "D", "y = (p / D - mean) / std, each step in f32", set_divisor,
@@ -129,10 +131,14 @@ std::vector<Setting> ImageTable::value_settings() {
       {"multiplier", "F", "Use p * F instead; a fraction such as 1/255 is accepted", set_multiplier,
        [this] { return image_.multiplier ? std::optional(to_json(*image_.multiplier)) : std::nullopt; }},
       {"multiplier-f64", "F", "The same, with the product in f64", set_multiplier_f64,
-       [this] { return settings.multiplier_f64 ? std::optional(to_json(*settings.multiplier_f64)) : std::nullopt; }},
+       [this] {
+         return settings.multiplier_f64 ? std::optional(to_json(*settings.multiplier_f64)) : std::nullopt;
+       }},
       channel_setting("mean", "The mean to subtract", image_.mean),
       channel_setting("std", "The standard deviation to divide by", image_.std),
       switch_setting("reciprocal-std", "Multiply by 1/std instead", image_.reciprocal_std),
+      added_after_1_0(
+          switch_setting("fused-rescale", "y = (p - mean * D) / (std * D) instead", image_.fused_rescale)),
       second_std,
       choice_setting("channels", "Of the tensor", image_.channels,
                      {{"rgb", Channels::rgb}, {"bgr", Channels::bgr}, {"gray", Channels::gray}}),
@@ -172,13 +178,19 @@ void ImageTable::settle() {
     crop_share_of_short_side(image_, *image_.crop, *share);
   }
   validate(settings);
+  for (const auto& [name, frame] : {std::pair("crop", image_.crop), {"pad-to", settings.pad_to}}) {
+    if (frame && image_.size && frame != image_.size && chosen.contains("size") && !chosen.contains(name))
+      hint(warnings, "`size` sets only the resize here; the tensor stays {}x{}, which {} sets", frame->width,
+           frame->height, spelled_setting(name));
+  }
   if (image_.dtype == DType::u8) return;
   const auto is_uniform = [](const std::array<float, 3>& values) {
     return values[0] == values[1] && values[1] == values[2];
   };
-  require(image_.channels != Channels::gray ||
-              (is_uniform(image_.mean) && is_uniform(image_.std) && is_uniform(image_.pad_value) && is_uniform(settings.second_std)),
-          "`channels` gray takes one `mean`, one `std` and one pad value");
+  require(
+      image_.channels != Channels::gray || (is_uniform(image_.mean) && is_uniform(image_.std) &&
+                                            is_uniform(image_.pad_value) && is_uniform(settings.second_std)),
+      "`channels` gray takes one `mean`, one `std` and one pad value");
   const float full_scale = std::abs(image_.multiplier ? 255 * *image_.multiplier : 255 / image_.divisor);
   const float highest_mean = *std::max_element(image_.mean.begin(), image_.mean.end());
   if (highest_mean > full_scale) {
@@ -203,11 +215,12 @@ std::vector<IdleSettings> ImageTable::idle_settings() const {
       {"resize-rounding", stretches, message("on a stretch to `size`")},
       {"pillow", !resizes || !traits_of(image_.filter).follows_pillow, "without a resize by a pil filter"},
       {"antialias", !traits_of(image_.filter).resizes_floats, "except on a torch-float filter"},
+      {"fused-rescale", image_.multiplier.has_value(), message("beside `multiplier`")},
       {"hf-backend", !follows_processor_, "without a Hugging Face processor"},
       {"canvases", settings.views.name != "llava-next", "without the llava-next views"},
       {"crop-rounding", !image_.crop, "without a crop"},
-      {"divisor multiplier multiplier-f64 mean std reciprocal-std second-std", image_.dtype == DType::u8,
-       message("under `dtype` u8, which is the pixels before conversion")}};
+      {"divisor multiplier multiplier-f64 mean std reciprocal-std fused-rescale second-std",
+       image_.dtype == DType::u8, message("under `dtype` u8, which is the pixels before conversion")}};
 }
 
 }  // namespace tensorprep

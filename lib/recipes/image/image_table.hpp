@@ -44,7 +44,7 @@ class ImageTable : public SettingsTable {
   std::optional<Backend> backend_;
   bool follows_processor_ = false;
   std::map<std::string, Framing> framings_needed_;  // By the settings that have been given.
-  std::optional<double> crop_share_;  // Applied last, so that it holds for whichever crop wins.
+  std::optional<double> crop_share_;                // Applied last, so that it holds for whichever crop wins.
   ImageSettings& image_ = settings.image;
 };
 

@@ -26,14 +26,16 @@ ImageRecipeSettings LevelExpander::level_settings(ImageRecipeSettings settings) 
   return settings;
 }
 
-const std::uint8_t* LevelExpander::expand(const std::uint8_t* levels, Size canvas, const PieceSink& take) const {
+const std::uint8_t* LevelExpander::expand(const std::uint8_t* levels, Size canvas,
+                                          const PieceSink& take) const {
   const int channels = planes_.front().channels;
   const PatchLayout patches = planes_.front().patches;
   const std::size_t row_levels = static_cast<std::size_t>(canvas.width) * channels;
   const std::size_t row_bytes = row_levels * size_of(planes_.front().dtype) * patches.frames;
   // The patches of a band of merged squares lie together, so a piece is a whole number of such bands.
   const std::size_t band_rows = std::max(patches.size * patches.merge, 1);
-  const auto piece_rows = static_cast<int>(std::max<std::size_t>(kPieceBytes / row_bytes / band_rows, 1) * band_rows);
+  const auto piece_rows =
+      static_cast<int>(std::max<std::size_t>(kPieceBytes / row_bytes / band_rows, 1) * band_rows);
   const Bytes piece(piece_rows * row_bytes);
   for (const Encoding& encoding : planes_) {
     for (int top = 0; top < canvas.height; top += piece_rows) {

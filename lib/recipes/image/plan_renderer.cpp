@@ -37,8 +37,12 @@ std::size_t PlanRenderer::stage_bytes(const Step& stage) const {
 ImageView PlanRenderer::view_of(const Step& stage, const void* pixels, Memory memory) const {
   const Channels channels = settings_.image.channels;
   const PixelFormat colour = channels == Channels::bgr ? PixelFormat::bgr : PixelFormat::rgb;
-  return {pixels, stage_bytes(stage), stage.region.placement.canvas,
-          channels == Channels::gray ? PixelFormat::gray : colour, 0, memory};
+  return {pixels,
+          stage_bytes(stage),
+          stage.region.placement.canvas,
+          channels == Channels::gray ? PixelFormat::gray : colour,
+          0,
+          memory};
 }
 
 template <class Write, class Zero>
@@ -65,7 +69,10 @@ void PlanRenderer::render(const PlanRequest& request) const {
     pictures.push_back(view_of(stage, pixels, Memory::host));
   }
   for_each_row(
-      request, [&](const Step& row, void* out) { rows_.render(pictures[row.stage + 1], {row.region, out}); },
+      request,
+      [&](const Step& row, void* out) {
+        rows_.render(pictures[row.stage + 1], {row.region, out});
+      },
       [](void* out, std::size_t bytes) { std::memset(out, 0, bytes); });
 }
 
@@ -80,11 +87,15 @@ void PlanRenderer::render(std::span<const PlanRequest> batch, Workspace& workspa
     for (const Step& stage : request.rows.stages) {
       auto* const pixels = workspace.allocate<std::uint8_t>(stage_bytes(stage));
       depths.push_back(depths[stage.stage + 1] + 1);
-      stages_by_depth[depths.back()].push_back({rows[first + stage.stage + 1].image, {{stage.region, pixels}}});
+      stages_by_depth[depths.back()].push_back(
+          {rows[first + stage.stage + 1].image, {{stage.region, pixels}}});
       rows.push_back({view_of(stage, pixels, Memory::device)});
     }
     for_each_row(
-        request, [&](const Step& row, void* out) { rows[first + row.stage + 1].regions.push_back({row.region, out}); },
+        request,
+        [&](const Step& row, void* out) {
+          rows[first + row.stage + 1].regions.push_back({row.region, out});
+        },
         [&](void* out, std::size_t bytes) { workspace.zero(out, bytes); });
   }
   for (const auto& [depth, stages] : stages_by_depth) stages_.render(stages, workspace);

@@ -23,7 +23,8 @@ Axis visible_axis(int source, int resized, int offset, int canvas, bool vertical
 std::array<int, 3> columns_past_vectors(const ImageSettings& settings, const Axis& horizontal) {
   const int channels = channel_count(settings);
   const std::int64_t in_vectors = std::int64_t{horizontal.resized} * channels / 8 * 8;
-  const bool is_reversed = channels == 3 && (settings.channels == Channels::bgr) != (settings.loader == Loader::opencv);
+  const bool is_reversed =
+      channels == 3 && (settings.channels == Channels::bgr) != (settings.loader == Loader::opencv);
   std::array<int, 3> columns{};
   for (int channel = 0; channel < 3; ++channel) {
     const int sample = is_reversed ? 2 - channel : channel % channels;

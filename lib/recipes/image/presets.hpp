@@ -22,9 +22,6 @@ const Names<Preset>& presets_of(Framing command);
 const Names<ImageSettings>& image_presets(Framing command);
 Names<ImageSettings> all_image_presets();
 
-/// transformers' torchvision backend multiplies the mean and the deviation by 255, and leaves the pixels alone.
-ImageSettings with_scaled_constants(ImageSettings settings);
-
 /// Crops to `crop`, after resizing the short side so that the crop takes `share` of it.
 void crop_share_of_short_side(ImageSettings& settings, Size crop, double share);
 

@@ -70,7 +70,8 @@ Encoding encoding_of(const ImageRecipeSettings& settings) {
   for (int channel = 0; channel < encoding.channels; ++channel) {
     for (int level = 0; level < 256; ++level) {
       const auto scaled = static_cast<float>(level * settings.multiplier_f64.value_or(1));
-      encoding.levels[channel][level] = encode(conversion(scaled, channel) / settings.second_std[channel], image.dtype);
+      encoding.levels[channel][level] =
+          encode(conversion(scaled, channel) / settings.second_std[channel], image.dtype);
     }
     if (!image.pad_after_normalize)
       encoding.pad[channel] = encoding.levels[channel][static_cast<int>(image.pad_value[channel])];

@@ -42,8 +42,8 @@ void share_one_canvas(RowPlan& plan, bool pads_to_largest, Size canvas) {
     for (const Step& row : group.rows) {
       const Size own = row.region.placement.canvas;
       require(own == first || pads_to_largest,
-              "its regions give {}x{} and {}x{}, which cannot be rows of one tensor", first.width, first.height,
-              own.width, own.height);
+              "its regions give {}x{} and {}x{}, which cannot be rows of one tensor", first.width,
+              first.height, own.width, own.height);
       canvas = {std::max(canvas.width, own.width), std::max(canvas.height, own.height)};
     }
   }
@@ -75,9 +75,15 @@ PlacedRegion through_stage(const PlacedRegion& row, const PlacedRegion& stage) {
   place.canvas = row.placement.canvas;
   std::array<double, 9>& matrix = place.to_source;
   const std::array<double, 9>& inner = row.placement.to_source;
-  matrix = {matrix[0] * inner[0], 0, matrix[0] * inner[2] + matrix[2],
-            0, matrix[4] * inner[4], matrix[4] * inner[5] + matrix[5],
-            0, 0, 1};
+  matrix = {matrix[0] * inner[0],
+            0,
+            matrix[0] * inner[2] + matrix[2],
+            0,
+            matrix[4] * inner[4],
+            matrix[4] * inner[5] + matrix[5],
+            0,
+            0,
+            1};
   const auto pixels = [](double length) { return static_cast<int>(std::lround(length)); };
   place.resized = {pixels(place.source.width / matrix[0]), pixels(place.source.height / matrix[4])};
   place.left = pixels((stage.crop.left - matrix[2]) / matrix[0]);
@@ -103,7 +109,8 @@ RowPlan plan_rows(const ImageRecipeSettings& settings, Size picture, PixelFormat
                   std::span<const Region> regions, Size min_canvas) {
   require(regions.size() <= kMaxRegions, "it has {} regions, and the limit is {}", regions.size(),
           kMaxRegions);
-  require(!is_float(format) || !settings.converts_by_table(), "f32 pixels have no `multiplier-f64` or `second-std`");
+  require(!is_float(format) || !settings.converts_by_table(),
+          "f32 pixels have no `multiplier-f64` or `second-std`");
   RowPlan plan;
   if (regions.empty()) add_region(plan, settings, picture, format, {});
   std::size_t rows = 0;

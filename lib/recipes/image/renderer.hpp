@@ -28,7 +28,8 @@ struct ImageRequest {
 class ImageRenderer {
  public:
   explicit ImageRenderer(const ImageSettings& settings);
-  ImageRenderer(const ImageSettings& settings, const Encoding& encoding) : settings_(settings), encoding_(encoding) {}
+  ImageRenderer(const ImageSettings& settings, const Encoding& encoding)
+      : settings_(settings), encoding_(encoding) {}
 
   /// Runs on the calling thread.
   void render(const ImageView& image, const RegionRequest& request) const;

@@ -64,11 +64,14 @@ void RowMaker::add_stage(Size resized, Size canvas, Alignment align) {
 }
 
 void RowMaker::add_row(Rect part, std::optional<Size> resized) {
-  require(part.width > 0 && part.height > 0, "one of its views would have {}x{} pixels", part.width, part.height);
+  require(part.width > 0 && part.height > 0, "one of its views would have {}x{} pixels", part.width,
+          part.height);
   add(step(part, place_by_rules(settings, {part.width, part.height}, resized)));
 }
 
-void RowMaker::add_centred_row(Size resized, Size canvas) { add(step(whole(), padded(size(), resized, canvas))); }
+void RowMaker::add_centred_row(Size resized, Size canvas) {
+  add(step(whole(), padded(size(), resized, canvas)));
+}
 
 void RowMaker::add_tiles(Size resized, Size canvas, Size tile) {
   group_.tiles = {ceil_div(canvas.width, tile.width), ceil_div(canvas.height, tile.height)};

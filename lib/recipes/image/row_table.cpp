@@ -43,8 +43,9 @@ Setting canvases_setting(std::vector<Size>& canvases) {
     for (const std::string& size : comma_list(text)) canvases.push_back(size_value(size));
   };
   const auto get = [&canvases] {
-    return canvases.empty() ? std::nullopt
-                            : std::optional(to_json(canvases, [](Size size) { return size_json(size).value(); }));
+    return canvases.empty()
+               ? std::nullopt
+               : std::optional(to_json(canvases, [](Size size) { return size_json(size).value(); }));
   };
   return {"canvases", "WxH,...", "Those that the llava-next views choose from", set, get};
 }
@@ -59,10 +60,13 @@ Setting side_arrays_setting(std::optional<std::vector<SideArray>>& arrays) {
 }  // namespace
 
 std::vector<Setting> row_settings(ImageRecipeSettings& settings) {
-  return {rule_setting("size-rule", "A model's own way to choose the size", settings.size_rule, defaults_of(size_rules())),
-          rule_setting("views", "A model's own tiles or crops, one row each", settings.views, defaults_of(view_rules())),
+  return {rule_setting("size-rule", "A model's own way to choose the size", settings.size_rule,
+                       defaults_of(size_rules())),
+          rule_setting("views", "A model's own tiles or crops, one row each", settings.views,
+                       defaults_of(view_rules())),
           canvases_setting(settings.canvases),
-          added_after_1_0(switch_setting("nest", "Give a picture's rows an axis of their own, padded with zeros", settings.nests)),
+          added_after_1_0(switch_setting(
+              "nest", "Give a picture's rows an axis of their own, padded with zeros", settings.nests)),
           rule_setting("patches", "Write the picture as a list of patches", settings.patches, patch_shapes()),
           side_arrays_setting(settings.side_arrays)};
 }

@@ -99,6 +99,11 @@ Conversion conversion_of(const ImageSettings& settings) {
   if (settings.dtype == DType::u8) return {};
   Conversion conversion{settings.multiplier.value_or(settings.divisor), settings.mean, settings.std,
                         settings.multiplier.has_value(), settings.reciprocal_std};
+  if (settings.fused_rescale && !settings.multiplier) {
+    conversion.scale = 1;
+    for (float& mean : conversion.mean) mean *= settings.divisor;
+    for (float& std_dev : conversion.std_dev) std_dev *= settings.divisor;
+  }
   for (float& std_dev : conversion.std_dev) std_dev = settings.reciprocal_std ? 1 / std_dev : std_dev;
   return conversion;
 }

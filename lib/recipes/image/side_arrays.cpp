@@ -72,8 +72,9 @@ void fill_pixel_mask(Subject subject, ValueWriter& out) {
       return std::pair(std::max(offset, 0), std::min(offset + length, limit));
     };
     const auto [top, bottom] = visible(place.top, place.resized.height, canvas.height);
-    const auto [left, right] = visible(row.region.flip ? canvas.width - place.left - place.resized.width : place.left,
-                                       place.resized.width, canvas.width);
+    const auto [left, right] =
+        visible(row.region.flip ? canvas.width - place.left - place.resized.width : place.left,
+                place.resized.width, canvas.width);
     out.repeat(0, std::int64_t{top} * canvas.width);
     for (int y = top; y < bottom; ++y) {
       out.repeat(0, left);
@@ -107,7 +108,9 @@ void add_size(Size size, ValueWriter& out) { out.add({size.height, size.width});
 void fill_source_size(Subject subject, ValueWriter& out) { add_size(subject.group.source, out); }
 void fill_resized_size(Subject subject, ValueWriter& out) { add_size(subject.placement().resized, out); }
 void fill_grid_hw(Subject subject, ValueWriter& out) { add_size(subject.grid(), out); }
-void fill_grid_thw(Subject subject, ValueWriter& out) { out.add({1, subject.grid().height, subject.grid().width}); }
+void fill_grid_thw(Subject subject, ValueWriter& out) {
+  out.add({1, subject.grid().height, subject.grid().width});
+}
 void fill_merge(Subject subject, ValueWriter& out) { out.add({subject.patches().merge}); }
 void fill_row_count(Subject subject, ValueWriter& out) { out.add({subject.rows()}); }
 void fill_crop_count(Subject subject, ValueWriter& out) { out.add({subject.rows() - 1}); }
@@ -121,7 +124,8 @@ void fill_tile_grid(Subject subject, ValueWriter& out) {
 
 void fill_token_count(Subject subject, ValueWriter& out) {
   const RuleCall& patches = subject.settings.patches;
-  const std::int64_t pool = patches.numbers.contains("pool") ? patches.whole("pool") : subject.patches().merge;
+  const std::int64_t pool =
+      patches.numbers.contains("pool") ? patches.whole("pool") : subject.patches().merge;
   out.add({pixel_count(subject.grid()) / (pool * pool)});
 }
 
@@ -147,8 +151,8 @@ const Names<SideArrayKind>& side_array_kinds() {
   return kinds;
 }
 
-ArrayInfo describe_side_array(const SideArray& array, const ImageRecipeSettings& settings, const RowPlan& plan,
-                              const TensorPlan& tensor) {
+ArrayInfo describe_side_array(const SideArray& array, const ImageRecipeSettings& settings,
+                              const RowPlan& plan, const TensorPlan& tensor) {
   const SideArrayKind& kind = value_named(side_array_kinds(), array.kind);
   Shape total;
   for (std::size_t group = 0; group < plan.groups.size(); ++group) {
@@ -166,7 +170,8 @@ Array make_side_array(const SideArray& array, const ImageRecipeSettings& setting
   Array made = allocate_array(describe_side_array(array, settings, plan, tensor));
   ValueWriter out(made);
   for (std::size_t group = 0; group < plan.groups.size(); ++group)
-    value_named(side_array_kinds(), array.kind).fill({settings, plan.groups[group], tensor.group_values[group]}, out);
+    value_named(side_array_kinds(), array.kind)
+        .fill({settings, plan.groups[group], tensor.group_values[group]}, out);
   return made;
 }
 

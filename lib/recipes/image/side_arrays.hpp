@@ -19,8 +19,8 @@ struct SideArrayKind {
 
 const Names<SideArrayKind>& side_array_kinds();
 
-ArrayInfo describe_side_array(const SideArray& array, const ImageRecipeSettings& settings, const RowPlan& plan,
-                              const TensorPlan& tensor);
+ArrayInfo describe_side_array(const SideArray& array, const ImageRecipeSettings& settings,
+                              const RowPlan& plan, const TensorPlan& tensor);
 
 Array make_side_array(const SideArray& array, const ImageRecipeSettings& settings, const RowPlan& plan,
                       const TensorPlan& tensor);

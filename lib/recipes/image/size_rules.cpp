@@ -56,13 +56,16 @@ RealSize vilt(const RuleCall& call, const ImageSettings& settings, RealSize sour
   const double cap = std::floor(1333.0 / 800 * short_side);
   const double long_side = longer(source) * (short_side / shorter(source));
   const double scale = long_side > cap ? cap / long_side : 1;
-  const RealSize size = source.height < source.width ? RealSize{long_side, short_side} : RealSize{short_side, long_side};
-  return each_side(size, [&](double side) { return down_to(std::floor(side * scale + 0.5), call.real("down")); });
+  const RealSize size =
+      source.height < source.width ? RealSize{long_side, short_side} : RealSize{short_side, long_side};
+  return each_side(size,
+                   [&](double side) { return down_to(std::floor(side * scale + 0.5), call.real("down")); });
 }
 
 RealSize torchvision_detection(const RuleCall& /*call*/, const ImageSettings& settings, RealSize source) {
   const double scale = settings.short_side / shorter(source);
-  return scaled_down(source, settings.max_side == 0 ? scale : std::min(scale, settings.max_side / longer(source)));
+  return scaled_down(source,
+                     settings.max_side == 0 ? scale : std::min(scale, settings.max_side / longer(source)));
 }
 
 RealSize idefics2(const RuleCall& /*call*/, const ImageSettings& settings, RealSize source) {
@@ -81,7 +84,8 @@ RealSize pixtral(const RuleCall& call, const ImageSettings& settings, RealSize s
 RealSize dpt(const RuleCall& call, const ImageSettings& settings, RealSize source) {
   RealSize scale{target_of(settings).width / source.width, target_of(settings).height / source.height};
   if (call.whole("keep-ratio") != 0)
-    scale.width = scale.height = std::abs(1 - scale.width) < std::abs(1 - scale.height) ? scale.width : scale.height;
+    scale.width = scale.height =
+        std::abs(1 - scale.width) < std::abs(1 - scale.height) ? scale.width : scale.height;
   return each_side({scale.width * source.width, scale.height * source.height},
                    [&](double side) { return nearest_to(side, call.real("multiple")); });
 }
@@ -102,7 +106,8 @@ RealSize within_pixel_limits(const RuleCall& call, RealSize source, double frame
   const RealSize rounded = each_side(source, [&](double side) { return nearest_to(side, multiple); });
   if (frames * area(rounded) > call.real("max")) {
     const double ratio = std::sqrt(frames * area(source) / call.real("max"));
-    return each_side(source, [&](double side) { return std::max(multiple, down_to(side / ratio, multiple)); });
+    return each_side(source,
+                     [&](double side) { return std::max(multiple, down_to(side / ratio, multiple)); });
   }
   if (frames * area(rounded) >= call.real("min")) return rounded;
   const double scale = std::sqrt(call.real("min") / (frames * area(source)));
@@ -152,7 +157,8 @@ RealSize gemma4(const RuleCall& call, const ImageSettings& /*settings*/, RealSiz
 RealSize kimi(const RuleCall& call, const ImageSettings& /*settings*/, RealSize source) {
   const double patch = call.real("patch");
   const double longest = call.real("side") * patch;
-  const RealSize grid = each_side(source, [&](double side) { return std::max(1.0, std::floor(side / patch)); });
+  const RealSize grid =
+      each_side(source, [&](double side) { return std::max(1.0, std::floor(side / patch)); });
   const double scale = std::min({1.0, std::sqrt(call.real("count") / area(grid)), longest / longer(source)});
   return each_side(scaled_down(source, scale), [&](double side) { return std::clamp(side, 1.0, longest); });
 }

@@ -27,7 +27,9 @@ const Names<SizeRule>& size_rules();
 /// @throws InputError if the rule leaves a side without pixels, or refuses the picture as its model does.
 Size size_by_rule(const RuleCall& call, const ImageSettings& settings, Size source);
 
-inline RealSize real_size(Size size) { return {static_cast<double>(size.width), static_cast<double>(size.height)}; }
+inline RealSize real_size(Size size) {
+  return {static_cast<double>(size.width), static_cast<double>(size.height)};
+}
 
 /// The other side keeps the proportion, rounded down as Idefics and SmolVLM do it.
 RealSize with_long_side(RealSize size, double side);

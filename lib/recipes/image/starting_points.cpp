@@ -15,7 +15,8 @@ const Names<Framing> kFramings{{"letterbox", Framing::letterbox}, {"normalize", 
 void name_arrays_as_in_1_0(SettingTexts& texts) {
   texts.erase("tensor-name");
   texts.erase("dtype");
-  if (texts.contains("pad-to-largest") && texts.at("arrays") == "pixel_mask=pixel-mask") texts.erase("arrays");
+  if (texts.contains("pad-to-largest") && texts.at("arrays") == "pixel_mask=pixel-mask")
+    texts.erase("arrays");
 }
 
 Setting as_starting_point(Setting row) {
@@ -26,9 +27,10 @@ Setting as_starting_point(Setting row) {
 }  // namespace
 
 std::vector<Setting> ImageTable::recipe_settings() {
-  Setting framing = named_setting("framing", "Start from nothing, with the flags and the geometry of", kFramings, [this](Framing wanted) {
-    if (wanted != image_.framing) start_from({.framing = wanted}, {});
-  });
+  Setting framing = named_setting("framing", "Start from nothing, with the flags and the geometry of",
+                                  kFramings, [this](Framing wanted) {
+                                    if (wanted != image_.framing) start_from({.framing = wanted}, {});
+                                  });
   framing.get = [this] { return to_json(name_of(kFramings, image_.framing)); };
   const auto model_setter = [this](bool as_in_1_0) {
     return [this, as_in_1_0](std::string_view text) {
@@ -44,11 +46,15 @@ std::vector<Setting> ImageTable::recipe_settings() {
   const Names<Preset>& presets = presets_of(command_);
   return {as_starting_point(added_after_1_0(framing)),
           {"preset", "NAME", "A starting point; the first is the default: " + list_names(presets),
-           [this](std::string_view text) { start_from_preset(text); }, nullptr, 0, true, list_names(presets, " ")},
-          as_starting_point(named_setting<Backend>("hf-backend", "Which of transformers' implementations to equal",
-                                                   {{"torchvision", Backend::torchvision}, {"pillow", Backend::pillow}}, set_backend)),
-          {"from-hf", "FILE", "As `model`, for one file, with the Pillow backend and the tensor named images", model_setter(true), nullptr, 0, true},
-          {"model", "PATH", "Start from a Hugging Face or timm model: its folder, its config, or its name in the local cache",
+           [this](std::string_view text) { start_from_preset(text); }, nullptr, 0, true,
+           list_names(presets, " ")},
+          as_starting_point(named_setting<Backend>(
+              "hf-backend", "Which of transformers' implementations to equal",
+              {{"torchvision", Backend::torchvision}, {"pillow", Backend::pillow}}, set_backend)),
+          {"from-hf", "FILE", "As `model`, for one file, with the Pillow backend and the tensor named images",
+           model_setter(true), nullptr, 0, true},
+          {"model", "PATH",
+           "Start from a Hugging Face or timm model: its folder, its config, or its name in the local cache",
            model_setter(false), nullptr, 0, true}};
 }
 
@@ -74,13 +80,17 @@ void ImageTable::start_from_model() {
   warnings.clear();
   explained(files.path, [&] {
     const std::optional<Backend> backend = as_in_1_0 ? backend_.value_or(Backend::pillow) : backend_;
-    SettingTexts texts = files.is_timm ? settings_of_timm(files.config) : settings_of_processor(files, backend, warnings);
+    SettingTexts texts =
+        files.is_timm ? settings_of_timm(files.config) : settings_of_processor(files, backend, warnings);
     const Framing framing = texts.contains("framing") ? Framing::letterbox : Framing::normalize;
     if (as_in_1_0) {
       name_arrays_as_in_1_0(texts);
       const std::string named = processor_named_in(files.config);
       if (named.ends_with("Fast") && !backend_)
-        hint(warnings, "{} is the torchvision backend, which resizes differently; `from-hf` gives the bytes of the Pillow backend", named);
+        hint(warnings,
+             "{} is the torchvision backend, which resizes differently; `from-hf` gives the bytes of the "
+             "Pillow backend",
+             named);
       require(framing == command_, "this processor {} its images: use tensorprep {}",
               framing == Framing::letterbox ? "pads" : "does not pad", name_of(kFramings, framing));
     }

@@ -187,7 +187,9 @@ int append_within_source(const Axis& axis, int first, const std::array<float, kT
   return inside(0);
 }
 
-float torch_scale(const Axis& axis) { return static_cast<float>(axis.source) / static_cast<float>(axis.resized); }
+float torch_scale(const Axis& axis) {
+  return static_cast<float>(axis.source) / static_cast<float>(axis.resized);
+}
 
 float torch_position(const Axis& axis, int index) {
   return std::fma(torch_scale(axis), static_cast<float>(index) + 0.5F, -0.5F);

@@ -13,7 +13,7 @@ struct Axis {
   int first;
   int count;
   bool vertical;
-  float warp_scale = 1;  ///< Output pixels for each source pixel. Only a warp reads it.
+  float warp_scale = 1;    ///< Output pixels for each source pixel. Only a warp reads it.
   bool antialias = false;  ///< Only the float filters read it.
 
   /// As OpenCV has it: the reciprocal of the ratio, which is not always source / resized.

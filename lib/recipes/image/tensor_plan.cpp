@@ -7,9 +7,12 @@
 namespace tensorprep {
 namespace {
 
-int number_or_1(const RuleCall& call, std::string_view key) { return call.numbers.contains(key) ? call.whole(key) : 1; }
+int number_or_1(const RuleCall& call, std::string_view key) {
+  return call.numbers.contains(key) ? call.whole(key) : 1;
+}
 
-Shape patch_shape(const ImageRecipeSettings& settings, const RowPlan& plan, std::vector<std::int64_t>& group_values) {
+Shape patch_shape(const ImageRecipeSettings& settings, const RowPlan& plan,
+                  std::vector<std::int64_t>& group_values) {
   const PatchLayout layout = patch_layout_of(settings.patches);
   const Size patch{layout.size, layout.size};
   const std::int64_t patch_values = values_of(settings, patch);
@@ -19,10 +22,12 @@ Shape patch_shape(const ImageRecipeSettings& settings, const RowPlan& plan, std:
   for (const RowGroup& group : plan.groups) {
     const Size canvas = group.rows.front().region.placement.canvas;
     require(canvas.width % block == 0 && canvas.height % block == 0,
-            "{}x{} cannot be cut into `patches`, which need multiples of {}", canvas.width, canvas.height, block);
+            "{}x{} cannot be cut into `patches`, which need multiples of {}", canvas.width, canvas.height,
+            block);
     const std::int64_t count = pixel_count(canvas) / pixel_count(patch);
     const std::int64_t room = is_padded ? settings.patches.whole("count") : count;
-    require(count <= room, "{}x{} gives {} `patches`, and there is room for {}", canvas.width, canvas.height, count, room);
+    require(count <= room, "{}x{} gives {} `patches`, and there is room for {}", canvas.width, canvas.height,
+            count, room);
     total += room;
     check_result_limit(static_cast<double>(total) * static_cast<double>(patch_values));
     group_values.push_back(room * patch_values);
@@ -59,7 +64,8 @@ TensorPlan plan_tensor(const ImageRecipeSettings& settings, const RowPlan& plan,
   for (const RowGroup& group : plan.groups) {
     const std::int64_t rows = settings.nests ? min_rows : std::ssize(group.rows);
     total += rows;
-    check_result_limit(static_cast<double>(total) * static_cast<double>(values_of(settings, canvas) * size_of(settings.image.dtype)));
+    check_result_limit(static_cast<double>(total) *
+                       static_cast<double>(values_of(settings, canvas) * size_of(settings.image.dtype)));
     tensor.group_values.push_back(rows * values_of(settings, canvas));
   }
   const auto shape = tensor_shape(settings.image, canvas, settings.nests ? min_rows : total);

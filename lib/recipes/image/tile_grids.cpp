@@ -10,8 +10,8 @@ namespace {
 /// In the references' order, which settles ties: by the number of tiles, and then by columns.
 std::vector<Size> all_grids(int fewest, int most) {
   constexpr int kMaxTiles = 1024;
-  require(fewest <= most && most <= kMaxTiles, "a grid cannot have {} to {} tiles; the limit is {}", fewest, most,
-          kMaxTiles);
+  require(fewest <= most && most <= kMaxTiles, "a grid cannot have {} to {} tiles; the limit is {}", fewest,
+          most, kMaxTiles);
   std::vector<Size> grids;
   for (int tiles = fewest; tiles <= most; ++tiles) {
     for (int columns = 1; columns <= tiles; ++columns) {
@@ -47,7 +47,8 @@ Size grid_of_nearest_aspect(const RuleCall& call, Size picture, Size tile) {
   double least = INFINITY;
   for (const Size grid : all_grids(call.whole("min"), call.whole("max"))) {
     const double distance = std::abs(ratio(picture.width, picture.height) - ratio(grid.width, grid.height));
-    const bool fills_half = static_cast<double>(pixel_count(picture)) > 0.5 * tile.width * tile.height * grid.width * grid.height;
+    const bool fills_half =
+        static_cast<double>(pixel_count(picture)) > 0.5 * tile.width * tile.height * grid.width * grid.height;
     if (distance < least || (distance == least && fills_half)) best = grid;
     least = std::min(least, distance);
   }

@@ -117,7 +117,8 @@ void perceiver(const RuleCall& call, RowMaker& picture) {
 /// Resizes the short side to the canvas's, and then shrinks the result once more to fit.
 void donut(const RuleCall& /*call*/, RowMaker& picture) {
   const Size canvas = target_of(picture);
-  resize(picture, real_size(resized_size({.short_side = std::min(canvas.width, canvas.height)}, picture.size())));
+  resize(picture,
+         real_size(resized_size({.short_side = std::min(canvas.width, canvas.height)}, picture.size())));
   const RealSize source = real_size(picture.size());
   RealSize size{std::min<double>(source.width, canvas.width), std::min<double>(source.height, canvas.height)};
   if (source.height > source.width) size.width = std::floor(source.width * size.height / source.height);
@@ -132,7 +133,9 @@ void ultralytics_val(const RuleCall& call, RowMaker& picture) {
   const double scale = side / std::max(source.width, source.height);
   const auto resized = [&](double length) { return std::min(std::ceil(length * scale), side); };
   const double stride = call.real("stride");
-  const auto framed = [&](double share) { return std::ceil(std::min(share, 1.0) * side / stride + 0.5) * stride; };
+  const auto framed = [&](double share) {
+    return std::ceil(std::min(share, 1.0) * side / stride + 0.5) * stride;
+  };
   const double aspect = source.height / source.width;
   picture.add_centred_row(whole_size({resized(source.width), resized(source.height)}),
                           whole_size({framed(1 / aspect), framed(aspect)}));
@@ -143,7 +146,8 @@ void paddleocr(const RuleCall& /*call*/, RowMaker& picture) {
   constexpr int kLeast = 32;
   const Size size = picture.size();
   if (size.width + size.height < 2 * kLeast)
-    picture.add_stage(size, {std::max(size.width, kLeast), std::max(size.height, kLeast)}, Alignment::top_left);
+    picture.add_stage(size, {std::max(size.width, kLeast), std::max(size.height, kLeast)},
+                      Alignment::top_left);
   picture.add_row(picture.whole());
 }
 

@@ -10,8 +10,11 @@ using nlohmann::json;
 json object_of(std::string_view members) { return json::parse(fmt::format("{{{}}}", members)); }
 
 const ProcessorClass* find_class(std::string name) {
-  static const std::map<std::string, std::string> renamed{{"Qwen2_5_VL", "Qwen2VL"}, {"Ernie4_5_VL_Moe", "Ernie4_5_VLMoe"}};
-  name.resize(std::min({name.size(), name.find("ImageProcessor"), name.find("FeatureExtractor")}));
+  static const std::map<std::string, std::string> renamed{{"Qwen2_5_VL", "Qwen2VL"},
+                                                          {"Ernie4_5_VL_Moe", "Ernie4_5_VLMoe"}};
+  for (const std::string_view ending : {"Fast", "Pil", "ImageProcessor", "FeatureExtractor"}) {
+    if (name.ends_with(ending)) name.resize(name.size() - ending.size());
+  }
   if (renamed.contains(name)) name = renamed.at(name);
   const auto found = std::ranges::find(processor_classes(), name, &Named<ProcessorClass>::name);
   return found == processor_classes().end() ? nullptr : &found->value;
@@ -30,7 +33,8 @@ std::string class_name(const ModelFiles& files, Warnings& warnings) {
   }
   // The first ViT models were published before files named their class.
   const json& config = files.config;
-  require(config.contains("size") && !config.contains("crop_size") && !config.contains("crop_pct") && !config.contains("max_size"),
+  require(config.contains("size") && !config.contains("crop_size") && !config.contains("crop_pct") &&
+              !config.contains("max_size"),
           "it names no image_processor_type{}",
           config.contains("processor_class") ? "; see if a preprocessor_config.json lies beside it" : "");
   warn(warnings, "the processor's file names no image_processor_type, and is read as a ViTImageProcessor's");
@@ -41,18 +45,26 @@ std::string class_name(const ModelFiles& files, Warnings& warnings) {
 Backend backend_of(const ProcessorClass& processor, std::optional<Backend> wanted) {
   if (processor.backends == Backends::torchvision) return Backend::torchvision;
   if (processor.backends == Backends::pillow) return Backend::pillow;
-  return wanted.value_or(processor.backends == Backends::pillow_and_torchvision ? Backend::pillow : Backend::torchvision);
+  return wanted.value_or(processor.backends == Backends::pillow_and_torchvision ? Backend::pillow
+                                                                                : Backend::torchvision);
 }
 
 /// The class's defaults under the file's values. A `null` replaces a default too, as it does in transformers.
 Translation begin_translation(const ProcessorClass& processor, const json& file, Backend backend) {
   Translation translation{.backend = backend};
-  translation.defaults = {{"do_resize", true}, {"do_rescale", true}, {"do_normalize", true}, {"default_to_square", true}, {"rescale_factor", 1.0 / 255}};
+  translation.defaults = {{"do_resize", true},
+                          {"do_rescale", true},
+                          {"do_normalize", true},
+                          {"default_to_square", true},
+                          {"rescale_factor", 1.0 / 255}};
   for (const std::string_view members : processor.defaults) translation.defaults.update(object_of(members));
   translation.file = file;
   translation.config = translation.defaults;
   translation.config.update(file);
-  translation.settings = {{"mean", "0,0,0"}, {"std", "1,1,1"}, {"divisor", "1"}, {"tensor-name", "pixel_values"},
+  translation.settings = {{"mean", "0,0,0"},
+                          {"std", "1,1,1"},
+                          {"divisor", "1"},
+                          {"tensor-name", "pixel_values"},
                           {"crop-rounding", backend == Backend::pillow ? "down" : "toward-zero"}};
   // These concern labels, or pictures that are not RGB.
   translation.understood = {"do_convert_rgb", "do_convert_annotations", "do_reduce_labels"};
@@ -63,13 +75,15 @@ void refuse_unknown_steps(Translation& translation) {
   const json config = translation.config;
   for (const auto& entry : config.items()) {
     const bool is_known = translation.understood.contains(entry.key());
-    require(!entry.key().starts_with("do_") || !translation.is_on(entry.key()) || is_known, "{} cannot be reproduced", excerpt(entry.key()));
+    require(!entry.key().starts_with("do_") || !translation.is_on(entry.key()) || is_known,
+            "{} cannot be reproduced", excerpt(entry.key()));
   }
   steps::only("data_format", R"(["channels_first", null])")(translation);
   steps::only("input_data_format", R"(["channels_last", null])")(translation);
 }
 
-/// Takes every step that it can, so that a refusal comes with the nearest settings. Returns the first refusal.
+/// Takes every step that it can, so that a refusal comes with the nearest settings. Returns the first
+/// refusal.
 std::optional<std::string> take_steps(const ProcessorClass& processor, Translation& translation) {
   steps::all({steps::all(processor.steps), refuse_unknown_steps})(translation);
   SettingTexts& settings = translation.settings;
@@ -96,18 +110,27 @@ std::string processor_named_in(const json& config) {
   return name.empty() ? text_in(config, "feature_extractor_type") : name;
 }
 
-SettingTexts settings_of_processor(const ModelFiles& files, std::optional<Backend> backend, Warnings& warnings) {
+SettingTexts settings_of_processor(const ModelFiles& files, std::optional<Backend> backend,
+                                   Warnings& warnings) {
   const std::string name = class_name(files, warnings);
   const ProcessorClass* const known = find_class(name);
   const ProcessorClass& processor = known != nullptr ? *known : base_processor_class();
   Translation translation = begin_translation(processor, files.config, backend_of(processor, backend));
-  translation.config.update(object_of(keys_passed_by(files.processor_class)));
+  translation.config.update(object_of(keys_passed_by(files.processor_class, files.whole)));
   const std::optional<std::string> refusal = take_steps(processor, translation);
   require(known != nullptr,
-          "{} cannot be reproduced: it is not among the classes that tensorprep presets lists. By its usual keys alone, {}",
+          "{} cannot be reproduced: it is not among the classes that tensorprep presets lists. By its usual "
+          "keys alone, {}",
           excerpt(name), nearest_settings(translation.settings));
   require(!refusal, "{}. Without that, {}", refusal.value_or(""), nearest_settings(translation.settings));
-  if (backend && backend != translation.backend) hint(warnings, "{} has one backend only, so transformers uses that too", name);
+  const json own_code = files.config.value("auto_map", json());
+  if (own_code.contains("AutoImageProcessor") || own_code.contains("AutoFeatureExtractor"))
+    warn(warnings,
+         "the processor's auto_map names code of its own, which is not reproduced; this follows "
+         "transformers' {}",
+         name);
+  if (backend && backend != translation.backend)
+    hint(warnings, "{} has one backend only, so transformers uses that too", name);
   return translation.settings;
 }
 

@@ -18,7 +18,8 @@ constexpr const char* kImageProcessor = "preprocessor_config.json";
 constexpr const char* kModel = "config.json";
 
 json read_object(const path& file, ModelFiles& files) {
-  // A tokenizer's config, the largest of these files, has a few megabytes. This refuses a model's weights quickly.
+  // A tokenizer's config, the largest of these files, has a few megabytes. This refuses a model's weights
+  // quickly.
   constexpr std::uint64_t kMaxConfigBytes = 64 << 20;
   return explained(files.paths.emplace_back(file), [&] {
     json document = parse_json_document(read_file(file, kMaxConfigBytes).text());
@@ -27,12 +28,17 @@ json read_object(const path& file, ModelFiles& files) {
   });
 }
 
-json read_if_there(const path& file, ModelFiles& files) { return status_of(file) ? read_object(file, files) : json::object(); }
+json read_if_there(const path& file, ModelFiles& files) {
+  return status_of(file) ? read_object(file, files) : json::object();
+}
 
 /// The first of these variables that is set decides, as it does for huggingface_hub.
 path hub_cache() {
-  for (const auto& [variable, below] : {std::pair("HF_HUB_CACHE", ""), {"HUGGINGFACE_HUB_CACHE", ""}, {"HF_HOME", "hub"},
-                                        {"XDG_CACHE_HOME", "huggingface/hub"}, {"HOME", ".cache/huggingface/hub"}}) {
+  for (const auto& [variable, below] : {std::pair("HF_HUB_CACHE", ""),
+                                        {"HUGGINGFACE_HUB_CACHE", ""},
+                                        {"HF_HOME", "hub"},
+                                        {"XDG_CACHE_HOME", "huggingface/hub"},
+                                        {"HOME", ".cache/huggingface/hub"}}) {
     const char* const value = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): nothing here sets any.
     if (value != nullptr && *value != 0) return path(value) / below;
   }
@@ -45,21 +51,29 @@ path cached_model(const std::string& name) {
   const path model = hub_cache() / folder;
   const path reference = model / "refs/main";
   require(status_of(reference).has_value(),
-          "{}: there is no such file or folder, and no such model in the Hugging Face cache at {}; tensorprep never downloads one",
+          "{}: there is no such file or folder, and no such model in the Hugging Face cache at {}; "
+          "tensorprep never downloads one",
           name, hub_cache().string());
-  return explained(reference.string(), [&] { return model / "snapshots" / trimmed(read_file(reference, 1024).text()); });
+  return explained(reference.string(),
+                   [&] { return model / "snapshots" / trimmed(read_file(reference, 1024).text()); });
 }
 
 /// Takes a file's keys if they are an image processor's or timm's.
 bool take_config(const path& file, const json& document, ModelFiles& files) {
   const bool is_whole = document.contains("image_processor");
-  files.is_timm = document.contains("pretrained_cfg") || (document.contains("architecture") && document.contains("input_size"));
-  const bool describes_pictures = document.contains("size") || document.contains("image_mean") || document.contains("feature_extractor_type") ||
-                                  (document.contains("image_processor_type") && !document.contains("model_type"));
-  if (!is_whole && !files.is_timm && !describes_pictures && (file.filename() == kModel || file.filename() == kWholeProcessor)) return false;
+  files.is_timm = document.contains("pretrained_cfg") ||
+                  (document.contains("architecture") && document.contains("input_size"));
+  const bool describes_pictures =
+      document.contains("size") || document.contains("image_mean") ||
+      document.contains("feature_extractor_type") ||
+      (document.contains("image_processor_type") && !document.contains("model_type"));
+  if (!is_whole && !files.is_timm && !describes_pictures &&
+      (file.filename() == kModel || file.filename() == kWholeProcessor))
+    return false;
   files.path = file;
   files.config = document.value(is_whole ? "image_processor" : "pretrained_cfg", document);
-  require(files.config.is_object(), "{}: its {} is not a JSON object", files.path, is_whole ? "image_processor" : "pretrained_cfg");
+  require(files.config.is_object(), "{}: its {} is not a JSON object", files.path,
+          is_whole ? "image_processor" : "pretrained_cfg");
   return true;
 }
 
@@ -82,13 +96,14 @@ ModelFiles find_model_files(const std::string& model) {
     take_processor_class(file, document, files);
     take_config(file, document, files);
   }
-  require(!files.path.empty(), "{}: there is no {}, no {} with an image_processor, and no {} of timm's", folder.empty() ? model : folder.string(),
-          kImageProcessor, kWholeProcessor, kModel);
+  require(!files.path.empty(), "{}: there is no {}, no {} with an image_processor, and no {} of timm's",
+          folder.empty() ? model : folder.string(), kImageProcessor, kWholeProcessor, kModel);
   if (files.is_timm) return files;
   take_processor_class(files.path, files.config, files);
-  for (const char* name : {kWholeProcessor, "tokenizer_config.json"}) {
-    if (files.processor_class.empty()) take_processor_class(folder / name, read_if_there(folder / name, files), files);
-  }
+  files.whole = read_if_there(folder / kWholeProcessor, files);
+  take_processor_class(folder / kWholeProcessor, files.whole, files);
+  if (const path tokenizer = folder / "tokenizer_config.json"; files.processor_class.empty())
+    take_processor_class(tokenizer, read_if_there(tokenizer, files), files);
   if (!files.config.contains("image_processor_type") && !files.config.contains("feature_extractor_type"))
     files.model = read_if_there(folder / kModel, files);
   return files;

@@ -10,8 +10,10 @@ namespace tensorprep {
 
 struct ModelFiles {
   nlohmann::json config = nlohmann::json::object();  ///< The image processor's keys, or timm's.
-  nlohmann::json model = nlohmann::json::object();   ///< The model's own config.json, if it is needed and there.
-  std::string processor_class;                       ///< Of the whole model, such as InternVLProcessor.
+  nlohmann::json model =
+      nlohmann::json::object();  ///< The model's own config.json, if it is needed and there.
+  std::string processor_class;   ///< Of the whole model, such as InternVLProcessor.
+  nlohmann::json whole = nlohmann::json::object();  ///< That processor's own keys.
   bool is_timm = false;
   std::string path;                ///< Of the file that `config` comes from.
   std::vector<std::string> paths;  ///< Of all that were read.

@@ -1,7 +1,7 @@
 #pragma once
 
-// The image processors of transformers 5.17 that can be reproduced. A class's code decides what its keys mean,
-// so only a class whose code has been read gets a row.
+// The image processors of transformers 5.17 that can be reproduced. A class's code decides what its keys
+// mean, so only a class whose code has been read gets a row.
 
 #include "lib/common/named.hpp"
 #include "lib/recipes/model/processor_steps.hpp"
@@ -20,7 +20,9 @@ struct ProcessorClass {
   Backends backends = Backends::torchvision_and_pillow;
 
   /// The same row, for other models.
-  [[nodiscard]] ProcessorClass of(std::string_view types) const { return {description, types, defaults, steps, backends}; }
+  [[nodiscard]] ProcessorClass of(std::string_view types) const {
+    return {description, types, defaults, steps, backends};
+  }
 };
 
 /// Named without their ending, ImageProcessor.
@@ -30,6 +32,7 @@ const Names<ProcessorClass>& processor_classes();
 const ProcessorClass& base_processor_class();
 
 /// The keys that the processor of a whole model passes to its image processor, which replace the file's.
-std::string_view keys_passed_by(std::string_view processor_class);
+/// `whole` has that processor's own keys.
+std::string keys_passed_by(std::string_view processor_class, const nlohmann::json& whole);
 
 }  // namespace tensorprep

@@ -42,22 +42,29 @@ SettingTexts settings_of_timm(const json& pretrained) {
   timm.config["input_size"] = {input[1], input[2]};
   const Size crop = timm.size("input_size");
   const double share = timm.number("crop_pct");
-  require(share >= 0.01 && share <= std::min(crop.width, crop.height), "a crop_pct of {} gives no usable size", share);
-  const std::string scaled = fmt::format("{}x{}", std::floor(crop.width / share), std::floor(crop.height / share));
+  require(share >= 0.01 && share <= std::min(crop.width, crop.height),
+          "a crop_pct of {} gives no usable size", share);
+  const std::string scaled =
+      fmt::format("{}x{}", std::floor(crop.width / share), std::floor(crop.height / share));
   const std::array<double, 3> mean = timm.per_channel("mean");
-  SettingTexts settings{
-      {"filter", named_value<std::string>(timm, "interpolation",
-          {{"bicubic", "pil-bicubic"}, {"bilinear", "pil-bilinear"}, {"lanczos", "pil-lanczos"}, {"nearest", "pil-nearest"}})},
-      {"crop", size_text(crop)},
-      {"size", scaled},
-      {"divisor", "255"},
-      {"mean", channels_text(mean)},
-      {"std", channels_text(timm.per_channel("std"))},
-      {"channels", input[0] == 1 ? "gray" : "rgb"}};
-  const auto mode = named_value<CropMode>(timm, "crop_mode", {{"center", CropMode::center}, {"squash", CropMode::squash}, {"border", CropMode::border}});
+  SettingTexts settings{{"filter", named_value<std::string>(timm, "interpolation",
+                                                            {{"bicubic", "pil-bicubic"},
+                                                             {"bilinear", "pil-bilinear"},
+                                                             {"lanczos", "pil-lanczos"},
+                                                             {"nearest", "pil-nearest"}})},
+                        {"crop", size_text(crop)},
+                        {"size", scaled},
+                        {"divisor", "255"},
+                        {"mean", channels_text(mean)},
+                        {"std", channels_text(timm.per_channel("std"))},
+                        {"channels", input[0] == 1 ? "gray" : "rgb"}};
+  const auto mode = named_value<CropMode>(
+      timm, "crop_mode",
+      {{"center", CropMode::center}, {"squash", CropMode::squash}, {"border", CropMode::border}});
   if (mode == CropMode::border) {
     settings["size-rule"] = "timm:fit=1";
-    settings["pad-value"] = channels_text({std::nearbyint(255 * mean[0]), std::nearbyint(255 * mean[1]), std::nearbyint(255 * mean[2])});
+    settings["pad-value"] = channels_text(
+        {std::nearbyint(255 * mean[0]), std::nearbyint(255 * mean[1]), std::nearbyint(255 * mean[2])});
   } else if (mode == CropMode::center && size_value(scaled).width == size_value(scaled).height) {
     settings.erase("size");
     settings["short-side"] = std::to_string(size_value(scaled).width);

@@ -46,13 +46,15 @@ const json& Translation::size_dictionary(const std::string& key) {
     size = is_square ? json{{"height", size}, {"width", size}} : json{{"shortest_edge", size}};
   }
   if (!size.is_object()) refuse_value(key, size, "a size");
-  for (auto entry = size.begin(); entry != size.end();) entry = entry->is_null() ? size.erase(entry) : std::next(entry);
+  for (auto entry = size.begin(); entry != size.end();)
+    entry = entry->is_null() ? size.erase(entry) : std::next(entry);
   return size;
 }
 
 bool Translation::size_has(const std::string& key, std::initializer_list<const char*> keys) {
   const json& size = size_dictionary(key);
-  return size.size() == keys.size() && std::ranges::all_of(keys, [&](const char* name) { return size.contains(name); });
+  return size.size() == keys.size() &&
+         std::ranges::all_of(keys, [&](const char* name) { return size.contains(name); });
 }
 
 Size Translation::size(const std::string& key) {
@@ -67,8 +69,11 @@ void Translation::refuse_size(const std::string& key) {
 std::array<double, 3> Translation::per_channel(const std::string& key) {
   const json value = config.value(key, json());
   const json list = value.is_number() ? json{value, value, value} : value;
-  const auto is_usable = [](const json& element) { return element.is_number() && std::abs(element.get<double>()) <= FLT_MAX; };
-  if (!list.is_array() || !std::all_of(list.begin(), list.end(), is_usable)) refuse_value(key, value, "numbers");
+  const auto is_usable = [](const json& element) {
+    return element.is_number() && std::abs(element.get<double>()) <= FLT_MAX;
+  };
+  if (!list.is_array() || !std::all_of(list.begin(), list.end(), is_usable))
+    refuse_value(key, value, "numbers");
   if (list.size() != 3) refuse_value(key, value, "one value for each of three channels");
   return list.get<std::array<double, 3>>();
 }
@@ -86,7 +91,8 @@ std::string Translation::filled(std::string_view pattern) {
 std::string size_text(Size size) { return fmt::format("{}x{}", size.width, size.height); }
 
 std::string channels_text(const std::array<double, 3>& values) {
-  return fmt::format("{},{},{}", static_cast<float>(values[0]), static_cast<float>(values[1]), static_cast<float>(values[2]));
+  return fmt::format("{},{},{}", static_cast<float>(values[0]), static_cast<float>(values[1]),
+                     static_cast<float>(values[2]));
 }
 
 std::string spelled_settings(const SettingTexts& settings) {

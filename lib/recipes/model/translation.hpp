@@ -16,7 +16,9 @@ class Translation {
  public:
   /// As Python judges it, for which `null` is off. Asking marks the key as understood.
   bool is_on(const std::string& key);
-  [[nodiscard]] bool has(const std::string& key) const { return !config.value(key, nlohmann::json()).is_null(); }
+  [[nodiscard]] bool has(const std::string& key) const {
+    return !config.value(key, nlohmann::json()).is_null();
+  }
 
   /// `path` is a key, or such as "size.height".
   double number(std::string_view path);

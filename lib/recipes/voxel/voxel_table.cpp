@@ -1,7 +1,7 @@
 #include "lib/recipes/voxel/voxel_table.hpp"
 
-#include "lib/recipes/catalogue.hpp"
 #include <utility>
+#include "lib/recipes/catalogue.hpp"
 #include "lib/recipes/voxel/planner.hpp"
 
 namespace tensorprep {
