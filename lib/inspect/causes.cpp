@@ -134,21 +134,17 @@ class Examination {
   }
 
   /// Pillow and torchvision round a resize's weights differently, which moves a few pixels by a level or two,
-  /// up as often as down. Each backend also has its own last bits.
+  /// up as often as down.
   [[nodiscard]] std::optional<Cause> other_backend() const {
     std::vector<float> steps;
-    std::size_t unequal = 0;
     for (std::size_t at = 0; at < want_.values.size(); ++at) {
       const float step = got_.values[at] - want_.values[at];
-      unequal += step != 0 ? 1 : 0;
       if (!(std::abs(step) <= noise_)) steps.push_back(step);
     }
     const auto rising =
         static_cast<std::size_t>(std::ranges::count_if(steps, [](float step) { return step > 0; }));
     const bool is_balanced = steps.size() >= 8 && 8 * std::min(rising, steps.size() - rising) >= steps.size();
-    const bool has_other_last_bits = unequal > want_.values.size() / 10;
-    if (steps.empty() || steps.size() > want_.values.size() / 20 || !(is_balanced || has_other_last_bits))
-      return std::nullopt;
+    if (!is_balanced || steps.size() > want_.values.size() / 20) return std::nullopt;
     const double level = std::abs(std::ranges::min(steps, {}, [](float step) { return std::abs(step); }));
     // The channels' deviations, and so their levels, differ by a few percent.
     const auto is_one_or_two_levels = [&](float step) {

@@ -156,9 +156,8 @@ def test_a_size_that_leaves_the_tensor_as_it_is_gets_a_hint(kind, flag):
 
 
 def test_code_of_a_models_own_is_not_passed_over():
-    assert "auto_map" in refusal(
-        "--strict", "--model", model_of("Siglip", auto_map={"AutoImageProcessor": "own.Siglip"})
-    )
+    own = model_of("Siglip", auto_map={"AutoImageProcessor": "own.Siglip"})
+    assert "auto_map" in tool.run("normalize", STREET, "out.npy", "--strict", "--model", own, status=1).stderr
     assert "cannot be reproduced" in refusal(
         "--model", save({"preprocessor_config": {"image_processor_type": "CLIPImageProcessorV2"}})
     )
