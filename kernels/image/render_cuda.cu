@@ -20,12 +20,40 @@ dim3 grid_for(std::span<const Task> tasks, const CountThreads& count_threads) {
   return dim3(ceil_div<unsigned>(most, kRenderThreads), tasks.size());
 }
 
+/// Which kernel writes a picture's tensor. The two that are vertical follow a horizontal pass.
+enum class Route {
+  copy,
+  linear,
+  cubic,
+  convolve_2,
+  convolve_4,
+  real_2,
+  real_4,
+  convolve_vertical,
+  real_vertical,
+  plain
+};
+
+Route route_of(const ImagePlan& plan) {
+  const int taps = std::max(plan.horizontal.taps, plan.vertical.taps);
+  const auto by_taps = [&](Route two, Route four, Route more) {
+    return taps <= 2 ? two : taps <= kSmallWindow ? four : more;
+  };
+  switch (plan.method) {
+    case Method::copy: return Route::copy;
+    case Method::linear: return Route::linear;
+    case Method::cubic: return Route::cubic;
+    case Method::convolve: return by_taps(Route::convolve_2, Route::convolve_4, Route::convolve_vertical);
+    case Method::real: return by_taps(Route::real_2, Route::real_4, Route::real_vertical);
+    case Method::real_float: return Route::real_vertical;
+    default: return Route::plain;
+  }
+}
+
 /// The words that a pixel takes between two passes, or 0 if the plan runs in one.
 int halfway_words(const ImagePlan& plan) {
-  if (plan.method == Method::convolve) return LevelsBetween::kWordsPerPixel;
-  const bool is_wide = std::max(plan.horizontal.taps, plan.vertical.taps) > kSmallWindow;
-  const bool keeps_floats = plan.method == Method::real_float || (plan.method == Method::real && is_wide);
-  return keeps_floats ? FloatsBetween::kWordsPerPixel : 0;
+  if (route_of(plan) == Route::convolve_vertical) return LevelsBetween::kWordsPerPixel;
+  return route_of(plan) == Route::real_vertical ? FloatsBetween::kWordsPerPixel : 0;
 }
 
 /// A batch's encoding, tables and tasks, which reach the device in one copy, and then its launches.
@@ -52,12 +80,11 @@ class Batch {
                                             first_passes * sizeof(HorizontalTask));
     halfway_ = workspace.allocate<unsigned>(halfway_size);
 
-    for (const ImageWork& work : works) add_task(work, table_offsets.at(work.plan));
-    std::stable_sort(tasks_.begin(), tasks_.end(),
-                     [](const ImageTask& a, const ImageTask& b) { return a.method < b.method; });
-    const auto rounds = [](const HorizontalTask& task) { return task.image.method == Method::convolve; };
-    convolutions_ =
-        std::stable_partition(horizontal_.begin(), horizontal_.end(), rounds) - horizontal_.begin();
+    std::vector<ImageWork> sorted(works.begin(), works.end());
+    std::stable_sort(sorted.begin(), sorted.end(), [](const ImageWork& a, const ImageWork& b) {
+      return route_of(*a.plan) < route_of(*b.plan);
+    });
+    for (const ImageWork& work : sorted) add_task(work, table_offsets.at(work.plan));
     device_tasks_ = reinterpret_cast<const ImageTask*>(device_ + append(tasks_.data(), tasks_.size()));
     device_horizontal_ =
         reinterpret_cast<const HorizontalTask*>(device_ + append(horizontal_.data(), horizontal_.size()));
@@ -66,12 +93,12 @@ class Batch {
 
   template <class Element>
   void launch(Stream stream) const {
-    launch_horizontal<LevelsBetween>(0, convolutions_, stream);
-    launch_horizontal<FloatsBetween>(convolutions_, horizontal_.size() - convolutions_, stream);
-    for (auto first = tasks_.begin(); first != tasks_.end();) {
-      const auto last = std::find_if(first, tasks_.end(),
-                                     [&](const ImageTask& task) { return task.method != first->method; });
-      launch_method<Element>({first, last}, stream);
+    const std::size_t convolutions = std::count(routes_.begin(), routes_.end(), Route::convolve_vertical);
+    launch_horizontal<LevelsBetween>(0, convolutions, stream);
+    launch_horizontal<FloatsBetween>(convolutions, horizontal_.size() - convolutions, stream);
+    for (auto first = routes_.begin(); first != routes_.end();) {
+      const auto last = std::upper_bound(first, routes_.end(), *first);
+      launch_route<Element>(*first, std::span(tasks_).subspan(first - routes_.begin(), last - first), stream);
       first = last;
     }
     check_launch("rendering images");
@@ -92,6 +119,7 @@ class Batch {
   }
 
   void add_task(const ImageWork& work, std::size_t table_offset) {
+    routes_.push_back(route_of(*work.plan));
     ImageTask& task = tasks_.emplace_back(make_task(work));
     task.horizontal.entries = reinterpret_cast<const std::int32_t*>(device_ + table_offset);
     task.vertical.entries = task.horizontal.entries + work.plan->horizontal.entries.size();
@@ -100,7 +128,6 @@ class Batch {
     const int rows = source_rows(*work.plan);
     horizontal_.push_back({task, halfway_, work.plan->vertical.view().first()[0], rows});
     task.source = {reinterpret_cast<const std::uint8_t*>(halfway_), rows * row_words * 4, row_words * 4, 4};
-    if (task.method == Method::real) task.method = Method::real_float;
     halfway_ += rows * row_words;
   }
 
@@ -135,17 +162,18 @@ class Batch {
   }
 
   template <class Element>
-  void launch_method(std::span<const ImageTask> tasks, Stream stream) const {
-    const Method method = tasks.front().method;
-    if (method == Method::copy) return launch_groups<CopySampler, Element>(tasks, stream);
-    if (method == Method::linear) return launch_groups<LinearSampler, Element>(tasks, stream);
-    if (method == Method::convolve) return launch_groups<ConvolveVerticalSampler, Element>(tasks, stream);
-    if (method == Method::cubic)
-      return launch_groups<SmallWindowSampler<CubicArithmetic>, Element>(tasks, stream);
+  void launch_route(Route route, std::span<const ImageTask> tasks, Stream stream) const {
+    const auto with = [&](auto sampler) { launch_groups<decltype(sampler), Element>(tasks, stream); };
+    if (route == Route::copy) return with(CopySampler{});
+    if (route == Route::linear) return with(LinearSampler{});
+    if (route == Route::cubic) return with(SmallWindowSampler<CubicArithmetic, 4>{});
+    if (route == Route::convolve_2) return with(SmallWindowSampler<ConvolveArithmetic, 2>{});
+    if (route == Route::convolve_4) return with(SmallWindowSampler<ConvolveArithmetic, 4>{});
+    if (route == Route::convolve_vertical) return with(ConvolveVerticalSampler{});
     if constexpr (sizeof(Element) > 1) {
-      if (method == Method::real)
-        return launch_groups<SmallWindowSampler<RealArithmetic>, Element>(tasks, stream);
-      if (method == Method::real_float) return launch_groups<RealVerticalSampler, Element>(tasks, stream);
+      if (route == Route::real_2) return with(SmallWindowSampler<RealArithmetic, 2>{});
+      if (route == Route::real_4) return with(SmallWindowSampler<RealArithmetic, 4>{});
+      if (route == Route::real_vertical) return with(RealVerticalSampler{});
     }
     const dim3 grid =
         grid_for(tasks, [](const ImageTask& task) { return task.canvas.width * task.canvas.height; });
@@ -155,9 +183,9 @@ class Batch {
   Layout layout_;
   bool has_patches_;
   std::string bytes_;
+  std::vector<Route> routes_;  // Of each task, in ascending order.
   std::vector<ImageTask> tasks_;
   std::vector<HorizontalTask> horizontal_;
-  std::size_t convolutions_ = 0;  // These come first in `horizontal_`.
   std::byte* device_ = nullptr;
   unsigned* halfway_ = nullptr;
   const ImageTask* device_tasks_ = nullptr;

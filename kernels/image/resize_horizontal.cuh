@@ -26,6 +26,8 @@ __device__ void sum_column(const ImageTask& task, int x, const int (&rows)[kHori
     readers[row] = WordReader(task.source.data + task.source.offset(first, rows[row]));
   }
   const std::int32_t* next_weight = task.horizontal.weights(0) + x;
+  // More loads in flight make the integer sums faster, and the float sums slower.
+#pragma unroll(std::is_integral_v <Sum> ? 4 : 1)
   for (int tap = 0; tap < task.horizontal.taps; tap += kTableTapMultiple) {
     Sum weights[kTableTapMultiple];
 #pragma unroll

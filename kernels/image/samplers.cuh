@@ -98,6 +98,46 @@ __device__ void add_four_taps(WordReader& reader, const Sum (&weights)[kTableTap
   }
 }
 
+/// Two neighbouring pixels, with the two samples of each channel side by side.
+struct PixelPair {
+  unsigned first_two;
+  unsigned third;
+};
+
+/// Reads such a pair from any address, in channel order. It touches the three aligned words from there on.
+class PairReader {
+ public:
+  __device__ explicit PairReader(const PixelRows& source) : pixel_bytes(source.pixel_bytes) {
+    const auto pair = [&](int channel) {
+      return source.sample_of_channel[channel] * 0x11U + (pixel_bytes << 4);
+    };
+    selectors_ = {pair(0) | pair(1) << 8, pair(2)};
+  }
+
+  __device__ PixelPair read(const std::uint8_t* address) const {
+    WordReader reader(address);
+    const unsigned low = reader.read();
+    const unsigned high = reader.read();
+    return {__byte_perm(low, high, selectors_.first_two), __byte_perm(low, high, selectors_.third)};
+  }
+
+  int pixel_bytes;
+
+ private:
+  PixelPair selectors_;
+};
+
+/// Two weights of 16 bits in one word.
+__device__ inline unsigned short_pair(int left, int right) { return __byte_perm(left, right, 0x5410); }
+
+/// Adds each channel's two samples, weighted, in one instruction. CUDA has no function for the form that
+/// takes signed weights and unsigned bytes.
+__device__ inline void add_weighted(PixelPair pair, unsigned weights, int (&sums)[3]) {
+  asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sums[0]) : "r"(weights), "r"(pair.first_two));
+  asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sums[1]) : "r"(weights), "r"(pair.first_two));
+  asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sums[2]) : "r"(weights), "r"(pair.third));
+}
+
 struct CopySampler {
   using Pixel = unsigned;
   static constexpr int kPixels = 4;
@@ -154,24 +194,16 @@ struct LinearSampler {
   }
 
  private:
-  /// Each channel's weighted sum of the pixel at `address` and the next one.
-  __device__ static int3 sum_pair(const std::uint8_t* address, uint2 selectors, unsigned weights) {
-    WordReader reader(address);
-    const unsigned low = reader.read();
-    const unsigned high = reader.read();
-    const unsigned first_two = __byte_perm(low, high, selectors.x);
-    const unsigned third = __byte_perm(low, high, selectors.y);
-    return make_int3(__dp2a_lo(weights, first_two, 0U), __dp2a_hi(weights, first_two, 0U),
-                     __dp2a_lo(weights, third, 0U));
+  __device__ static int3 sum_pair(PixelPair pair, unsigned weights) {
+    int sums[3] = {};
+    add_weighted(pair, weights, sums);
+    return make_int3(sums[0], sums[1], sums[2]);
   }
 
   template <bool kTwoRows>
   __device__ static void sample_rows(const ImageTask& task, int x, int y, unsigned (&group)[kRows][kPixels]) {
     const PixelRows& source = task.source;
-    const auto pair = [&](int channel) {
-      return source.sample_of_channel[channel] * 0x11U + (source.pixel_bytes << 4);
-    };
-    const uint2 selectors = make_uint2(pair(0) | pair(1) << 8, pair(2));
+    const PairReader reader(source);
     const std::uint8_t* columns[kPixels];
     unsigned weights[kPixels];
 #pragma unroll
@@ -189,9 +221,9 @@ struct LinearSampler {
       const int lower_weight = kTwoRows ? __ldg(task.vertical.weights(1) + at) : 0;
 #pragma unroll
       for (int pixel = 0; pixel < kPixels; ++pixel) {
-        const int3 upper = sum_pair(columns[pixel] + upper_offset, selectors, weights[pixel]);
+        const int3 upper = sum_pair(reader.read(columns[pixel] + upper_offset), weights[pixel]);
         const int3 lower =
-            kTwoRows ? sum_pair(columns[pixel] + lower_offset, selectors, weights[pixel]) : int3{};
+            kTwoRows ? sum_pair(reader.read(columns[pixel] + lower_offset), weights[pixel]) : int3{};
         group[row][pixel] = mix_linear_rows(upper.x, lower.x, upper_weight, lower_weight) |
                             mix_linear_rows(upper.y, lower.y, upper_weight, lower_weight) << 8 |
                             mix_linear_rows(upper.z, lower.z, upper_weight, lower_weight) << 16;

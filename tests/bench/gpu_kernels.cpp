@@ -272,7 +272,8 @@ void run_image_cases(Bench& bench) {
 
 /// Each filter on the same pictures, shrinking much, shrinking a little and enlarging.
 void run_filter_cases(Bench& bench) {
-  for (const auto& [source, side] : {std::pair(Size{1920, 1080}, 224), {Size{640, 480}, 336}, {Size{640, 480}, 672}}) {
+  for (const auto& [source, side] :
+       {std::pair(Size{1920, 1080}, 224), {Size{640, 480}, 336}, {Size{640, 480}, 672}}) {
     for (const FilterTraits& filter : all_filters()) {
       ImageSettings settings = image_preset("vit");
       settings.size = Size{side, side};
