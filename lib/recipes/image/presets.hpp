@@ -12,7 +12,7 @@ struct Preset {
   std::string_view reference;  ///< The code whose bytes it gives.
   ImageSettings settings;
   /// The settings that `ImageSettings` cannot hold, spelt as on the command line.
-  std::map<std::string, std::string> more{};
+  std::map<std::string, std::string> more;
 };
 
 /// The presets of one command; the first is its default.

@@ -7,7 +7,9 @@
 namespace tensorprep {
 namespace {
 
-const Names<Element> kSideElements{{"i64", Element::i64}, {"i32", Element::i32}, {"f32", Element::f32}};
+Names<Element> side_elements() {
+  return {{"i64", Element::i64}, {"i32", Element::i32}, {"f32", Element::f32}};
+}
 
 std::vector<SideArray> side_arrays_in(std::string_view text) {
   std::vector<SideArray> arrays;
@@ -23,7 +25,7 @@ std::vector<SideArray> side_arrays_in(std::string_view text) {
     require(std::ranges::count(arrays, name, &SideArray::name) == 0, "two arrays are named {}", name);
     value_named(side_array_kinds(), kind);
     arrays.push_back({name == "pixel_mask" ? std::string(name) : checked_array_name(name), std::string(kind),
-                      type.empty() ? Element::i64 : value_named(kSideElements, type)});
+                      type.empty() ? Element::i64 : value_named(side_elements(), type)});
   }
   return arrays;
 }
@@ -32,7 +34,7 @@ std::string text_of(const std::vector<SideArray>& arrays) {
   std::string text;
   for (const SideArray& array : arrays) {
     text += fmt::format("{}{}={}", text.empty() ? "" : ",", array.name, array.kind);
-    if (array.element != Element::i64) text.append(":").append(name_of(kSideElements, array.element));
+    if (array.element != Element::i64) text.append(":").append(name_of(side_elements(), array.element));
   }
   return arrays.empty() ? "none" : text;
 }

@@ -9,7 +9,7 @@
 namespace tensorprep {
 namespace {
 
-const Names<Framing> kFramings{{"letterbox", Framing::letterbox}, {"normalize", Framing::normalize}};
+Names<Framing> framings() { return {{"letterbox", Framing::letterbox}, {"normalize", Framing::normalize}}; }
 
 /// Release 1.0 named every tensor `images`, always made floats, and wrote `pixel_mask` only for a stack.
 void name_arrays_as_in_1_0(SettingTexts& texts) {
@@ -28,10 +28,10 @@ Setting as_starting_point(Setting row) {
 
 std::vector<Setting> ImageTable::recipe_settings() {
   Setting framing = named_setting("framing", "Start from nothing, with the flags and the geometry of",
-                                  kFramings, [this](Framing wanted) {
+                                  framings(), [this](Framing wanted) {
                                     if (wanted != image_.framing) start_from({.framing = wanted}, {});
                                   });
-  framing.get = [this] { return to_json(name_of(kFramings, image_.framing)); };
+  framing.get = [this] { return to_json(name_of(framings(), image_.framing)); };
   const auto model_setter = [this](bool as_in_1_0) {
     return [this, as_in_1_0](std::string_view text) {
       model_ = {std::string(text), as_in_1_0};
@@ -92,7 +92,7 @@ void ImageTable::start_from_model() {
              "Pillow backend",
              named);
       require(framing == command_, "this processor {} its images: use tensorprep {}",
-              framing == Framing::letterbox ? "pads" : "does not pad", name_of(kFramings, framing));
+              framing == Framing::letterbox ? "pads" : "does not pad", name_of(framings(), framing));
     }
     start_from({.framing = framing}, texts);
     validate(settings);

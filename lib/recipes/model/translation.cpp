@@ -66,7 +66,7 @@ void Translation::refuse_size(const std::string& key) {
   fail("a {} of {} cannot be reproduced", key, excerpt(config[key].dump()));
 }
 
-std::array<double, 3> Translation::per_channel(const std::string& key) {
+std::array<double, 3> Translation::per_channel(const std::string& key) const {
   const json value = config.value(key, json());
   const json list = value.is_number() ? json{value, value, value} : value;
   const auto is_usable = [](const json& element) {

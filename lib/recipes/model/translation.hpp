@@ -31,7 +31,7 @@ class Translation {
   Size size(const std::string& key);
   [[noreturn]] void refuse_size(const std::string& key);
 
-  std::array<double, 3> per_channel(const std::string& key);
+  [[nodiscard]] std::array<double, 3> per_channel(const std::string& key) const;
 
   /// Replaces each `{path}` or `{path*path}` in the pattern with the config's number.
   std::string filled(std::string_view pattern);
