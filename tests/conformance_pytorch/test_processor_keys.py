@@ -142,11 +142,11 @@ def test_a_whole_processor_passes_its_own_defaults(module, whole, keys, conforms
 
 
 def test_pixtrals_processor_passes_its_merged_patch(conforms):
-    tokenizer = transformers.CLIPTokenizer()
-    tokenizer.add_tokens(["[IMG]", "[IMG_BREAK]", "[IMG_END]"])
     part = transformers.PixtralImageProcessor(patch_size=14)
-    transformers.PixtralProcessor(part, tokenizer, patch_size=14, spatial_merge_size=2).save_pretrained("model")
+    transformers.PixtralProcessor(
+        part, transformers.CLIPTokenizer(), patch_size=14, spatial_merge_size=2
+    ).save_pretrained("model")
     (file,) = noise_files([(510, 200)])
-    theirs = transformers.PixtralProcessor.from_pretrained("model")(images=rgb(file), text="[IMG]", return_tensors="pt")
+    theirs = transformers.PixtralProcessor.from_pretrained("model")(images=rgb(file), return_tensors="pt")
     tool.run("normalize", file, "out.npy", "--model", "model")
     conforms("PixtralProcessor, merged", named("transformers"), [(np.load("out.npy"), theirs["pixel_values"].numpy())])
