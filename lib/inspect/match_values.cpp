@@ -160,7 +160,8 @@ void copy_conversion(const ImageSettings& from, ImageSettings& to) {
   to.fused_rescale = from.fused_rescale;
 }
 
-/// Every scale that is in use, and the first channel's own, each with a cost: its digits if it is unusual.
+/// Every scale that is in use, and the first channel's own. All but the usual two have a cost, so that they
+/// are chosen only if they make the other constants much shorter.
 std::vector<std::pair<int, ImageSettings>> scalings(double slope) {
   std::vector<std::pair<int, ImageSettings>> all;
   for (const bool reciprocal : {false, true}) {
@@ -169,10 +170,11 @@ std::vector<std::pair<int, ImageSettings>> scalings(double slope) {
       all.push_back({cost, {.divisor = static_cast<float>(divisor), .reciprocal_std = reciprocal}});
       all.push_back({cost, {.multiplier = static_cast<float>(1 / divisor), .reciprocal_std = reciprocal}});
     };
-    for (const double divisor : {255.0, 1.0, 127.5, 128.0, 256.0}) add(0, divisor);
-    add(5, to_digits(1 / slope, 5));
+    for (const double divisor : {255.0, 1.0}) add(0, divisor);
+    for (const double divisor : {127.5, 128.0, 256.0}) add(kMaxDigits, divisor);
+    add(kMaxDigits, to_digits(1 / slope, 5));
     for (const int digits : {4, kMaxDigits})
-      all.push_back({digits, {.multiplier = to_digits(slope, digits), .reciprocal_std = reciprocal}});
+      all.push_back({kMaxDigits, {.multiplier = to_digits(slope, digits), .reciprocal_std = reciprocal}});
   }
   all.push_back({0, {.divisor = 255, .fused_rescale = true}});
   return all;
