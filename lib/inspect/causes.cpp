@@ -113,22 +113,21 @@ class Examination {
   /// One side has only values that a 16-bit type holds, and they are as near as that type's arithmetic leaves
   /// them.
   [[nodiscard]] std::optional<Cause> narrow_type() const {
-    for (const Element element : {Element::f16, Element::bf16}) {
+    for (const DType dtype : {DType::f16, DType::bf16}) {
+      const Element element = element_of(dtype);
       const auto is_narrow = [&](const Planes& planes) {
-        const auto is_held = [&](float value) {
-          return value == (element == Element::f16 ? from_f16(to_f16(value)) : from_bf16(to_bf16(value)));
-        };
-        return std::ranges::all_of(planes.values, is_held);
+        return std::ranges::all_of(planes.values,
+                                   [&](float value) { return value == stored_as(value, dtype); });
       };
-      const Planes& narrow = is_narrow(got_) ? got_ : want_;
-      const bool are_levels =
-          std::ranges::all_of(narrow.values, [](float value) { return value == std::floor(value); });
-      if (is_narrow(got_) == is_narrow(want_) || are_levels || rounding_ >= rounding_of(element) ||
-          !Examination(got_, want_, element).agrees())
-        continue;
+      if (rounding_ >= rounding_of(element)) continue;
+      const bool got_is_narrow = is_narrow(got_);
+      if (got_is_narrow == is_narrow(want_)) continue;
+      const bool are_levels = std::ranges::all_of((got_is_narrow ? got_ : want_).values,
+                                                  [](float value) { return value == std::floor(value); });
+      if (are_levels || !Examination(got_, want_, element).agrees()) continue;
       return Cause{std::string(info_of(element).name),
                    fmt::format("the {} values have passed through {}, though they are not stored in it",
-                               &narrow == &got_ ? "first file's" : "wanted", info_of(element).name)};
+                               got_is_narrow ? "first file's" : "wanted", info_of(element).name)};
     }
     return std::nullopt;
   }

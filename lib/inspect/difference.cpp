@@ -46,6 +46,11 @@ long double exact_value_at(const void* address, Element element) {
   return value_at(address, element);
 }
 
+float stored_as(float value, DType dtype) {
+  if (dtype == DType::f16) return from_f16(to_f16(value));
+  return dtype == DType::bf16 ? from_bf16(to_bf16(value)) : value;
+}
+
 Difference find_difference(const StoredArray& got, const StoredArray& want, const Tolerance& tolerance) {
   const std::size_t got_width = info_of(got.info.element).bytes;
   const std::size_t want_width = info_of(want.info.element).bytes;

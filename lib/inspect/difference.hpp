@@ -36,6 +36,9 @@ Element coarser_of(Element first, Element second);
 /// The gap between 1 and the next value; 0 for whole numbers.
 double precision_of(Element element);
 
+/// The value that is left after rounding to f16 or bf16. Any other type leaves it as it is.
+float stored_as(float value, DType dtype);
+
 /// Streams both.
 Difference find_difference(const StoredArray& got, const StoredArray& want, const Tolerance& tolerance);
 

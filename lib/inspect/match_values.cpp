@@ -21,11 +21,6 @@ struct Line {
   double offset;
 };
 
-float stored_as(float value, DType dtype) {
-  if (dtype == DType::f16) return from_f16(to_f16(value));
-  return dtype == DType::bf16 ? from_bf16(to_bf16(value)) : value;
-}
-
 /// How well constants have to fit, from the best to the worst.
 enum class Fit {
   exact,

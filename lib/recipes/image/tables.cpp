@@ -32,6 +32,10 @@ Between split(float position) {
   return {static_cast<int>(index), position - index};
 }
 
+Between opencv_position(int index, double step) {
+  return split(static_cast<float>((index + 0.5) * step - 0.5));
+}
+
 void set_neighbours(AxisTable& table, const Axis& axis, int column, int index) {
   entry(table, 0, column) = std::clamp(index, 0, axis.source - 1);
   entry(table, 3, column) = std::clamp(index + 1, 0, axis.source - 1);
@@ -199,7 +203,7 @@ float torch_position(const Axis& axis, int index) {
 
 AxisTable linear_table(const Axis& axis) {
   const double step = axis.opencv_step();
-  return pair_table(axis, [&](int index) { return split(static_cast<float>((index + 0.5) * step - 0.5)); });
+  return pair_table(axis, [&](int index) { return opencv_position(index, step); });
 }
 
 AxisTable nearest_table(const Axis& axis) {
@@ -284,7 +288,7 @@ AxisTable real_bicubic_table(const Axis& axis) {
 AxisTable opencv_cubic_table(const Axis& axis) {
   const double step = axis.opencv_step();
   const auto window_at = [&](int index) {
-    const auto [second, share] = split(static_cast<float>((index + 0.5) * step - 0.5));
+    const auto [second, share] = opencv_position(index, step);
     std::array<float, 4> taps = sharp_cubic_weights(share);
     for (float& tap : taps) tap = std::nearbyint(tap * (1 << kLinearBits));
     return std::pair(second - 1, taps);

@@ -118,11 +118,13 @@ SettingTexts settings_of_processor(const ModelFiles& files, std::optional<Backen
   Translation translation = begin_translation(processor, files.config, backend_of(processor, backend));
   translation.config.update(object_of(keys_passed_by(files.processor_class, files.whole)));
   const std::optional<std::string> refusal = take_steps(processor, translation);
-  require(known != nullptr,
-          "{} cannot be reproduced: it is not among the classes that tensorprep presets lists. By its usual "
-          "keys alone, {}",
-          excerpt(name), nearest_settings(translation.settings));
-  require(!refusal, "{}. Without that, {}", refusal.value_or(""), nearest_settings(translation.settings));
+  if (known == nullptr) {
+    fail(
+        "{} cannot be reproduced: it is not among the classes that tensorprep presets lists. By its usual "
+        "keys alone, {}",
+        excerpt(name), nearest_settings(translation.settings));
+  }
+  if (refusal) fail("{}. Without that, {}", *refusal, nearest_settings(translation.settings));
   const json own_code = files.config.value("auto_map", json());
   if (own_code.contains("AutoImageProcessor") || own_code.contains("AutoFeatureExtractor"))
     warn(warnings,

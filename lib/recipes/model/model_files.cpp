@@ -59,7 +59,7 @@ path cached_model(const std::string& name) {
 }
 
 /// Takes a file's keys if they are an image processor's or timm's.
-bool take_config(const path& file, const json& document, ModelFiles& files) {
+void take_config(const path& file, const json& document, ModelFiles& files) {
   const bool is_whole = document.contains("image_processor");
   files.is_timm = document.contains("pretrained_cfg") ||
                   (document.contains("architecture") && document.contains("input_size"));
@@ -69,12 +69,11 @@ bool take_config(const path& file, const json& document, ModelFiles& files) {
       (document.contains("image_processor_type") && !document.contains("model_type"));
   if (!is_whole && !files.is_timm && !describes_pictures &&
       (file.filename() == kModel || file.filename() == kWholeProcessor))
-    return false;
+    return;
   files.path = file;
   files.config = document.value(is_whole ? "image_processor" : "pretrained_cfg", document);
   require(files.config.is_object(), "{}: its {} is not a JSON object", files.path,
           is_whole ? "image_processor" : "pretrained_cfg");
-  return true;
 }
 
 void take_processor_class(const path& file, const json& document, ModelFiles& files) {
