@@ -20,7 +20,7 @@ target_link_libraries(tensorprep_commands PUBLIC tensorprep_inspect PRIVATE CLI1
 # The program reaches jobs only through their tables and `Run`, so it can hold none of their logic.
 tensorprep_may_include(app lib/common lib/text lib/files lib/runs/run lib/inspect lib/recipes/catalogue lib/recipes/setting lib/recipes/setting_kinds
   lib/recipes/image/image_table lib/recipes/image/presets lib/recipes/voxel/voxel_table lib/sinks/shards lib/sinks/tensor_writer
-  lib/codecs/image/image_file lib/codecs/image/png kernels/runtime/device)
+  lib/codecs/image/image_file lib/codecs/image/png_writer kernels/runtime/device)
 
 add_executable(tensorprep_cli main.cpp)
 set_target_properties(tensorprep_cli PROPERTIES OUTPUT_NAME tensorprep)

@@ -106,6 +106,7 @@ int run_command(Command& command, const std::vector<std::string>& arguments) {
     require<SettingError>(operand.size() < 2 || operand[0] != '-',
                           "{} has no flag {}; see tensorprep {} --help", command.name, operand, command.name);
   }
+  command.operands_among_flags = operands.size();
   if (end_of_flags != arguments.end()) operands.insert(operands.end(), end_of_flags + 1, arguments.end());
   SettingTexts given;
   for (const CLI::Option* option : app.get_options()) {

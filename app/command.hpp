@@ -23,6 +23,8 @@ class Command {
   std::vector<SettingGroup> groups;
   /// The flags on the command line, as opposed to those of a config file.
   std::set<std::string, std::less<>> typed_flags;
+  /// How many operands come before any `--`. Only among these does `-` name a standard stream.
+  std::size_t operands_among_flags = 0;
   /// Once the flags are parsed, as many as the process may keep busy unless one says otherwise.
   int threads = 0;
 };

@@ -41,8 +41,11 @@ class DigestCommand : public Command {
     for (const DigestLine& line : lines) {
       bool matches = false;
       // Editors leave spaces after a name, but a file may have them too.
-      const std::string path = status_of(line.path) ? line.path : std::string(trimmed(line.path));
-      succeeds([&] { matches = digest_of(reader.open(path)) == line.digest; });
+      std::string path(trimmed(line.path));
+      succeeds([&] {
+        if (size_at(line.path)) path = line.path;
+        matches = digest_of(reader.open(path)) == line.digest;
+      });
       failed += matches ? 0 : 1;
       if (!matches || !quiet_)
         print_output(fmt::format("{}: {}\n", printable(path), matches ? "OK" : "FAILED"));

@@ -51,15 +51,18 @@ std::vector<Setting> input_output_flags(RunOptions& options) {
   return {
       unrecorded(
           path_setting("output", "OUTPUT",
-                       "A folder; a .bin, .npy, .npz or .safetensors file; or - for stdout", options.output),
+                       "A folder; a .bin, .npy, .npz, .safetensors, .tar or .png file; or - for stdout",
+                       options.output),
           'o'),
       unrecorded(
           path_setting("list", "FILE", "Read inputs from FILE, one a line; - for stdin", options.list)),
       option_switch("null", "The list's names end with NUL", options.null_separated, '0'),
       unrecorded(
           path_setting("root", "FOLDER", "Name outputs by their input's path below FOLDER", options.root)),
-      named_setting("format", "Of a folder's files", format_names(),
+      named_setting("format", "Of a folder's files or an archive's members", format_names(),
                     [&options](Format format) { options.format = format; }),
+      unrecorded(whole_setting("pack", "Fill the folder with tar archives of N inputs each", options.pack, 1,
+                               INT32_MAX)),
       option_switch("keep-extension", "Name outputs a.jpg.npy, not a.npy", options.keep_extension),
       option_switch("skip-failed", "Stack the inputs that worked even if others failed", options.skip_failed),
       option_switch("overwrite", "Replace a folder's results of other settings or other inputs",
@@ -124,13 +127,18 @@ void JobCommand::add_run_flags() {
 void JobCommand::take_operands(const std::vector<std::string>& operands) {
   options_.inputs = operands;
   if (options_.list) options_.side_inputs.push_back(*options_.list);
-  if (options_.output) return;
   const std::size_t max_inputs = options_.list ? 0 : 1;
-  require<SettingError>(operands.size() <= max_inputs + 1, "with several inputs, name the output with -o");
-  if (operands.size() <= max_inputs) return;
-  options_.output = operands.back();
-  options_.output_is_positional = true;
-  options_.inputs.pop_back();
+  if (!options_.output && operands.size() > max_inputs) {
+    require<SettingError>(operands.size() == max_inputs + 1, "with several inputs, name the output with -o");
+    options_.output = operands.back();
+    options_.output_is_positional = true;
+    options_.inputs.pop_back();
+  }
+  for (std::size_t input = 0; input < std::min(options_.inputs.size(), operands_among_flags); ++input) {
+    if (options_.inputs[input] != "-") continue;
+    require<SettingError>(!options_.standard_input, "standard input can be read only once");
+    options_.standard_input = input;
+  }
 }
 
 int JobCommand::run(const std::vector<std::string>& operands) {

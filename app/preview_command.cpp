@@ -12,14 +12,15 @@ class PreviewCommand : public Command {
  public:
   PreviewCommand() {
     name = "preview";
-    description = "Draw a tensor, voxels, a mask or targets as a picture";
+    description = "Draw a tensor, voxels, a mask, targets or regions as a picture";
     usages = {"PATH OUT.png [FLAGS]"};
     examples = {"out.bin out.png", "scan.npz above.png",
-                "theirs.npy theirs.png --preset torchvision --index 3"};
+                "theirs.npy theirs.png --preset torchvision --index 3", "aerial.tif slices.png --tile 640"};
     groups = {{"What to draw",
                {index_flag(settings_.index, "One picture of a batch or a folder, from 0, at full size"),
                 array_flag(settings_.array)}},
               {"How an image tensor was made, if no manifest says", undoing_flags()},
+              {"The regions to outline, if PATH is a picture", flags_of(kRegionSettings, settings_.regions)},
               raw_flags(settings_.raw)};
   }
 
@@ -33,19 +34,25 @@ class PreviewCommand : public Command {
   }
 
  private:
-  /// The image jobs' own rows check each value. It is kept as text, since it applies on top of each file's
-  /// manifest.
   std::vector<Setting> undoing_flags() {
     Undoing& said = settings_.undoing;
     Names<Preset> presets = presets_of(Framing::letterbox);
     std::ranges::copy(presets_of(Framing::normalize), std::back_inserter(presets));
     std::vector<Setting> flags{named_setting(
         "preset", "Its recipe", presets, [&said](const Preset& preset) { said.preset = preset.settings; })};
-    for (const char* setting : kUndoneSettings) {
+    std::ranges::move(flags_of(kUndoneSettings, said.settings), std::back_inserter(flags));
+    return flags;
+  }
+
+  /// The image jobs' own rows check each value. It is kept as text, since it applies on top of a preset or of
+  /// each file's manifest.
+  std::vector<Setting> flags_of(std::span<const char* const> names, SettingTexts& texts) {
+    std::vector<Setting> flags;
+    for (const char* setting : names) {
       Setting& flag = flags.emplace_back(*find_setting(table_.groups, setting));
-      flag.set = [&said, setting, check = flag.set](std::string_view text) {
+      flag.set = [&texts, setting, check = flag.set](std::string_view text) {
         check(text);
-        said.settings[setting] = text;
+        texts[setting] = text;
       };
     }
     return flags;

@@ -32,7 +32,8 @@ void Reporter::remark(const Warning& remark) {
   if (!quiet_) warnings_.add(remark);
 }
 
-void Reporter::start(const std::string& header, std::size_t items, const Destination& destination) {
+void Reporter::start(const std::string& header, std::optional<std::size_t> items,
+                     const Destination& destination) {
   std::signal(SIGPIPE, SIG_IGN);  // A closed pipe becomes an error of the write that meets it.
   // Standard output leaves nothing to tidy up, and a write to it may wait for ever.
   if (destination.path != kStandardOutput) catch_stop_signals();
@@ -68,7 +69,7 @@ void Reporter::summarise(const RunSummary& summary) {
   const Destination& destination = summary.destination;
   erase_progress();
   // One bad input has had its one line.
-  if (quiet_ || (total_ == 1 && summary.failed == 1)) return;
+  if (quiet_ || (total_.value_or(seen_) == 1 && summary.failed == 1)) return;
   warnings_.finish();
   const std::string place = destination.path == kStandardOutput ? "standard output" : destination.path;
   std::string line = fmt::format("{} written to {} in {:.2f} s", counted(summary.done, summary.noun), place,
@@ -85,8 +86,9 @@ void Reporter::summarise(const RunSummary& summary) {
   if (summary.failed != 0) line += fmt::format(", {} failed", summary.failed);
   if (!summary.complete) {
     line += stop_signal() != 0 ? "; interrupted" : "; stopped";
-    if (seen_ != total_) line += fmt::format(" with {} left", total_ - seen_);
-    if (destination.is_folder && !options_.dry_run) line += ", which --resume does";
+    const std::size_t finished = summary.done + summary.resumed + summary.failed;
+    if (total_ && finished != total_) line += fmt::format(" with {} left", *total_ - finished);
+    if (total_ && destination.is_folder && !options_.dry_run) line += ", which --resume does";
   } else if (!summary.written && summary.done != 0) {
     line += "; --skip-failed stacks the rest";
   }
@@ -113,9 +115,12 @@ void Reporter::draw_progress() {
   constexpr std::size_t kBarWidth = 24;
   drawn_ = Clock::now();
   const double rate = static_cast<double>(seen_ - resumed_) / seconds_since(started_);
-  const std::string line = fmt::format(
-      "\r[{:<{}}] {}/{}  {:.0f}/s  {} left\x1b[K", std::string(kBarWidth * seen_ / total_, '#'), kBarWidth,
-      seen_, total_, rate, rate > 0 ? clock_text(static_cast<double>(total_ - seen_) / rate) : "?");
+  std::string line = fmt::format("\r{}  {:.0f}/s\x1b[K", seen_, rate);
+  if (const std::size_t total = total_.value_or(0); total != 0) {
+    line = fmt::format("\r[{:<{}}] {}/{}  {:.0f}/s  {} left\x1b[K",
+                       std::string(kBarWidth * seen_ / total, '#'), kBarWidth, seen_, total, rate,
+                       rate > 0 ? clock_text(static_cast<double>(total - seen_) / rate) : "?");
+  }
   std::fputs(line.c_str(), stderr);
   progress_on_screen_ = true;
 }

@@ -17,7 +17,8 @@ class Reporter : public RunObserver {
   Reporter& operator=(const Reporter&) = delete;
 
   void remark(const Warning& remark) override;
-  void start(const std::string& header, std::size_t items, const Destination& destination) override;
+  void start(const std::string& header, std::optional<std::size_t> items,
+             const Destination& destination) override;
   void item(const Item& item, const Outcome& outcome) override;
   void planned_file(const std::string& path, std::uint64_t bytes) override;
 
@@ -43,7 +44,7 @@ class Reporter : public RunObserver {
   Clock::time_point created_ = Clock::now();
   Clock::time_point started_ = created_;
   Clock::time_point drawn_ = created_;
-  std::size_t total_ = 0;
+  std::optional<std::size_t> total_;
   std::size_t seen_ = 0;
   std::size_t resumed_ = 0;
   std::uint64_t planned_bytes_ = 0;

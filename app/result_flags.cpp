@@ -2,7 +2,7 @@
 
 #include "app/signals.hpp"
 #include "app/warning_printer.hpp"
-#include "lib/codecs/image/png.hpp"
+#include "lib/codecs/image/png_writer.hpp"
 #include "lib/files/atomic_file.hpp"
 #include "lib/files/paths.hpp"
 #include "lib/files/read_file.hpp"
@@ -11,9 +11,9 @@
 namespace tensorprep {
 namespace {
 
-/// The path itself, or a folder's result files. @throws Error if that has none.
+/// The path itself, or the result files of a folder or an archive. @throws Error if that has none.
 std::vector<std::string> files_at(const std::string& path, Warnings& warnings) {
-  if (!is_folder(path)) return {path};
+  if (!holds_files(path)) return {path};
   std::vector<std::string> files = ResultReader({}).list(path, true, warnings);
   require(!files.empty(), "{}: it holds no tensor or PNG files", path);
   for (std::string& file : files) file = path_below(path, file);
@@ -82,7 +82,7 @@ void check_picture_path(const std::string& path, std::span<const std::string> in
 }
 
 void write_picture(const std::string& path, const Picture& picture) {
-  const std::string png = encode_rgb_png(picture);
+  const std::string png = encode_picture_png(picture.pixels.data(), picture.size, picture.format);
   catch_stop_signals();  // So that no temporary file is left behind.
   write_file(path, png);
   end_if_stopped();

@@ -6,12 +6,13 @@ tensorprep_may_include(lib/common tensorprep/error)
 tensorprep_may_include(lib/text ${base})
 tensorprep_may_include(lib/files ${base} lib/text)
 tensorprep_may_include(lib/codecs ${formats} lib/files/descriptor lib/files/module lib/modules/interface
-  kernels/common kernels/jpeg/plan kernels/mask/shapes)
+  kernels/common kernels/image/yuv kernels/jpeg/plan kernels/mask/shapes)
 tensorprep_may_include(lib/recipes ${formats} lib/files/read_file kernels)
 tensorprep_may_include(lib/engine ${base} lib/recipes/recipe lib/recipes/result kernels/common kernels/runtime)
 tensorprep_may_include(lib/sources ${formats} lib/files)
-tensorprep_may_include(lib/sinks ${formats} lib/files lib/recipes lib/engine/sink lib/sources/listing lib/sources/find_inputs)
-tensorprep_may_include(lib/runs ${formats} lib/recipes lib/engine lib/sources lib/sinks)
+tensorprep_may_include(lib/sinks ${formats} lib/files lib/recipes kernels/common lib/engine/sink lib/sources/feed lib/sources/listing
+  lib/sources/find_inputs)
+tensorprep_may_include(lib/runs ${formats} lib/files/paths lib/recipes lib/engine lib/sources lib/sinks)
 tensorprep_may_include(lib/inspect ${formats} lib/files lib/recipes lib/sources lib/sinks kernels)
 tensorprep_names_no_flags(lib)
 
@@ -28,6 +29,7 @@ add_library(tensorprep_core STATIC
   recipes/image/restore.cpp
   recipes/image/settings.cpp
   recipes/image/tables.cpp
+  recipes/image/yuv_planes.cpp
   recipes/mask/targets.cpp
   recipes/voxel/planner.cpp
   recipes/voxel/presets.cpp
@@ -83,6 +85,7 @@ add_library(tensorprep_codecs STATIC
   codecs/image/tiff_decoder.cpp
   codecs/image/tiff_samples.cpp
   codecs/image/tiff_tags.cpp
+  codecs/image/video_frame.cpp
   codecs/image/webp.cpp
   codecs/labels/coco_file.cpp
   codecs/labels/json_pieces.cpp
@@ -94,9 +97,12 @@ add_library(tensorprep_codecs STATIC
   codecs/tensor/safetensors_container.cpp
   files/atomic_file.cpp
   files/descriptor.cpp
+  files/input_stream.cpp
   files/module.cpp
+  files/paths.cpp
   files/read_file.cpp
   files/spool.cpp
+  files/tar.cpp
   files/walk_folder.cpp
   text/json_document.cpp
   text/json_writer.cpp
@@ -104,7 +110,7 @@ add_library(tensorprep_codecs STATIC
 target_link_libraries(tensorprep_codecs
   PUBLIC tensorprep_core FastFloat::fast_float nlohmann_json::nlohmann_json simdjson::simdjson PkgConfig::deflate PkgConfig::isal
   PRIVATE JPEG::JPEG PkgConfig::lzf PkgConfig::spng ZLIB::ZLIB ${CMAKE_DL_LIBS})
-target_include_directories(tensorprep_codecs SYSTEM PRIVATE ${stb_INCLUDE_DIRS} ${tiff_INCLUDE_DIRS} ${webp_INCLUDE_DIRS})
+target_include_directories(tensorprep_codecs SYSTEM PRIVATE ${archive_INCLUDE_DIRS} ${stb_INCLUDE_DIRS} ${tiff_INCLUDE_DIRS} ${webp_INCLUDE_DIRS})
 
 # The engine, with the sources and recipes that it runs.
 add_library(tensorprep_engine STATIC
@@ -119,6 +125,7 @@ add_library(tensorprep_engine STATIC
   engine/schedule.cpp
   engine/workers.cpp
   recipes/catalogue.cpp
+  recipes/image/frame_table.cpp
   recipes/image/geometry_table.cpp
   recipes/image/image_recipe.cpp
   recipes/image/image_table.cpp
@@ -130,6 +137,7 @@ add_library(tensorprep_engine STATIC
   recipes/image/row_table.cpp
   recipes/image/side_arrays.cpp
   recipes/image/size_rules.cpp
+  recipes/image/slices.cpp
   recipes/image/starting_points.cpp
   recipes/image/tensor_plan.cpp
   recipes/image/tile_grids.cpp
@@ -159,11 +167,16 @@ add_library(tensorprep_engine STATIC
   recipes/voxel/voxel_table.cpp
   sources/annotation_file.cpp
   sources/annotation_listing.cpp
+  sources/archive_members.cpp
+  sources/box_file.cpp
+  sources/feed.cpp
   sources/file_listing.cpp
   sources/file_part.cpp
   sources/find_inputs.cpp
+  sources/frames.cpp
   sources/given_boxes.cpp
   sources/input_stamp.cpp
+  sources/item.cpp
   sources/list_source.cpp
   sources/memory_part.cpp)
 target_link_libraries(tensorprep_engine PUBLIC tensorprep_codecs Threads::Threads)
@@ -188,6 +201,8 @@ add_library(tensorprep_runs STATIC
   runs/target_stack.cpp
   runs/totals.cpp
   runs/voxel_job.cpp
+  sinks/archive_sink.cpp
+  sinks/archive_writer.cpp
   sinks/destination.cpp
   sinks/folder_sink.cpp
   sinks/known_records.cpp
@@ -196,9 +211,11 @@ add_library(tensorprep_runs STATIC
   sinks/manifest.cpp
   sinks/output_guard.cpp
   sinks/output_names.cpp
+  sinks/pack_sink.cpp
   sinks/path_sets.cpp
   sinks/picture_guard.cpp
   sinks/report_json.cpp
+  sinks/resuming.cpp
   sinks/shards.cpp
   sinks/stack_sink.cpp
   sinks/stored_settings.cpp
@@ -225,9 +242,11 @@ add_library(tensorprep_inspect STATIC
   inspect/match_values.cpp
   inspect/planes.cpp
   inspect/preview.cpp
+  inspect/readers/archive_reader.cpp
   inspect/readers/npz_reader.cpp
   inspect/readers/safetensors_reader.cpp
   inspect/readers/stored_array.cpp
+  inspect/region_picture.cpp
   inspect/result_file.cpp
   inspect/row_order.cpp
   inspect/statistics.cpp

@@ -14,7 +14,9 @@ if [[ ! -x $TENSORPREP ]]; then
 fi
 cd "$root"
 python=$(python_environment tests/requirements.txt)/bin/python
-"$python" -m pytest --quiet tests/conformance
+slicer=$cache/slicer-$(cat tests/requirements.txt tests/conformance/extra_pypi.txt | sha256sum | cut -c 1-12)
+[[ -d $slicer ]] || "$python" -m pip install --quiet --no-deps --target "$slicer" --requirement tests/conformance/extra_pypi.txt
+PYTHONPATH=$slicer "$python" -m pytest --quiet tests/conformance
 newer_pillow=$cache/pillow-13.0.0-$(basename "${python%/bin/*}")
 [[ -d $newer_pillow ]] || "$python" -m pip install --quiet --target "$newer_pillow" pillow==13.0.0
 PYTHONPATH=$newer_pillow "$python" -m pytest --quiet tests/conformance/test_images.py -k 'pil- or torchvision or rf-detr'

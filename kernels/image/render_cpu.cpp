@@ -17,6 +17,7 @@
 #include <hwy/highway.h>
 
 #include "kernels/image/horizontal_inl.hpp"
+#include "kernels/image/source_rows_inl.hpp"
 #include "kernels/image/write_inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -51,8 +52,8 @@ struct MixedLevels {
 
 class LinearRows {
  public:
-  explicit LinearRows(const ImageTask& task)
-      : task_(task), source_(task), horizontal_{task}, resized_(task.picture.width, 2) {}
+  LinearRows(const ImageTask& task, const YuvRows* yuv)
+      : task_(task), source_(task, yuv), horizontal_{task}, resized_(task.picture.width, 2) {}
 
   MixedLevels row(int y) {
     const AxisView vertical = task_.vertical;
@@ -69,7 +70,7 @@ class LinearRows {
   }
 
   const ImageTask& task_;
-  PaddedRows source_;
+  SourceRows source_;
   LinearHorizontal horizontal_;
   RowCache resized_;
 };
@@ -77,9 +78,9 @@ class LinearRows {
 /// Makes the rows of every other method, in order. A lane holds a level, or else the bits of a float.
 class RowMaker {
  public:
-  explicit RowMaker(const ImageTask& task)
+  RowMaker(const ImageTask& task, const YuvRows* yuv)
       : task_(task),
-        source_(task),
+        source_(task, yuv),
         resized_(task.picture.width, std::max(task.vertical.taps, 2)),
         result_(task.picture.width),
         window_(task.vertical.taps) {}
@@ -208,14 +209,18 @@ class RowMaker {
         }
         store(to_levels(hn::NearestInt(sum)), planes[channel] + x);
       }
-      for (int x = task_.integer_from[channel]; x < task_.picture.width; ++x)
-        planes[channel][x] = cubic_level(task_, x, y, channel);
+      for (int x = task_.integer_from[channel]; x < task_.picture.width; ++x) {
+        int sum = 0;
+        for (int tap = 0; tap < task_.vertical.taps; ++tap)
+          sum += window_[tap][start + x] * task_.vertical.weights(tap)[y];
+        planes[channel][x] = tensorprep::round_convolved(sum);
+      }
     }
     return {planes};
   }
 
   const ImageTask& task_;
-  PaddedRows source_;
+  SourceRows source_;
   RowCache resized_;
   PlaneRow result_;
   std::vector<const std::int32_t*> window_;
@@ -233,7 +238,7 @@ struct GrayRows {
 
   Levels row(int y) { return {source.row(y)}; }
 
-  PaddedRows source;
+  SourceRows source;
 };
 
 template <class Element, class Convert, class Rows>
@@ -259,25 +264,27 @@ void write_rows(const ImageTask& task, const Encoding& encoding, Rows rows) {
 }
 
 template <class Element, class Convert = LevelLookup<Element>>
-void render_rows(const ImageTask& task, const Encoding& encoding) {
-  if (task.method == Method::linear) return write_rows<Element, Convert>(task, encoding, LinearRows(task));
+void render_rows(const ImageTask& task, const YuvRows* yuv, const Encoding& encoding) {
+  if (task.method == Method::linear)
+    return write_rows<Element, Convert>(task, encoding, LinearRows(task, yuv));
   if (task.method == Method::copy && task.source.pixel_bytes == 1)
-    return write_rows<Element, Convert>(task, encoding, GrayRows{PaddedRows(task)});
-  write_rows<Element, Convert>(task, encoding, RowMaker(task));
+    return write_rows<Element, Convert>(task, encoding, GrayRows{SourceRows(task, nullptr)});
+  write_rows<Element, Convert>(task, encoding, RowMaker(task, yuv));
 }
 
 template <class Element>
-void render_real_rows(const ImageTask& task, const Encoding& encoding) {
-  write_rows<Element, RealConversion<Element>>(task, encoding, RowMaker(task));
+void render_real_rows(const ImageTask& task, const YuvRows* yuv, const Encoding& encoding) {
+  write_rows<Element, RealConversion<Element>>(task, encoding, RowMaker(task, yuv));
 }
 
-void render_image(const ImageTask& task, const Encoding& encoding) {
+void render_image(const ImageTask& task, const YuvRows* yuv, const Encoding& encoding) {
   if (!gives_levels(task.method)) {
-    return encoding.dtype == DType::f32 ? render_real_rows<std::uint32_t>(task, encoding)
-                                        : render_real_rows<std::uint16_t>(task, encoding);
+    return encoding.dtype == DType::f32 ? render_real_rows<std::uint32_t>(task, yuv, encoding)
+                                        : render_real_rows<std::uint16_t>(task, yuv, encoding);
   }
-  if (encoding.split_scale[0] != 0) return render_rows<std::uint32_t, LevelProduct>(task, encoding);
-  with_element_type(encoding.dtype, [&](auto element) { render_rows<decltype(element)>(task, encoding); });
+  if (encoding.split_scale[0] != 0) return render_rows<std::uint32_t, LevelProduct>(task, yuv, encoding);
+  with_element_type(encoding.dtype,
+                    [&](auto element) { render_rows<decltype(element)>(task, yuv, encoding); });
 }
 
 }  // namespace
@@ -290,7 +297,16 @@ namespace tensorprep {
 HWY_EXPORT(render_image);
 
 void render_image_cpu(const ImageWork& work, const Encoding& encoding) {
-  HWY_DYNAMIC_DISPATCH(render_image)(make_task(work), encoding);
+  HWY_DYNAMIC_DISPATCH(render_image)(make_task(work), nullptr, encoding);
+}
+
+void render_yuv_cpu(const ImageWork& work, YuvRows yuv, const Encoding& encoding) {
+  ImageTask task = make_task(work);
+  task.source.pixel_bytes = 4;
+  yuv.left += work.plan->source_left;
+  yuv.top += work.plan->source_top;
+  yuv.width -= work.plan->source_left;
+  HWY_DYNAMIC_DISPATCH(render_image)(task, &yuv, encoding);
 }
 
 }  // namespace tensorprep

@@ -50,30 +50,4 @@ class RowCache {
   std::vector<int> held_;
 };
 
-/// Source rows that a vector may read a little past. Only the last ones need a copy for that.
-class PaddedRows {
- public:
-  explicit PaddedRows(const ImageTask& task) : source_(task.source) {
-    const int used = task.horizontal.taps == 0
-                         ? task.picture.width
-                         : task.horizontal.first()[task.picture.width - 1] + task.horizontal.taps;
-    reach_ = source_.offset(used + kTableColumnMultiple, 0) + kWidestLoad;
-  }
-
-  const std::uint8_t* row(int y) {
-    const std::size_t start = source_.offset(0, y);
-    if (start + reach_ <= source_.bytes) return source_.data + start;
-    copy_.resize(reach_);
-    std::copy(source_.data + start, source_.data + source_.bytes, copy_.begin());
-    return copy_.data();
-  }
-
- private:
-  static constexpr std::size_t kWidestLoad = 16;
-
-  PixelRows source_;
-  std::size_t reach_ = 0;
-  std::vector<std::uint8_t> copy_;
-};
-
 }  // namespace tensorprep

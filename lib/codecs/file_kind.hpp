@@ -14,12 +14,14 @@ enum class FileKind {
   webp,
   bmp,
   npy,
+  y4m,
   zip,
   gzip,
   pcd,
   ply,
   las,
   json,
+  video,
   unread_image,
   unread_cloud
 };

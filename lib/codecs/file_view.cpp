@@ -27,7 +27,7 @@ auto call_part(const Call& call) try {
 std::uint64_t checked_size_of(const Part& part, std::uint64_t max_bytes) {
   const std::uint64_t size = call_part([&] { return part.size(); });
   require(size > 0, "the file is empty");
-  require(size <= max_bytes, "it is larger than the limit of {} MiB", (max_bytes + 1) >> 20);
+  check_file_limit(size, max_bytes);
   return size;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 
 #include "lib/common/bytes.hpp"
 #include "lib/common/limits.hpp"
@@ -13,6 +14,10 @@ std::uint64_t checked_size_of(const Part& part, std::uint64_t max_bytes = kMaxFi
 
 /// All of a part, followed by `kReadPadding` zeros. It throws as `checked_size_of` does.
 Bytes read_whole(const Part& part, std::uint64_t max_bytes = kMaxFileBytes);
+
+/// Gives the start of a stream: at least `count` bytes, unless it ends first. It may wait for them, and each
+/// call ends the life of the text that the one before gave.
+using Lookahead = std::function<std::string_view(std::size_t count)>;
 
 /// An encoded file as the reader of its header sees it. The file is either in memory, or a part of which only
 /// the ranges that are asked for are read. So the header of a file of gigabytes costs a few kilobytes,

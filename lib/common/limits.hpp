@@ -11,6 +11,7 @@ constexpr std::uint64_t kMaxPoints = std::uint64_t{1} << 28;
 constexpr std::uint64_t kMaxResultBytes = std::uint64_t{8} << 30;
 constexpr std::uint64_t kMaxFileBytes = std::uint64_t{16} << 30;
 constexpr std::uint64_t kMaxJsonBytes = (std::uint64_t{4} << 30) - 1;
+constexpr std::size_t kMaxRegions = 65536;
 constexpr int kMaxJsonDepth = 64;
 constexpr double kMaxCoordinate = 1e8;
 
@@ -20,8 +21,16 @@ inline void check_pixel_limit(std::int64_t width, std::int64_t height, std::int6
           height, max_pixels);
 }
 
+inline void check_file_limit(std::uint64_t bytes, std::uint64_t max_bytes = kMaxFileBytes) {
+  require(bytes <= max_bytes, "it is larger than the limit of {} MiB", (max_bytes + 1) >> 20);
+}
+
 inline void check_point_limit(std::uint64_t points) {
   require(points <= kMaxPoints, "{} points are more than the limit of 2^28", points);
+}
+
+inline void check_region_limit(std::uint64_t regions) {
+  require(regions <= kMaxRegions, "it has {} regions, and the limit is {}", regions, kMaxRegions);
 }
 
 inline void check_result_limit(double bytes) {

@@ -37,7 +37,7 @@ std::vector<Shape> planned_shapes(std::size_t count, const std::function<Sample(
 std::optional<Shape> padded_shape_of(std::span<const Shape> shapes) {
   std::optional<Shape> padded;
   for (const Shape& shape : shapes) {
-    if (shape.empty()) continue;
+    if (shape.empty() || shape[0] == 0) continue;
     Shape& largest = padded ? *padded : padded.emplace(shape);
     std::ranges::transform(largest, shape, largest.begin(), std::ranges::max);
   }

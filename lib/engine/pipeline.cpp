@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "lib/engine/room.hpp"
-#include "lib/engine/schedule.hpp"
 
 namespace tensorprep {
 namespace {
@@ -52,6 +51,7 @@ class Worker {
       if (!short_of_memory_.empty()) shared_.schedule.run_alone([&] { retry_alone(*chunk); });
       chunk->samples.clear();
       shared_.schedule.hand_in(std::move(*chunk), [&](Chunk& ready) { commit(ready); });
+      catch_up();
       devices_.start_gpu_if_wanted();
     }
   }
@@ -211,6 +211,7 @@ class Worker {
   /// `workspace` is null on the CPU's route.
   void store(Flight& flight, Workspace* workspace) {
     Outcome& outcome = *flight.outcome;
+    if (outcome.error.empty()) attempt(outcome, times_.write, [&] { flight.task->complete(); });
     if (outcome.error.empty()) move_into_room(*flight.task, workspace);
     outcome.result = std::move(flight.task->result);
     flight.task.reset();
@@ -254,6 +255,11 @@ class Worker {
       if (outcome.index == shared_.first_failure) shared_.schedule.stop();
     }
     sink_.flush();
+  }
+
+  void catch_up() {
+    const Stopwatch watch(times_.write);
+    sink_.catch_up();
   }
 
   Shared& shared_;
@@ -304,11 +310,13 @@ Planning Pipeline::planning_for(std::size_t samples) const {
 void Pipeline::run(const Pass& pass) {
   const std::size_t threads =
       std::min<std::size_t>(options.threads, pass.source.remaining().value_or(SIZE_MAX));
-  Shared shared{
-      pass,
-      options,
-      devices,
-      {pass.source, pass.first_index, {static_cast<int>(threads), options.memory, pass.fixed_chunk_samples}}};
+  Shared shared{pass,
+                options,
+                devices,
+                {pass.source,
+                 pass.first_index,
+                 {static_cast<int>(threads), options.memory, pass.fixed_chunk_samples},
+                 pass.live}};
   std::vector<StageTimes> of_threads(threads);
   workers.for_each(threads, [&](std::size_t thread) {
     try {

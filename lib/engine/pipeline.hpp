@@ -5,7 +5,7 @@
 
 #include <map>
 #include "lib/engine/device_picker.hpp"
-#include "lib/engine/sink.hpp"
+#include "lib/engine/schedule.hpp"
 #include "lib/engine/workers.hpp"
 
 namespace tensorprep {
@@ -39,6 +39,7 @@ struct Pass {
   bool stop_at_failure = false;
   std::size_t fixed_chunk_samples = 0;  ///< As in `Schedule::Limits`.
   std::function<void(const Outcome&)> after_commit = [](const Outcome&) {};
+  LiveSource live;
 };
 
 class Pipeline {

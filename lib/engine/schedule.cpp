@@ -21,7 +21,7 @@ std::optional<Chunk> Schedule::take() {
   if (source_ended_) return std::nullopt;
   const std::size_t size = next_chunk_size(source_.remaining());
   Chunk chunk{taken_, next_index_};
-  while (chunk.samples.size() < size && !source_ended_) {
+  while (chunk.samples.size() < size && !source_ended_ && (chunk.samples.empty() || !live_.may_wait())) {
     std::optional<Sample> sample = source_.next();
     source_ended_ = !sample;
     if (sample) chunk.samples.push_back(std::move(*sample));
@@ -85,6 +85,7 @@ void Schedule::hand_in(Chunk chunk, const std::function<void(Chunk&)>& commit) {
 }
 
 void Schedule::stop() {
+  live_.interrupt();
   const std::scoped_lock lock(mutex_);
   stopped_ = true;
   changed_.notify_all();

@@ -21,6 +21,15 @@ struct Chunk {
   bool is_running = false;  ///< It has reserved memory for tasks that are not finished yet.
 };
 
+/// For a source that another program writes as the run goes.
+struct LiveSource {
+  /// Whether its next sample may be slow to come. The samples in hand then go ahead without it, since that
+  /// program may be waiting for their results.
+  std::function<bool()> may_wait = [] { return false; };
+  /// Makes a `next` that is waiting give none. It is called on any thread.
+  std::function<void()> interrupt = [] {};
+};
+
 /// Hands chunks to threads, keeps their memory within a budget, and has them committed in order. The oldest
 /// chunk never waits for memory, so the run always moves, and the budget is passed by one sample at most. If
 /// the sink keeps results, that chunk's finished results come on top.
@@ -40,8 +49,8 @@ class Schedule {
   static constexpr std::size_t kChunksInFlightPerThread = 16;
 
   /// The source's first sample gets `first_index`.
-  Schedule(Source& source, std::size_t first_index, const Limits& limits)
-      : source_(source), next_index_(first_index), limits_(limits) {}
+  Schedule(Source& source, std::size_t first_index, const Limits& limits, LiveSource live = {})
+      : live_(std::move(live)), source_(source), next_index_(first_index), limits_(limits) {}
 
   /// None once the source is at its end or the run has stopped.
   std::optional<Chunk> take();
@@ -68,6 +77,7 @@ class Schedule {
   /// Waits while too many chunks are in flight. Returns 0 if the run has stopped.
   std::size_t next_chunk_size(std::optional<std::size_t> samples_left);
 
+  LiveSource live_;
   std::mutex source_mutex_;  // It guards the next four, so that a slow source holds up no commit.
   Source& source_;
   std::size_t next_index_;

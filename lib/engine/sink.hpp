@@ -1,5 +1,7 @@
 #pragma once
 
+#include <any>
+
 #include "lib/recipes/result.hpp"
 
 namespace tensorprep {
@@ -9,6 +11,7 @@ struct Receipt {
   std::string input_version;                                   ///< The state of the input before it was read.
   std::vector<std::pair<std::string, std::uint64_t>> written;  ///< Names and sizes.
   std::string record;                                          ///< The sample's line in the manifest.
+  std::any prepared;                                           ///< Whatever else `store` leaves for `commit`.
 };
 
 /// What became of one sample.
@@ -38,6 +41,10 @@ class Sink {
 
   /// Is called after each few commits.
   virtual void flush() {}
+
+  /// Is called on any thread, between commits or beside them. A sink may leave its slow work for here, since
+  /// commits hold up each other.
+  virtual void catch_up() {}
 
   /// Whether `commit` needs the values. The engine then keeps them, and counts their memory, until their
   /// turn.

@@ -105,8 +105,17 @@ void AtomicFile::write_gathered() {
 
 void AtomicFile::rewrite_start(std::string_view bytes) {
   write_gathered();
-  if (::pwrite(file_.get(), bytes.data(), bytes.size(), 0) != static_cast<ssize_t>(bytes.size()))
-    report_failure();
+  write_at(0, bytes);
+}
+
+void AtomicFile::write_at(std::uint64_t offset, std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t written =
+        TEMP_FAILURE_RETRY(::pwrite(file_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset)));
+    if (written < 0) report_failure();
+    bytes.remove_prefix(written);
+    offset += written;
+  }
 }
 
 void AtomicFile::finish() {
@@ -122,6 +131,22 @@ void AtomicFile::commit() {
   if (::rename(temporary_.c_str(), path_.c_str()) != 0) report_failure();
   temporary_.clear();
   lock_ = Descriptor();
+}
+
+void FileRange::write(std::string_view bytes) {
+  if (gathered_.size() + bytes.size() > kGatherBytes) finish();
+  if (bytes.size() > kGatherBytes) return file_.write_at(std::exchange(next_, next_ + bytes.size()), bytes);
+  gathered_.append(bytes);
+}
+
+void FileRange::rewrite_start(std::string_view bytes) {
+  finish();
+  file_.write_at(start_, bytes);
+}
+
+void FileRange::finish() {
+  file_.write_at(std::exchange(next_, next_ + gathered_.size()), gathered_);
+  gathered_.clear();
 }
 
 void commit_together(std::deque<AtomicFile>& files, std::span<const std::string> obsolete) {

@@ -37,6 +37,9 @@ class AtomicFile {
   /// Replaces the first bytes.
   void rewrite_start(std::string_view bytes);
 
+  /// Any number of threads may call this at once, on a file that `write` is not used for. Gaps read as zeros.
+  void write_at(std::uint64_t offset, std::string_view bytes) const;
+
   /// Ends the writing, so that only the renaming is left to fail.
   void finish();
   void commit();
@@ -55,6 +58,24 @@ class AtomicFile {
   Descriptor file_;
   Descriptor folder_;  // Of a file without an owner, which nobody else would clear if its folder were moved.
   Descriptor lock_;    // A duplicate of `file_`, which keeps its lock until it has been renamed.
+  std::string gathered_;
+};
+
+/// Writes a part of a file as if that were a file of its own, while other threads write other parts.
+class FileRange {
+ public:
+  /// The part begins at `offset`, and `before` goes just in front of it.
+  FileRange(const AtomicFile& file, std::uint64_t offset, std::string before)
+      : file_(file), start_(offset), next_(offset - before.size()), gathered_(std::move(before)) {}
+
+  void write(std::string_view bytes);
+  void rewrite_start(std::string_view bytes);
+  void finish();
+
+ private:
+  const AtomicFile& file_;
+  std::uint64_t start_;
+  std::uint64_t next_;  // Where the gathered bytes go.
   std::string gathered_;
 };
 

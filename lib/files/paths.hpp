@@ -2,7 +2,8 @@
 
 // The parts of a path, taken as text. No file is asked.
 
-#include <string_view>
+#include <span>
+#include <string>
 
 namespace tensorprep {
 
@@ -18,5 +19,17 @@ inline std::string_view extension_of(std::string_view path) {
 inline std::string_view without_extension(std::string_view path) {
   return path.substr(0, path.size() - extension_of(path).size());
 }
+
+/// A path that stays inside an output folder, whatever `name` holds. Empty if nothing of it is left.
+std::string safe_relative_path(std::string_view name);
+
+/// Whether its extension, in lower case, is among these.
+bool has_extension(std::string_view path, std::span<const std::string_view> extensions);
+
+/// Whether it ends with `.tar`, `.tar.gz` or `.tgz`.
+bool is_named_as_archive(std::string_view path);
+
+/// As `without_extension`, but `.tar.gz` counts as one.
+std::string_view without_archive_extension(std::string_view path);
 
 }  // namespace tensorprep

@@ -5,7 +5,7 @@
 
 #include "lib/common/parallel.hpp"
 #include "lib/common/require.hpp"
-#include "lib/files/descriptor.hpp"
+#include "lib/files/input_stream.hpp"
 
 namespace tensorprep {
 namespace {
@@ -43,10 +43,7 @@ void read_range(const Descriptor& file, std::uint64_t offset, std::span<std::byt
 
 Bytes read_to_end(const Descriptor& file, std::uint64_t max_bytes) {
   const std::size_t stated_size = size_of_opened(file);
-  const auto check_size = [&](std::uint64_t size) {
-    require(size <= max_bytes, "it is larger than the limit of {} MiB", (max_bytes + 1) >> 20);
-  };
-  check_size(stated_size);
+  check_file_limit(stated_size, max_bytes);
   Bytes buffer(stated_size + 1 + kReadPadding);
   std::size_t size = 0;
   if (stated_size >= kParallelBytes && ::lseek(file.get(), 0, SEEK_CUR) == 0) {
@@ -59,7 +56,7 @@ Bytes read_to_end(const Descriptor& file, std::uint64_t max_bytes) {
     if (got < 0) fail("{}", last_error());
     if (got == 0) break;
     size += got;
-    check_size(size);
+    check_file_limit(size, max_bytes);
     if (size + kReadPadding == buffer.size()) {  // A pipe, whose length is not known.
       const Bytes larger(2 * buffer.size());
       std::memcpy(larger.data(), buffer.data(), size);
@@ -84,8 +81,10 @@ void read_file_range(const std::string& path, std::uint64_t file_size, std::uint
   read_range(file, offset, out);
 }
 
+Bytes read_standard_input() { return read_to_end(standard_input(), kMaxFileBytes); }
+
 Bytes read_file_or_stdin(const std::string& path) {
-  return read_to_end(path == "-" ? Descriptor(::dup(STDIN_FILENO)) : open_to_read(path), kMaxFileBytes);
+  return path == "-" ? read_standard_input() : read_file(path);
 }
 
 std::optional<FileStatus> status_of(const std::string& path) {

@@ -17,7 +17,10 @@ Bytes read_file(const std::string& path, std::uint64_t max_bytes = kMaxFileBytes
 void read_file_range(const std::string& path, std::uint64_t file_size, std::uint64_t offset,
                      std::span<std::byte> out);
 
-/// For `-`, what is left of standard input.
+/// What is left of it.
+Bytes read_standard_input();
+
+/// `-` names standard input.
 Bytes read_file_or_stdin(const std::string& path);
 
 /// A file's device and inode, which all of its names share.

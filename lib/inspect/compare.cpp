@@ -81,6 +81,15 @@ bool are_small(const std::vector<ResultArray>& arrays) {
                      [](const ResultArray& array) { return array.info.bytes() <= kMaxExaminedBytes; });
 }
 
+/// What a result has in common with itself in an archive, where `a.b.npy` is `a_b.npy` and `a/1.png` is
+/// `a.1.png`.
+std::string key_of_result(std::string_view path) {
+  std::string key(without_extension(path));
+  std::ranges::replace_if(
+      key, [](char letter) { return letter == '.' || letter == '/'; }, '_');
+  return key;
+}
+
 class Comparer {
  public:
   Comparer(const CompareSettings& settings, CompareObserver& observer)
@@ -89,13 +98,22 @@ class Comparer {
   void compare_folders(const std::string& got, const std::string& want) {
     std::multimap<std::string, std::string> unpaired;
     Warnings warnings;
-    for (const std::string& path : reader_.list(got, false, warnings))
-      unpaired.emplace(without_extension(path), path);
+    const std::vector<std::string> at_hand = reader_.list(got, false, warnings);
     const std::vector<std::string> wanted = reader_.list(want, false, warnings);
+    const auto has_members = [](const std::string& folder, const std::vector<std::string>& paths) {
+      return !paths.empty() && member_path(path_below(folder, paths.front()));
+    };
+    const bool by_key = has_members(got, at_hand) || has_members(want, wanted);
+    const auto stem_of = [&](const std::string& folder, const std::string& path) {
+      if (!by_key) return std::string(without_extension(path));
+      const std::optional<MemberPath> inside = member_path(path_below(folder, path));
+      return key_of_result(inside ? inside->member : path);
+    };
+    for (const std::string& path : at_hand) unpaired.emplace(stem_of(got, path), path);
     observer_.warned(warnings);
     require(!wanted.empty() || !unpaired.empty(), "{} and {} hold no tensor or PNG files", got, want);
     for (const std::string& path : wanted) {
-      auto [partner, end] = unpaired.equal_range(std::string(without_extension(path)));
+      auto [partner, end] = unpaired.equal_range(stem_of(want, path));
       // A file whose very name is wanted is kept for that.
       while (partner != end && partner->second != path &&
              std::binary_search(wanted.begin(), wanted.end(), partner->second))
@@ -214,11 +232,12 @@ class Comparer {
 void compare_results(const std::string& got, const std::string& want, const CompareSettings& settings,
                      CompareObserver& observer) {
   for (const std::string& path : {got, want}) {
-    if (!status_of(path)) return observer.failed(fmt::format("{}: {}", path, last_error()));
+    if (!size_at(path)) return observer.failed(fmt::format("{}: {}", path, last_error()));
   }
-  require<SettingError>(is_folder(got) == is_folder(want), "compare takes two files or two folders");
+  require<SettingError>(holds_files(got) == holds_files(want),
+                        "compare takes two files or two folders, either of which may be an archive");
   Comparer comparer(settings, observer);
-  is_folder(got) ? comparer.compare_folders(got, want) : comparer.compare_files(got, want, false);
+  holds_files(got) ? comparer.compare_folders(got, want) : comparer.compare_files(got, want, false);
 }
 
 }  // namespace tensorprep

@@ -83,7 +83,7 @@ Description describe_file(const std::string& path, const InspectSettings& settin
       extension == ".safetensors" || extension == ".npz" || kind == FileKind::zip || kind == FileKind::npy ||
       (extension == ".bin" ? reader.is_described(path) : settings.raw.element || settings.raw.shape);
   Description description;
-  if (is_tensor && !settings.is_cloud) {
+  if ((is_tensor && !settings.is_cloud) || member_path(path)) {
     description.facts.add("kind", "tensor");
     add_arrays(reader.open(path), description);
     return description;

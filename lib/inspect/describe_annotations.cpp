@@ -36,7 +36,8 @@ void add_faults(AnnotationListing& listing, const ObjectPicker& picker, Descript
   std::atomic<std::size_t> outside = 0;
   std::vector<Sample> samples;
   samples.reserve(listing.items.size());
-  for (std::size_t index = 0; index < listing.items.size(); ++index) samples.push_back(listing.sample(index));
+  for (std::size_t index = 0; index < listing.items.size(); ++index)
+    samples.push_back(listing.entry(index).sample);
   for_each_index(samples.size(), [&](std::size_t index) {
     errors[index] = input_fault_of([&] {
                       require(samples[index].error.empty(), "{}", samples[index].error);
@@ -49,12 +50,12 @@ void add_faults(AnnotationListing& listing, const ObjectPicker& picker, Descript
   std::map<std::string_view, std::size_t> of_kind;
   const auto add = [&](std::size_t index, const char* level, std::string_view kind, const std::string& text) {
     faults.push_back(JsonObject()
-                         .add("image", listing.items[index].image)
+                         .add("image", listing.items[index].within.image)
                          .add("level", level)
                          .add("message", text)
                          .json());
     if (++of_kind[kind] <= kLinesOfAKind)
-      description.lines.push_back(fmt::format("{}: {}: {}", level, listing.items[index].image, text));
+      description.lines.push_back(fmt::format("{}: {}: {}", level, listing.items[index].within.image, text));
   };
   for (std::size_t index = 0; index < errors.size(); ++index) {
     if (!errors[index].empty()) add(index, "error", "", errors[index]);

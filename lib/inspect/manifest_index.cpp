@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "lib/files/paths.hpp"
+#include "lib/inspect/readers/archive_reader.hpp"
 #include "lib/sinks/ledger_files.hpp"
 #include "lib/sinks/manifest.hpp"
 #include "lib/text/json_document.hpp"
@@ -35,8 +36,10 @@ const ManifestIndex::Files& ManifestIndex::files_of(const std::string& manifest)
   file.for_each_line([&, &files = entry->second](std::string_view line) {
     const std::vector<ListedOutput> outputs = read_outputs(line);
     for (const ListedOutput& output : outputs) {
-      Recorded& recorded = files[output.path];
-      recorded.is_first = output.path == outputs.front().path;
+      Recorded& recorded = files[output.member.empty() ? output.path : output.path + '/' + output.member];
+      recorded.is_first = output.path == outputs.front().path && output.member == outputs.front().member;
+      if (settings->contains("channels") && (settings->contains("tile") || settings->contains("boxes")))
+        recorded.manifest = manifest;
       recorded.settings = settings;
       add_output(output.info, recorded.arrays);
     }
@@ -57,6 +60,16 @@ const std::vector<std::string>& ManifestIndex::manifests_in(const std::filesyste
   return entry->second;
 }
 
+bool ManifestIndex::lists_archive(const std::string& path) {
+  const std::filesystem::path whole = std::filesystem::absolute(path).lexically_normal();
+  const std::string start = whole.filename() / "";
+  return std::ranges::any_of(manifests_in(whole.parent_path()), [&](const std::string& manifest) {
+    const Files& files = files_of(manifest);
+    const auto found = files.lower_bound(start);
+    return found != files.end() && found->first.starts_with(start);
+  });
+}
+
 const Recorded* ManifestIndex::find(const std::string& path) {
   const std::filesystem::path whole = std::filesystem::absolute(path).lexically_normal();
   const auto look_in = [&](const std::filesystem::path& manifest) -> const Recorded* {
@@ -67,7 +80,8 @@ const Recorded* ManifestIndex::find(const std::string& path) {
   // `out.coords.bin` is listed by the manifest of `out.bin`.
   const std::string first =
       fmt::format("{}{}", without_extension(without_extension(whole.native())), extension_of(path));
-  for (const std::string& owner : {whole.native(), first}) {
+  const std::string archive = member_path(whole).value_or(MemberPath{whole}).archive;
+  for (const std::string& owner : {archive, first}) {
     if (!status_of(owner + ".jsonl")) continue;
     if (const Recorded* found = look_in(owner + ".jsonl")) return found;
   }

@@ -9,6 +9,7 @@
 #include "lib/common/require.hpp"
 #include "lib/files/read_file.hpp"
 #include "lib/inspect/planes.hpp"
+#include "lib/inspect/region_picture.hpp"
 #include "lib/recipes/image/image_table.hpp"
 
 namespace tensorprep {
@@ -99,12 +100,46 @@ Picture draw_mask(const Planes& planes, std::uint32_t first_colour) {
   return {pixels, planes.axes.size};
 }
 
+Picture draw_regions_to_cut(const std::string& path, const PreviewSettings& settings) {
+  ImageTable table(Framing::letterbox);
+  if (settings.undoing.preset) table.settings.image = *settings.undoing.preset;
+  apply_settings(table.groups, settings.regions);
+  validate(table.settings);
+  require<SettingError>(table.settings.cuts_regions(),
+                        "to draw regions on a picture, give `tile` or `boxes`");
+  return draw_planned_regions(path, table.settings);
+}
+
 class Previewer {
  public:
   Previewer(const PreviewSettings& settings, Warnings& warnings)
       : settings_(settings), warnings_(warnings), reader_(settings.raw, settings.array) {}
 
   std::vector<std::string> list(const std::string& folder) { return reader_.list(folder, false, warnings_); }
+
+  /// For a run that cut its pictures into regions: those pictures, with the regions outlined.
+  std::optional<Picture> draw_sources(const std::string& path) {
+    Warnings told_later;
+    const std::vector<std::string> files =
+        holds_files(path) ? reader_.list(path, false, told_later) : std::vector<std::string>();
+    ManifestIndex manifests;
+    const Recorded* const recorded = manifests.find(files.empty() ? path : path_below(path, files.front()));
+    if (recorded == nullptr || recorded->manifest.empty()) return std::nullopt;
+    std::vector<Picture> pictures;
+    std::size_t total = 0;
+    const std::optional<std::string> fault = input_fault_of([&] {
+      draw_recorded_regions(path, *recorded, kMaxPictures, [&](Picture picture, std::size_t of) {
+        total = of;
+        pictures.push_back(of == 1 ? std::move(picture) : thumbnail_of(picture));
+      });
+    });
+    if (fault)
+      hint(warnings_, "the rows are shown, and not the regions on their picture, because of {}", *fault);
+    if (fault || pictures.empty()) return std::nullopt;
+    if (total > pictures.size())
+      warn(warnings_, "the first {} of {} pictures are shown", pictures.size(), total);
+    return pictures.size() == 1 ? pictures.front() : contact_sheet(pictures);
+  }
 
   /// At most `most` pictures, from `first` on, each handed over as it is drawn. Returns how many the file
   /// has.
@@ -174,7 +209,11 @@ class Previewer {
 }  // namespace
 
 Picture draw_preview(const std::string& path, const PreviewSettings& settings, Warnings& warnings) {
+  if (!settings.regions.empty()) return draw_regions_to_cut(path, settings);
   Previewer previewer(settings, warnings);
+  if (!settings.index && !settings.array) {
+    if (std::optional<Picture> sources = previewer.draw_sources(path)) return std::move(*sources);
+  }
   const std::int64_t first = settings.index.value_or(0);
   const std::int64_t most = settings.index ? 1 : kMaxPictures;
   std::vector<Picture> pictures;
@@ -182,7 +221,7 @@ Picture draw_preview(const std::string& path, const PreviewSettings& settings, W
     pictures.push_back(most == 1 || of == 1 ? std::move(picture) : thumbnail_of(picture));
   };
   std::int64_t total = 0;
-  if (is_folder(path)) {
+  if (holds_files(path)) {
     const std::vector<std::string> files = previewer.list(path);
     total = std::ssize(files);
     for (std::int64_t file = first; file < std::min(first + most, total); ++file)

@@ -16,11 +16,15 @@ struct Undoing {
 constexpr std::array<const char*, 6> kUndoneSettings{"divisor", "multiplier", "mean",
                                                      "std",     "channels",   "layout"};
 
+/// Those that say which regions are cut from a picture.
+constexpr std::array<const char*, 5> kRegionSettings{"tile", "tile-overlap", "boxes", "box-margin", "exif"};
+
 struct PreviewSettings {
   Undoing undoing;
   std::optional<std::int64_t> index;
   std::optional<std::string> array;
   RawLayout raw;
+  SettingTexts regions;  ///< Any of `kRegionSettings`. With `tile` or `boxes`, the path is a picture.
 };
 
 /// Of a file or a folder. Several pictures make a contact sheet. @throws Error with the path and the cause.

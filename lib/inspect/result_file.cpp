@@ -8,6 +8,7 @@
 #include "lib/files/paths.hpp"
 #include "lib/files/read_file.hpp"
 #include "lib/files/walk_folder.hpp"
+#include "lib/sinks/output_names.hpp"
 #include "lib/text/text.hpp"
 
 namespace tensorprep {
@@ -50,7 +51,7 @@ std::vector<StoredArray> open_as(Format format, const std::string& path,
                                  const std::optional<std::string>& wanted) {
   if (format == Format::npz) return open_npz(path, wanted);
   if (format == Format::safetensors) return open_safetensors(path);
-  if (format == Format::png) return {held_in_memory(read_png_values(read_file(path)))};
+  if (format == Format::png) return {held_in_memory(read_png_values(bytes_of_file(path).load().data))};
   return {format == Format::npy ? open_npy(path) : bytes_of_file(path)};
 }
 
@@ -73,7 +74,7 @@ std::string first_file_of(std::string_view sibling) {
 }
 
 bool has_voxel_counts(std::string_view first) {
-  return status_of(fmt::format("{}.num_points{}", without_extension(first), extension_of(first))).has_value();
+  return size_at(fmt::format("{}.num_points{}", without_extension(first), extension_of(first))).has_value();
 }
 
 /// The later array that a file without a manifest holds, by its name; none if it holds a result of its own,
@@ -92,8 +93,8 @@ std::string_view later_array_in(const std::string& path) {
     // A raw file shows only its size. Voxels of three values can be as long as their coordinates, but have
     // counts beside them too.
     const std::string first = first_file_of(path);
-    const std::uint64_t size = status_of(path).value_or(FileStatus{}).size;
-    is_alike = size != 0 && size == status_of(first).value_or(FileStatus{}).size && !has_voxel_counts(first);
+    const std::uint64_t size = size_at(path).value_or(0);
+    is_alike = size != 0 && size == size_at(first) && !has_voxel_counts(first);
   }
   return is_alike ? "" : name;
 }
@@ -174,7 +175,7 @@ std::vector<ResultArray> ResultReader::open_with_siblings(const std::string& pat
   for (const std::string_view name : kLaterArrays) {
     const std::string sibling = fmt::format("{}.{}{}", without_extension(path), name, extension_of(path));
     // One that the manifest leaves out is from an older result.
-    if (status_of(sibling) && is_sibling(sibling) && (!is_recorded || manifests_.find(sibling) != nullptr))
+    if (size_at(sibling) && is_sibling(sibling) && (!is_recorded || manifests_.find(sibling) != nullptr))
       arrays.push_back(open_loosely(sibling, {}).front());
   }
   return arrays;
@@ -193,7 +194,7 @@ void give_usual_type(ResultArray& later, std::int64_t rows) {
 bool ResultReader::is_sibling(const std::string& path) {
   const std::optional<Format> format = format_by_name(path);
   if ((format != Format::bin && format != Format::npy) || sibling_name(path).empty() ||
-      !status_of(first_file_of(path)))
+      !size_at(first_file_of(path)))
     return false;
   const Recorded* recorded = manifests_.find(path);
   return recorded == nullptr ? !later_array_in(path).empty() : !recorded->is_first;
@@ -202,13 +203,27 @@ bool ResultReader::is_sibling(const std::string& path) {
 std::vector<std::string> ResultReader::list(const std::string& folder, bool siblings, Warnings& warnings) {
   std::vector<std::string> paths;
   const std::size_t prefix = path_below(folder, "").size();
+  const auto add = [&](const std::string& path) {
+    if (siblings || !is_sibling(path)) paths.push_back(path.substr(prefix));
+  };
+  const auto add_members = [&](const std::string& archive) {
+    for (const std::string& name : explained(archive, [&] { return member_names(archive); })) {
+      if (format_by_name(name) && !file_name_of(name).starts_with('.')) add(path_below(archive, name));
+    }
+  };
+  if (is_archive(folder)) {
+    add_members(folder);
+    return paths;
+  }
+  // Of a folder's archives, only those that a run has packed are results.
+  const auto found = [&](const std::string& path) {
+    if (!pack_number(file_name_of(path))) return add(path);
+    if (manifests_.lists_archive(path)) add_members(path);
+  };
   walk_folder(
       folder,
-      {.wants = [](std::string_view name) { return format_by_name(name).has_value(); },
-       .found =
-           [&](const std::string& path) {
-             if (siblings || !is_sibling(path)) paths.push_back(path.substr(prefix));
-           },
+      {.wants = [](std::string_view name) { return format_by_name(name) || pack_number(name); },
+       .found = found,
        .unreadable = [](const std::string& path, const std::string& cause) { fail("{}: {}", path, cause); }},
       warnings);
   return paths;

@@ -5,8 +5,9 @@
 #include "lib/codecs/file_kind.hpp"
 #include "lib/codecs/tensor/container.hpp"
 #include "lib/common/warnings.hpp"
+#include "lib/files/read_file.hpp"
 #include "lib/inspect/manifest_index.hpp"
-#include "lib/inspect/readers/stored_array.hpp"
+#include "lib/inspect/readers/archive_reader.hpp"
 
 namespace tensorprep {
 
@@ -46,8 +47,8 @@ class ResultReader {
   /// With the arrays of `out.NAME.bin` beside `out.bin`.
   std::vector<ResultArray> open_with_siblings(const std::string& path);
 
-  /// The paths of a folder's tensor and PNG files below it, in byte order. Without `siblings`, `a.coords.npy`
-  /// is left to `a.npy`.
+  /// The paths of a folder's or an archive's tensor and PNG files below it, in byte order. Without
+  /// `siblings`, `a.coords.npy` is left to `a.npy`.
   std::vector<std::string> list(const std::string& folder, bool siblings, Warnings& warnings);
 
   [[nodiscard]] bool is_described(const std::string& path) {
@@ -69,6 +70,9 @@ class ResultReader {
 /// Types an untyped `out.coords.bin` or its like as we would have written it, in `rows` rows if they divide
 /// it.
 void give_usual_type(ResultArray& later, std::int64_t rows);
+
+/// Whether `path` is a folder or an archive.
+inline bool holds_files(const std::string& path) { return is_folder(path) || is_archive(path); }
 
 inline std::string path_below(const std::string& folder, const std::string& name) {
   return folder + (folder.ends_with('/') ? "" : "/") + name;

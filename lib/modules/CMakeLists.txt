@@ -25,7 +25,7 @@ function(tensorprep_optional_module name reads header suffixes)
   target_include_directories(tensorprep_${name} SYSTEM PRIVATE "${TENSORPREP_${name}_INCLUDE}")
 endfunction()
 
-foreach(name stb tiff webp)
+foreach(name archive stb tiff webp)
   tensorprep_module(${name} only_links.cpp PkgConfig::${name})
   target_link_options(tensorprep_${name} PRIVATE LINKER:--no-as-needed)
 endforeach()

@@ -38,6 +38,8 @@ template <Framing kFraming>
 std::shared_ptr<const Recipe> image_recipe(const SettingTexts& values) {
   ImageTable table(kFraming);
   fill(table, values);
+  require<SettingError>(!table.settings.boxes,
+                        "`boxes` pairs boxes with files; give each sample its regions");
   const std::shared_ptr<Recipe> recipe = make_image_recipe(table.settings);
   for (const std::string_view text : warning_texts(table.warnings)) recipe->warnings.emplace_back(text);
   return recipe;

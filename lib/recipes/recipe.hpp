@@ -70,6 +70,10 @@ class Task {
   /// joins a smaller batch or is run.
   virtual void join(GpuBatch& batch) = 0;
 
+  /// Is called after `run` or a launch, and before the result is stored. Unless the task has `room`, the
+  /// values are on the host by then.
+  virtual void complete() {}
+
   /// Replaces `load` and `run` in a dry run, which needs the shapes of `result.arrays` but not their values.
   virtual void measure() {
     load();

@@ -12,6 +12,7 @@ namespace tensorprep {
 enum class JpegRoute { none, gpu, cpu, libjpeg };
 
 struct ImageReport : ImageFacts {
+  bool was_cut = false;  ///< Into slices or boxes, of which there may be any number.
   JpegRoute jpeg_route = JpegRoute::none;
 };
 
@@ -75,7 +76,9 @@ struct ResultLayout {
   bool pads_rows = false;
   /// The array whose first column says to which sample of a batch or a stack each row belongs.
   std::optional<std::size_t> numbered_array;
-  bool has_many_files = false;  ///< A result is any number of files, and not exactly one.
+  bool has_many_files = false;        ///< A result is any number of files, and not exactly one.
+  std::size_t first_file_number = 1;  ///< Objects count from 1, and a picture's rows from 0.
+  bool files_are_masks = true;
   std::string stacking_advice;  ///< The settings that would give all rows the same shape.
   std::string legend;           ///< The text of a file that explains the values, if they need one.
 };

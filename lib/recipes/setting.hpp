@@ -40,12 +40,13 @@ struct SettingGroup {
 /// Values by the names of their settings, spelt as on the command line.
 using SettingTexts = std::map<std::string, std::string>;
 
-/// Settings that have no effect in some runs. Release 1.0 accepted them there, so they get a hint and no
-/// error.
+/// Settings that have no effect in some runs.
 struct IdleSettings {
   std::string_view names;  ///< With spaces between.
   bool are_idle;
   std::string reason;  ///< Follows "has no effect".
+  bool were_accepted =
+      true;  ///< By release 1.0, in such a run. Then they get a hint, and otherwise an error.
 };
 
 /// The rows of one job. A subclass holds the values that they read and write.
@@ -63,7 +64,7 @@ class SettingsTable {
   std::vector<SettingGroup> groups;
   std::vector<std::string> side_inputs;  ///< The files that settings name.
   Warnings warnings;                     ///< About the settings themselves.
-  /// The settings that the user chose by hand. Only these get a hint if they are idle, since a printed config
+  /// The settings that the user chose by hand. Only these count as idle, since a printed config
   /// has them all.
   std::set<std::string, std::less<>> chosen;
 };

@@ -7,11 +7,6 @@
 namespace tensorprep {
 namespace {
 
-/// The last is for `normalize` alone.
-constexpr std::array<std::string_view, 17> kExtensions{".jpg", ".jpeg", ".jpe",  ".jfif", ".mpo", ".png",
-                                                       ".gif", ".tga",  ".pnm",  ".pbm",  ".pgm", ".ppm",
-                                                       ".tif", ".tiff", ".webp", ".bmp",  ".npy"};
-
 /// Other formats of pictures, cameras' raw files, and videos.
 constexpr auto kUnreadExtensions = std::to_array<std::string_view>(
     {".avif",  ".avifs", ".heic", ".heics", ".heif", ".hif",  ".jxl",   ".jxr",  ".jp2",  ".j2k",
@@ -23,8 +18,9 @@ constexpr auto kUnreadExtensions = std::to_array<std::string_view>(
      ".srw",   ".nrw",   ".mpg",  ".mpeg",  ".wmv",  ".flv",  ".mts",   ".m2ts"});
 
 /// A BMP's two letters, with which a text may begin too, are left out.
-constexpr std::array kContents{FileKind::jpeg, FileKind::png,  FileKind::gif,         FileKind::pnm,
-                               FileKind::tiff, FileKind::webp, FileKind::unread_image};
+constexpr std::array kContents{FileKind::jpeg, FileKind::png,   FileKind::gif,
+                               FileKind::pnm,  FileKind::tiff,  FileKind::webp,
+                               FileKind::y4m,  FileKind::video, FileKind::unread_image};
 
 class ImageJob : public Job {
  public:
@@ -32,42 +28,88 @@ class ImageJob : public Job {
 
   SettingsTable& table() override { return table_; }
   [[nodiscard]] std::string_view noun() const override { return "image"; }
-  [[nodiscard]] OutputDefaults output_defaults() const override { return {Format::npy}; }
+  [[nodiscard]] OutputDefaults output_defaults() const override { return {.makes_pictures = true}; }
 
   [[nodiscard]] std::vector<IdleSettings> idle_settings(const Destination& destination) const override {
-    return {{"pad-to-largest", !destination.is_stack, "unless several images are stacked in one file"}};
+    const std::optional<RawFrame>& raw = table_.settings.frames.raw;
+    const bool may_read_yuv = raw ? is_yuv(raw->format) : files_->has_frames || files_->is_growing;
+    return {
+        {"pad-to-largest", !destination.stacks(*files_) && !table_.settings.cuts_regions(),
+         "unless several images are stacked in one file"},
+        {"yuv yuv-range", !may_read_yuv, "without frames of 4:2:0", false},
+        {"dtype layout divisor multiplier multiplier-f64 mean std reciprocal-std fused-rescale second-std "
+         "patches nest arrays",
+         destination.format == Format::png, "on a PNG, which has the pixels before conversion", false}};
   }
 
   Work prepare(const OutputOptions& options, const Destination& destination, Pipeline& pipeline) override {
-    ImageRecipeSettings settings = table_.settings;
-    settings.stacks = destination.is_stack;
-    const std::size_t extensions = kExtensions.size() - (command_ == Framing::letterbox ? 1 : 0);
-    const auto files = std::make_shared<FileListing>(
-        options, InputKinds{std::span(kExtensions).first(extensions), kUnreadExtensions, kContents},
-        place_of(destination));
-    Work work{files, make_image_recipe(settings)};
-    if (!work.recipe->layout.pads_rows) return work;
-
-    // A stack is streamed, so its canvas has to be found first. Only if failures are skipped can one of them
-    // matter to it.
-    files->hold_pipes();
-    const auto sample_at = [&](std::size_t item) { return files->sample(item); };
-    std::vector<Shape> shapes = planned_shapes(files->items.size(), sample_at, *work.recipe, pipeline);
-    if (options.skip_failed && !options.dry_run) {
-      for (const auto& [item, error] : drop_failing_largest(shapes, sample_at, *work.recipe, pipeline))
-        files->items[item].fault = error;
-    }
-    work.padded_shape = padded_shape_of(shapes);
-    return work;
+    const auto recipe_for = [&](bool stacks) {
+      ImageRecipeSettings settings = table_.settings;
+      settings.stacks = stacks;
+      return make_image_recipe(destination.format == Format::png ? as_pictures(settings) : settings);
+    };
+    const ResultLayout layout = recipe_for(destination.is_stack)->layout;
+    FileRules rules = file_rules();
+    // Rows can go out before the list has ended, unless later inputs could change them or come between them.
+    rules.follows_list = options.list == "-" && destination.is_stack && !options.dry_run &&
+                         layout.arrays.size() == 1 && !layout.pads_rows;
+    files_ = std::make_shared<FileListing>(options, std::move(rules), place_of(destination));
+    const std::shared_ptr<Recipe> recipe = recipe_for(destination.stacks(*files_));
+    return {files_, recipe,
+            recipe->layout.pads_rows ? padded_shape(*recipe, options, pipeline) : std::nullopt};
   }
 
   [[nodiscard]] bool was_corrected(const Item& item, int revision, std::string_view record) const override {
-    return image_was_corrected(item.input, reading_of(table_.settings), revision, record);
+    return item.within.is_in_container() ||
+           image_was_corrected(item.input, reading_of(table_.settings), revision, record);
   }
 
  private:
+  [[nodiscard]] FileRules file_rules() const {
+    const ImageRecipeSettings& settings = table_.settings;
+    const bool is_letterbox = command_ == Framing::letterbox;
+    FileRules rules{
+        {std::span(kImageExtensions).first(kImageExtensions.size() - (is_letterbox ? 1 : 0)),
+         kUnreadExtensions, kContents},
+        FrameRules{settings.frames.raw, settings.max_pixels, is_letterbox ? "letterbox" : "normalize"}};
+    if (settings.boxes) rules.boxes.emplace(*settings.boxes, settings.box_margin);
+    return rules;
+  }
+
+  /// A stack is streamed, so its canvas has to be found first. The frames of a pipe cannot be looked at
+  /// before, and so are not padded.
+  std::optional<Shape> padded_shape(Recipe& recipe, const OutputOptions& options, Pipeline& pipeline) {
+    files_->list_contents();
+    std::vector<Item>& items = files_->items;
+    if (std::ranges::count(items, Holds::frames, &Item::holds) != 0) {
+      recipe.layout.stacking_advice =
+          "the frames of a pipe cannot be padded to the largest, so save them to a file first";
+      return std::nullopt;
+    }
+    files_->hold_pipes();
+    // Only one thread opens entries, and those of a compressed archive hold their bytes, so a few go at a
+    // time.
+    const std::size_t block = std::size_t{16} * pipeline.options.threads;
+    std::vector<Shape> shapes;
+    for (std::vector<Sample> samples; shapes.size() < items.size(); samples.clear()) {
+      while (samples.size() < block && shapes.size() + samples.size() < items.size())
+        samples.push_back(files_->entry(shapes.size() + samples.size()).sample);
+      std::ranges::move(planned_shapes(
+                            samples.size(), [&](std::size_t at) { return samples[at]; }, recipe, pipeline),
+                        std::back_inserter(shapes));
+    }
+    // Only if failures are skipped can one of them matter to the canvas.
+    if (options.skip_failed && !options.dry_run) {
+      const auto sample_at = [&](std::size_t item) { return files_->entry(item).sample; };
+      for (const auto& [item, error] : drop_failing_largest(shapes, sample_at, recipe, pipeline))
+        items[item].fault = error;
+    }
+    return padded_shape_of(shapes);
+  }
+
   Framing command_;
   ImageTable table_;
+  std::shared_ptr<FileListing> files_;
 };
 
 }  // namespace

@@ -28,7 +28,8 @@ class Job {
   /// The calls from here on need settled settings.
   [[nodiscard]] virtual OutputDefaults output_defaults() const = 0;
 
-  /// Beside the table's own: the settings that this kind of destination leaves without effect.
+  /// Beside the table's own: the settings that these inputs or this destination leave without effect. It is
+  /// asked after `prepare`.
   [[nodiscard]] virtual std::vector<IdleSettings> idle_settings(const Destination& /*destination*/) const {
     return {};
   }
@@ -36,7 +37,7 @@ class Job {
   /// Finds the inputs, and makes the recipe that suits them and the destination.
   virtual Work prepare(const OutputOptions& options, const Destination& destination, Pipeline& pipeline) = 0;
 
-  /// A folder or a stack, as the destination says.
+  /// A folder, a stack or archives, as the destination says.
   virtual std::unique_ptr<FileSink> make_sink(const SinkContext& context, Pipeline& pipeline);
 
   /// As `SinkContext::was_corrected`.
@@ -52,7 +53,8 @@ std::unique_ptr<Job> make_voxelize_job();
 std::unique_ptr<Job> make_masks_job();
 
 inline OutputPlace place_of(const Destination& destination) {
-  return {destination.path, destination.is_folder, [destination] { return earlier_outputs(destination); }};
+  return {destination.path, destination.is_folder, destination.is_archive,
+          [destination] { return earlier_outputs(destination); }};
 }
 
 }  // namespace tensorprep

@@ -1,4 +1,5 @@
 #include "lib/codecs/crc32.hpp"
+#include "lib/files/paths.hpp"
 #include "lib/recipes/mask/mask_recipe.hpp"
 #include "lib/recipes/mask/mask_table.hpp"
 #include "lib/recipes/mask/target_recipes.hpp"
@@ -14,7 +15,7 @@ void hint_if_out_of_name_order(Listing& listing) {
   std::string previous;
   for (const Item& item : listing.items) {
     if (!item.fault.empty()) continue;
-    std::string path = safe_relative_path(item.image);
+    std::string path = safe_relative_path(item.within.image);
     if (path < previous) {
       return hint(listing.remarks,
                   "the rows follow the annotations, where {} comes before {}, but a stacked folder of "
@@ -37,13 +38,13 @@ class MaskJob : public Job {
   }
 
   [[nodiscard]] std::vector<IdleSettings> idle_settings(const Destination& destination) const override {
-    return {{"root", destination.is_folder, "on masks, which are named after their images"}};
+    return {{"root", destination.names_results(), "on masks, which are named after their images"}};
   }
 
   Work prepare(const OutputOptions& options, const Destination& destination, Pipeline& pipeline) override {
     MaskSettings& settings = table_.settings;
     const bool names_by_id = settings.naming == MaskNaming::id;
-    require<SettingError>(destination.is_folder || !names_by_id,
+    require<SettingError>(destination.names_results() || !names_by_id,
                           "`name-by` names the masks of a folder, and {} is one file", destination.path);
     listing_ = std::make_shared<AnnotationListing>(
         options,
@@ -63,7 +64,7 @@ class MaskJob : public Job {
     Work work{listing_, make_mask_recipe(std::move(picker), destination.format == Format::png)};
     const std::string& legend = work.recipe->layout.legend;
     work.derived_settings.add("classes_crc32", extend_crc32(0, legend.data(), legend.size()));
-    if (!destination.is_folder) hint_if_out_of_name_order(*listing_);
+    if (!destination.names_results()) hint_if_out_of_name_order(*listing_);
     return work;
   }
 

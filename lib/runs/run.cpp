@@ -10,7 +10,10 @@
 namespace tensorprep {
 
 std::unique_ptr<FileSink> Job::make_sink(const SinkContext& context, Pipeline& /*pipeline*/) {
-  if (context.destination.is_folder) return make_folder_sink(context);
+  const Destination& destination = context.destination;
+  if (destination.is_archive)
+    return destination.is_folder ? make_pack_sink(context) : make_archive_sink(context);
+  if (destination.is_folder) return make_folder_sink(context);
   return std::make_unique<StackSink>(context);
 }
 
@@ -30,14 +33,21 @@ Run::Run(Job& job, std::string command, const RunOptions& options, RunObserver& 
                 devices_) {}
 
 RunSummary Run::execute() {
-  hint_of_idle_settings();
+  report_idle_settings(idle_in_every_job());
+  report_idle_settings(job_.table().idle_settings());
   work_ = job_.prepare(options_, destination_, pipeline_);
+  report_idle_settings(job_.idle_settings(destination_));
   const std::vector<Item>& items = work_.listing->items;
+  if (const auto pipe = std::ranges::find(items, Holds::frames, &Item::holds); pipe != items.end())
+    require<SettingError>(!options_.resume && !options_.shard,
+                          "`resume` and `shard` need inputs that can be read twice, and {} is a pipe",
+                          pipe->input);
   check_output_names(*work_.listing, work_.recipe->layout, destination_, options_);
-  for (const Warning& remark : work_.listing->remarks) observer_.remark(remark);
+  pass_on_remarks();
   devices_.wait_for_gpu();
   RunSummary summary{destination_, job_.noun()};
-  if (!items.empty() && std::ranges::none_of(items, &std::string::empty, &Item::fault)) {
+  if (!items.empty() && !work_.listing->is_growing &&
+      std::ranges::none_of(items, &std::string::empty, &Item::fault)) {
     report_only_faults(header(), summary);
   } else {
     process(header(), summary);
@@ -45,32 +55,42 @@ RunSummary Run::execute() {
   return summary;
 }
 
-void Run::hint_of_idle_settings() const {
-  const bool names_outputs = destination_.is_folder || options_.output.value_or("") != destination_.path;
-  const std::vector<IdleSettings> of_every_job{
-      {"null", !options_.list, message("without `list`")},
-      {"root", !destination_.is_folder, "unless the output is a folder"},
-      {"keep-extension", !names_outputs, "when OUTPUT names the file"},
-      {"skip-failed", destination_.is_folder, "in a folder, where the other inputs always go on"}};
+std::vector<IdleSettings> Run::idle_in_every_job() const {
+  const bool names_outputs =
+      destination_.names_results() || options_.output.value_or("") != destination_.path;
+  return {{"null", !options_.list, message("without `list`")},
+          {"root", !destination_.names_results(), "unless the output is a folder or an archive"},
+          {"keep-extension", !names_outputs, "when OUTPUT names the file"},
+          {"skip-failed", destination_.names_results(),
+           fmt::format("in {}, where the other inputs always go on",
+                       destination_.is_folder ? "a folder" : "an archive")}};
+}
+
+void Run::report_idle_settings(std::span<const IdleSettings> rows) const {
   Warnings hints;
-  for (const std::vector<IdleSettings>& rows :
-       {of_every_job, job_.table().idle_settings(), job_.idle_settings(destination_)}) {
-    for (const IdleSettings& row : rows) {
-      for (const std::string_view name : split_words(row.names)) {
-        if (row.are_idle && job_.table().chosen.contains(name))
-          hint(hints, "{} has no effect {}", spelled_setting(name), row.reason);
-      }
+  for (const IdleSettings& row : rows) {
+    for (const std::string_view name : split_words(row.names)) {
+      if (!row.are_idle || !job_.table().chosen.contains(name)) continue;
+      require<SettingError>(row.were_accepted, "{} has no effect {}", spelled_setting(name), row.reason);
+      hint(hints, "{} has no effect {}", spelled_setting(name), row.reason);
     }
   }
   for (const Warning& idle : hints) observer_.remark(idle);
+}
+
+void Run::pass_on_remarks() const {
+  for (const Warning& remark : std::exchange(work_.listing->remarks, {})) observer_.remark(remark);
 }
 
 std::string Run::header() const {
   JsonObject recorded;
   for (const auto& [name, value] : recorded_settings(job_.table().groups)) recorded.add(name, value);
   recorded.add("format", name_of(format_names(), destination_.format)).add_all(work_.derived_settings);
+  if (options_.pack != 0) recorded.add("pack", options_.pack);
   const std::string line = manifest_header(command_, recorded.json());
-  return options_.shard ? with_shard(line, describe_shard(work_.listing->items, *options_.shard)) : line;
+  return options_.shard
+             ? with_shard(line, describe_shard(work_.listing->items, *options_.shard, options_.pack))
+             : line;
 }
 
 /// With nothing that could succeed, the output is left alone.
@@ -85,18 +105,18 @@ void Run::report_only_faults(const std::string& header, RunSummary& summary) con
 
 void Run::process(const std::string& header, RunSummary& summary) {
   Listing& listing = *work_.listing;
-  const ItemRange range = share_of(listing.items.size(), options_.shard.value_or(Shard{}));
+  const ItemRange range = share_of(listing.items, options_.shard.value_or(Shard{}), options_.pack);
+  Feed feed(listing, range, pipeline_.options.should_stop);
   const std::unique_ptr<FileSink> sink = job_.make_sink(
-      {listing, work_.recipe->layout, options_, destination_, header, range,
+      {listing, feed, work_.recipe->layout, options_, destination_, header, range,
        std::bind_front(&RunObserver::remark, &observer_), std::bind_front(&Job::was_corrected, &job_)},
       pipeline_);
-  observer_.start(header, range.size(), destination_);
+  observer_.start(header, feed.remaining(), destination_);
 
   Planning planning = pipeline_.planning_for(options_.threads);
-  planning.may_defer_values = destination_.is_folder;
+  planning.may_defer_values = destination_.names_results();
   planning.padded_shape = work_.padded_shape;
-  ListingSource source(listing, range);
-  pipeline_.run({.source = source,
+  pipeline_.run({.source = feed,
                  .plan = [&](std::size_t /*index*/,
                              const Sample& sample) { return work_.recipe->plan(sample, planning); },
                  .sink = *sink,
@@ -109,10 +129,14 @@ void Run::process(const std::string& header, RunSummary& summary) {
                        std::size_t& succeeded = outcome.resumed ? summary.resumed : summary.done;
                        ++(outcome.error.empty() ? succeeded : summary.failed);
                        summary.totals.add(outcome.result);
-                       observer_.item(listing.items[outcome.index], outcome);
-                     }});
-  summary.complete = summary.done + summary.resumed + summary.failed == range.size();
+                       observer_.item(feed.at(outcome.index).item, outcome);
+                       feed.release(outcome.index);
+                     },
+                 .live = {[&] { return feed.may_wait(); }, [&] { feed.interrupt(); }}});
+  pass_on_remarks();
+  summary.complete = feed.is_done();
   summary.written = sink->finish(summary.complete);
+  summary.done -= sink->dropped();
   if (!summary.written && observer_.should_stop()) summary.complete = false;
   summary.times = pipeline_.times;
   if (!options_.dry_run) return;

@@ -31,11 +31,12 @@ class RunObserver {
  public:
   virtual ~RunObserver() = default;
 
-  /// About the run as a whole, before it starts. @throws Error to refuse the run.
+  /// About the run as a whole: before it starts, or before it ends. @throws Error to refuse the run.
   virtual void remark(const Warning& remark) = 0;
   /// `header` is the manifest's first line. From here on, there may be files that a sudden end would leave
-  /// behind.
-  virtual void start(const std::string& header, std::size_t items, const Destination& destination) = 0;
+  /// behind. The number of items is not known where an input is taken apart as the run goes.
+  virtual void start(const std::string& header, std::optional<std::size_t> items,
+                     const Destination& destination) = 0;
   virtual void item(const Item& item, const Outcome& outcome) = 0;
   virtual void planned_file(const std::string& path, std::uint64_t bytes) = 0;
 
@@ -57,7 +58,9 @@ class Run {
   [[nodiscard]] std::string describe_devices() { return devices_.describe(); }
 
  private:
-  void hint_of_idle_settings() const;
+  [[nodiscard]] std::vector<IdleSettings> idle_in_every_job() const;
+  void report_idle_settings(std::span<const IdleSettings> rows) const;
+  void pass_on_remarks() const;
   [[nodiscard]] std::string header() const;
   void report_only_faults(const std::string& header, RunSummary& summary) const;
   void process(const std::string& header, RunSummary& summary);

@@ -20,11 +20,13 @@ class VoxelJob : public Job {
 
   Work prepare(const OutputOptions& options, const Destination& destination,
                Pipeline& /*pipeline*/) override {
-    const auto recipe =
-        make_voxel_recipe(destination.is_stack ? for_shared_rows(table_.settings) : table_.settings);
-    return {std::make_shared<FileListing>(options, InputKinds{kExtensions, kUnreadExtensions, kContents},
-                                          place_of(destination)),
-            recipe};
+    const auto recipe_for = [&](bool stacks) {
+      return make_voxel_recipe(stacks ? for_shared_rows(table_.settings) : table_.settings);
+    };
+    recipe_for(destination.is_stack);  // Wrong settings are refused before a long listing.
+    const auto files = std::make_shared<FileListing>(
+        options, FileRules{{kExtensions, kUnreadExtensions, kContents}}, place_of(destination));
+    return {files, recipe_for(destination.stacks(*files))};
   }
 
  private:

@@ -4,6 +4,7 @@
 
 #include "lib/engine/sink.hpp"
 #include "lib/sinks/output_names.hpp"
+#include "lib/sources/feed.hpp"
 
 namespace tensorprep {
 
@@ -15,10 +16,14 @@ class FileSink : public Sink {
 
   /// The files that belong to no one item, with their sizes, for a dry run.
   [[nodiscard]] virtual std::vector<std::pair<std::string, std::uint64_t>> planned_files() const = 0;
+
+  /// After `finish`: how many results were committed, but went with an archive that was left unfinished.
+  [[nodiscard]] virtual std::size_t dropped() const { return 0; }
 };
 
 struct SinkContext {
   const Listing& listing;
+  const Feed& feed;  ///< It has the entry of each outcome.
   const ResultLayout& layout;
   const OutputOptions& options;
   const Destination& destination;
@@ -33,6 +38,12 @@ struct SinkContext {
 
 /// A file, or a few, for each item.
 std::unique_ptr<FileSink> make_folder_sink(const SinkContext& context);
+
+/// One tar archive for all items.
+std::unique_ptr<FileSink> make_archive_sink(const SinkContext& context);
+
+/// A folder of numbered tar archives.
+std::unique_ptr<FileSink> make_pack_sink(const SinkContext& context);
 
 /// The arrays of a result that go into file number `file` of `files`.
 template <class Entry>

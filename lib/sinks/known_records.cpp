@@ -37,6 +37,36 @@ void KnownRecords::add(const LedgerFile& file, bool refuse_conflicts) {
   add_block();
 }
 
+void KnownRecords::set(std::size_t item, std::string_view line) {
+  if (run_.items[item].holds == Holds::one_sample) {
+    own_[item] = line;
+    return;
+  }
+  own_[item] = {};
+  std::vector<std::string_view>& lines = streams_[item];
+  if (!lines.empty() && lines.back().end() + 1 == line.begin()) {
+    lines.back() = {lines.back().begin(), line.end()};
+  } else {
+    lines.push_back(line);
+  }
+}
+
+std::span<const std::string_view> KnownRecords::lines_of_stream(std::size_t item) const {
+  const auto found = streams_.find(item);
+  return found == streams_.end() ? std::span<const std::string_view>() : found->second;
+}
+
+void KnownRecords::index_others() {
+  for (const Other& other : others_) {
+    if (!other.is_claim && !other.path.empty()) lines_by_path_[other.path] = other.line;
+  }
+}
+
+std::string_view KnownRecords::line_at(std::string_view path) const {
+  const auto found = lines_by_path_.find(path);
+  return found == lines_by_path_.end() ? std::string_view() : found->second;
+}
+
 /// A merge's items are the shards' records, spelt as those are, wherever the merge itself runs.
 bool KnownRecords::is_from_here(const std::string& input, std::string_view base) const {
   return base.empty() || base == run_.base || input.starts_with('/') || run_.kind == RunClaim::Kind::merge;
@@ -48,7 +78,7 @@ std::string KnownRecords::path_from_here(const std::string& input, std::string_v
 }
 
 bool KnownRecords::is_same_input(const Item& item, const RecordSummary& record, std::string_view base) const {
-  if (item.image != record.image) return false;
+  if (item.within != record.within) return false;
   if (is_from_here(record.input, base) && item.input == record.input) return true;
   // If the recorded file is gone, the same path from elsewhere is taken for the same file, moved.
   const auto recorded = status_of(path_from_here(record.input, base));
@@ -57,7 +87,8 @@ bool KnownRecords::is_same_input(const Item& item, const RecordSummary& record, 
 
 bool KnownRecords::has_name(std::size_t item, std::string_view path) const {
   const std::string& name = run_.items[item].name;
-  return path.starts_with(name) && path.substr(name.size()) == run_.first_suffix;
+  return run_.items[item].holds == Holds::one_sample && path.starts_with(name) &&
+         path.substr(name.size()) == run_.first_suffix;
 }
 
 /// `./a`, `a` and the absolute path all become `a`. No file is asked, since there may be millions.
@@ -70,12 +101,12 @@ std::string_view KnownRecords::plain_spelling(std::string_view path) const {
 std::optional<std::size_t> KnownRecords::find_by_input(const RecordSummary& record, std::string_view base) {
   const std::span<const Item> items = run_.items;
   for (std::size_t item = by_input_.empty() ? 0 : items.size(); item < items.size(); ++item)
-    by_input_.emplace(InputKey(plain_spelling(items[item].input), items[item].image), item);
-  auto found = by_input_.find({plain_spelling(record.input), record.image});
+    by_input_.emplace(InputKey{plain_spelling(items[item].input), &items[item].within}, item);
+  auto found = by_input_.find({plain_spelling(record.input), &record.within});
   if (found == by_input_.end() && !is_from_here(record.input, base)) {
     const std::string path =
         (std::filesystem::path(here_) / path_from_here(record.input, base)).lexically_normal();
-    found = by_input_.find({plain_spelling(path), record.image});
+    found = by_input_.find({plain_spelling(path), &record.within});
   }
   return found == by_input_.end() ? std::nullopt : std::optional(found->second);
 }
@@ -88,7 +119,9 @@ std::optional<std::size_t> KnownRecords::find_by_path(std::string_view path) {
   for (std::size_t item = by_name_.empty() ? 0 : items.size(); item < items.size(); ++item)
     by_name_.emplace(items[item].name, item);
   const auto found = by_name_.find(path);
-  return found == by_name_.end() ? std::nullopt : std::optional(found->second);
+  return found == by_name_.end() || items[found->second].holds != Holds::one_sample
+             ? std::nullopt
+             : std::optional(found->second);
 }
 
 void KnownRecords::add_record(const LedgerFile& file, std::string_view line, RecordSummary record,
@@ -97,7 +130,8 @@ void KnownRecords::add_record(const LedgerFile& file, std::string_view line, Rec
   const bool is_claim = parts.stamp == kClaimStamp;
   std::vector<std::string>& held = record.paths.empty() ? record.older_paths : record.paths;
 
-  if (const std::optional<std::size_t> index = held.empty() ? std::nullopt : find_by_path(held.front())) {
+  if (const std::optional<std::size_t> index =
+          held.empty() ? std::nullopt : find_by_path(record.first_output())) {
     expected_ = *index + 1;
     if (parts.files != kNothingWritten) on_record_[*index] = true;
     if (!is_same_input(run_.items[*index], record, parts.base)) {
@@ -109,17 +143,21 @@ void KnownRecords::add_record(const LedgerFile& file, std::string_view line, Rec
     return;
   }
   // Two images of one annotation file may share a name, and a shard cannot see the other one's item.
-  const bool may_have_namesake = run_.scope != kWholeScope && !record.image.empty();
+  const bool may_have_namesake = run_.scope != kWholeScope && !record.within.image.empty();
   bool is_own = false;
   if (const auto index = find_by_input(record, parts.base);
       index && is_same_input(run_.items[*index], record, parts.base)) {
     // A merge's item has no name if it failed.
     is_own = record.paths.empty() && (held.empty() || run_.items[*index].name.empty());
     if (is_own) own_[*index] = line;
-    if (!is_own && !is_claim && !may_have_namesake) other_names_.emplace_back(*index, held.front());
+    if (!is_own && !is_claim && !may_have_namesake && record.first_member.empty())
+      other_names_.emplace_back(*index, held.front());
   }
+  if (refuse_conflicts && !is_claim && run_.check_other) run_.check_other(record);
+  // An archive is replaced whole, so no record of its members outlasts a run that does not repeat it.
+  if (!record.first_member.empty()) return;
   if (run_.scope != kWholeScope || (file.scope != kWholeScope && file.is_live)) return;
-  others_.push_back({line, std::move(record.input), std::move(record.image),
+  others_.push_back({line, std::move(record.input), std::move(record.within),
                      held.empty() ? "" : std::move(held.front()), record.ok, is_claim, is_own,
                      file.journal != 0 || file.scope != kWholeScope});
 }
@@ -127,7 +165,7 @@ void KnownRecords::add_record(const LedgerFile& file, std::string_view line, Rec
 void KnownRecords::refuse_conflict(const LedgerFile& file, const RecordSummary& record,
                                    const Item& item) const {
   const std::string path = run_.folder + record.held_paths().front();
-  std::string other = Item{record.input, "", record.image}.label();
+  std::string other = record.label();
   if (other == item.label()) other += " of another working folder";
   require<SettingError>(!file.is_live, "another run is writing {} from {}, not from {}", path, other,
                         item.label());
@@ -146,7 +184,7 @@ void KnownRecords::warn_of_second_outputs(Warnings& warnings) const {
          "{} already has the output {}{}, and now gets a second, {}{}{}; to keep its name, give every run "
          "the same {}",
          item.label(), run_.folder, path, run_.folder, item.name, run_.first_suffix,
-         item.image.empty() ? message("`root` and `keep-extension`") : message("`keep-extension`"));
+         item.within.image.empty() ? message("`root` and `keep-extension`") : message("`keep-extension`"));
   }
 }
 
@@ -161,14 +199,14 @@ std::vector<const KnownRecords::Other*> KnownRecords::latest_others() const {
     const Other& other = others_[index - 1];
     bool holds = true;
     if (other.path.empty()) {
-      holds = !recorded_later.contains({other.input, other.image});
+      holds = !recorded_later.contains({other.input, &other.within});
     } else if (const auto later = claimants.find(other.path); later != claimants.end()) {
       holds = later->second != nullptr && later->second->input == other.input;
     }
     if (holds && !other.is_claim && !other.is_own) latest.push_back(&other);
     if (!other.may_supersede) continue;
     claimants[other.path] = holds && other.is_claim ? &other : nullptr;
-    if (!other.is_claim) recorded_later.emplace(other.input, other.image);
+    if (!other.is_claim) recorded_later.insert({other.input, &other.within});
   }
   std::reverse(latest.begin(), latest.end());
   return latest;

@@ -21,7 +21,11 @@ struct RunClaim {
   bool overwrite = false;
   Kind kind = Kind::run;
   bool writes_pictures = false;  ///< Its files may have the names of the user's own pictures.
-  std::string base;              ///< As in `LedgerLine`; the ledger fills it in.
+  bool writes_masks = true;      ///< Those pictures are masks, and so never in colour.
+  /// May be empty. Is shown each earlier record that is none of the items', before the run claims anything.
+  /// @throws SettingError to refuse the run.
+  std::function<void(const RecordSummary&)> check_other;
+  std::string base;  ///< As in `LedgerLine`; the ledger fills it in.
 };
 
 /// The latest record of each output in a folder, sorted into those of a run's items and the rest.
@@ -32,7 +36,7 @@ class KnownRecords {
   struct Other {
     std::string_view line;
     std::string input;
-    std::string image;
+    Within within;
     std::string path;  ///< The first file that it holds, if any.
     bool ok = false;
     bool is_claim = false;
@@ -46,7 +50,17 @@ class KnownRecords {
   /// Later files win. With `refuse_conflicts`: @throws SettingError if an item would take another input's
   /// output.
   void add(const LedgerFile& file, bool refuse_conflicts);
-  void set(std::size_t item, std::string_view line) { own_[item] = line; }
+
+  /// Replaces an item's line. A stream of frames has a line for each frame, and this adds one.
+  void set(std::size_t item, std::string_view line);
+
+  /// The lines that were added for a stream, with those that follow one another in their file joined.
+  [[nodiscard]] std::span<const std::string_view> lines_of_stream(std::size_t item) const;
+
+  /// The latest line about a path that is none of the items', or nothing. For a run that has a stream of
+  /// frames, this is safe on any thread after `index_others`.
+  [[nodiscard]] std::string_view line_at(std::string_view path) const;
+  void index_others();
 
   /// Empty if the item has none.
   [[nodiscard]] std::string_view line_of(std::size_t item) const { return own_[item]; }
@@ -62,10 +76,17 @@ class KnownRecords {
   [[nodiscard]] std::vector<const Other*> others() const;
 
  private:
-  using InputKey = std::pair<std::string_view, std::string_view>;
+  struct InputKey {
+    std::string_view input;
+    const Within* within;
+
+    bool operator==(const InputKey& other) const { return input == other.input && *within == *other.within; }
+  };
   struct InputKeyHash {
     std::size_t operator()(const InputKey& key) const {
-      return std::hash<std::string_view>()(key.first) + 31 * std::hash<std::string_view>()(key.second);
+      const std::hash<std::string_view> hash;
+      return hash(key.input) + 31 * hash(key.within->image) + 37 * hash(key.within->member) +
+             key.within->frame;
     }
   };
 
@@ -89,6 +110,8 @@ class KnownRecords {
   std::unordered_map<std::string_view, std::size_t> by_name_;
   std::unordered_map<InputKey, std::size_t, InputKeyHash> by_input_;
   std::deque<Other> others_;
+  std::unordered_map<std::string_view, std::string_view> lines_by_path_;
+  std::unordered_map<std::size_t, std::vector<std::string_view>> streams_;
   std::vector<std::pair<std::size_t, std::string>> other_names_;  // Items, and where their input went before.
 };
 

@@ -62,18 +62,24 @@ bool is_whole_manifest(const std::string& path, std::string_view header,
          !has_zero_fill(explained(path, [&] { return MappedFile(path); }));
 }
 
-/// Writes `part` of each line, letting go of the mapped files' pages as it goes.
+/// Writes `part` of each line, of which several may be joined, letting go of the mapped files' pages as it
+/// goes.
 template <class Part>
 void write_lines(const std::string& path, std::string_view header, std::span<const std::string_view> lines,
                  std::span<const LedgerFile> sources, const FileOwner& owner, const Part& part) {
   AtomicFile file(path, &owner);
   file.write(header);
   file.write("\n");
-  for (std::size_t index = 0; index < lines.size(); ++index) {
-    file.write(part(lines[index]));
-    file.write("\n");
-    if ((index + 1) % kLinesInMemory != 0) continue;
-    for (const LedgerFile& source : sources) source.content.release();
+  std::uint64_t unreleased = 0;
+  for (std::string_view joined : lines) {
+    while (!joined.empty()) {
+      const std::string_view line = take_until(joined, '\n');
+      file.write(part(line));
+      file.write("\n");
+      if ((unreleased += line.size()) < kBytesInMemory) continue;
+      unreleased = 0;
+      for (const LedgerFile& source : sources) source.content.release();
+    }
   }
   file.commit();
 }
@@ -92,6 +98,7 @@ Ledger::Ledger(RunClaim run, const std::function<void(const Warning&)>& remark)
   const std::vector<LedgerFile> unusable = unusable_files(files);
   refuse_other_settings(unusable);
   read_folder(files_to_read(files), true);
+  if (std::ranges::count(run_.items, Holds::frames, &Item::holds) != 0) known_->index_others();
   if (guards_pictures) refuse_to_replace_pictures(run_, *known_);
 
   Warnings remarks;
@@ -245,7 +252,7 @@ void Ledger::start_journal() {
   unwritten_ = run_.header + '\n';
   for (std::size_t index = 0; index < run_.items.size(); ++index) {
     const Item& item = run_.items[index];
-    if (!known_->line_of(index).empty() || item.name.empty()) continue;
+    if (!known_->line_of(index).empty() || item.name.empty() || item.holds != Holds::one_sample) continue;
     add_line(unwritten_, kClaimStamp, kNothingWritten, claim_record(item, item.name + run_.first_suffix));
     ++claims_;
     if (unwritten_.size() > kJournalBufferBytes) flush();
@@ -260,9 +267,9 @@ void Ledger::add_line(std::string& text, std::string_view stamp, std::string_vie
   text.append(record).push_back('\n');
 }
 
-void Ledger::announce(std::size_t item, std::string_view files) const {
+void Ledger::announce(const Item& item, std::string_view files) const {
   std::string line;
-  add_line(line, "", files, failed_record(run_.items[item], kAnnouncement, {}));
+  add_line(line, "", files, failed_record(item, kAnnouncement, {}));
   write_all(journal_.get(), line, journal_path_);
 }
 
@@ -270,7 +277,8 @@ void Ledger::append(std::size_t item, std::string_view stamp, std::string_view f
                     std::string_view record) {
   const std::scoped_lock lock(journal_mutex_);
   add_line(unwritten_, stamp, files, record);
-  appended_.push_back(item);
+  if (appended_.empty() || appended_.back().first != item) appended_.emplace_back(item, 0);
+  ++appended_.back().second;
 }
 
 void Ledger::flush() {
@@ -280,14 +288,18 @@ void Ledger::flush() {
 
 /// In the run's order; with other runs' records among them, by input, so that it does not matter which ran
 /// first.
-std::vector<std::string_view> Ledger::ordered_lines() const {
-  const std::vector<const KnownRecords::Other*> others = known_->others();
+std::vector<std::string_view> Ledger::ordered_lines(const Obsolete& is_obsolete) const {
+  std::vector<const KnownRecords::Other*> others = known_->others();
+  if (is_obsolete)
+    std::erase_if(others, [&](const KnownRecords::Other* other) { return is_obsolete(*other); });
   std::vector<std::pair<std::string_view, std::string_view>> entries;
   entries.reserve(others.size() + run_.items.size());
   for (const KnownRecords::Other* other : others) entries.emplace_back(other->input, other->line);
   for (std::size_t index = 0; index < run_.items.size(); ++index) {
     if (!known_->line_of(index).empty())
       entries.emplace_back(run_.items[index].input, known_->line_of(index));
+    for (const std::string_view joined : known_->lines_of_stream(index))
+      entries.emplace_back(run_.items[index].input, joined);
   }
   if (!others.empty()) {
     // The others are nearly always in order already, and there may be a thousand times as many of them.
@@ -302,7 +314,7 @@ std::vector<std::string_view> Ledger::ordered_lines() const {
   return lines;
 }
 
-void Ledger::close(bool write_manifest) {
+void Ledger::close(bool write_manifest, const Obsolete& is_obsolete) {
   flush();
   owner_.check_folder();
   const Descriptor lock = lock_folder(run_.folder);
@@ -316,14 +328,17 @@ void Ledger::close(bool write_manifest) {
   require<SystemError>(status_of(journal_path_).has_value(), "{} was removed during the run", journal_path_);
   files_.push_back({journal_path_, run_.scope, 1, false, {}, MappedFile(journal_path_)});
   std::size_t line_number = 0;
+  std::size_t next = 0;
   files_.back().for_each_line([&](std::string_view line) {
     // An announcement is not in `appended_`, and its item's own line follows.
     if (is_announcement(line)) return;
-    if (line_number >= claims_) known_->set(appended_.at(line_number - claims_), line);
-    ++line_number;
+    if (line_number++ < claims_) return;
+    auto& [item, lines_left] = appended_.at(next);
+    known_->set(item, line);
+    if (--lines_left == 0) ++next;
   });
 
-  const std::vector<std::string_view> lines = ordered_lines();
+  const std::vector<std::string_view> lines = ordered_lines(is_obsolete);
   // A resume that found everything done has nothing to write.
   const LedgerFile& oldest = files_.front();
   const bool unchanged = files_.size() == 2 && oldest.path == state_path(run_.folder, run_.scope) &&

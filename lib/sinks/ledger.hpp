@@ -22,20 +22,27 @@ class Ledger {
   /// What was known of an item when the run began. Safe on any thread.
   [[nodiscard]] LedgerLine earlier(std::size_t item) const { return LedgerLine(known_->line_of(item)); }
 
+  /// The same for a frame of a stream, which is no item, by the path of its first output.
+  [[nodiscard]] LedgerLine earlier_at(std::string_view path) const {
+    return LedgerLine(known_->line_at(path));
+  }
+
   /// For every file that the run writes into the folder.
   [[nodiscard]] const FileOwner* owner() const { return &owner_; }
 
-  /// These two are safe on any thread. An item's last line counts.
+  /// These two are safe on any thread. An item's last line counts, and all lines of a stream of frames do.
   void append(std::size_t item, std::string_view stamp, std::string_view files, std::string_view record);
   void flush();
 
   /// Records at once that the item has failed while holding `files`, as in `LedgerLine`. That stands only if
   /// the run is killed before the item's own line. It is safe on any thread, and takes no lock, since it may
   /// come for every item.
-  void announce(std::size_t item, std::string_view files) const;
+  void announce(const Item& item, std::string_view files) const;
 
-  /// Folds all that is known into the state and, if asked, the manifest.
-  void close(bool write_manifest);
+  /// Folds all that is known into the state and, if asked, the manifest. `is_obsolete` may be empty, and
+  /// picks other runs' records to forget.
+  using Obsolete = std::function<bool(const KnownRecords::Other&)>;
+  void close(bool write_manifest, const Obsolete& is_obsolete = {});
 
  private:
   void read_folder(std::vector<LedgerFile> files, bool starting);
@@ -52,7 +59,7 @@ class Ledger {
   [[nodiscard]] bool are_shards_checked() const;
   [[nodiscard]] std::vector<LedgerFile> list_files() const;
   [[nodiscard]] std::vector<LedgerFile> files_to_read(std::vector<LedgerFile> files) const;
-  [[nodiscard]] std::vector<std::string_view> ordered_lines() const;
+  [[nodiscard]] std::vector<std::string_view> ordered_lines(const Obsolete& is_obsolete) const;
 
   RunClaim run_;
   std::string comparable_header_;
@@ -66,7 +73,7 @@ class Ledger {
   std::mutex journal_mutex_;
   std::string unwritten_;
   std::size_t claims_ = 0;
-  std::vector<std::size_t> appended_;
+  std::vector<std::pair<std::size_t, std::size_t>> appended_;  // Items, and how many lines in a row each has.
 };
 
 }  // namespace tensorprep

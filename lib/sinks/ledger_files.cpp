@@ -14,8 +14,6 @@
 namespace tensorprep {
 namespace {
 
-constexpr std::uint64_t kBytesInMemory = std::uint64_t{32} << 20;
-
 bool is_locked(const std::string& path) {
   const Descriptor file = open_to_read(path);
   return file && ::flock(file.get(), LOCK_SH | LOCK_NB) != 0;
@@ -107,9 +105,11 @@ const std::string& LedgerFile::comparable_header() const {
 void LedgerFile::for_each_line(const std::function<void(std::string_view)>& visit) const {
   std::string_view text = content.text().substr(0, content.text().rfind('\n') + 1);
   take_until(text, '\n');
-  for (std::size_t count = 1; !text.empty(); ++count) {
+  for (std::size_t left_at_release = text.size(); !text.empty();) {
     visit(take_until(text, '\n'));
-    if (count % kLinesInMemory == 0) content.release();
+    if (left_at_release - text.size() < kBytesInMemory) continue;
+    left_at_release = text.size();
+    content.release();
   }
 }
 

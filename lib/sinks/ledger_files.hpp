@@ -27,8 +27,8 @@ constexpr std::string_view kClaimStamp = "claim";
 /// lacks this, and may stand for a file that was written.
 constexpr std::string_view kNothingWritten = "-";
 
-/// After this many, a mapped file's pages are given back.
-constexpr std::size_t kLinesInMemory = 1 << 17;
+/// After this much of it has been read, a mapped file's pages are given back.
+constexpr std::uint64_t kBytesInMemory = std::uint64_t{32} << 20;
 
 std::string scope_of(const std::optional<Shard>& shard);
 std::optional<Shard> shard_of(std::string_view scope);

@@ -14,7 +14,9 @@ constexpr std::string_view kShardKey = ",\"shard\":";
 JsonObject identify(const Item& item) {
   JsonObject record;
   record.add_path("input", item.input);
-  if (!item.image.empty()) record.add("image", item.image);
+  if (!item.within.member.empty()) record.add_path("member", item.within.member);
+  if (item.within.is_frame()) record.add("frame", item.within.frame);
+  if (!item.within.image.empty()) record.add("image", item.within.image);
   return record;
 }
 
@@ -57,7 +59,9 @@ std::string ok_record(const Item& item, const Result& result, std::span<const Li
                       std::optional<std::size_t> row) {
   const auto describe = [](const ListedOutput& output) {
     JsonObject entry;
-    entry.add_path("path", output.path).add("name", output.info.name);
+    entry.add_path("path", output.path);
+    if (!output.member.empty()) entry.add_path("member", output.member);
+    entry.add("name", output.info.name);
     return entry.add("dtype", info_of(output.info.element).name).add("shape", output.info.shape).json();
   };
   JsonObject record = identify(item);
@@ -89,13 +93,18 @@ std::optional<RecordSummary> read_record(std::string_view line) {
   try {
     for (const auto [key, value] : simdjson::dom::object(parser.parse(line.data(), line.size()))) {
       read_path_member(key, value, "input", record.input);
-      if (key == "image") record.image = value.get_string().value();
+      read_path_member(key, value, "member", record.within.member);
+      if (key == "frame") record.within.frame = value.get_int64();
+      if (key == "image") record.within.image = value.get_string().value();
       if (key == "status") record.ok = value.get_string().value() == "ok";
       if (key == "warnings") record.has_warnings = value.get_array().size() != 0;
       if (key != "outputs") continue;
       for (const simdjson::dom::object output : value.get_array()) {
         std::string path;
-        for (const auto [output_key, member] : output) read_path_member(output_key, member, "path", path);
+        for (const auto [output_key, field] : output) {
+          read_path_member(output_key, field, "path", path);
+          if (record.paths.empty()) read_path_member(output_key, field, "member", record.first_member);
+        }
         if (record.paths.empty() || record.paths.back() != path) record.paths.push_back(std::move(path));
       }
     }
@@ -112,7 +121,10 @@ std::vector<ListedOutput> read_outputs(std::string_view line) {
     for (const simdjson::dom::object entry :
          simdjson::dom::array(parser.parse(line.data(), line.size())["outputs"])) {
       ListedOutput& output = outputs.emplace_back();
-      for (const auto [key, value] : entry) read_path_member(key, value, "path", output.path);
+      for (const auto [key, value] : entry) {
+        read_path_member(key, value, "path", output.path);
+        read_path_member(key, value, "member", output.member);
+      }
       output.info = {std::string(entry["name"].get_string().value()),
                      value_named(element_names(), entry["dtype"].get_string().value())};
       for (const std::int64_t length : simdjson::dom::array(entry["shape"]))

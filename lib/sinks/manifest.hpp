@@ -24,6 +24,7 @@ std::string_view sharded_run(std::string_view header);
 struct ListedOutput {
   std::string path;  ///< Relative to the manifest.
   ArrayInfo info;
+  std::string member;  ///< If `path` is an archive.
 };
 
 std::string ok_record(const Item& item, const Result& result, std::span<const ListedOutput> outputs,
@@ -35,16 +36,26 @@ std::string claim_record(const Item& item, std::string_view path);
 
 struct RecordSummary {
   std::string input;
-  std::string image;
+  Within within;
   bool ok = false;
   bool has_warnings = false;
   std::vector<std::string> paths;        ///< Each file once.
   std::vector<std::string> older_paths;  ///< Of a failed input: what it gave before. Only a ledger has them.
 
+  std::string first_member;  ///< If its outputs lie in an archive.
+
   /// The files that count as its input's.
   [[nodiscard]] const std::vector<std::string>& held_paths() const {
     return paths.empty() ? older_paths : paths;
   }
+
+  /// What the run that wrote it made of its item's name. Empty if it holds no file.
+  [[nodiscard]] std::string_view first_output() const {
+    if (!first_member.empty()) return first_member;
+    return held_paths().empty() ? std::string_view() : held_paths().front();
+  }
+
+  [[nodiscard]] std::string label() const { return Item{.input = input, .within = within}.label(); }
 };
 
 /// None if the line is damaged.

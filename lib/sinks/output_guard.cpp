@@ -4,11 +4,28 @@
 #include <map>
 
 #include "lib/files/paths.hpp"
+#include "lib/files/walk_folder.hpp"
 #include "lib/sinks/ledger_files.hpp"
 #include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
+
+std::string naming_advice(const Listing& listing, const Item& first, const Item& second) {
+  std::string advice = listing.naming_advice(&first - listing.items.data(), &second - listing.items.data());
+  if (advice.empty() && extension_of(first.label()) != extension_of(second.label()))
+    advice = message("; `keep-extension` tells them apart");
+  return advice;
+}
+
+/// Archives that have not been listed are checked as their members come.
+void refuse_key_clashes(const Listing& listing) {
+  KeyGuard keys;
+  for (const Item& item : listing.items) {
+    if (item.holds == Holds::members || item.name.empty()) continue;
+    keys.add(item.holds == Holds::frames ? item.frame(0) : item);
+  }
+}
 
 void refuse_collisions(const Listing& listing, const std::vector<std::string>& suffixes,
                        const std::string& folder) {
@@ -20,11 +37,8 @@ void refuse_collisions(const Listing& listing, const std::vector<std::string>& s
   if (!std::is_sorted(sorted.begin(), sorted.end(), by_name))
     std::stable_sort(sorted.begin(), sorted.end(), by_name);
   const auto refuse = [&](const Item& first, const Item& second) {
-    std::string advice = listing.naming_advice(&first - listing.items.data(), &second - listing.items.data());
-    if (advice.empty() && extension_of(first.label()) != extension_of(second.label()))
-      advice = message("; `keep-extension` tells them apart");
     fail<SettingError>("{} and {} would both be written to {}{}{}{}", first.label(), second.label(), folder,
-                       second.name, suffixes.front(), advice);
+                       second.name, suffixes.front(), naming_advice(listing, first, second));
   };
   const auto first_from = [&](const std::string& name) {
     const auto found = std::partition_point(sorted.begin(), sorted.end(),
@@ -35,6 +49,9 @@ void refuse_collisions(const Listing& listing, const std::vector<std::string>& s
     const Item& item = *sorted[index];
     if (!sorted[index + 1]->name.starts_with(item.name)) continue;
     if (sorted[index + 1]->name == item.name) refuse(item, *sorted[index + 1]);
+    if (const Item* const below = item.holds == Holds::frames ? first_from(item.name + '/') : nullptr;
+        below != nullptr && below->name.starts_with(item.name + '/'))
+      refuse(item, *below);
     for (const std::string& suffix : suffixes) {
       const std::string stem = item.name + std::string(without_extension(suffix));
       const Item* other = suffix == suffixes.front() ? nullptr : first_from(stem);
@@ -64,10 +81,13 @@ void refuse_foreign_file(const std::string& path, std::string_view ours) {
 class InputGuard {
  public:
   InputGuard(const Listing& listing, const Destination& destination, const OutputOptions& options) {
-    const std::string extension = format_extension(destination.format);
+    const std::string extension = destination.is_archive ? ".tar" : format_extension(destination.format);
+    std::string_view previous;
     for (const std::string& path : options.side_inputs) add(path);
     for (const std::string& path : options.inputs) add(path);
+    if (options.standard_input) add("/dev/stdin");
     for (const Item& item : listing.items) {
+      if (item.input == std::exchange(previous, item.input)) continue;
       if (lower_case(extension_of(item.input)) == extension || file_name_of(item.input) == kLegendName)
         add(item.input);
     }
@@ -82,6 +102,13 @@ class InputGuard {
       fail<SettingError>("writing {} would replace the input {}", output, input->second);
   }
 
+  /// A stream of frames may fill any number of archives, so none that is named like one may be an input.
+  void check_archives_in(const std::string& folder) const {
+    list_folder(folder, [&](std::string_view name, int /*type*/) {
+      if (pack_number(name)) check(folder + std::string(name));
+    });
+  }
+
  private:
   void add(const std::string& path) {
     const std::optional<FileStatus> status = status_of(path);
@@ -93,15 +120,34 @@ class InputGuard {
 
 }  // namespace
 
+void KeyGuard::add(const Item& item) {
+  const std::string key = member_key(item.name);
+  const auto refuse = [&](const std::string& other) {
+    fail<SettingError>("{} and {} would both have the key {} in an archive, where a stem's dots become _; {}",
+                       other, item.label(), key,
+                       item.within.member.empty()
+                           ? message("rename one, or try `keep-extension`")
+                           : message("with `root`, each archive's name comes before its members'"));
+  };
+  if (const auto other = labels_.find(key); other != labels_.end()) refuse(other->second);
+  const std::string folder = key.substr(0, key.size() - file_name_of(key).size());
+  if (item.within.frame == 0) frame_labels_[folder] = item.label();
+  if (const auto frames = frame_labels_.find(folder);
+      !item.within.is_frame() && frames != frame_labels_.end() && is_frame_name(file_name_of(key)))
+    refuse(frames->second);
+  if (item.within.frame <= 0) labels_.emplace(key, item.label());
+}
+
 void check_output_names(const Listing& listing, const ResultLayout& layout, const Destination& destination,
                         const OutputOptions& options) {
   const InputGuard guard(listing, destination, options);
+  if (destination.is_archive) refuse_key_clashes(listing);
   if (!destination.is_folder) {
     for (const std::string& file : output_files(layout, destination)) guard.check(file);
     return guard.check(destination.path + ".jsonl");
   }
-  const std::vector<std::string> suffixes = output_suffixes(layout, destination.format);
-  refuse_collisions(listing, suffixes, destination.path);
+  const std::vector<std::string> suffixes = output_suffixes(layout, destination);
+  if (!destination.is_archive) refuse_collisions(listing, suffixes, destination.path);
   guard.check(manifest_path(destination.path, kWholeScope));
   if (const std::string path = destination.path + kLegendName;
       !layout.legend.empty() && would_change(path, layout.legend)) {
@@ -109,6 +155,9 @@ void check_output_names(const Listing& listing, const ResultLayout& layout, cons
     if (!options.overwrite) refuse_foreign_file(path, layout.legend);
   }
   if (guard.empty()) return;
+  if (destination.is_archive) {
+    return guard.check_archives_in(destination.path);
+  }
   for (const Item& item : listing.items) {
     for (const std::string& suffix : suffixes) guard.check(destination.path + item.name + suffix);
   }

@@ -18,6 +18,7 @@ struct OutputOptions : InputOptions {
   std::optional<std::string> output;
   bool output_is_positional = false;
   std::optional<Format> format;
+  std::size_t pack = 0;  ///< The inputs in each archive of a folder, or 0 for no archives.
   bool skip_failed = false;
   bool overwrite = false;
   bool no_manifest = false;

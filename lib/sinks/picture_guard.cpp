@@ -28,14 +28,15 @@ std::set<std::string> paths_in_shard_manifests(const std::string& folder) {
 }  // namespace
 
 bool has_become_a_picture(const std::string& path, std::uint64_t size,
-                          std::optional<std::uint64_t> recorded_size) {
+                          std::optional<std::uint64_t> recorded_size, bool was_mask) {
   constexpr std::size_t kColourTypeOffset = 25;
   constexpr std::array<char, 2> kTypesOfMasks{0, 3};  // Grey, and a palette.
   constexpr std::uint64_t kMaxGrowth = 8;
   if (size == recorded_size || size <= kColourTypeOffset) return false;
   const MappedFile file = explained(path, [&] { return MappedFile(path); });
-  return recognise(file.text()).kind == FileKind::png &&
-         (std::ranges::count(kTypesOfMasks, file.text()[kColourTypeOffset]) == 0 ||
+  if (recognise(file.text()).kind != FileKind::png) return false;
+  if (!was_mask) return recorded_size && file.text().substr(file.text().size() - 8).starts_with("IEND");
+  return (std::ranges::count(kTypesOfMasks, file.text()[kColourTypeOffset]) == 0 ||
           size / kMaxGrowth > recorded_size.value_or(size));
 }
 
@@ -45,17 +46,18 @@ void refuse_to_replace_pictures(const RunClaim& run, const KnownRecords& known) 
     const std::string name = run.items[index].name + run.first_suffix;
     const std::string path = run.folder + name;
     const std::optional<FileStatus> status = status_of(path);
-    if (!status || status->is_folder || run.items[index].name.empty()) continue;
+    if (!status || status->is_folder || run.items[index].name.empty() ||
+        run.items[index].holds != Holds::one_sample)
+      continue;
     if (!known.is_on_record(index) && !of_shards) of_shards = paths_in_shard_manifests(run.folder);
     const LedgerLine earlier(known.line_of(index));
     const std::optional<std::uint64_t> recorded_size =
         earlier.stamp.empty() ? std::nullopt : parse_integer(earlier.files);
-    require<SettingError>(
-        (known.is_on_record(index) || (of_shards && of_shards->contains(name))) &&
-            !has_become_a_picture(path, status->size, recorded_size),
-        "{} is not on record as a result, and may be the image itself, which its mask would "
-        "replace; choose another folder, or give `overwrite`",
-        path);
+    require<SettingError>((known.is_on_record(index) || (of_shards && of_shards->contains(name))) &&
+                              !has_become_a_picture(path, status->size, recorded_size, run.writes_masks),
+                          "{} is not on record as a result, and may be the image itself, which its {} would "
+                          "replace; choose another folder, or give `overwrite`",
+                          path, run.writes_masks ? "mask" : "result");
   }
 }
 

@@ -25,11 +25,12 @@ Json region_json(const PlacedRegion& region) {
 }
 
 JsonObject members_of(const ImageReport& image) {
-  const Placement& placement = image.regions.front().placement;
   JsonObject members;
-  members.add("source_size", pair_of(image.size)).add_all(placement_json(placement));
-  members.add("orientation", image.orientation).add("to_source", placement.to_source);
-  if (image.regions.size() > 1) members.add("regions", to_json(image.regions, region_json));
+  members.add("source_size", pair_of(image.size));
+  if (!image.regions.empty()) members.add_all(placement_json(image.regions.front().placement));
+  members.add("orientation", image.orientation);
+  if (!image.regions.empty()) members.add("to_source", image.regions.front().placement.to_source);
+  if (image.was_cut || image.regions.size() > 1) members.add("regions", to_json(image.regions, region_json));
   return members;
 }
 

@@ -87,8 +87,9 @@ void check_belong_together(const std::vector<ShardManifest>& shards) {
 void check_same_versions(const std::vector<ShardManifest>& shards, const std::string& folder) {
   const auto version_in = [](std::string_view line) {
     const LedgerLine parts(line);
-    return std::pair(read_record(parts.record).value_or(RecordSummary{}).input,
-                     InputStamp::parse(parts.stamp).checksum);
+    RecordSummary record = read_record(parts.record).value_or(RecordSummary{});
+    record.within.image.clear();
+    return std::pair(record.label(), InputStamp::parse(parts.stamp).checksum);
   };
   std::pair<std::string, std::string> before;
   std::size_t shard_before = 0;
@@ -123,8 +124,8 @@ void add_items(const ShardManifest& shard, const std::string& folder, std::vecto
     for (const std::string& path : record->paths)
       require(status_of(folder + path).has_value(), "{} lacks its output {}", name, path);
     summary.failed += record->ok ? 0 : 1;
-    items.push_back({std::move(record->input), record->paths.empty() ? "" : record->paths.front(),
-                     std::move(record->image)});
+    items.push_back(
+        {std::move(record->input), std::string(record->first_output()), std::move(record->within)});
   });
   const std::string expected = fmt::format(",\"records\":{}}}}}", items.size() - first);
   require(shard.file.header().ends_with(expected), "the manifest of {} is cut short", name);
@@ -170,11 +171,20 @@ void remove_manifests(const std::vector<ShardManifest>& shards) {
 
 }  // namespace
 
-ItemRange share_of(std::size_t items, const Shard& shard) {
-  return {items * shard.index / shard.count, items * (shard.index + 1) / shard.count};
+ItemRange share_of(std::span<const Item> items, const Shard& shard, std::size_t pack) {
+  if (shard.count == 1) return {0, items.size()};
+  std::vector<std::size_t> starts;
+  for (std::size_t item = 0; item < items.size(); ++item) {
+    const bool continues_input =
+        item != 0 && items[item].within.is_in_container() && items[item].input == items[item - 1].input;
+    if (pack != 0 ? item % pack == 0 : !continues_input) starts.push_back(item);
+  }
+  const std::size_t wholes = starts.size();
+  starts.push_back(items.size());
+  return {starts[wholes * shard.index / shard.count], starts[wholes * (shard.index + 1) / shard.count]};
 }
 
-JsonObject describe_shard(std::span<const Item> items, const Shard& shard) {
+JsonObject describe_shard(std::span<const Item> items, const Shard& shard, std::size_t pack) {
   std::uint32_t crc = 0;
   for (const Item& item : items) {
     for (const std::string* text : {&item.input, &item.name})
@@ -182,7 +192,7 @@ JsonObject describe_shard(std::span<const Item> items, const Shard& shard) {
   }
   JsonObject description;
   description.add("count", shard.count).add("inputs", items.size()).add("inputs_crc32", crc);
-  return description.add("index", shard.index).add("records", share_of(items.size(), shard).size());
+  return description.add("index", shard.index).add("records", share_of(items, shard, pack).size());
 }
 
 MergeSummary merge_shards(std::string folder, std::size_t expected) {

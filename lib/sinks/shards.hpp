@@ -6,11 +6,13 @@
 
 namespace tensorprep {
 
-/// Shares are consecutive, so that joining their manifests gives the input order.
-ItemRange share_of(std::size_t items, const Shard& shard);
+/// Shares are consecutive, so that joining their manifests gives the input order. They take whole archives of
+/// results where those hold `pack` items each, and otherwise whole archives and files of frames among the
+/// inputs.
+ItemRange share_of(std::span<const Item> items, const Shard& shard, std::size_t pack);
 
 /// What `merge_shards` compares, to know that shards belong to one run.
-JsonObject describe_shard(std::span<const Item> items, const Shard& shard);
+JsonObject describe_shard(std::span<const Item> items, const Shard& shard, std::size_t pack);
 
 struct MergeSummary {
   std::size_t shards = 0;  ///< 0 if the folder was merged already.

@@ -14,6 +14,7 @@ StackSink::StackSink(const SinkContext& context)
   for (const std::string& path : paths_)
     stacks_.emplace_back(path == kStandardOutput ? nullptr : &files_.emplace_back(path),
                          context.destination.format);
+  if (files_.empty() && context.listing.has_frames) stacks_.front().interleave();
   if (!files_.empty()) find_obsolete_files();
   if (context.options.no_manifest || paths_.front() == kStandardOutput) return;
   manifest_.emplace(paths_.front() + ".jsonl");
@@ -21,13 +22,19 @@ StackSink::StackSink(const SinkContext& context)
 }
 
 void StackSink::commit(Outcome& outcome) {
+  const Item& item = context_.feed.at(outcome.index).item;
+  if (context_.options.list == "-") spare_input(item.input);
   if (!outcome.error.empty()) return record(outcome, std::nullopt);
-  append(context_.listing.items[outcome.index], outcome.result.arrays);
+  if (context_.destination.format == Format::png) {
+    write_picture(item, outcome.result.files);
+    return record(outcome, std::nullopt);
+  }
+  append(item, outcome.result.arrays);
   record(outcome, rows_++);
 }
 
 void StackSink::record(Outcome& outcome, std::optional<std::size_t> row) {
-  const Item& item = context_.listing.items[outcome.index];
+  const Item& item = context_.feed.at(outcome.index).item;
   const Result& result = outcome.result;
   outcome.receipt.record = outcome.error.empty() ? ok_record(item, result, listed(result), row)
                                                  : failed_record(item, outcome.error, result.warnings);
@@ -37,7 +44,8 @@ void StackSink::record(Outcome& outcome, std::optional<std::size_t> row) {
 }
 
 bool StackSink::finish(bool complete) {
-  if (!complete || totals_.empty()) abandon();
+  if (totals_.empty() && !without_rows_.empty()) write_rows(without_rows_);
+  if (!complete || (totals_.empty() && picture_bytes_ == 0)) abandon();
   if (abandoned_) return false;
   // All are complete before any takes its name, so that a full disk leaves the older set whole.
   for (TensorStack& stack : stacks_) stack.finish();
@@ -51,8 +59,10 @@ std::vector<std::pair<std::string, std::uint64_t>> StackSink::planned_files() co
   std::vector<std::pair<std::string, std::uint64_t>> files;
   for (std::size_t file = 0; !abandoned_ && file < paths_.size(); ++file) {
     files.emplace_back(paths_[file],
-                       tensor_file_bytes(context_.destination.format,
-                                         share_of_file<ArrayInfo>(totals_, file, paths_.size())));
+                       picture_bytes_ != 0
+                           ? picture_bytes_
+                           : tensor_file_bytes(context_.destination.format,
+                                               share_of_file<ArrayInfo>(totals_, file, paths_.size())));
   }
   return files;
 }
@@ -97,21 +107,51 @@ void StackSink::find_obsolete_files() {
   obsolete_.push_back(manifest);
 }
 
+/// A list that is read as the run goes has had no check at the start.
+void StackSink::spare_input(const std::string& input) {
+  if (lower_case(extension_of(input)) != lower_case(extension_of(paths_.front()))) return;
+  const std::optional<FileStatus> status = status_of(input);
+  for (const std::string& path : paths_)
+    require<SettingError>(!status || status_of(path) != status, "writing {} would replace the input {}", path,
+                          input);
+  std::erase_if(obsolete_, [&](const std::string& path) { return status_of(path) == status; });
+}
+
+void StackSink::write_picture(const Item& item, std::span<const EncodedFile> rows) {
+  require<SettingError>(rows.size() == 1 && picture_bytes_ == 0,
+                        "{} holds one picture, and {} gives {}; name a folder, with `format` png",
+                        paths_.front(), item.label(),
+                        picture_bytes_ == 0 ? std::to_string(rows.size()) : "another");
+  picture_bytes_ = rows.front().bytes.size();
+  stacks_.clear();
+  if (!files_.empty()) files_.front().write(rows.front().bytes);
+}
+
 void StackSink::append(const Item& item, std::span<const Array> arrays) {
-  if (totals_.empty()) {
-    first_ = item.label();
-    for (const Array& array : arrays) totals_.emplace_back(array.info).shape[0] = 0;
+  if (totals_.empty()) first_ = item.label();
+  // The other axes of a result without rows say nothing of the rest, and count only if there is no other.
+  if (arrays.front().info.shape[0] == 0) {
+    without_rows_.assign(arrays.begin(), arrays.end());
+    return;
   }
   for (std::size_t index = 0; index < totals_.size(); ++index) {
-    Shape& total = totals_[index].shape;
+    const Shape& total = totals_[index].shape;
     const Shape& shape = arrays[index].info.shape;
     if (!std::equal(shape.begin() + 1, shape.end(), total.begin() + 1, total.end())) {
       fail<SettingError>("{} gives {} and {} gives {}, which cannot be stacked; {}", first_,
                          shape_text({total.begin() + 1, total.end()}), item.label(),
                          shape_text({shape.begin() + 1, shape.end()}), context_.layout.stacking_advice);
     }
-    total[0] += shape[0];
   }
+  write_rows(arrays);
+}
+
+void StackSink::write_rows(std::span<const Array> arrays) {
+  if (totals_.empty()) {
+    for (const Array& array : arrays) totals_.emplace_back(array.info).shape[0] = 0;
+  }
+  for (std::size_t index = 0; index < totals_.size(); ++index)
+    totals_[index].shape[0] += arrays[index].info.shape[0];
   if (const auto numbered = context_.layout.numbered_array; numbered && !stacks_.empty())
     set_first_column(arrays[*numbered], static_cast<std::int32_t>(rows_));
   for (std::size_t file = 0; file < stacks_.size(); ++file)
@@ -120,6 +160,8 @@ void StackSink::append(const Item& item, std::span<const Array> arrays) {
 
 std::vector<ListedOutput> StackSink::listed(const Result& result) const {
   std::vector<ListedOutput> outputs;
+  for (const EncodedFile& file : result.files)
+    outputs.push_back({std::string(file_name_of(paths_.front())), file.info});
   for (const Array& array : result.arrays) {
     const std::string& path = paths_[std::min(outputs.size(), paths_.size() - 1)];
     outputs.push_back({path.substr(path.rfind('/') + 1), array.info});

@@ -8,7 +8,8 @@
 
 namespace tensorprep {
 
-/// All items in one file, or in one for each array. The files appear whole at the end, or not at all.
+/// All items in one file, or in one for each array, or the only item as a PNG picture. The files appear whole
+/// at the end, or not at all.
 class StackSink : public FileSink {
  public:
   explicit StackSink(const SinkContext& context);
@@ -28,6 +29,9 @@ class StackSink : public FileSink {
 
  private:
   void abandon();
+  void spare_input(const std::string& input);
+  void write_picture(const Item& item, std::span<const EncodedFile> rows);
+  void write_rows(std::span<const Array> arrays);
   [[nodiscard]] std::vector<std::string> leftover_arrays() const;
   void find_obsolete_files();
   [[nodiscard]] std::vector<ListedOutput> listed(const Result& result) const;
@@ -39,6 +43,8 @@ class StackSink : public FileSink {
   std::deque<TensorStack> stacks_;
   std::optional<AtomicFile> manifest_;
   std::vector<ArrayInfo> totals_;
+  std::vector<Array> without_rows_;
+  std::size_t picture_bytes_ = 0;
   std::string first_;
   std::size_t rows_ = 0;
   bool abandoned_ = false;

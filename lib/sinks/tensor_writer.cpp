@@ -24,7 +24,8 @@ std::uint64_t tensor_file_bytes(Format format, std::span<const ArrayInfo> arrays
   return file_bytes(container_for(format, arrays, std::vector<std::uint32_t>(arrays.size())), arrays);
 }
 
-std::uint64_t write_tensor_file(AtomicFile& file, Format format, std::span<const Array> arrays) {
+template <class File>
+std::uint64_t write_tensor_file(File& file, Format format, std::span<const Array> arrays) {
   std::vector<ArrayInfo> infos(arrays.size());
   std::transform(arrays.begin(), arrays.end(), infos.begin(), [](const Array& array) { return array.info; });
   std::vector<std::uint32_t> crcs(arrays.size());
@@ -48,6 +49,9 @@ std::uint64_t write_tensor_file(AtomicFile& file, Format format, std::span<const
   return file_bytes(container, infos);
 }
 
+template std::uint64_t write_tensor_file(AtomicFile&, Format, std::span<const Array>);
+template std::uint64_t write_tensor_file(FileRange&, Format, std::span<const Array>);
+
 void TensorStack::write(std::string_view bytes) {
   if (file_ != nullptr) return file_->write(bytes);
   write_all(STDOUT_FILENO, bytes, "standard output");
@@ -69,7 +73,7 @@ void TensorStack::append(std::span<const Array> arrays) {
   for (std::size_t index = 0; index < arrays.size(); ++index) {
     arrays_[index].shape[0] += arrays[index].info.shape[0];
     crcs_[index] = continue_crc(format_, crcs_[index], arrays[index].data.text());
-    if (index == streamed_) {
+    if (index == streamed_ || interleaves_) {
       write(arrays[index].data.text());
     } else {
       waiting_[index].write(arrays[index].data.text());

@@ -128,9 +128,12 @@ LabelSet read_label_set(const std::string& path) {
   return read_coco(read_file(path, kMaxJsonBytes));
 }
 
-AnnotationFile read_annotation_file(const std::string& path, const LabelSet* dataset) {
-  AnnotationFile file{.stamp = InputStamp::of_file(path)};
-  LabelSet& labels = file.labels = read_label_set(path);
+AnnotationFile read_annotation_file(const Entry& input, const LabelSet* dataset) {
+  const Item& item = input.item;
+  AnnotationFile file{.stamp = item.is_standard_input ? InputStamp{} : InputStamp::of_file(item.input)};
+  LabelSet& labels = file.labels = input.sample.content
+                                       ? read_coco(read_whole(*input.sample.content, kMaxJsonBytes))
+                                       : read_label_set(item.input);
   if (!labels.has_image_table && dataset != nullptr) {
     labels.images = dataset->images;
     if (labels.categories.empty()) labels.categories = dataset->categories;
@@ -154,19 +157,6 @@ AnnotationFile read_annotation_file(const std::string& path, const LabelSet* dat
          "boxes only");
   }
   return file;
-}
-
-std::string safe_relative_path(std::string_view file_name) {
-  std::string name(file_name);
-  std::replace(name.begin(), name.end(), '\\', '/');
-  std::replace(name.begin(), name.end(), '\0', '_');
-  std::string path;
-  for (const std::string_view part : split(name, '/')) {
-    const bool is_drive = path.empty() && part.size() == 2 && part[1] == ':';
-    if (part.find_first_not_of('.') == std::string_view::npos || is_drive || part == ".tensorprep") continue;
-    path.append(path.empty() ? "" : "/").append(part);
-  }
-  return path;
 }
 
 }  // namespace tensorprep

@@ -3,6 +3,7 @@
 #include "lib/codecs/labels/labels.hpp"
 #include "lib/common/warnings.hpp"
 #include "lib/sources/input_stamp.hpp"
+#include "lib/sources/item.hpp"
 
 namespace tensorprep {
 
@@ -18,12 +19,9 @@ struct AnnotationFile {
 /// The one place that knows which label formats there are. @throws InputError
 LabelSet read_label_set(const std::string& path);
 
-/// `dataset` gives a results list its images and categories; without one they come from the results
-/// themselves.
+/// `input` is read by its path, unless it has content. `dataset` gives a results list its images and
+/// categories; without one they come from the results themselves.
 /// @throws Error if the file cannot be used at all.
-AnnotationFile read_annotation_file(const std::string& path, const LabelSet* dataset);
-
-/// A path that stays inside the output folder, whatever `file_name` holds. Empty if nothing of it is left.
-std::string safe_relative_path(std::string_view file_name);
+AnnotationFile read_annotation_file(const Entry& input, const LabelSet* dataset);
 
 }  // namespace tensorprep

@@ -5,6 +5,8 @@
 
 #include "lib/common/parallel.hpp"
 #include "lib/files/paths.hpp"
+#include "lib/sources/archive_members.hpp"
+#include "lib/sources/file_part.hpp"
 
 namespace tensorprep {
 namespace {
@@ -18,10 +20,10 @@ constexpr std::uint64_t kMemoryPerFileByte = 3;
 /// to be read in any order, each might be parsed many times, so then they may take half of the budget.
 constexpr std::uint64_t kMaxKeptBytes = std::uint64_t{16} << 20;
 
-Item item_of(const std::string& input, const LabelledImage& image, bool names_by_id, bool keep_extension) {
+Item item_of(Item item, const LabelledImage& image, bool names_by_id, bool keep_extension) {
   const bool by_id = names_by_id || image.file_name.empty();
-  Item item{input, safe_relative_path(by_id ? image.id : image.file_name),
-            image.file_name.empty() ? "image " + image.id : image.file_name};
+  item.name = safe_relative_path(by_id ? image.id : image.file_name);
+  item.within.image = image.file_name.empty() ? "image " + image.id : image.file_name;
   if (!keep_extension && !by_id) item.name.resize(without_extension(item.name).size());
   if (item.name.empty()) item.fault = names_by_id ? "it has no usable id" : "it has no usable file_name";
   return item;
@@ -45,53 +47,70 @@ AnnotationListing::AnnotationListing(InputOptions inputs, AnnotationOptions opti
     require(dataset_->has_image_table, "{}: it lists no images", *path);
   }
   inputs.root.reset();  // Masks are named after their images, and not after these files.
-  std::vector<Item> found = find_inputs(inputs, {kExtensions}, output, remarks);
-  survey(found);
+  for (Item& input : find_inputs(inputs, {kExtensions}, output, remarks))
+    add_input(std::move(input), output.is_archive);
+  survey();
   if (dataset_ && !censuses_.empty() && std::ranges::none_of(files_, &FileSummary::lacks_image_table))
     hint(remarks, "`annotations` has no effect on files that list their own images");
   open_files_.resize(files_.size());
   for (std::size_t file = 0, objects = 0; file < files_.size(); ++file) {
     files_[file].first_object = std::exchange(objects, objects + files_[file].objects);
     add_images(file, inputs.keep_extension);
-    if (found[file].fault.empty()) continue;
-    items.push_back({.input = found[file].input, .fault = found[file].fault});
+    if (files_[file].source.item.fault.empty()) continue;
+    items.emplace_back(files_[file].source.item).name.clear();
     places_.push_back({file});
   }
 }
 
-std::shared_ptr<const AnnotationFile> AnnotationListing::read(const std::string& path) const {
-  return std::make_shared<AnnotationFile>(read_annotation_file(path, dataset_ ? &*dataset_ : nullptr));
+void AnnotationListing::add_input(Item input, bool wants_companions) {
+  if (input.holds == Holds::members) {
+    has_containers = true;
+    const std::unique_ptr<Unpacker> members =
+        unpack_archive(input, {{kExtensions}, false, wants_companions}, remarks);
+    while (std::optional<Entry> member = members->next()) files_.push_back({std::move(*member)});
+    return;
+  }
+  Entry& source = files_.emplace_back(FileSummary{{std::move(input)}}).source;
+  if (source.item.is_standard_input)
+    source.item.fault =
+        input_fault_of([&] { source.sample.content = held_part(read_standard_input()); }).value_or("");
 }
 
-/// Fills `files_` and `censuses_`, and gives a fault to each of `inputs` that cannot be read.
-void AnnotationListing::survey(std::vector<Item>& inputs) {
-  files_.resize(inputs.size());
-  censuses_.resize(inputs.size());
+std::shared_ptr<const AnnotationFile> AnnotationListing::read(const Entry& source) const {
+  return std::make_shared<AnnotationFile>(read_annotation_file(source, dataset_ ? &*dataset_ : nullptr));
+}
+
+/// Fills `files_` and `censuses_`, and gives a fault to each file that cannot be read.
+void AnnotationListing::survey() {
+  censuses_.resize(files_.size());
   std::atomic<std::uint64_t> kept_bytes = 0;
   const std::uint64_t max_kept = options_.is_read_in_order ? kMaxKeptBytes : options_.memory / 2;
   const auto summarise = [&](std::size_t index) {
     FileSummary& file = files_[index];
-    const std::shared_ptr<const AnnotationFile> content = read(file.path);
+    const std::shared_ptr<const AnnotationFile> content = read(file.source);
     const LabelSet& labels = content->labels;
     file.stamp = content->stamp;
     file.images = labels.images;
     file.lacks_image_table = !labels.has_image_table;
     file.objects = labels.annotations.size();
-    censuses_[index] = {file.path, labels.categories, content->used_categories};
+    censuses_[index] = {file.source.item.label(), labels.categories, content->used_categories};
     const bool is_pipe = file.stamp.size_and_time.empty();
     const bool fits = kept_bytes.fetch_add(file.memory) + file.memory <= max_kept;
     if (index == 0 || is_pipe || fits) file.kept = content;
   };
   // Files are read side by side, in groups that fit the budget.
-  for (std::size_t first = 0, end = 0; first < inputs.size(); first = end) {
-    for (std::uint64_t bytes = 0; end < inputs.size(); ++end) {
-      files_[end].path = inputs[end].input;
-      files_[end].memory = kMemoryPerFileByte * status_of(inputs[end].input).value_or(FileStatus{}).size;
+  for (std::size_t first = 0, end = 0; first < files_.size(); first = end) {
+    for (std::uint64_t bytes = 0; end < files_.size(); ++end) {
+      const Entry& source = files_[end].source;
+      const std::shared_ptr<const Part>& content = source.sample.content;
+      files_[end].memory =
+          kMemoryPerFileByte *
+          (content ? content->size() : status_of(source.item.input).value_or(FileStatus{}).size);
       bytes += files_[end].memory;
       if (end > first && bytes > options_.memory) break;
     }
     for_each_index(end - first, [&](std::size_t at) {
-      std::string& fault = inputs[first + at].fault;
+      std::string& fault = files_[first + at].source.item.fault;
       if (fault.empty()) fault = input_fault_of([&] { summarise(first + at); }).value_or("");
     });
   }
@@ -101,7 +120,8 @@ void AnnotationListing::survey(std::vector<Item>& inputs) {
 void AnnotationListing::add_images(std::size_t file, bool keep_extension) {
   FileSummary& summary = files_[file];
   for (std::size_t image = 0; image < summary.images.size(); ++image) {
-    items.push_back(item_of(summary.path, summary.images[image], options_.names_by_id, keep_extension));
+    items.push_back(
+        item_of(summary.source.item, summary.images[image], options_.names_by_id, keep_extension));
     places_.push_back({file, image});
     // An image that fails before it is read would take the file's warnings with it.
     if (summary.warned_image == image && (!items.back().fault.empty() || input_fault_of([&] {
@@ -127,7 +147,7 @@ std::shared_ptr<AnnotationListing::OpenFile> AnnotationListing::open_file(std::s
   if (!handle) {
     open_files_[file] = handle = std::make_shared<OpenFile>([this, &summary = files_[file]] {
       if (summary.kept) return summary.kept;
-      std::shared_ptr<const AnnotationFile> content = read(summary.path);
+      std::shared_ptr<const AnnotationFile> content = read(summary.source);
       require(content->stamp.checksum == summary.stamp.checksum && content->labels.images == summary.images &&
                   content->labels.annotations.size() == summary.objects,
               "it changed during the run");
@@ -137,7 +157,14 @@ std::shared_ptr<AnnotationListing::OpenFile> AnnotationListing::open_file(std::s
   return latest_ = handle;
 }
 
-Sample AnnotationListing::open(std::size_t item) {
+void AnnotationListing::open(Entry& entry) {
+  entry.sample = sample_of(entry.place);
+  // Those of a file that describes many images are no one image's.
+  const FileSummary& file = files_[places_[entry.place].file];
+  if (file.images.size() == 1) entry.companions = file.source.companions;
+}
+
+Sample AnnotationListing::sample_of(std::size_t item) {
   const Place place = places_[item];
   const FileSummary& summary = files_[place.file];
   Size size;
@@ -150,8 +177,8 @@ Sample AnnotationListing::open(std::size_t item) {
     objects.reserve(content.by_image[image].size());
     for (const std::uint32_t position : content.by_image[image]) {
       const LabelledObject& annotation = content.labels.annotations[position];
-      objects.push_back(
-          {&annotation, size, static_cast<std::int32_t>(summary.first_object + position), annotation.box});
+      objects.push_back({&annotation, size, static_cast<std::int32_t>(summary.first_object + position),
+                         annotation.box ? std::optional(in_f32(*annotation.box)) : std::nullopt});
     }
     return objects;
   };
@@ -170,7 +197,8 @@ std::string AnnotationListing::naming_advice(std::size_t first, std::size_t seco
   const auto id_of = [&](std::size_t item) {
     return files_[places_[item].file].images[places_[item].image].id;
   };
-  const bool extensions_differ = extension_of(items[first].image) != extension_of(items[second].image);
+  const bool extensions_differ =
+      extension_of(items[first].within.image) != extension_of(items[second].within.image);
   if (options_.names_by_id || id_of(first) == id_of(second)) {
     const bool needs_folders =
         places_[first].file != places_[second].file && (options_.names_by_id || !extensions_differ);

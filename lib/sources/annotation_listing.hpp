@@ -38,7 +38,7 @@ class AnnotationListing : public Listing {
 
   /// What is known of a file throughout. One that could not be read has no images.
   struct FileSummary {
-    std::string path;
+    Entry source;  ///< It has content unless it is a file of its own.
     InputStamp stamp;
     std::uint64_t memory = 0;  ///< Roughly what it takes while it is loaded.
     std::vector<LabelledImage> images;
@@ -52,7 +52,6 @@ class AnnotationListing : public Listing {
 
   AnnotationListing(InputOptions inputs, AnnotationOptions options, const OutputPlace& output);
 
-  Sample open(std::size_t item) override;
   [[nodiscard]] InputStamp stamp(std::size_t item) const override;
   [[nodiscard]] std::string checksum(std::size_t item) const override { return stamp(item).checksum; }
   [[nodiscard]] std::string naming_advice(std::size_t first, std::size_t second) const override;
@@ -71,9 +70,12 @@ class AnnotationListing : public Listing {
     std::size_t image = 0;
   };
 
-  void survey(std::vector<Item>& inputs);
+  void open(Entry& entry) override;
+  Sample sample_of(std::size_t item);
+  void add_input(Item input, bool wants_companions);
+  void survey();
   void add_images(std::size_t file, bool keep_extension);
-  [[nodiscard]] std::shared_ptr<const AnnotationFile> read(const std::string& path) const;
+  [[nodiscard]] std::shared_ptr<const AnnotationFile> read(const Entry& source) const;
   [[nodiscard]] Size checked_image_size(const Place& place) const;
 
   AnnotationOptions options_;

@@ -5,6 +5,25 @@
 #include "lib/sources/input_stamp.hpp"
 
 namespace tensorprep {
+namespace {
+
+template <class Size, class Read>
+std::shared_ptr<const Part> part_of(Size size, Read read) {
+  class Made : public Part {
+   public:
+    Made(Size measure, Read fill) : size_(std::move(measure)), read_(std::move(fill)) {}
+
+    [[nodiscard]] std::uint64_t size() const override { return size_(); }
+    void read(std::uint64_t offset, std::span<std::byte> out) const override { read_(offset, out); }
+
+   private:
+    Size size_;
+    Read read_;
+  };
+  return std::make_shared<Made>(std::move(size), std::move(read));
+}
+
+}  // namespace
 
 std::uint64_t FilePart::size() const {
   const std::scoped_lock lock(mutex_);
@@ -19,17 +38,53 @@ std::uint64_t FilePart::size() const {
 }
 
 void FilePart::read(std::uint64_t offset, std::span<std::byte> out) const {
-  const bool reads_all = out.size() == size();
+  const std::uint64_t whole = size();
   if (held_.size() != 0) {
     std::ranges::copy(held_.as<std::byte>().subspan(offset, out.size()), out.begin());
   } else {
-    read_file_range(path_, size(), offset, out);
+    read_file_range(path_, whole, offset, out);
   }
-  if (reads_all && checksum_ != nullptr) *checksum_ = checksum_of(Bytes::borrowed(out).text());
 }
 
 std::shared_ptr<const Part> file_part(std::string path) {
   return std::make_shared<FilePart>(std::move(path));
+}
+
+std::shared_ptr<const Part> range_part(std::shared_ptr<const SharedFile> file, std::uint64_t offset,
+                                       std::uint64_t size) {
+  return part_of([size] { return size; },
+                 [file = std::move(file), offset](std::uint64_t from, std::span<std::byte> out) {
+                   read_file_range(file->path, file->size, offset + from, out);
+                 });
+}
+
+std::shared_ptr<const Part> held_part(Bytes bytes) {
+  const std::uint64_t size = bytes.size();
+  return part_of([size] { return size; },
+                 [bytes = std::move(bytes)](std::uint64_t from, std::span<std::byte> out) {
+                   std::ranges::copy(bytes.as<std::byte>().subspan(from, out.size()), out.begin());
+                 });
+}
+
+std::shared_ptr<const Part> part_after(Bytes header, std::shared_ptr<const Part> body) {
+  const std::uint64_t size = header.size() + body->size();
+  return part_of(
+      [size] { return size; },
+      [header = std::move(header), body = std::move(body)](std::uint64_t from, std::span<std::byte> out) {
+        const std::size_t start = std::min<std::uint64_t>(from, header.size());
+        const std::size_t count = std::min(header.size() - start, out.size());
+        if (count != 0) std::memcpy(out.data(), header.data() + start, count);
+        if (count < out.size()) body->read(from + count - header.size(), out.subspan(count));
+      });
+}
+
+std::shared_ptr<const Part> noting_checksum(std::shared_ptr<const Part> part, std::string& checksum) {
+  const Part* const inner = part.get();
+  return part_of([inner] { return inner->size(); },
+                 [part = std::move(part), &checksum](std::uint64_t from, std::span<std::byte> out) {
+                   part->read(from, out);
+                   if (out.size() == part->size()) checksum = checksum_of(Bytes::borrowed(out).text());
+                 });
 }
 
 }  // namespace tensorprep

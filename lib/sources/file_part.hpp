@@ -1,5 +1,7 @@
 #pragma once
 
+// The parts that the sources of a run make.
+
 #include <mutex>
 
 #include "lib/common/bytes.hpp"
@@ -11,20 +13,33 @@ namespace tensorprep {
 /// files.
 class FilePart : public Part {
  public:
-  /// If `checksum` is not null, it is set whenever the whole file has been read.
-  explicit FilePart(std::string path, std::string* checksum = nullptr)
-      : path_(std::move(path)), checksum_(checksum) {}
+  explicit FilePart(std::string path) : path_(std::move(path)) {}
 
   [[nodiscard]] std::uint64_t size() const override;
   void read(std::uint64_t offset, std::span<std::byte> out) const override;
 
  private:
   std::string path_;
-  std::string* checksum_;
   mutable std::mutex mutex_;
   mutable std::optional<std::uint64_t> size_;
   mutable Bytes held_;  // All of a pipe, which has no size until it has been read, and cannot be read twice.
   mutable std::optional<std::string> pipe_fault_;
 };
+
+/// A plain file that many parts lie in.
+struct SharedFile {
+  std::string path;
+  std::uint64_t size;
+};
+
+std::shared_ptr<const Part> range_part(std::shared_ptr<const SharedFile> file, std::uint64_t offset,
+                                       std::uint64_t size);
+std::shared_ptr<const Part> held_part(Bytes bytes);
+
+/// `header`, and then `body`.
+std::shared_ptr<const Part> part_after(Bytes header, std::shared_ptr<const Part> body);
+
+/// Sets `checksum` whenever all of `part` has been read.
+std::shared_ptr<const Part> noting_checksum(std::shared_ptr<const Part> part, std::string& checksum);
 
 }  // namespace tensorprep

@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 
+#include "lib/common/parallel.hpp"
 #include "lib/files/descriptor.hpp"
 #include "lib/files/paths.hpp"
 #include "lib/files/read_file.hpp"
@@ -22,10 +23,6 @@ namespace fs = std::filesystem;
 constexpr auto kArchives = std::to_array<std::string_view>(
     {".zip", ".tar", ".tgz", ".7z", ".rar", ".parquet", ".arrow", ".feather", ".h5", ".hdf5", ".tfrecord"});
 constexpr std::array<std::string_view, 4> kCompressions{".gz", ".bz2", ".xz", ".zst"};
-
-bool has_extension(std::string_view path, std::span<const std::string_view> extensions) {
-  return std::ranges::count(extensions, lower_case(extension_of(path))) != 0;
-}
 
 /// Downloads often lack one, as `a`, `a.jpg?w=300`, `a.jpg.1` and `a.jpg_large` do.
 bool has_usable_extension(std::string_view path) {
@@ -65,8 +62,13 @@ class InputFinder {
   void add(std::string path, bool may_be_folder) {
     const std::optional<FileStatus> status = may_be_folder ? status_of(path) : std::nullopt;
     if (!status || !status->is_folder) {
-      items_.push_back({.input = std::move(path), .fault = may_be_folder && !status ? last_error() : ""});
-      loose_.push_back(items_.size() - 1);
+      Item& item = items_.emplace_back(
+          Item{.input = std::move(path), .fault = may_be_folder && !status ? last_error() : ""});
+      const bool is_archive = is_named_as_archive(item.input);
+      if (is_archive && item.fault.empty()) item.holds = Holds::members;
+      if (!is_archive && item.fault.empty()) named_.push_back(items_.size() - 1);
+      // Like a folder's files, members are named by their own paths.
+      if (!is_archive || options_.root) loose_.push_back(items_.size() - 1);
       return;
     }
     const std::string folder = path.ends_with('/') ? path : path + '/';
@@ -83,9 +85,13 @@ class InputFinder {
     }
   }
 
-  void add_list(const std::string& path) {
-    const Bytes file = explained(path, [&] { return read_file_or_stdin(path); });
-    std::string_view text = explained(path, [&] { return without_bom(file.text()); });
+  void add_standard_input() {
+    named_.push_back(items_.size());
+    items_.push_back({.input = "-", .name = std::string(kStandardInputStem), .is_standard_input = true});
+  }
+
+  void add_list(const std::string& path, std::string_view names) {
+    std::string_view text = explained(path, [&] { return without_bom(names); });
     require<SettingError>(options_.null_separated || text.find('\0') == std::string_view::npos,
                           "{} has NUL characters; if they separate its names, give `null`", path);
     if (!options_.null_separated) explained(path, [&] { check_line_ends(text); });
@@ -101,9 +107,10 @@ class InputFinder {
 
   /// Names files and list entries by their path below the root.
   std::vector<Item> finish() && {
-    require(!items_.empty(), "{}: it names no inputs", options_.list.value_or(""));
     hint_of_unread_files();
-    if (!output_.is_folder || loose_.empty()) return std::move(items_);
+    if (kinds_.classify)
+      for_each_index(named_.size(), [&](std::size_t at) { kinds_.classify(items_[named_[at]]); });
+    if (!output_.names_results() || loose_.empty()) return std::move(items_);
     const fs::path here = fs::current_path();
     const auto absolute = [&](const std::string& path) { return (here / path).lexically_normal().string(); };
     for (const std::size_t index : loose_) items_[index].name = absolute(items_[index].input);
@@ -121,7 +128,7 @@ class InputFinder {
 
  private:
   void set_name(Item& item, std::string_view relative) const {
-    item.name = std::string(options_.keep_extension ? relative : without_extension(relative));
+    item.name = std::string(options_.keep_extension ? relative : without_archive_extension(relative));
   }
 
   /// A missing input counts like any other, so that deleting a file does not rename the other outputs. But
@@ -210,6 +217,7 @@ class InputFinder {
   std::vector<std::string> misnamed_;
   std::vector<Item> items_;
   std::vector<std::size_t> loose_;
+  std::vector<std::size_t> named_;  // The files that the user named, except for archives.
 };
 
 }  // namespace
@@ -217,8 +225,19 @@ class InputFinder {
 std::vector<Item> find_inputs(const InputOptions& options, const InputKinds& kinds, const OutputPlace& output,
                               Warnings& remarks) {
   InputFinder finder(options, kinds, output, remarks);
-  for (const std::string& input : options.inputs) finder.add(input, true);
-  if (options.list) finder.add_list(*options.list);
+  for (std::size_t index = 0; index < options.inputs.size(); ++index)
+    index == options.standard_input ? finder.add_standard_input() : finder.add(options.inputs[index], true);
+  if (const std::optional<std::string>& list = options.list)
+    finder.add_list(*list, explained(*list, [&] { return read_file_or_stdin(*list); }).text());
+  std::vector<Item> items = std::move(finder).finish();
+  require(!items.empty(), "{}: it names no inputs", options.list.value_or(""));
+  return items;
+}
+
+std::vector<Item> find_listed_inputs(std::string_view text, const InputOptions& options,
+                                     const InputKinds& kinds, const OutputPlace& output, Warnings& remarks) {
+  InputFinder finder(options, kinds, output, remarks);
+  finder.add_list(options.list.value_or(""), text);
   return std::move(finder).finish();
 }
 

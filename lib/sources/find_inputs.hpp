@@ -12,6 +12,7 @@ namespace tensorprep {
 /// What the user says of a run's inputs.
 struct InputOptions {
   std::vector<std::string> inputs;
+  std::optional<std::size_t> standard_input;  ///< The one of `inputs` that names it, and no file.
   std::optional<std::string> list;
   bool null_separated = false;
   std::optional<std::string> root;
@@ -22,7 +23,10 @@ struct InputOptions {
 struct OutputPlace {
   std::string path;  ///< A folder's ends with a slash.
   bool is_folder = false;
+  bool is_archive = false;  ///< The results are members of one archive, or of a folder's.
   std::function<std::set<FileIdentity>()> earlier_outputs = [] { return std::set<FileIdentity>(); };
+
+  [[nodiscard]] bool names_results() const { return is_folder || is_archive; }
 };
 
 /// Which of a folder's files a job is about, by their extensions in lower case.
@@ -32,6 +36,8 @@ struct InputKinds {
   std::span<const std::string_view> unread;
   /// What shows that a file without a usable extension is of either sort.
   std::span<const FileKind> contents;
+  /// May be empty. Looks at each file that the user named, before its output is named.
+  std::function<void(Item&)> classify;
 };
 
 /// The inputs in order, with their outputs' names. What cannot be listed or holds no input becomes an item
@@ -39,5 +45,12 @@ struct InputKinds {
 /// @throws SettingError if an input lies outside `root`; Error if the list cannot be read.
 std::vector<Item> find_inputs(const InputOptions& options, const InputKinds& kinds, const OutputPlace& output,
                               Warnings& remarks);
+
+/// The inputs of a part of the list, which ends with a whole name. It throws as `find_inputs` does.
+std::vector<Item> find_listed_inputs(std::string_view text, const InputOptions& options,
+                                     const InputKinds& kinds, const OutputPlace& output, Warnings& remarks);
+
+/// What an input's outputs are named after.
+constexpr std::string_view kStandardInputStem = "stdin";
 
 }  // namespace tensorprep

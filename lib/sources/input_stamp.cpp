@@ -11,19 +11,6 @@ namespace {
 
 std::string crc_text(std::uint32_t crc) { return fmt::format("{:08x}", crc); }
 
-/// It is read in pieces, because no memory has been reserved for an input that may be done already.
-std::string checksum_of_file(const std::string& path) {
-  const std::uint64_t size = status_of(path).value_or(FileStatus{}).size;
-  const Bytes buffer(std::min<std::uint64_t>(size, 1 << 20));
-  std::uint32_t crc = 0;
-  for (std::uint64_t at = 0; at < size; at += buffer.size()) {
-    const std::span piece = buffer.as<std::byte>().first(std::min(buffer.size(), size - at));
-    read_file_range(path, size, at, piece);
-    crc = extend_crc32(crc, piece.data(), piece.size());
-  }
-  return crc_text(crc);
-}
-
 }  // namespace
 
 InputStamp InputStamp::of_file(const std::string& path) {
@@ -42,14 +29,26 @@ std::string InputStamp::text() const {
   return size_and_time.empty() ? "" : fmt::format("{}/{}/{}/{}", size_and_time, inode, checksum, revision);
 }
 
-bool InputStamp::matches(const InputStamp& earlier, const std::string& path) const {
+bool InputStamp::matches(const InputStamp& earlier, const std::function<std::string()>& read_checksum) const {
   if (size_and_time.empty() || size_and_time != earlier.size_and_time) return false;
   if (earlier.checksum.empty() || (!inode.empty() && inode == earlier.inode)) return true;
-  return earlier.checksum == (checksum.empty() ? checksum_of_file(path) : checksum);
+  return earlier.checksum == read_checksum();
 }
 
 std::string checksum_of(std::string_view bytes) {
   return crc_text(extend_crc32(0, bytes.data(), bytes.size()));
+}
+
+std::string checksum_of(const Part& part) {
+  const std::uint64_t size = part.size();
+  const Bytes buffer(std::min<std::uint64_t>(size, 1 << 20));
+  std::uint32_t crc = 0;
+  for (std::uint64_t at = 0; at < size; at += buffer.size()) {
+    const std::span piece = buffer.as<std::byte>().first(std::min(buffer.size(), size - at));
+    part.read(at, piece);
+    crc = extend_crc32(crc, piece.data(), piece.size());
+  }
+  return crc_text(crc);
 }
 
 }  // namespace tensorprep

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <string>
-#include <string_view>
+
+#include "tensorprep/sample.hpp"
 
 namespace tensorprep {
 
@@ -20,10 +22,14 @@ struct InputStamp {
   static InputStamp parse(std::string_view text);
   [[nodiscard]] std::string text() const;
 
-  /// Whether `path`, whose stamp this is, has the content that `earlier` was taken of.
-  [[nodiscard]] bool matches(const InputStamp& earlier, const std::string& path) const;
+  /// Whether the input of this stamp has the content that `earlier` was taken of.
+  [[nodiscard]] bool matches(const InputStamp& earlier,
+                             const std::function<std::string()>& read_checksum) const;
 };
 
 std::string checksum_of(std::string_view bytes);
+
+/// The part is read in pieces, because no memory has been reserved for an input that may be done already.
+std::string checksum_of(const Part& part);
 
 }  // namespace tensorprep

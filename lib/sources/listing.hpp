@@ -1,24 +1,15 @@
 #pragma once
 
-// A source whose samples are all known by name before any is read. A folder of results needs that, to refuse
-// a clash of names at the start, to cut a run into shards, and to resume it.
+// The inputs of a run, known by name before any is read. A folder of results needs that, to refuse a clash of
+// names at the start, to cut a run into shards, and to resume it.
+
+#include <functional>
 
 #include "lib/common/warnings.hpp"
 #include "lib/sources/input_stamp.hpp"
-#include "tensorprep/sample.hpp"
+#include "lib/sources/item.hpp"
 
 namespace tensorprep {
-
-/// One sample of a listing, which gets one record in the manifest.
-struct Item {
-  std::string input;
-  std::string name;   ///< Of its output below a folder, without the output's extension.
-  std::string image;  ///< For masks: which of the input's images.
-  std::string fault;  ///< Why it is known to fail already.
-
-  /// How messages name it.
-  [[nodiscard]] std::string label() const { return image.empty() ? input : input + ": " + image; }
-};
 
 struct ItemRange {
   std::size_t begin = 0;
@@ -31,8 +22,29 @@ class Listing {
  public:
   virtual ~Listing() = default;
 
-  /// The sample of an item that has no `fault`. It reads nothing.
-  virtual Sample open(std::size_t item) = 0;
+  /// The entry of an item that is one sample.
+  Entry entry(std::size_t item) {
+    Entry opened{.item = items[item], .place = item};
+    if (opened.item.fault.empty()) open(opened);
+    return completed(std::move(opened));
+  }
+
+  /// Gives an entry, whether it was opened or unpacked, what the listing knows of it from elsewhere.
+  [[nodiscard]] Entry completed(Entry entry) const {
+    if (!entry.item.fault.empty()) entry.sample.error = entry.item.fault;
+    if (entry.sample.error.empty()) add_regions(entry);
+    return entry;
+  }
+
+  /// For an item that holds many. `should_stop` ends a wait for a pipe.
+  virtual std::unique_ptr<Unpacker> unpack(std::size_t /*item*/,
+                                           const std::function<bool()>& /*should_stop*/) {
+    return nullptr;
+  }
+
+  /// Where the names of the inputs are still coming: replaces `items` with the next few, or returns false at
+  /// the end. @throws Interrupted; Error if the list cannot be read.
+  virtual bool list_more(const std::function<bool()>& /*should_stop*/) { return false; }
 
   /// Changes whenever the item's input does.
   [[nodiscard]] virtual InputStamp stamp(std::size_t item) const = 0;
@@ -40,32 +52,25 @@ class Listing {
   /// Of the item's input, once that has been read.
   [[nodiscard]] virtual std::string checksum(std::size_t item) const = 0;
 
+  /// The same, read now. It is safe on any thread.
+  [[nodiscard]] virtual std::string read_checksum(std::size_t item) const { return checksum(item); }
+
   /// The end of the message about two items whose outputs would share a name: what would tell them apart.
   [[nodiscard]] virtual std::string naming_advice(std::size_t /*first*/, std::size_t /*second*/) const {
     return {};
   }
 
-  Sample sample(std::size_t item) {
-    return items[item].fault.empty() ? open(item) : Sample{.error = items[item].fault};
-  }
-
   std::vector<Item> items;
-  Warnings remarks;  ///< About the inputs as a whole.
-};
-
-/// A range of a listing's items, for the engine.
-class ListingSource : public Source {
- public:
-  ListingSource(Listing& listing, ItemRange range) : listing_(listing), rest_(range) {}
-
-  std::optional<Sample> next() override {
-    return rest_.size() == 0 ? std::nullopt : std::optional(listing_.sample(rest_.begin++));
-  }
-  [[nodiscard]] std::optional<std::size_t> remaining() const override { return rest_.size(); }
+  bool is_growing = false;  ///< More items come from `list_more`.
+  bool has_frames = false;
+  bool has_containers =
+      false;         ///< An input is an archive or has frames, and so may give any number of samples.
+  Warnings remarks;  ///< About the inputs as a whole. Unpacking may add more.
 
  private:
-  Listing& listing_;
-  ItemRange rest_;
+  /// Sets the sample of an entry that has no fault.
+  virtual void open(Entry& entry) = 0;
+  virtual void add_regions(Entry& /*entry*/) const {}
 };
 
 }  // namespace tensorprep

@@ -247,10 +247,10 @@ def test_a_flat_picture_whose_own_codes_are_zeros_needs_no_end_marker():
 @pytest.mark.parametrize("between", [b"", b"\0\0\0\n", b"\xff\xff\xff", b"\n--frame\nContent-Length: 9\n\n"])
 def test_further_pictures_in_a_file_are_counted(kind, between):
     frames = [encoded(PHOTO, kind), encoded(PHOTO.rotate(9), kind), encoded(PHOTO.resize((40, 61)), kind)]
-    Path("three.mjpeg").write_bytes(between.join(frames))
+    Path("three.jpg").write_bytes(between.join(frames))
     Path("one.mjpeg").write_bytes(frames[0] + between)
-    assert "3 pictures" in tool.run(*PIXELS, "three.mjpeg", "--strict", status=1).stderr
-    assert "the other 2 are left out" in tool.run(*PIXELS, "three.mjpeg").stderr
+    assert "3 pictures" in tool.run(*PIXELS, "three.jpg", "--strict", status=1).stderr
+    assert "the other 2 are left out" in tool.run(*PIXELS, "three.jpg").stderr
     tool.run(*PIXELS, "one.mjpeg", "--strict")
     assert Path("three.npy").read_bytes() == Path("one.npy").read_bytes()
 

@@ -118,7 +118,10 @@ def test_the_backend_may_be_chosen_after_a_config_has_named_the_model():
         "one backend"
         in tool.run("normalize", "--print-config", "--model", model_of("Sam2"), "--hf-backend", "pillow").stderr
     )
-    assert "--hf-backend has no effect" in tool.run("normalize", STREET, "a.npy", "--hf-backend", "pillow").stderr
+    assert (
+        "--hf-backend has no effect"
+        in tool.run("normalize", STREET, "a.npy", "--hf-backend", "pillow", status=2).stderr
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import torch
 from torchvision.transforms.v2 import InterpolationMode, functional
 
 from support import tool
+from support.regions import rows_and_crops
 from support.versions import named
 
 MODES = {
@@ -58,3 +59,13 @@ def test_floats(mode, antialias, source, conforms_within):
     # With antialiasing, PyTorch repeats the first row all the way down a result that is one pixel wide.
     compared = pairs([*flags, "--mean", "0", "--std", "1"], source, resize, least_width=1 + antialias)
     conforms_within(f"{' '.join(flags[1:])}, {source.__name__}", named("torchvision"), compared, 1e-5)
+
+
+def test_a_row_equals_cropping_first(conforms):
+    flags = "normalize", "--size", "64x48", "--filter", "torch-bicubic", "--dtype", "u8"
+    rows = (
+        (row, functional.resize(functional.pil_to_tensor(crop), [48, 64], MODES["bicubic"]).numpy()[None])
+        for orientation, exif in [(1, "apply"), (6, "apply"), (7, "apply"), (6, "ignore")]
+        for row, crop in rows_and_crops(orientation, exif, *flags)
+    )
+    conforms("--tile and --boxes, torch-bicubic", named("torchvision"), rows)

@@ -128,7 +128,7 @@ void scan(const Bytes& file) {
 
 void manifest(const Bytes& file) {
   const LedgerFile ledger{.journal = 1, .content = MappedFile(FileInMemory(file).path)};
-  const std::array items{Item{"a.jpg", "a"}, Item{"b.json", "b", "b.jpg"}};
+  const std::array items{Item{"a.jpg", "a"}, Item{"b.json", "b", {.image = "b.jpg"}}};
   const RunClaim run{"/nonexistent/", std::string(kWholeScope), std::string(ledger.header()), items, ".npy"};
   KnownRecords known(run);
   known.add(ledger, true);

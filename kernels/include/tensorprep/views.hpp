@@ -21,8 +21,24 @@ struct Size {
   friend bool operator==(const Size&, const Size&) = default;
 };
 
-/// Interleaved samples of 8 bits, or of 32-bit floats for the `_f32` formats. Alpha is dropped.
-enum class PixelFormat { gray, rgb, bgr, rgba, bgra, gray_f32, rgb_f32, bgr_f32 };
+/// Interleaved samples of 8 bits, or of 32-bit floats for the `_f32` formats. Alpha is dropped. The last two
+/// are video's 4:2:0: a plane of luma, and for each 2x2 pixels a U and a V, which `nv12` keeps side by side
+/// and `yuv420p` in a plane each.
+enum class PixelFormat { gray, rgb, bgr, rgba, bgra, gray_f32, rgb_f32, bgr_f32, nv12, yuv420p };
+
+enum class YuvMatrix { bt601, bt709 };
+enum class YuvRange { limited, full };
+
+/// The colour of a 4:2:0 picture. The defaults give the pixels of OpenCV's `cvtColor`, from planes that
+/// follow one another.
+struct ChromaView {
+  const void* u = nullptr;  ///< For `nv12`, the plane of both. If null, it follows the luma's last row.
+  const void* v = nullptr;  ///< For `yuv420p`, if `u` is given.
+  std::size_t bytes = 0;    ///< How much may be read from each plane that is given.
+  std::size_t pitch = 0;    ///< 0 for the luma's pitch, which is halved for `yuv420p`.
+  YuvMatrix matrix = YuvMatrix::bt601;
+  YuvRange range = YuvRange::limited;
+};
 
 struct ImageView {
   const void* data = nullptr;
@@ -31,6 +47,7 @@ struct ImageView {
   PixelFormat format = PixelFormat::rgb;
   std::size_t pitch = 0;  ///< Bytes from one row to the next; 0 for packed rows.
   Memory memory = Memory::host;
+  ChromaView chroma = {};  ///< Only for 4:2:0, whose luma is `data`. It lies in the same kind of memory.
 };
 
 enum class Layout { nchw, nhwc };

@@ -13,7 +13,14 @@ struct Codec {
   /// Where the first picture ends, which may be past the end of a damaged file. Null for a format whose files
   /// cannot follow one another.
   std::size_t (*length)(const Bytes& file) = nullptr;
+  /// The same, for the formats that frames come in. It looks no further ahead than the picture's end.
+  std::size_t (*stream_length)(const Lookahead& stream) = nullptr;
 };
+
+template <std::size_t (*kStreamLength)(const Lookahead&)>
+std::size_t length_as_stream(const Bytes& file) {
+  return kStreamLength([&](std::size_t /*count*/) { return file.text(); });
+}
 
 /// For a format whose header comes first but has no fixed length: reads more of the file's start until that
 /// is enough.
@@ -39,6 +46,8 @@ extern const Codec kTiffCodec;
 extern const Codec kWebpCodec;
 extern const Codec kBmpCodec;
 extern const Codec kArrayCodec;
+extern const Codec kY4mCodec;
+extern const Codec kRawFrameCodec;
 
 /// TGA has no signature; this says whether the file's header makes sense as one.
 bool looks_like_tga(const Bytes& file);

@@ -135,12 +135,15 @@ std::string DeflateBlock::encode() {
   const std::vector<Code> values = huffman_codes(value_counts_, 15);
   const std::vector<Code> distances = huffman_codes(distance_counts_, 15);
   constexpr std::size_t kMaxHeaderBytes = 512;
+  constexpr std::size_t kMaxLiteralBytes = 2;
   constexpr std::size_t kMaxTokenBytes = 6;
   std::size_t tokens = 0;
-  for (const std::uint64_t count : value_counts_) tokens += count;
-  BitWriter writer(kMaxHeaderBytes + tokens * kMaxTokenBytes);
+  for (const std::uint64_t count : std::span(value_counts_).subspan(kEndOfBlock)) tokens += count;
+  BitWriter writer(kMaxHeaderBytes + literals_.size() * kMaxLiteralBytes + tokens * kMaxTokenBytes);
   put_header(writer, values, distances);
+  std::size_t literal = 0;
   for (const Token& token : tokens_) {
+    for (; literal < token.literals_before; ++literal) writer.put(bits_of({literals_[literal]}, values));
     Bits bits = bits_of(token.value, values);
     if (token.value.symbol >= kFirstLength) bits = bits.then(bits_of(token.distance, distances));
     for (std::uint32_t repeat = 0; repeat < token.repeats; ++repeat) writer.put(bits);

@@ -25,7 +25,10 @@ class DeflateBlock {
 
   static Distance distance(std::size_t bytes) { return bucket(bytes - 1, 1); }
 
-  void add_literal(std::uint8_t byte) { add({byte}, {}, 1); }
+  void add_literal(std::uint8_t byte) {
+    literals_.push_back(byte);
+    ++value_counts_[byte];
+  }
 
   void add_match(std::size_t length, Distance distance) {
     if (length == kLongest) return add_longest_matches(1, distance);
@@ -45,10 +48,12 @@ class DeflateBlock {
   static constexpr std::uint16_t kFirstLength = 257;
   static constexpr std::uint16_t kLongestLength = 285;
 
+  /// A match, or the end of the block. Literals are kept apart, since a photograph is almost all literals.
   struct Token {
     Coded value;
     Distance distance;
     std::uint32_t repeats;
+    std::size_t literals_before;
   };
 
   /// Deflate gives each power of two 2^`precision` symbols.
@@ -60,12 +65,13 @@ class DeflateBlock {
   }
 
   void add(Coded value, Distance distance, std::size_t repeats) {
-    tokens_.push_back({value, distance, static_cast<std::uint32_t>(repeats)});
+    tokens_.push_back({value, distance, static_cast<std::uint32_t>(repeats), literals_.size()});
     value_counts_[value.symbol] += repeats;
     if (value.symbol >= kFirstLength) distance_counts_[distance.symbol] += repeats;
   }
 
   std::vector<Token> tokens_;
+  std::vector<std::uint8_t> literals_;
   std::array<std::uint64_t, 286> value_counts_{};
   std::array<std::uint64_t, 30> distance_counts_{};
 };

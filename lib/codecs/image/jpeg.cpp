@@ -58,17 +58,24 @@ int orientation_of(const jpeg_decompress_struct& state, Loader loader) {
 }
 
 /// Returns the number of bytes up to and including the end-of-image marker, or all of them if there is none.
-std::size_t stream_length(const Bytes& file) {
-  const std::string_view text = file.text();
-  for (std::size_t at = text.find('\xff', 2); at < text.size() - 1; at = text.find('\xff', at + 1)) {
-    const int marker = file.data()[at + 1];
+std::size_t stream_length(const Lookahead& stream) {
+  constexpr int kStartOfImage = JPEG_EOI - 1;
+  for (std::size_t at = 2;;) {
+    std::string_view text = stream(at + 2);
+    if (text.size() < at + 2) return at + 2;
+    if (text[at] != '\xff') {
+      at = std::min(text.find('\xff', at), text.size());
+      continue;
+    }
+    const int marker = load<std::uint8_t>(&text[at + 1]);
     if (marker == JPEG_EOI) return at + 2;
+    if (marker == kStartOfImage) return at;  // This picture has lost its end, and the next one begins.
     // Marker segments are skipped, because they may hold anything, even a whole thumbnail. Stuffed bytes,
     // fill bytes and restart markers have no length field.
     const bool has_length = marker >= 0xc0 && marker != 0xff && (marker < JPEG_RST0 || marker > JPEG_EOI);
-    if (has_length && at + 4 <= text.size()) at += 1 + (file.data()[at + 2] << 8 | file.data()[at + 3]);
+    if (has_length) text = stream(at + 4);
+    at += has_length && text.size() >= at + 4 ? 2 + __builtin_bswap16(load<std::uint16_t>(&text[at + 2])) : 1;
   }
-  return text.size();
 }
 
 /// An interrupted download can leave the rest of its file as zeros, which are valid Huffman codes and would
@@ -151,6 +158,7 @@ Bytes decode(const Bytes& file, const ImageHeader& /*header*/, const ImageReadin
 
 }  // namespace
 
-const Codec kJpegCodec{header_from_start<read_header>, decode, stream_length};
+const Codec kJpegCodec{header_from_start<read_header>, decode, length_as_stream<stream_length>,
+                       stream_length};
 
 }  // namespace tensorprep

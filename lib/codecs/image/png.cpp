@@ -134,7 +134,7 @@ Bytes decode(const Bytes& file, const ImageHeader& header, const ImageReading& r
 
 }  // namespace
 
-const Codec kPngCodec{read_header, decode, png_length};
+const Codec kPngCodec{read_header, decode, length_as_stream<png_length>, png_length};
 
 Array read_png_values(const Bytes& file) {
   const PngDecoder decoder(file);
@@ -156,24 +156,6 @@ Array read_png_values(const Bytes& file) {
     values.data.data()[at] = byte >> (8 - png.bit_depth - bit % 8) & ((1 << png.bit_depth) - 1);
   }
   return values;
-}
-
-std::string encode_rgb_png(const Picture& picture) {
-  const std::unique_ptr<spng_ctx, decltype(&spng_ctx_free)> context(spng_ctx_new(SPNG_CTX_ENCODER),
-                                                                    spng_ctx_free);
-  spng_ihdr header{static_cast<std::uint32_t>(picture.size.width),
-                   static_cast<std::uint32_t>(picture.size.height), 8, SPNG_COLOR_TYPE_TRUECOLOR};
-  std::string png;
-  const auto append = [](spng_ctx* /*context*/, void* text, void* bytes, std::size_t size) {
-    static_cast<std::string*>(text)->append(static_cast<const char*>(bytes), size);
-    return 0;
-  };
-  const bool encoded = spng_set_png_stream(context.get(), append, &png) == 0 &&
-                       spng_set_ihdr(context.get(), &header) == 0 &&
-                       spng_encode_image(context.get(), picture.pixels.data(), picture.pixels.size(),
-                                         SPNG_FMT_PNG, SPNG_ENCODE_FINALIZE) == 0;
-  require(encoded, "a picture of {}x{} cannot be encoded as PNG", header.width, header.height);
-  return png;
 }
 
 }  // namespace tensorprep

@@ -8,7 +8,4 @@ namespace tensorprep {
 /// The values as they are stored: HxW for grey and for a palette's indices, else HxWxC.
 Array read_png_values(const Bytes& file);
 
-/// For looking at. Unlike a mask's, its bytes may depend on the version of zlib.
-std::string encode_rgb_png(const Picture& picture);
-
 }  // namespace tensorprep

@@ -126,8 +126,14 @@ int orientation_for_opencv(const FileView& file) {
 
 }  // namespace
 
-std::size_t png_length(const Bytes& file) {
-  return for_each_chunk(file.text(), [](const Chunk& /*chunk*/) { return true; });
+std::size_t png_length(const Lookahead& stream) {
+  for (std::size_t at = kSignatureBytes;;) {
+    const std::string_view text = stream(at + kFramingBytes);
+    if (text.size() < at + kFramingBytes) return at + kFramingBytes;
+    const bool is_last = text.substr(at + 4, 4) == "IEND";
+    at += kFramingBytes + number_at(text, at);
+    if (is_last) return at;
+  }
 }
 
 std::size_t png_frames(const FileView& file) {

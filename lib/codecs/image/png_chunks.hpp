@@ -10,7 +10,7 @@
 namespace tensorprep {
 
 /// Up to and including the IEND chunk.
-std::size_t png_length(const Bytes& file);
+std::size_t png_length(const Lookahead& stream);
 
 /// The frames of an APNG, or 1.
 std::size_t png_frames(const FileView& file);

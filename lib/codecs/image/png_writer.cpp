@@ -2,6 +2,9 @@
 
 #include <libdeflate.h>
 
+#include <algorithm>
+#include <vector>
+
 #include "lib/codecs/crc32.hpp"
 #include "lib/codecs/image/run_deflate.hpp"
 
@@ -49,6 +52,60 @@ const std::string& palette() {
   return colours;
 }
 
+/// PNG's predictor: the one of three neighbours that is nearest to left + up - corner.
+int paeth(int left, int up, int corner) {
+  const int from_left = std::abs(up - corner);
+  const int from_up = std::abs(left - corner);
+  const int from_corner = std::abs(left + up - 2 * corner);
+  if (from_left <= from_up && from_left <= from_corner) return left;
+  return from_up <= from_corner ? up : corner;
+}
+
+/// Rows under the Paeth filter, which leaves small numbers of a photograph and zeros of its padding.
+Bytes filtered_scanlines(const std::uint8_t* pixels, Size size, PixelFormat format) {
+  constexpr std::uint8_t kPaethFilter = 4;
+  const std::size_t step = format == PixelFormat::gray ? 1 : 3;
+  const std::size_t row_bytes = size.width * step;
+  Bytes lines((row_bytes + 1) * size.height);
+  // Each begins with a pixel of zeros, which is the left neighbour of the first.
+  std::vector<std::uint8_t> row(step + row_bytes);
+  std::vector<std::uint8_t> above(row.size());
+  std::uint8_t* out = lines.data();
+  for (int y = 0; y < size.height; ++y, pixels += row_bytes) {
+    std::copy_n(pixels, row_bytes, &row[step]);
+    for (std::size_t at = step; format == PixelFormat::bgr && at < row.size(); at += step)
+      std::swap(row[at], row[at + 2]);
+    *out++ = kPaethFilter;
+    for (std::size_t at = 0; at < row_bytes; ++at)
+      *out++ = row[at + step] - paeth(row[at], above[at + step], above[at]);
+    row.swap(above);
+  }
+  return lines;
+}
+
+enum class ColourType : char { gray = 0, rgb = 2, indexed = 3 };
+
+std::string png_of(const Bytes& lines, Size size, ColourType type, std::size_t sample_bytes) {
+  std::string header;
+  append_big_endian(header, size.width);
+  append_big_endian(header, size.height);
+  header += {static_cast<char>(8 * sample_bytes), static_cast<char>(type), 0, 0, 0};
+
+  const std::size_t pixel_bytes = sample_bytes * (type == ColourType::rgb ? 3 : 1);
+  std::string zlib =
+      "\x78\x01" + deflate_runs(lines.as<const std::uint8_t>(), pixel_bytes, lines.size() / size.height);
+  append_big_endian(zlib, libdeflate_adler32(1, lines.data(), lines.size()));
+
+  std::string png = "\x89PNG\r\n\x1a\n";
+  append_chunk(png, "IHDR", header);
+  if (type == ColourType::indexed) append_chunk(png, "PLTE", palette());
+  for (std::size_t at = 0; at < zlib.size(); at += kMaxChunkBytes) {
+    append_chunk(png, "IDAT", std::string_view(zlib).substr(at, kMaxChunkBytes));
+  }
+  append_chunk(png, "IEND", "");
+  return png;
+}
+
 }  // namespace
 
 std::array<std::uint8_t, 3> palette_colour(std::uint32_t value) {
@@ -58,25 +115,14 @@ std::array<std::uint8_t, 3> palette_colour(std::uint32_t value) {
 }
 
 std::string encode_mask_png(const std::uint8_t* pixels, Size size, PngPixels kind) {
-  const std::size_t pixel_bytes = kind == PngPixels::gray16 ? 2 : 1;
-  std::string header;
-  append_big_endian(header, size.width);
-  append_big_endian(header, size.height);
-  header += {static_cast<char>(8 * pixel_bytes), kind == PngPixels::indexed8 ? '\3' : '\0', 0, 0, 0};
+  const std::size_t sample_bytes = kind == PngPixels::gray16 ? 2 : 1;
+  return png_of(scanlines(pixels, size, sample_bytes), size,
+                kind == PngPixels::indexed8 ? ColourType::indexed : ColourType::gray, sample_bytes);
+}
 
-  const Bytes lines = scanlines(pixels, size, pixel_bytes);
-  std::string zlib =
-      "\x78\x01" + deflate_runs(lines.as<const std::uint8_t>(), pixel_bytes, lines.size() / size.height);
-  append_big_endian(zlib, libdeflate_adler32(1, lines.data(), lines.size()));
-
-  std::string png = "\x89PNG\r\n\x1a\n";
-  append_chunk(png, "IHDR", header);
-  if (kind == PngPixels::indexed8) append_chunk(png, "PLTE", palette());
-  for (std::size_t at = 0; at < zlib.size(); at += kMaxChunkBytes) {
-    append_chunk(png, "IDAT", std::string_view(zlib).substr(at, kMaxChunkBytes));
-  }
-  append_chunk(png, "IEND", "");
-  return png;
+std::string encode_picture_png(const std::uint8_t* pixels, Size size, PixelFormat format) {
+  return png_of(filtered_scanlines(pixels, size, format), size,
+                format == PixelFormat::gray ? ColourType::gray : ColourType::rgb, 1);
 }
 
 }  // namespace tensorprep

@@ -13,10 +13,11 @@ constexpr const char* kTruncated = "the PNM stream ends early: the file is trunc
 
 class PnmReader {
  public:
-  explicit PnmReader(const Bytes& file) : type_(file.text()[1] - '0'), rest_(file.text().substr(2)) {
+  explicit PnmReader(std::string_view file) : type_(file[1] - '0'), rest_(file.substr(2)) {
     width_ = number();
     height_ = number();
     max_ = is_bitmap() ? 1 : number();
+    require<TruncatedFile>(!rest_.empty(), kTruncated);  // The last number might go on.
     require(max_ >= 1 && max_ <= 0xffff, "its PNM maximum of {} is not from 1 to 65535", max_);
   }
 
@@ -49,13 +50,24 @@ class PnmReader {
     return pixels;
   }
 
-  /// What follows the picture.
-  [[nodiscard]] std::string_view after_samples() const {
-    if (type_ > 3) return rest_.substr(std::min(1 + min_sample_bytes(), rest_.size()));
-    // Text holds nothing but numbers and comments, so the next P outside a comment begins another picture.
-    std::string_view rest = rest_;
-    while (!rest.empty() && rest.front() != 'P') take_until(rest, rest.front() == '#' ? '\n' : rest.front());
-    return rest;
+  /// Where the picture ends, in a stream whose start this has read.
+  [[nodiscard]] std::size_t length(std::size_t start_bytes, const Lookahead& stream) const {
+    std::size_t at = start_bytes - rest_.size();
+    if (type_ > 3) return at + 1 + min_sample_bytes();
+    // Text ends with its last sample. That is one digit of a bitmap, and otherwise ends before another
+    // letter.
+    bool in_comment = false;
+    bool in_number = false;
+    for (std::size_t samples = min_sample_bytes(); samples != 0; ++at) {
+      const std::string_view text = stream(at + 1);
+      if (text.size() <= at) return samples == 1 && in_number ? at : at + 1;
+      in_comment = in_comment ? text[at] != '\n' : text[at] == '#';
+      const bool is_digit = !in_comment && text[at] >= '0' && text[at] <= '9';
+      if (!in_comment && !is_digit && !is_blank(text[at])) break;
+      if (is_bitmap() ? is_digit : in_number && !is_digit) --samples;
+      in_number = is_digit && !is_bitmap();
+    }
+    return in_comment ? at - 1 : at;
   }
 
  private:
@@ -107,21 +119,31 @@ class PnmReader {
 };
 
 ImageHeader read_header(const Bytes& file, const ImageReading& reading) {
-  return PnmReader(file).header(reading);
+  return PnmReader(file.text()).header(reading);
 }
 
 Bytes decode(const Bytes& file, const ImageHeader& header, const ImageReading& reading, Warnings& warnings) {
-  return PnmReader(file).pixels(header, reading, warnings);
+  return PnmReader(file.text()).pixels(header, reading, warnings);
 }
 
-std::size_t length(const Bytes& file) {
-  const PnmReader reader(file);
-  std::ignore = reader.header({.max_pixels = INT32_MAX});
-  return file.size() - reader.after_samples().size();
+std::size_t stream_length(const Lookahead& stream) {
+  constexpr std::size_t kMaxHeaderBytes = std::size_t{1} << 20;
+  for (std::size_t wanted = 2;;) {
+    const std::string_view start = stream(wanted);
+    try {
+      const PnmReader reader(start);
+      std::ignore = reader.header({.max_pixels = INT32_MAX});
+      return reader.length(start.size(), stream);
+    } catch (const TruncatedFile&) {
+      if (start.size() < wanted) return wanted;
+      require(start.size() < kMaxHeaderBytes, "its PNM header is longer than the limit of 1 MiB");
+      wanted = start.size() + 1;
+    }
+  }
 }
 
 }  // namespace
 
-const Codec kPnmCodec{header_from_start<read_header>, decode, length};
+const Codec kPnmCodec{header_from_start<read_header>, decode, length_as_stream<stream_length>, stream_length};
 
 }  // namespace tensorprep

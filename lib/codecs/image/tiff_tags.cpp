@@ -86,7 +86,8 @@ std::vector<TiffEntry> tiff_entries(const FileView& tiff) {
     const std::uint64_t field = at + 4 + word;
     const std::uint64_t offset = bytes <= word ? field : number(field, word);
     const auto tag = static_cast<TiffTag>(number(at, 2));
-    const std::uint64_t wanted = tag == TiffTag::xmp ? bytes : std::min<std::uint64_t>(bytes, 8);
+    const std::uint64_t wanted =
+        tag == TiffTag::xmp || tag == TiffTag::mpf_images ? bytes : std::min<std::uint64_t>(bytes, 8);
     const std::string_view data = holds(offset, bytes) ? tiff.substr(offset, wanted) : "";
     entries.push_back({tag, data, !holds(offset, bytes), type_number == 1,
                        first_number(data, type, big_endian), static_cast<std::uint16_t>(number(field, 2))});
@@ -103,6 +104,17 @@ std::optional<std::int64_t> tiff_number(const FileView& tiff, TiffTag tag) {
     break;
   }
   return std::nullopt;
+}
+
+std::vector<std::uint64_t> mpf_image_lengths(std::string_view index) {
+  constexpr std::size_t kImageBytes = 16;  // Its attributes, its length, its offset and its dependants.
+  std::vector<std::uint64_t> lengths;
+  for (const TiffEntry& entry : tiff_entries(index)) {
+    for (std::size_t at = 0; entry.tag == TiffTag::mpf_images && at + kImageBytes <= entry.data.size();
+         at += kImageBytes)
+      lengths.push_back(whole_number(entry.data.substr(at + 4, 4), index.starts_with("MM")));
+  }
+  return lengths;
 }
 
 }  // namespace tensorprep

@@ -22,11 +22,12 @@ enum class TiffTag : std::uint16_t {
   extra_samples = 338,
   xmp = 700,
   mpf_image_count = 0xb001,
+  mpf_images = 0xb002,
 };
 
 struct TiffEntry {
   TiffTag tag;
-  std::string_view data;    ///< As stored: all of an XMP packet, and of any other tag the first few values.
+  std::string_view data;    ///< As stored: all of an XMP packet or a list of images, and else a few values.
   bool is_cut_off = false;  ///< Its values lie beyond the structure's end.
   bool is_bytes = false;    ///< Its type is BYTE, which holds strings as well as numbers.
   std::optional<double> number;  ///< Its first value, if it has one of a numeric type.
@@ -38,5 +39,8 @@ std::vector<TiffEntry> tiff_entries(const FileView& tiff);
 
 /// The first value of the tag's first entry, if that is a whole number from 0 to 2^53.
 std::optional<std::int64_t> tiff_number(const FileView& tiff, TiffTag tag);
+
+/// The length in bytes of each image that a JPEG's multi-picture index lists.
+std::vector<std::uint64_t> mpf_image_lengths(std::string_view index);
 
 }  // namespace tensorprep

@@ -27,7 +27,7 @@ std::string text_of(JsonValue& value) {
 
 LabelId id_of(JsonValue& value) { return normalised_id(text_of(value)); }
 
-std::optional<std::array<float, 4>> box_of(JsonValue& value) {
+std::optional<ExactCorners> box_of(JsonValue& value) {
   if (first_letter(value) != '[') return std::nullopt;
   std::array<double, 4> box{};
   std::size_t count = 0;
@@ -39,8 +39,7 @@ std::optional<std::array<float, 4>> box_of(JsonValue& value) {
     if (usable) box[count++] = number;
   }
   if (!usable || count != box.size()) return std::nullopt;
-  return std::array{static_cast<float>(box[0]), static_cast<float>(box[1]),
-                    static_cast<float>(box[0] + box[2]), static_cast<float>(box[1] + box[3])};
+  return ExactCorners{box[0], box[1], box[0] + box[2], box[1] + box[3]};
 }
 
 std::string_view raw_text_of(JsonValue& value) {

@@ -17,6 +17,13 @@ using LabelId = std::string;
 
 /// x0, y0, x1, y1
 using BoxCorners = std::array<float, 4>;
+/// The same, as a file gives them. A corner that is rounded to whole pixels needs all of its digits.
+using ExactCorners = std::array<double, 4>;
+
+inline BoxCorners in_f32(const ExactCorners& box) {
+  return {static_cast<float>(box[0]), static_cast<float>(box[1]), static_cast<float>(box[2]),
+          static_cast<float>(box[3])};
+}
 
 struct Category {
   LabelId id;
@@ -44,7 +51,7 @@ struct LabelledObject {
   LabelId image;
   LabelId category;
   Outline outline;
-  std::optional<BoxCorners> box;
+  std::optional<ExactCorners> box;
   double score = 0;
   bool has_score = false;
   bool is_crowd = false;

@@ -8,6 +8,7 @@
 #include "lib/codecs/tensor/npy.hpp"
 #include "lib/common/require.hpp"
 #include "lib/files/descriptor.hpp"
+#include "lib/inspect/readers/archive_reader.hpp"
 
 namespace tensorprep {
 
@@ -45,6 +46,11 @@ StoredArray held_in_memory(const Array& array) {
 }
 
 StoredArray bytes_of_file(const std::string& path) {
+  if (const std::optional<MemberPath> inside = member_path(path)) {
+    std::optional<StoredArray> member = bytes_of_member(*inside);
+    if (!member) fail("its archive has no such member");
+    return std::move(*member);
+  }
   const auto file = std::make_shared<Descriptor>(open_to_read(path, O_NONBLOCK));
   struct stat status {};
   if (!*file || ::fstat(file->get(), &status) != 0) fail("{}", last_error());

@@ -35,6 +35,7 @@ std::vector<StoredArray> open_safetensors(const std::string& path);
 
 /// For the formats above: `bytes` is a u8 array that holds an npy file.
 StoredArray open_npy_within(const StoredArray& bytes);
+/// Of a file, or of a member of an archive.
 StoredArray bytes_of_file(const std::string& path);
 
 }  // namespace tensorprep

@@ -7,10 +7,12 @@
 #include "kernels/jpeg/decode.hpp"
 #include "lib/codecs/image/jpeg_plan.hpp"
 #include "lib/codecs/image/orientation.hpp"
+#include "lib/codecs/image/png_writer.hpp"
 #include "lib/recipes/image/level_expander.hpp"
 #include "lib/recipes/image/plan_renderer.hpp"
 #include "lib/recipes/image/planner.hpp"
 #include "lib/recipes/image/side_arrays.hpp"
+#include "lib/recipes/image/slices.hpp"
 
 namespace tensorprep {
 namespace {
@@ -25,9 +27,10 @@ class ImageRecipe : public Recipe {
     layout.arrays = {settings.tensor_name};
     for (const SideArray& array : side_arrays) layout.arrays.push_back(array.name);
     layout.pads_rows = pads_canvas || (settings.stacks && settings.nests && settings.views);
-    layout.stacking_advice = settings.image.framing == Framing::letterbox
-                                 ? message("give `size` without `stride`, or `pad-to-largest`")
-                                 : message("give `size` or `crop`");
+    layout.stacking_advice = stacking_advice(settings.image);
+    layout.has_many_files = settings.makes_pictures && (settings.cuts_regions() || settings.views);
+    layout.first_file_number = 0;
+    layout.files_are_masks = false;
     if (settings.image.dtype == DType::f32 && LevelExpander::can_expand(settings.image)) {
       level_renderer.emplace(LevelExpander::level_settings(settings));
       expander.emplace(settings);
@@ -45,6 +48,20 @@ class ImageRecipe : public Recipe {
   std::optional<LevelExpander> expander;
 };
 
+/// Replaces the array of a result's packed 8-bit rows with a PNG file of each.
+void encode_rows(const ImageRecipeSettings& settings, Result& result) {
+  const Array rows = std::exchange(result.arrays, {}).front();
+  const std::uint8_t* next = rows.data.data();
+  for (const PlacedRegion& region : std::get<ImageReport>(result.report).regions) {
+    const Size canvas = region.placement.canvas;
+    const PixelFormat format = packed_format(settings.image.channels);
+    ArrayInfo info{rows.info.name, Element::u8, {canvas.height, canvas.width}};
+    if (format != PixelFormat::gray) info.shape.push_back(3);
+    result.files.push_back({info, encode_picture_png(next, canvas, format)});
+    next += info.bytes();
+  }
+}
+
 class ImageTask : public Task {
  public:
   ImageTask(const ImageRecipe& recipe, const Sample& sample, const Planning& planning)
@@ -55,14 +72,17 @@ class ImageTask : public Task {
     const std::optional<Shape>& padded = planning.padded_shape;
     const bool pads_canvas = padded && settings.image.pad_to_largest;
     const Size min_canvas = pads_canvas ? canvas_of(*padded, settings.image.layout) : Size{};
-    rows_ = plan_rows(settings, header_.size(), header_.format, sample.regions, min_canvas);
+    const std::vector<Region> cut = regions_of(settings, header_.size(), sample.regions);
+    rows_ = plan_rows(settings, header_.size(), header_.format, cut, min_canvas);
     rendered_ = tensor_ = plan_tensor(settings, rows_, padded && settings.nests ? padded->at(1) : 0);
-    require(!pads_canvas || canvas_of(tensor_.shape, settings.image.layout) == min_canvas,
-            "it changed during the run");
     describe_arrays();
+    if (settings.boxes && cut.empty()) drop_rows();
+    require(!pads_canvas || !has_rows() || canvas_of(tensor_.shape, settings.image.layout) == min_canvas,
+            "it changed during the run");
     std::vector<PlacedRegion> regions = rows_.regions();
     if (planning.may_defer_values) defer_values(regions);
-    result.report = ImageReport{{header_.size(), header_.orientation, std::move(regions)}};
+    result.report =
+        ImageReport{{header_.size(), header_.orientation, std::move(regions)}, settings.cuts_regions()};
   }
 
   [[nodiscard]] std::uint64_t memory() const override {
@@ -75,7 +95,9 @@ class ImageTask : public Task {
   }
 
   void load() override {
+    // Even a picture without rows is read, so that a resumed run has its checksum.
     if (file_.size() == 0) read_rest_of_file();
+    if (!has_rows()) return;
     if (suits_own_decoder()) jpeg_ = plan_jpeg(file_, header_);
     if (!jpeg_ || jpeg_->trailing_bytes != 0)
       warn_of_further_pictures(file_, recipe_.reading, result.warnings);
@@ -87,6 +109,7 @@ class ImageTask : public Task {
   }
 
   void run() override {
+    if (!has_rows()) return;
     // Our decoder declines the same files on both devices, so one that the GPU has declined goes straight to
     // libjpeg.
     if (jpeg_ && (needs_cpu || !decode_with_own_decoder())) decode_with_library();
@@ -98,12 +121,22 @@ class ImageTask : public Task {
     renderer().render({picture_.view(), rows_, rendered_, values.as<std::byte>().data()});
   }
 
-  void join(GpuBatch& batch) override { batch.add(*this); }
+  void join(GpuBatch& batch) override {
+    needs_cpu = !has_rows() || is_yuv(header_.format);
+    if (!needs_cpu) batch.add(*this);
+  }
 
-  /// The plan has all that a dry run needs.
-  void measure() override {}
+  void complete() override {
+    if (recipe_.settings.makes_pictures) encode_rows(recipe_.settings, result);
+  }
+
+  /// The plan has all that a dry run needs, except for the size of a PNG file.
+  void measure() override {
+    if (recipe_.settings.makes_pictures) Task::measure();
+  }
 
   [[nodiscard]] double gpu_saving(const TaskTimes& times) const override {
+    if (is_yuv(header_.format)) return Task::gpu_saving(times);
     constexpr double kBytesPerSecond = 10e9;
     const auto moved = static_cast<double>(upload_bytes_ + rendered_bytes_);
     return times.run - kGpuSecondsPerTask - moved / kBytesPerSecond;
@@ -147,7 +180,18 @@ class ImageTask : public Task {
     }
     for (const Step& stage : rows_.stages) other_bytes_ += recipe_.renderer.stage_bytes(stage);
     check_result_limit(static_cast<double>(rendered_bytes_ + other_bytes_));
+    // A PNG takes its filtered lines, their literals, and a few copies of what they are compressed to.
+    if (settings.makes_pictures) other_bytes_ += 6 * rendered_bytes_;
   }
+
+  /// For a picture in which nothing was found. Its arrays keep the other axes of a row of the whole picture.
+  void drop_rows() {
+    for (Array& array : result.arrays) array.info.shape[0] = 0;
+    rows_ = {};
+    rendered_bytes_ = other_bytes_ = 0;
+  }
+
+  [[nodiscard]] bool has_rows() const { return !rows_.groups.empty(); }
 
   /// Leaves a large tensor as levels, if each of its values is that of a level.
   void defer_values(std::span<const PlacedRegion> regions) {

@@ -1,6 +1,7 @@
 #include "lib/recipes/image/image_table.hpp"
 
 #include "lib/recipes/image/filters.hpp"
+#include "lib/recipes/image/frame_table.hpp"
 #include "lib/recipes/image/geometry_table.hpp"
 #include "lib/recipes/image/presets.hpp"
 #include "lib/recipes/image/row_table.hpp"
@@ -24,11 +25,9 @@ std::array<float, 3> channel_values(std::string_view text) {
 
 ImageTable::ImageTable(Framing command) : command_(command) {
   image_ = image_presets(command).front().value;
-  groups = {{"Recipe", recipe_settings()},
-            {"Geometry", geometry_settings()},
-            {"Tiles and patches", row_settings(settings)},
-            {"Values", value_settings()},
-            {"Files", file_settings()}};
+  groups = {{"Recipe", recipe_settings()},          {"Geometry", geometry_settings()},
+            {"Regions", region_settings(settings)}, {"A model's tiles and patches", row_settings(settings)},
+            {"Values", value_settings()},           {"Files", file_settings()}};
 }
 
 /// A rule stays only if it aims at the size that is now given.
@@ -150,7 +149,7 @@ std::vector<Setting> ImageTable::value_settings() {
 
 std::vector<Setting> ImageTable::file_settings() {
   const auto set_name = [this](std::string_view text) { settings.tensor_name = checked_array_name(text); };
-  return {
+  std::vector<Setting> rows{
       choice_setting("loader", "Whose gray and CMYK conversions to use", image_.loader,
                      {{"opencv", Loader::opencv}, {"pillow", Loader::pillow}}),
       choice_setting("pillow", "Whose order of axes the pil filters follow", image_.pillow,
@@ -166,6 +165,8 @@ std::vector<Setting> ImageTable::file_settings() {
       unrecorded(choice_setting("jpeg", "The quickest decoder on either device, or always libjpeg-turbo",
                                 settings.own_jpeg_decoder, {{"auto", true}, {"cpu", false}})),
       max_pixels_setting(settings.max_pixels)};
+  std::ranges::move(frame_settings(settings.frames), std::back_inserter(rows));
+  return rows;
 }
 
 void ImageTable::settle() {
@@ -178,6 +179,7 @@ void ImageTable::settle() {
     crop_share_of_short_side(image_, *image_.crop, *share);
   }
   validate(settings);
+  if (settings.boxes) side_inputs.push_back(*settings.boxes);
   for (const auto& [name, frame] : {std::pair("crop", image_.crop), {"pad-to", settings.pad_to}}) {
     if (frame && image_.size && frame != image_.size && chosen.contains("size") && !chosen.contains(name))
       hint(warnings, "`size` sets only the resize here; the tensor stays {}x{}, which {} sets", frame->width,
@@ -209,18 +211,21 @@ void ImageTable::settle() {
 std::vector<IdleSettings> ImageTable::idle_settings() const {
   const bool resizes = image_.size || image_.short_side != 0 || settings.size_rule;
   const bool stretches = image_.size && !pads() && !settings.size_rule;
+  const std::string under_u8 = message("under `dtype` u8, which is the pixels before conversion");
   return {
       {"filter resize-rounding no-upscale", !resizes,
        message("without a resize; see `size` and `short-side`")},
       {"resize-rounding", stretches, message("on a stretch to `size`")},
       {"pillow", !resizes || !traits_of(image_.filter).follows_pillow, "without a resize by a pil filter"},
-      {"antialias", !traits_of(image_.filter).resizes_floats, "except on a torch-float filter"},
-      {"fused-rescale", image_.multiplier.has_value(), message("beside `multiplier`")},
-      {"hf-backend", !follows_processor_, "without a Hugging Face processor"},
-      {"canvases", settings.views.name != "llava-next", "without the llava-next views"},
+      {"antialias", !traits_of(image_.filter).resizes_floats, "except on a torch-float filter", false},
+      {"fused-rescale", image_.multiplier.has_value(), message("beside `multiplier`"), false},
+      {"hf-backend", !follows_processor_, "without a Hugging Face processor", false},
+      {"canvases", settings.views.name != "llava-next", "without the llava-next views", false},
+      {"tile-overlap", !settings.tile, message("without `tile`"), false},
+      {"box-margin", !settings.boxes, message("without `boxes`"), false},
       {"crop-rounding", !image_.crop, "without a crop"},
-      {"divisor multiplier multiplier-f64 mean std reciprocal-std fused-rescale second-std",
-       image_.dtype == DType::u8, message("under `dtype` u8, which is the pixels before conversion")}};
+      {"divisor multiplier mean std reciprocal-std", image_.dtype == DType::u8, under_u8},
+      {"multiplier-f64 fused-rescale second-std", image_.dtype == DType::u8, under_u8, false}};
 }
 
 }  // namespace tensorprep

@@ -35,14 +35,9 @@ std::size_t PlanRenderer::stage_bytes(const Step& stage) const {
 }
 
 ImageView PlanRenderer::view_of(const Step& stage, const void* pixels, Memory memory) const {
-  const Channels channels = settings_.image.channels;
-  const PixelFormat colour = channels == Channels::bgr ? PixelFormat::bgr : PixelFormat::rgb;
-  return {pixels,
-          stage_bytes(stage),
-          stage.region.placement.canvas,
-          channels == Channels::gray ? PixelFormat::gray : colour,
-          0,
-          memory};
+  return {
+      pixels, stage_bytes(stage), stage.region.placement.canvas, packed_format(settings_.image.channels), 0,
+      memory};
 }
 
 template <class Write, class Zero>

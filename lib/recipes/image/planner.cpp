@@ -118,7 +118,12 @@ ImagePasses plan_image(const ImageSettings& settings, const Placement& placement
 
 int bytes_per_pixel(PixelFormat format) {
   if (format == PixelFormat::rgba || format == PixelFormat::bgra) return 4;
-  return (is_gray(format) ? 1 : 3) * (is_float(format) ? 4 : 1);
+  return (is_gray(format) || is_yuv(format) ? 1 : 3) * (is_float(format) ? 4 : 1);
+}
+
+PixelFormat packed_format(Channels channels) {
+  if (channels == Channels::gray) return PixelFormat::gray;
+  return channels == Channels::bgr ? PixelFormat::bgr : PixelFormat::rgb;
 }
 
 std::size_t checked_pitch(const PitchedMemory& memory, std::size_t row_bytes, std::size_t rows) {

@@ -7,6 +7,7 @@
 #include "lib/recipes/image/planner.hpp"
 #include "lib/recipes/image/renderer.hpp"
 #include "lib/recipes/image/settings.hpp"
+#include "lib/recipes/image/yuv_planes.hpp"
 #include "lib/recipes/memory_space.hpp"
 #include "tensorprep/prepared.hpp"
 
@@ -25,6 +26,9 @@ std::vector<ImageRequest> checked_requests(std::span<const ImageView> images, co
     explained(fmt::format("image {}", requests.size()), [&] {
       Placement placement = place_picture(settings, image.size, std::nullopt);
       rows_of(image, settings);
+      if (is_yuv(image.format)) yuv_rows_of(image);
+      require(!is_yuv(image.format) || memory == Memory::host,
+              "4:2:0 pixels need the call that runs on the CPU");
       check_format(settings, placement, image.format);
       const bool within = placement.canvas.width <= canvas.width && placement.canvas.height <= canvas.height;
       require(placement.canvas == canvas || (settings.pad_to_largest && within),

@@ -14,6 +14,8 @@ void check_target(const RuleCall& call, Target target, const ImageSettings& imag
 }
 
 void validate_rows(const ImageRecipeSettings& settings) {
+  require(!settings.tile || !settings.boxes, "`tile` and `boxes` exclude each other");
+  require(settings.tile_overlap < 1, "`tile-overlap` must be less than 1");
   const FilterTraits& filter = traits_of(settings.image.filter);
   if (const RuleCall& rule = settings.size_rule) {
     check_target(rule, value_named(size_rules(), rule.name).target, settings.image);
@@ -53,10 +55,26 @@ void validate(const ImageRecipeSettings& settings) {
   blamed_as<SettingError>([&] {
     validate_rows(settings);
     validate_layout(settings);
+    if (const std::optional<RawFrame>& raw = settings.frames.raw)
+      explained(spelled_setting("raw"),
+                [&] { check_pixel_limit(raw->size.width, raw->size.height, settings.max_pixels); });
     require(std::ranges::count(settings.second_std, 0) == 0, "`second-std` must not be 0");
     require(!settings.converts_by_table() || traits_of(settings.image.filter).gives_levels(),
             "`multiplier-f64` and `second-std` need a filter that gives 8 bits");
   });
+}
+
+ImageRecipeSettings as_pictures(ImageRecipeSettings settings) {
+  const FilterTraits& filter = traits_of(settings.image.filter);
+  require<SettingError>(filter.gives_levels(), "the {} filter never rounds to 8 bits, so it gives no PNG",
+                        filter.name);
+  settings.makes_pictures = true;
+  settings.image.dtype = DType::u8;
+  settings.image.layout = Layout::nhwc;
+  settings.patches = {};
+  settings.nests = settings.stacks = false;
+  settings.side_arrays.emplace();
+  return settings;
 }
 
 Encoding encoding_of(const ImageRecipeSettings& settings) {

@@ -19,6 +19,13 @@ struct SideArray {
 struct ImageRecipeSettings {
   ImageSettings image;
 
+  std::optional<Size> tile;
+  double tile_overlap = 0.2;
+  /// The source reads this file, and gives each sample its boxes as regions. They are clipped to the picture,
+  /// and a sample without any has no rows.
+  std::optional<std::string> boxes;
+  double box_margin = 0;
+
   RuleCall size_rule;  ///< Under a rule, `size` is what the rule aims at, and is no letterbox's canvas.
   std::optional<Size> pad_to;
   RuleCall views;              ///< Makes several rows of a picture, or takes it through several resizes.
@@ -32,12 +39,16 @@ struct ImageRecipeSettings {
   /// If this is not set, a stack under `pad_to_largest` has the array `pixel_mask`.
   std::optional<std::vector<SideArray>> side_arrays;
   std::string tensor_name = "images";
-  bool stacks = true;  ///< Whether results share a tensor, and so their padding.
+  bool stacks = true;           ///< Whether results share a tensor, and so their padding.
+  bool makes_pictures = false;  ///< Each row becomes a PNG file. See `as_pictures`.
 
   bool arrays_are_bgr = false;
   bool own_jpeg_decoder = true;
   std::int64_t max_pixels = kDefaultMaxPixels;
   Alpha alpha = Alpha::drop;
+  FrameReading frames;
+
+  [[nodiscard]] bool cuts_regions() const { return tile || boxes; }
 
   /// Such a conversion exists only as a table of the 256 levels.
   [[nodiscard]] bool converts_by_table() const {
@@ -46,12 +57,17 @@ struct ImageRecipeSettings {
 };
 
 inline ImageReading reading_of(const ImageRecipeSettings& settings) {
-  return {settings.image.loader, settings.image.apply_exif, settings.max_pixels, settings.arrays_are_bgr,
-          settings.alpha};
+  return {settings.image.loader, settings.image.apply_exif,
+          settings.max_pixels,   settings.arrays_are_bgr,
+          settings.alpha,        settings.frames};
 }
 
 /// @throws SettingError naming the first setting that is out of range or contradicts another.
 void validate(const ImageRecipeSettings& settings);
+
+/// The same geometry, with the 8-bit pixels of each row as a PNG file in place of the arrays.
+/// @throws SettingError if the rows are no pictures.
+ImageRecipeSettings as_pictures(ImageRecipeSettings settings);
 
 Encoding encoding_of(const ImageRecipeSettings& settings);
 

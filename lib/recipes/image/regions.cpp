@@ -36,14 +36,14 @@ void add_region(RowPlan& plan, const ImageRecipeSettings& settings, Size picture
   value_named(view_rules(), settings.views.name).apply(settings.views, maker);
 }
 
-void share_one_canvas(RowPlan& plan, bool pads_to_largest, Size canvas) {
+void share_one_canvas(RowPlan& plan, const ImageSettings& settings, Size canvas) {
   const Size first = plan.groups.front().rows.front().region.placement.canvas;
   for (const RowGroup& group : plan.groups) {
     for (const Step& row : group.rows) {
       const Size own = row.region.placement.canvas;
-      require(own == first || pads_to_largest,
-              "its regions give {}x{} and {}x{}, which cannot be rows of one tensor", first.width,
-              first.height, own.width, own.height);
+      require(own == first || settings.pad_to_largest,
+              "its regions give {}x{} and {}x{}, which cannot be rows of one tensor; {}", first.width,
+              first.height, own.width, own.height, stacking_advice(settings));
       canvas = {std::max(canvas.width, own.width), std::max(canvas.height, own.height)};
     }
   }
@@ -105,10 +105,14 @@ std::vector<PlacedRegion> RowPlan::regions() const {
   return all;
 }
 
+std::string stacking_advice(const ImageSettings& settings) {
+  return settings.framing == Framing::letterbox ? message("give `size` without `stride`, or `pad-to-largest`")
+                                                : message("give `size` or `crop`");
+}
+
 RowPlan plan_rows(const ImageRecipeSettings& settings, Size picture, PixelFormat format,
                   std::span<const Region> regions, Size min_canvas) {
-  require(regions.size() <= kMaxRegions, "it has {} regions, and the limit is {}", regions.size(),
-          kMaxRegions);
+  check_region_limit(regions.size());
   require(!is_float(format) || !settings.converts_by_table(),
           "f32 pixels have no `multiplier-f64` or `second-std`");
   RowPlan plan;
@@ -120,7 +124,7 @@ RowPlan plan_rows(const ImageRecipeSettings& settings, Size picture, PixelFormat
     rows += plan.groups.back().rows.size();
     require(rows <= kMaxRegions, "its regions have more than {} views", kMaxRegions);
   }
-  if (!settings.patches) share_one_canvas(plan, settings.image.pad_to_largest, min_canvas);
+  if (!settings.patches && !settings.makes_pictures) share_one_canvas(plan, settings.image, min_canvas);
   return plan;
 }
 

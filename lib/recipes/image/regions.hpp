@@ -7,8 +7,6 @@
 
 namespace tensorprep {
 
-constexpr std::size_t kMaxRegions = 65536;
-
 /// One resize, whose canvas is either a row of the tensor or a stage. A stage is an 8-bit picture that later
 /// steps read in place of the source, since some processors resize or pad a picture more than once.
 struct Step {
@@ -31,7 +29,10 @@ struct RowPlan {
   [[nodiscard]] std::vector<PlacedRegion> regions() const;
 };
 
-/// Plans the regions of a picture, or the whole of it if there are none. Unless they are cut into patches,
+/// The settings that would give all rows one canvas.
+std::string stacking_advice(const ImageSettings& settings);
+
+/// Plans the regions of a picture, or the whole of it if there are none. Unless they become patches or files,
 /// all rows share one canvas. Under `pad_to_largest` that is the largest of their own and `min_canvas`. The
 /// settings are valid.
 /// @throws InputError if a region is not inside the picture, does not suit the settings, or has a canvas of

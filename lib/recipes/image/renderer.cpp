@@ -7,6 +7,7 @@
 #include "lib/recipes/image/geometry.hpp"
 #include "lib/recipes/image/planner.hpp"
 #include "lib/recipes/image/settings.hpp"
+#include "lib/recipes/image/yuv_planes.hpp"
 
 namespace tensorprep {
 namespace {
@@ -28,6 +29,13 @@ PixelRows packed_rows(const std::uint8_t* pixels, const ImagePlan& plan, int cha
 PixelRows cropped(PixelRows rows, const Rect& crop) {
   rows.data += rows.offset(crop.left, crop.top);
   rows.bytes = rows.offset(crop.width, crop.height - 1);
+  return rows;
+}
+
+YuvRows cropped(YuvRows rows, const Rect& crop) {
+  rows.left = crop.left;
+  rows.top = crop.top;
+  rows.width = crop.width;
   return rows;
 }
 
@@ -58,16 +66,23 @@ ImageRenderer::ImageRenderer(const ImageSettings& settings)
 void ImageRenderer::render(const ImageView& image, const RegionRequest& request) const {
   const ImagePasses passes = plan_region(settings_, request.region, image.format);
   PixelRows source = cropped(rows_of(image, settings_), request.region.crop);
+  std::optional<YuvRows> yuv;  // Only the first pass reads it.
+  if (is_yuv(image.format)) yuv = cropped(yuv_rows_of(image), request.region.crop);
+  const auto run_pass = [&](const ImagePlan& plan, void* out, const Encoding& encoding) {
+    if (!yuv) return render_image_cpu({source, &plan, out}, encoding);
+    render_yuv_cpu({source, &plan, out}, *yuv, encoding);
+    yuv.reset();
+  };
   std::vector<std::uint8_t> held;
   for (const auto pass : kEarlyPasses) {
     if (const std::optional<ImagePlan>& plan = passes.*pass) {
       std::vector<std::uint8_t> pixels(packed_bytes(*plan, encoding_.channels));
-      render_image_cpu({source, &*plan, pixels.data()}, packed_encoding(settings_));
+      run_pass(*plan, pixels.data(), packed_encoding(settings_));
       held = std::move(pixels);
       source = packed_rows(held.data(), *plan, encoding_.channels);
     }
   }
-  render_image_cpu({source, &passes.last, request.out}, encoding_);
+  run_pass(passes.last, request.out, encoding_);
   if (request.region.flip) mirror_rows_cpu(mirror_work(request, encoding_));
 }
 

@@ -59,7 +59,27 @@ Setting side_arrays_setting(std::optional<std::vector<SideArray>>& arrays) {
           [&arrays] { return arrays ? std::optional(to_json(text_of(*arrays))) : std::nullopt; }};
 }
 
+Setting share_setting(std::string name, std::string help, double& share) {
+  const auto set = [&share](std::string_view text) {
+    share = real_number(text);
+    require(share >= 0, "'{}' is negative", text);
+  };
+  return added_after_1_0({std::move(name), "F", std::move(help), set, [&share] { return to_json(share); }});
+}
+
 }  // namespace
+
+std::vector<Setting> region_settings(ImageRecipeSettings& settings) {
+  return {
+      {"tile", "N|WxH", "Cut each picture into SAHI's slices of this size, one row each",
+       [&settings](std::string_view text) { settings.tile = size_value(text); },
+       [&settings] { return size_json(settings.tile); }},
+      share_setting("tile-overlap", "The share of a slice that the next one repeats (default 0.2)",
+                    settings.tile_overlap),
+      path_setting("boxes", "FILE", "Cut out the boxes of a JSON Lines or COCO file, one row each",
+                   settings.boxes),
+      share_setting("box-margin", "First grow each side of a box by this share of it", settings.box_margin)};
+}
 
 std::vector<Setting> row_settings(ImageRecipeSettings& settings) {
   return {rule_setting("size-rule", "A model's own way to choose the size", settings.size_rule,

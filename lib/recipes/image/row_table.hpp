@@ -4,6 +4,9 @@
 
 namespace tensorprep {
 
+/// The rows that cut a picture into regions.
+std::vector<Setting> region_settings(ImageRecipeSettings& settings);
+
 /// The settings that decide which rows a picture gives, how they are laid out, and what comes with them.
 std::vector<Setting> row_settings(ImageRecipeSettings& settings);
 

@@ -39,6 +39,18 @@ Shape patch_shape(const ImageRecipeSettings& settings, const RowPlan& plan,
   return {total, planes, layout.size, layout.size};
 }
 
+/// For rows of any sizes, one after another.
+Shape flat_shape(const ImageRecipeSettings& settings, const RowPlan& plan,
+                 std::vector<std::int64_t>& group_values) {
+  std::int64_t total = 0;
+  for (const RowGroup& group : plan.groups) {
+    std::int64_t& values = group_values.emplace_back();
+    for (const Step& row : group.rows) values += values_of(settings, row.region.placement.canvas);
+    total += values;
+  }
+  return {total};
+}
+
 }  // namespace
 
 const Names<std::string_view>& patch_shapes() {
@@ -56,6 +68,10 @@ TensorPlan plan_tensor(const ImageRecipeSettings& settings, const RowPlan& plan,
   TensorPlan tensor;
   if (settings.patches) {
     tensor.shape = patch_shape(settings, plan, tensor.group_values);
+    return tensor;
+  }
+  if (settings.makes_pictures) {
+    tensor.shape = flat_shape(settings, plan, tensor.group_values);
     return tensor;
   }
   const Size canvas = plan.groups.front().rows.front().region.placement.canvas;

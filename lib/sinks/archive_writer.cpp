@@ -1,0 +1,108 @@
+#include "lib/sinks/archive_writer.hpp"
+
+#include "kernels/common/host_device.hpp"
+#include "lib/codecs/file_view.hpp"
+#include "lib/files/tar.hpp"
+#include "lib/sinks/manifest.hpp"
+#include "lib/sinks/tensor_writer.hpp"
+#include "lib/text/text.hpp"
+
+namespace tensorprep {
+namespace {
+
+constexpr std::uint64_t kEndBytes = 2 * kTarBlockBytes;
+
+}  // namespace
+
+ArchiveFile::ArchiveFile(const std::string& path, const FileOwner* owner, bool dry_run) {
+  if (!dry_run) file_.emplace_back(path, owner);
+}
+
+std::uint64_t ArchiveFile::size() const { return members_end_ + kEndBytes; }
+
+void ArchiveFile::commit(std::span<const std::string> obsolete) {
+  if (file_.empty()) return;
+  file_.front().write_at(members_end_, std::string(kEndBytes, '\0'));
+  commit_together(file_, obsolete);
+}
+
+ArchiveWriter::ArchiveWriter(const SinkContext& context)
+    : context_(context), suffixes_(output_suffixes(context.layout, context.destination)) {}
+
+void ArchiveWriter::prepare(Outcome& outcome, const std::string& archive) const {
+  const Entry& entry = context_.feed.at(outcome.index);
+  const std::string key = member_key(entry.item.name);
+  std::vector<Member> members;
+  std::vector<std::string> taken;
+  const auto add = [&](const std::string& suffix, Member member) {
+    // WebDataset reads a suffix in lower case, and refuses a sample that has one twice.
+    require(std::ranges::count(taken, lower_case(suffix)) == 0,
+            "its archive has another {}{}, which would be carried along; choose another `format`", key,
+            suffix);
+    if (!entry.companions.empty()) taken.push_back(lower_case(suffix));
+    member.header = tar_header(key + suffix, member.size);
+    members.push_back(std::move(member));
+  };
+  std::vector<ListedOutput> listed;
+  for (EncodedFile& file : std::exchange(outcome.result.files, {})) {
+    const std::string suffix = context_.layout.has_many_files
+                                   ? numbered_suffix(context_.layout, context_.destination, listed.size())
+                                   : suffixes_.front();
+    listed.push_back({archive, file.info, key + suffix});
+    add(suffix, {.size = file.bytes.size(), .bytes = std::move(file.bytes)});
+  }
+  const std::vector<Array> arrays = std::exchange(outcome.result.arrays, {});
+  for (std::size_t file = 0; !arrays.empty() && file < suffixes_.size(); ++file) {
+    const std::span<const Array> share = share_of_file<Array>(arrays, file, suffixes_.size());
+    std::vector<ArrayInfo> infos;
+    for (const Array& array : share)
+      listed.push_back({archive, infos.emplace_back(array.info), key + suffixes_[file]});
+    add(suffixes_[file], {.size = tensor_file_bytes(context_.destination.format, infos),
+                          .arrays = {share.begin(), share.end()}});
+  }
+  for (const auto& [suffix, content] : entry.companions) {
+    const std::uint64_t size = content->size();
+    const auto read = [&, &part = *content] { return std::string(read_whole(part).text()); };
+    add(suffix, {.size = size, .bytes = size == 0 ? "" : explained("its " + suffix, read)});
+  }
+  outcome.receipt.record = ok_record(entry.item, outcome.result, listed, std::nullopt);
+  outcome.receipt.prepared = std::move(members);
+}
+
+void ArchiveWriter::place(Outcome& outcome, ArchiveFile& archive) {
+  if (!outcome.error.empty()) {
+    outcome.receipt.record =
+        failed_record(context_.feed.at(outcome.index).item, outcome.error, outcome.result.warnings);
+    return;
+  }
+  Placed placed{&archive, archive.members_end_,
+                std::any_cast<std::vector<Member>>(std::move(outcome.receipt.prepared))};
+  for (const Member& member : placed.members)
+    archive.members_end_ += member.header.size() + round_up(member.size, kTarBlockBytes);
+  if (archive.file_.empty()) return;
+  ++archive.unwritten_;
+  const std::scoped_lock lock(mutex_);
+  placed_.push_back(std::move(placed));
+}
+
+void ArchiveWriter::write_placed() {
+  while (true) {
+    std::unique_lock lock(mutex_);
+    if (placed_.empty()) return;
+    auto [archive, offset, members] = std::move(placed_.front());
+    placed_.pop_front();
+    lock.unlock();
+    for (Member& member : members) {
+      offset += member.header.size();
+      // The padding after a member is left as a gap, which reads as zeros.
+      FileRange range(archive->file_.front(), offset, std::move(member.header));
+      if (!member.arrays.empty()) write_tensor_file(range, context_.destination.format, member.arrays);
+      range.write(member.bytes);
+      range.finish();
+      offset += round_up(member.size, kTarBlockBytes);
+    }
+    --archive->unwritten_;
+  }
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,177 @@
+#include "lib/sources/archive_members.hpp"
+
+#include <fmt/format.h>
+
+#include <deque>
+#include <unordered_map>
+#include <utility>
+
+#include "lib/files/paths.hpp"
+#include "lib/files/tar.hpp"
+#include "lib/sources/file_part.hpp"
+#include "lib/text/text.hpp"
+
+namespace tensorprep {
+namespace {
+
+/// As in a folder. A Mac puts a hidden `._a.jpg` beside each `a.jpg`.
+bool is_hidden(std::string_view name) {
+  return std::ranges::any_of(split(name, '/'), [](std::string_view part) {
+    return part.starts_with('.') && part != "." && part != "..";
+  });
+}
+
+/// Whether `name` is `stem`, a dot and more.
+bool extends(std::string_view name, std::string_view stem) {
+  return name.starts_with(stem) && name.substr(stem.size()).starts_with('.');
+}
+
+/// Counts names, and keeps the first few for a message.
+struct Tally {
+  void add(const std::string& name) {
+    if (count++ < kNamed) first.push_back(name);
+  }
+  [[nodiscard]] std::string text() const {
+    return fmt::format("{}{}", fmt::join(first, ", "),
+                       count > kNamed ? fmt::format(" and {} more", count - kNamed) : "");
+  }
+
+  static constexpr std::size_t kNamed = 5;
+  std::size_t count = 0;
+  std::vector<std::string> first;
+};
+
+class ArchiveUnpacker : public Unpacker {
+ public:
+  ArchiveUnpacker(Item archive, const MemberRules& rules, Warnings& remarks)
+      : archive_(std::move(archive)), rules_(rules), remarks_(remarks) {}
+
+  std::optional<Entry> next() override {
+    while (ready_.empty() && !has_ended_) {
+      const std::optional<std::string> fault = input_fault_of([&] { read_member(); });
+      if (fault) end(*fault);
+    }
+    if (ready_.empty()) return std::nullopt;
+    Entry entry = std::move(ready_.front());
+    ready_.pop_front();
+    return entry;
+  }
+
+ private:
+  struct Other {
+    std::string name;
+    std::shared_ptr<const Part> content;
+    bool holds_bytes;
+  };
+
+  void read_member() {
+    if (!reader_) {
+      reader_.emplace(archive_.input);
+      file_ = std::make_shared<SharedFile>(SharedFile{archive_.input, reader_->file_size()});
+    }
+    const std::optional<TarMember> member = reader_->next();
+    if (!member)
+      return end(inputs_ != 0 ? "" : fmt::format("it holds no {} files", fmt::join(rules_.kinds.read, " ")));
+    if (is_hidden(member->name)) return;
+    if (!stays_in_group(member->name)) close_group();
+    if (has_extension(member->name, rules_.kinds.read)) return add_input(*member);
+    if (has_extension(member->name, rules_.kinds.unread)) unread_.add(member->name);
+    if (!rules_.wants_companions) return;
+    if (member->kind != TarMember::Kind::file) return uncarried_.add(member->name);
+    others_.push_back(
+        {member->name, explained(member->name, [&] { return content_of(*member); }), !member->offset});
+  }
+
+  /// A sample finds its companions anywhere in its group. That is all of a plain archive. Of a compressed
+  /// one, whose members have to be held in memory, it is the neighbours that share a stem, as in WebDataset.
+  bool stays_in_group(std::string_view name) {
+    if (!rules_.wants_companions) return false;
+    if (!reader_->is_compressed() || extends(name, group_stem_)) return true;
+    const std::string before = std::exchange(group_stem_, without_extension(name));
+    return extends(before, group_stem_);
+  }
+
+  std::shared_ptr<const Part> content_of(const TarMember& member) {
+    if (!member.offset) try {
+        return held_part(reader_->read());
+      } catch (const std::bad_alloc&) {
+        fail("there is not enough memory for it");
+      }
+    require(member.size <= file_->size - *member.offset, "the archive is cut short within it");
+    return range_part(file_, *member.offset, member.size);
+  }
+
+  void add_input(const TarMember& member) {
+    ++inputs_;
+    Entry& entry =
+        group_.emplace_back(Entry{{archive_.input, safe_relative_path(member.name), {member.name}}});
+    std::string& name = entry.item.name;
+    if (!rules_.keep_extension) name.resize(without_extension(name).size());
+    if (!archive_.name.empty()) name.insert(0, archive_.name + '/');
+    if (member.kind != TarMember::Kind::file) {
+      entry.item.fault = member.kind == TarMember::Kind::link
+                             ? "it is a link, which is not followed in an archive"
+                             : "it is a pipe or device";
+      return;
+    }
+    entry.holds_bytes = !member.offset;
+    entry.item.fault = input_fault_of([&] { entry.sample = {member.name, content_of(member)}; }).value_or("");
+    // Whatever has made a member unreadable, no header can be found after it.
+    if (!entry.item.fault.empty() && member.size <= kMaxFileBytes) end("");
+  }
+
+  void close_group() {
+    std::unordered_map<std::string_view, Entry*> by_stem;
+    for (Entry& entry : group_) {
+      if (!others_.empty()) by_stem.emplace(without_extension(entry.item.within.member), &entry);
+    }
+    for (const Other& other : std::exchange(others_, {})) {
+      std::string_view stem = without_extension(other.name);
+      while (!by_stem.contains(stem) && !extension_of(stem).empty()) stem = without_extension(stem);
+      const auto owner = by_stem.find(stem);
+      if (owner == by_stem.end() || stem == other.name) {
+        uncarried_.add(other.name);
+        continue;
+      }
+      owner->second->companions.push_back({other.name.substr(stem.size()), other.content});
+      owner->second->holds_bytes |= other.holds_bytes;
+    }
+    std::ranges::move(group_, std::back_inserter(ready_));
+    group_.clear();
+  }
+
+  void end(const std::string& fault) {
+    has_ended_ = true;
+    close_group();
+    if (!fault.empty()) ready_.push_back({{.input = archive_.input, .fault = fault}});
+    if (unread_.count != 0)
+      hint(remarks_, "{}: passed over {} of formats that are not read: {}", archive_.input,
+           counted(unread_.count, "member"), unread_.text());
+    if (uncarried_.count != 0)
+      hint(remarks_, "{}: left behind {} that no input{} shares a stem with, or that are links: {}",
+           archive_.input, counted(uncarried_.count, "member"),
+           reader_->is_compressed() ? " beside them" : "", uncarried_.text());
+  }
+
+  Item archive_;
+  MemberRules rules_;
+  Warnings& remarks_;
+  std::optional<TarReader> reader_;
+  std::shared_ptr<const SharedFile> file_;
+  std::string group_stem_;
+  std::vector<Entry> group_;
+  std::vector<Other> others_;
+  std::deque<Entry> ready_;
+  std::size_t inputs_ = 0;
+  Tally unread_;
+  Tally uncarried_;
+  bool has_ended_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Unpacker> unpack_archive(const Item& archive, const MemberRules& rules, Warnings& remarks) {
+  return std::make_unique<ArchiveUnpacker>(archive, rules, remarks);
+}
+
+}  // namespace tensorprep

@@ -1,0 +1,143 @@
+#include "lib/sources/box_file.hpp"
+
+#include <cmath>
+#include <unordered_map>
+
+#include "lib/codecs/labels/coco_file.hpp"
+#include "lib/files/paths.hpp"
+#include "lib/files/read_file.hpp"
+#include "lib/sources/input_stamp.hpp"
+#include "lib/text/json_document.hpp"
+#include "lib/text/text.hpp"
+
+namespace tensorprep {
+namespace {
+
+constexpr const char* kExample = R"({"input": "a.jpg", "boxes": [[x0, y0, x1, y1]]})";
+
+/// A COCO file has one object, whose first line is the whole file or is no JSON by itself.
+bool is_json_lines(std::string_view text) {
+  text = trimmed(text);
+  const std::string_view line = trimmed(take_until(text, '\n'));
+  return line.find("\"input\"") != std::string_view::npos ||
+         (line.starts_with('{') && line.ends_with('}') && line.find("\"images\"") == std::string_view::npos);
+}
+
+ExactCorners corners_of(const nlohmann::json& box) {
+  const auto is_coordinate = [](const nlohmann::json& value) {
+    return value.is_number() && std::abs(value.get<double>()) <= kMaxCoordinate;
+  };
+  if (!box.is_array() || box.size() != 4 || !std::ranges::all_of(box, is_coordinate))
+    fail("{} is not a box of four numbers, [x0, y0, x1, y1]", excerpt(box.dump()));
+  return box.get<ExactCorners>();
+}
+
+/// The place that a line names, in the words of the manifest's records.
+Within place_in(const nlohmann::json& line) {
+  const nlohmann::json member = line.value("member", nlohmann::json(""));
+  const nlohmann::json frame = line.value("frame", nlohmann::json(0U));
+  require(member.is_string() && frame.is_number_unsigned(),
+          "its member must be a name, and its frame a number from 0");
+  return {.member = member, .frame = line.contains("frame") ? frame.get<std::int64_t>() : -1};
+}
+
+}  // namespace
+
+BoxFile::BoxFile(std::string path, double margin) : path_(std::move(path)), margin_(margin) {
+  explained(path_, [&] {
+    const Bytes file = read_file(path_, kMaxJsonBytes);
+    const std::string_view text = without_bom(file.text());
+    is_coco_ = !is_json_lines(text);
+    is_coco_ ? read_coco_boxes(file) : read_lines(text);
+  });
+}
+
+void BoxFile::read_lines(std::string_view text) {
+  check_line_ends(text);
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    const std::string_view line_text = trimmed(take_until(text, '\n'));
+    if (line_text.empty()) continue;
+    explained(fmt::format("line {}", number), [&] {
+      const nlohmann::json line = parse_json_document(line_text);
+      require(line.contains("input") && line["input"].is_string() && line.contains("boxes") &&
+                  line["boxes"].is_array(),
+              "it is not like {}", kExample);
+      // A detector may write a line for each box.
+      Boxes& boxes = boxes_[key_of(line["input"], place_in(line))];
+      for (const nlohmann::json& box : line["boxes"]) boxes.push_back(corners_of(box));
+    });
+  }
+}
+
+void BoxFile::read_coco_boxes(const Bytes& file) {
+  const LabelSet labels = read_coco(file);
+  require(labels.has_image_table, "it lists no images by name; give a whole COCO file, or lines like {}",
+          kExample);
+  std::unordered_map<std::string_view, Boxes*> by_id;
+  for (const LabelledImage& image : labels.images) {
+    const auto [entry, is_new] = boxes_.try_emplace(safe_relative_path(image.file_name));
+    Boxes* const known = by_id.try_emplace(image.id, is_new ? &entry->second : nullptr).first->second;
+    require(known == &entry->second, "two of its images have the name '{}' or the id {}", image.file_name,
+            image.id);
+  }
+  for (const LabelledObject& annotation : labels.annotations) {
+    const auto image = by_id.find(annotation.image);
+    require(image != by_id.end(), "annotation {} names the image {}, which the file does not list",
+            annotation.id, annotation.image);
+    if (!annotation.box) fail("annotation {} has no bbox of four numbers", annotation.id);
+    image->second->push_back(*annotation.box);
+  }
+}
+
+/// `./a.jpg`, `a.jpg` and the absolute path give the same key.
+std::string BoxFile::key_of(const std::string& input, const Within& within) const {
+  return fmt::format("{}\n{}\n{}", (here_ / input).lexically_normal().native(),
+                     safe_relative_path(within.member), within.frame);
+}
+
+const BoxFile::Boxes* BoxFile::find(const Item& item) const {
+  const auto lookup = [&](std::string_view key) {
+    const auto found = boxes_.find(key);
+    return found == boxes_.end() ? nullptr : &found->second;
+  };
+  if (!is_coco_) {
+    // A line without a frame holds for every frame, as the regions of a fixed camera do.
+    const Boxes* const own = lookup(key_of(item.input, item.within));
+    return own != nullptr || !item.within.is_frame() ? own : lookup(key_of(item.input, {}));
+  }
+  // A `file_name` is the end of its picture's path. The longest that fits wins.
+  const std::string& member = item.within.member;
+  const std::string path =
+      safe_relative_path(member.empty() ? (here_ / item.input).lexically_normal().native() : member);
+  for (std::string_view end = path; !end.empty(); take_until(end, '/')) {
+    if (const Boxes* const boxes = lookup(end)) return boxes;
+  }
+  return nullptr;
+}
+
+std::vector<Region> BoxFile::regions_of(const Item& item) const {
+  const Boxes* const boxes = find(item);
+  if (boxes == nullptr)
+    fail("{} does not mention it{}", path_,
+         is_coco_ ? "" : "; a picture without boxes needs a line with an empty list");
+  check_region_limit(boxes->size());
+  std::vector<Region> regions;
+  for (const auto& [x0, y0, x1, y1] : *boxes) {
+    require(x0 < x1 && y0 < y1, "box {}, [{}, {}, {}, {}], is empty", regions.size(), x0, y0, x1, y1);
+    // A margin could take a corner past what an int holds. It would be clipped anyway.
+    const auto pixel = [](double corner) { return static_cast<int>(std::clamp(corner, -0x1p29, 0x1p29)); };
+    const int left = pixel(std::floor(x0 - margin_ * (x1 - x0)));
+    const int top = pixel(std::floor(y0 - margin_ * (y1 - y0)));
+    regions.push_back({Rect{left, top, pixel(std::ceil(x1 + margin_ * (x1 - x0))) - left,
+                            pixel(std::ceil(y1 + margin_ * (y1 - y0))) - top}});
+  }
+  return regions;
+}
+
+std::string BoxFile::checksum_of(const Item& item) const {
+  const Boxes* const boxes = find(item);
+  return boxes == nullptr ? ""
+                          : tensorprep::checksum_of(Bytes::borrowed(std::as_bytes(std::span(*boxes))).text());
+}
+
+}  // namespace tensorprep

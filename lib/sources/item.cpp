@@ -1,0 +1,22 @@
+#include "lib/sources/item.hpp"
+
+#include <fmt/core.h>
+
+namespace tensorprep {
+
+std::string Item::label() const {
+  std::string text = is_standard_input ? "standard input" : input;
+  if (!within.member.empty()) text.append(": ").append(within.member);
+  if (within.is_frame()) text += fmt::format(": frame {}", within.frame);
+  if (!within.image.empty()) text.append(": ").append(within.image);
+  return text;
+}
+
+Item Item::frame(std::int64_t number) const {
+  return {.input = input,
+          .name = name.empty() ? "" : fmt::format("{}/{:06}", name, number),
+          .within = {.frame = number},
+          .is_standard_input = is_standard_input};
+}
+
+}  // namespace tensorprep
