@@ -40,6 +40,7 @@ add_executable(tensorprep_tests
   parity/mask_test.cpp
   parity/restore_test.cpp
   parity/voxel_test.cpp
+  parity/yuv_test.cpp
   unit/float_bits_test.cpp
   unit/json_pieces_test.cpp
   unit/library_checks_test.cpp

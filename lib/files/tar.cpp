@@ -163,20 +163,28 @@ std::string tar_header(const std::string& name, std::uint64_t size) {
   LIBARCHIVE(archive_entry_set_mode)(entry.get(), AE_IFREG | 0644);
   LIBARCHIVE(archive_entry_set_size)(entry.get(), static_cast<la_int64_t>(size));
 
-  std::string header;
-  const auto collect = [](archive* /*writer*/, void* text, const void* bytes, std::size_t count) {
-    static_cast<std::string*>(text)->append(static_cast<const char*>(bytes), count);
+  struct Output {
+    std::string header;
+    bool is_whole = false;
+  } output;
+  // Freeing the writer would add zeros for the member's bytes, and an end. It gives that up at the first
+  // refusal.
+  const auto collect = [](archive* /*writer*/, void* target, const void* bytes,
+                          std::size_t count) -> la_ssize_t {
+    auto& [header, is_whole] = *static_cast<Output*>(target);
+    if (is_whole) return -1;
+    header.append(static_cast<const char*>(bytes), count);
     return static_cast<la_ssize_t>(count);
   };
   const auto writer = owned(LIBARCHIVE(archive_write_new)(), LIBARCHIVE(archive_write_free));
   // GNU's dialect stores a name of any length as its bytes, whatever the locale is.
   LIBARCHIVE(archive_write_set_format_gnutar)(writer.get());
   LIBARCHIVE(archive_write_set_bytes_per_block)(writer.get(), 0);
-  LIBARCHIVE(archive_write_open)(writer.get(), &header, nullptr, collect, nullptr);
+  LIBARCHIVE(archive_write_open)(writer.get(), &output, nullptr, collect, nullptr);
   const int status = LIBARCHIVE(archive_write_header)(writer.get(), entry.get());
-  LIBARCHIVE(archive_write_fail)(writer.get());  // So that it adds neither the member's bytes nor an end.
+  output.is_whole = true;
   require(status == ARCHIVE_OK, "{} cannot be a member of an archive", name);
-  return header;
+  return output.header;
 }
 
 }  // namespace tensorprep

@@ -38,6 +38,7 @@ template <Framing kFraming>
 std::shared_ptr<const Recipe> image_recipe(const SettingTexts& values) {
   ImageTable table(kFraming);
   fill(table, values);
+  table.check_conversion();
   require<SettingError>(!table.settings.boxes,
                         "`boxes` pairs boxes with files; give each sample its regions");
   const std::shared_ptr<Recipe> recipe = make_image_recipe(table.settings);

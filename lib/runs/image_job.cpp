@@ -43,6 +43,7 @@ class ImageJob : public Job {
   }
 
   Work prepare(const OutputOptions& options, const Destination& destination, Pipeline& pipeline) override {
+    if (destination.format != Format::png) table_.check_conversion();
     const auto recipe_for = [&](bool stacks) {
       ImageRecipeSettings settings = table_.settings;
       settings.stacks = stacks;

@@ -314,6 +314,14 @@ std::vector<std::string_view> Ledger::ordered_lines(const Obsolete& is_obsolete)
   return lines;
 }
 
+void Ledger::withdraw() {
+  const Descriptor lock = lock_folder(run_.folder);
+  alive_ = Descriptor();
+  journal_ = Descriptor();
+  ::unlink(run_lock_path(journal_path_).c_str());
+  ::unlink(journal_path_.c_str());
+}
+
 void Ledger::close(bool write_manifest, const Obsolete& is_obsolete) {
   flush();
   owner_.check_folder();

@@ -44,6 +44,9 @@ class Ledger {
   using Obsolete = std::function<bool(const KnownRecords::Other&)>;
   void close(bool write_manifest, const Obsolete& is_obsolete = {});
 
+  /// Ends a run that has written nothing, and leaves the folder's records as they were.
+  void withdraw();
+
  private:
   void read_folder(std::vector<LedgerFile> files, bool starting);
   void refuse_other_settings(std::span<const LedgerFile> files) const;

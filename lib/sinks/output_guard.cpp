@@ -6,6 +6,7 @@
 #include "lib/files/paths.hpp"
 #include "lib/files/walk_folder.hpp"
 #include "lib/sinks/ledger_files.hpp"
+#include "lib/sinks/tensor_writer.hpp"
 #include "lib/text/text.hpp"
 
 namespace tensorprep {
@@ -140,6 +141,7 @@ void KeyGuard::add(const Item& item) {
 
 void check_output_names(const Listing& listing, const ResultLayout& layout, const Destination& destination,
                         const OutputOptions& options) {
+  if (destination.path == kStandardOutput) return;
   const InputGuard guard(listing, destination, options);
   if (destination.is_archive) refuse_key_clashes(listing);
   if (!destination.is_folder) {

@@ -90,6 +90,7 @@ class PackSink : public FileSink {
     Pack& pack = open_.back();
     writer_.place(outcome, pack.archive);
     pack.results += outcome.error.empty() ? 1 : 0;
+    may_replace_ |= outcome.error.empty();
     pack.lines.push_back({context_.feed.at(outcome.index).place - context_.range.begin,
                           outcome.error.empty() ? outcome.receipt.input_version : "",
                           outcome.receipt.record});
@@ -98,13 +99,19 @@ class PackSink : public FileSink {
   void catch_up() override {
     writer_.write_placed();
     const std::scoped_lock lock(mutex_);
-    while (!open_.empty() && is_full(open_.front()) && open_.front().archive.has_caught_up()) {
+    while (may_replace_ && !open_.empty() && is_full(open_.front()) &&
+           open_.front().archive.has_caught_up()) {
       close(open_.front());
       open_.pop_front();
     }
   }
 
   bool finish(bool complete) override {
+    if (!may_replace_) {
+      open_.clear();
+      ledger_.withdraw();
+      return false;
+    }
     // A stream cannot be resumed, so what it has given is kept, even in a short archive.
     for (; !open_.empty(); open_.pop_front()) {
       Pack& pack = open_.front();
@@ -226,6 +233,9 @@ class PackSink : public FileSink {
   std::size_t per_archive_;
   std::vector<Item> items_;
   bool has_stream_;
+  /// A pipe whose writer has failed gives nothing but a failure, which must not replace an earlier run's
+  /// archives.
+  bool may_replace_ = !has_stream_;
   std::set<std::string> whole_run_;  // The labels of all shards' items, once `check_other` has needed them.
   Ledger ledger_;
   ArchiveWriter writer_;

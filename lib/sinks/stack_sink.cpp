@@ -23,7 +23,7 @@ StackSink::StackSink(const SinkContext& context)
 
 void StackSink::commit(Outcome& outcome) {
   const Item& item = context_.feed.at(outcome.index).item;
-  if (context_.options.list == "-") spare_input(item.input);
+  if (context_.options.list == "-" && paths_.front() != kStandardOutput) spare_input(item.input);
   if (!outcome.error.empty()) return record(outcome, std::nullopt);
   if (context_.destination.format == Format::png) {
     write_picture(item, outcome.result.files);

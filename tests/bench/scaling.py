@@ -14,10 +14,10 @@ from PIL import Image
 from support import tool
 
 
-def measured(*arguments):
+def measured(*arguments, **options):
     """Seconds, and the most megabytes that the process held."""
     start = time.perf_counter()
-    subprocess.run(["time", "-f", "%M", "-o", "peak", tool.PROGRAM, *map(str, arguments), "-q"], check=True)
+    subprocess.run(["time", "-f", "%M", "-o", "peak", tool.PROGRAM, *map(str, arguments), "-q"], check=True, **options)
     return np.array([time.perf_counter() - start, int(Path("peak").read_text()) * 1024 / 1e6])
 
 
@@ -134,6 +134,36 @@ def large_pictures():
     subprocess.run(["rm", "-r", "large", "out"], check=True)
 
 
+def long_stream():
+    for count in (100_000, 1_000_000):
+        with subprocess.Popen(["head", "-c", str(count * 64 * 64 * 3), "/dev/zero"], stdout=subprocess.PIPE) as source:
+            result = measured("letterbox", "-", "stack.npy", "--raw", "64x64:rgb24", "--size", 8, stdin=source.stdout)
+        print(f"{len(np.load('stack.npy', 'r')):,} frames of 64x64 from a pipe, into a stack of 8x8: {text(result)}")
+    subprocess.run(["rm", "stack.npy", "stack.npy.jsonl"], check=True)
+
+
+def archives():
+    """The count suits the machine's cores, so that each run takes a few seconds."""
+    count = 2000 * len(os.sched_getaffinity(0))
+    linked("in", count, sorted(tool.DATA.glob("images/photos/0*.jpg")))
+    subprocess.run(["tar", "-cf", "in.tar", "--hard-dereference", "--sort=name", "-C", "in", "."], check=True)
+    # Hard links would keep the folder's few pictures in the CPU's cache, and the archive's copies not.
+    subprocess.run("rm -r in && mkdir in && tar -xf in.tar -C in", shell=True, check=True)
+    routes = {
+        "folder to folder": ["in", "out"],
+        "tar to tar": ["in.tar", "out.tar"],
+        "tar to --pack 1000": ["in.tar", "out", "--pack", 1000],
+    }
+    seconds = {route: [] for route in routes}
+    for route in [*routes] * 3:
+        seconds[route].append(measured("normalize", *routes[route], "--preset", "torchvision", "--dtype", "f16")[0])
+        subprocess.run(["rm", "-rf", "out", "out.tar", "out.tar.jsonl"], check=True)
+    rates = {route: count / statistics.median(times) for route, times in seconds.items()}
+    for route, rate in rates.items():
+        print(f"{count:,} COCO photographs, {route}: {rate:.0f}/s, {rate / rates['folder to folder']:.2f}x")
+    subprocess.run(["rm", "-r", "in", "in.tar"], check=True)
+
+
 def large_masks():
     count = tool.write_repeated_coco("train.json", 118_000)
     size, result = os.stat("train.json").st_size / 1e6, measured("masks", "train.json", "out")
@@ -155,6 +185,8 @@ if __name__ == "__main__":
         "large_clouds",
         "large_masks",
         "large_stack",
+        "long_stream",
+        "archives",
         "many_inputs",
         "split_runs",
         "checking",

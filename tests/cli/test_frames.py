@@ -70,7 +70,7 @@ def no_test_hangs():
         raise TimeoutError
 
     signal.signal(signal.SIGALRM, give_up)
-    signal.alarm(280)
+    signal.alarm(60)
     yield
     signal.alarm(0)
 
@@ -318,7 +318,7 @@ def test_a_list_on_standard_input_cannot_replace_its_input():
 
 def test_a_run_that_stops_does_not_wait_for_its_pipe():
     with started("letterbox", "-", "-", "-j", 3) as process:
-        process.stdin.write(JPEGS[0][:200] + b"\xff\xd9")
+        process.stdin.write(JPEGS[0][:-30] + b"\xff\xd9")
         process.stdin.flush()
         assert process.wait() == 1
     with started("letterbox", "-", "out/", "--json", "-j", 3) as process:

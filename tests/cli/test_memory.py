@@ -18,9 +18,11 @@ STREET = tool.SAMPLES / "pictures/street.jpg"
 pytestmark = pytest.mark.skipif(tool.IS_SANITIZED, reason="a sanitizer's own memory is larger than the limits")
 
 
-def peak_megabytes(*arguments, status=0):
+def peak_megabytes(*arguments, status=0, **options):
     """A forked child would start with this process's peak, so GNU time makes the measurement."""
-    done = subprocess.run(["time", "-f", "%M", "-o", "peak", tool.PROGRAM, *map(str, arguments)], capture_output=True)
+    done = subprocess.run(
+        ["time", "-f", "%M", "-o", "peak", tool.PROGRAM, *map(str, arguments)], capture_output=True, **options
+    )
     assert done.returncode == status, done.stderr
     return int(Path("peak").read_text().split()[-1]) / 1024
 
@@ -80,6 +82,17 @@ def test_pictures_that_fit_only_one_at_a_time_are_retried_alone():
     flags = "--size", 16, "--memory", "1T", "-j", 4, "--device", "cpu"
     tool.run("letterbox", "in", "out/", *flags, **tool.memory_cap(400 << 20))
     assert len(tool.records("out")) == 6
+
+
+@pytest.mark.parametrize("output", ["out.npy", "out.tar"])
+def test_a_longer_stream_takes_no_more_memory(output):
+    def peak_for(frames):
+        with subprocess.Popen(["head", "-c", str(64 * frames), "/dev/zero"], stdout=subprocess.PIPE) as source:
+            flags = "--raw", "8x8:gray", "--size", 1, "--device", "cpu", "-j", 2
+            return peak_megabytes("letterbox", "-", output, *flags, stdin=source.stdout)
+
+    # Keeping as little as each frame's item would take 30 MB.
+    assert peak_for(150_000) < peak_for(1000) + 10
 
 
 def test_annotation_files_are_loaded_in_turn():

@@ -204,7 +204,6 @@ def test_a_png_has_the_pixels_in_rgb_whatever_the_tensor_has(preset):
 
 
 def test_a_grey_png():
-    tool.run("normalize", "a.png", "out/", "--format", "png", "--channels", "gray", "--mean", 0, "--std", 1, status=2)
     tool.run("normalize", "a.png", "out/", "--format", "png", "--channels", "gray")
     assert np.array_equal(tool.png("out/a.png"), Image.fromarray(PICTURE).convert("L"))
 

@@ -77,7 +77,7 @@ TEST_F(Ledgers, AKilledRunKeepsItsWholeLinesAndLosesATornOne) {
 TEST_F(Ledgers, AnAnnouncementStandsOnlyUntilItsItemsOwnLine) {
   const auto announced_and_finished = [&](std::initializer_list<std::size_t> finished, bool ends) {
     Ledger ledger = open(items);
-    for (const std::size_t item : {1, 0}) ledger.announce(item, "");
+    for (const std::size_t item : {1, 0}) ledger.announce(items[item], "");
     for (const std::size_t item : finished) finish(ledger, items, item, "done");
     if (ends) ledger.close(true);
   };

@@ -67,6 +67,18 @@ TEST_F(Scheduling, ChunksStartSmallEndSmallAndFitTheBudget) {
   EXPECT_THAT(chunk_sizes(14, 15), ElementsAre(1, 2, 3, 3, 2, 1, 1, 1));
 }
 
+TEST(LiveScheduling, SamplesInHandDoNotWaitForTheNextAndAStopInterruptsTheSource) {
+  const std::unique_ptr<Source> source = list_source(std::vector<Sample>(9));
+  bool is_interrupted = false;
+  Schedule schedule(*source, 0, {1, 100, 8},
+                    {[&] { return source->remaining() == 6; }, [&] { is_interrupted = true; }});
+  EXPECT_EQ(schedule.take().value_or(Chunk{}).samples.size(), 3);
+  EXPECT_EQ(schedule.take().value_or(Chunk{}).samples.size(), 6);
+  EXPECT_FALSE(is_interrupted);
+  schedule.stop();
+  EXPECT_TRUE(is_interrupted);
+}
+
 TEST_F(Scheduling, OnlyTheOldestChunkMayPassTheBudget) {
   start(2);
   std::array chunks{take(), take()};

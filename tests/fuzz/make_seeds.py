@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 from safetensors.numpy import save_file
 
-from support import image_files, references, tool
+from support import containers, image_files, references, tool
 
 for parser in sys.argv[1:]:
     os.makedirs(parser, exist_ok=True)
@@ -93,6 +93,21 @@ tool.write_coco("coco/set.json", [[ring, [[1, 2], [3, 4], [9, 1]]], rle, {"size"
 Path("coco/results.json").write_text(
     json.dumps([{"image_id": 1, "score": 0.5, "bbox": [1, 2, 3, 4], "segmentation": rle}] * 2)
 )
+
+Path("boxes/lines.jsonl").write_text(
+    '{"input": "a.jpg", "boxes": [[1, 2.5, 30, 4]]}\n{"input": "b", "frame": 1, "boxes": []}'
+)
+tool.write_coco("boxes/coco.json", [{"bbox": [1, 2, 3, 4]}])
+
+pictures = [
+    path.read_bytes() for path in map(Path, ["jpeg/stereo.jpg", "png/palette.png", "pnm/1.pnm", "pnm/text.pnm"])
+]
+Path("frames/mixed").write_bytes(b"\r\n--part\r\n\r\n".join(pictures))
+Path("frames/video.y4m").write_bytes(b"YUV4MPEG2 W3 H3 C420 XCOLORRANGE=FULL\n" + (b"FRAME\n" + bytes(17)) * 2)
+np.save("frames/array.npy", np.zeros((2, 2, 3, 1), ">f4"))
+for name in ("plain.tar", "packed.tar.gz"):
+    archive = containers.write_tar(f"tar/{name}", {"../a.cls": b"1", "../a.pbm": pictures[2], "\u00e9.x.pbm": b""})
+    archive.write_bytes(archive.read_bytes()[:4096])
 
 picture.save("a.jpg")
 tool.run("letterbox", "a.jpg", "absent.jpg", "-o", "run/", "--size", "2", "--shard", "0/1", "--overwrite", status=1)

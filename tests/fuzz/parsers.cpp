@@ -13,11 +13,15 @@
 #include "lib/codecs/tensor/npy.hpp"
 #include "lib/inspect/readers/stored_array.hpp"
 #include "lib/recipes/image/image_table.hpp"
+#include "lib/recipes/image/slices.hpp"
 #include "lib/recipes/image/tensor_plan.hpp"
 #include "lib/recipes/model/hugging_face.hpp"
 #include "lib/recipes/model/timm.hpp"
 #include "lib/sinks/known_records.hpp"
 #include "lib/sinks/stored_settings.hpp"
+#include "lib/sources/archive_members.hpp"
+#include "lib/sources/box_file.hpp"
+#include "lib/sources/frames.hpp"
 #include "lib/text/json_document.hpp"
 
 namespace tensorprep::test {
@@ -143,6 +147,38 @@ void manifest(const Bytes& file) {
   parse_json_document(without_shard(sharded_run(ledger.header())));
 }
 
+void read_every_entry(Unpacker& unpacker, const ImageReading& reading) {
+  while (const std::optional<Entry> entry = unpacker.next()) {
+    require<std::logic_error>(!entry->item.name.starts_with('/') &&
+                                  !('/' + entry->item.name).ends_with("/..") &&
+                                  ('/' + entry->item.name).find("/../") == std::string::npos,
+                              "a name leads out of the folder");
+    if (!entry->sample.content) continue;
+    input_fault_of([&] {
+      Warnings warnings;
+      const Bytes content = read_whole(*entry->sample.content, 1 << 20);
+      decode_image(content, read_image_header(content, reading), reading, warnings);
+    });
+  }
+}
+
+void frames(const Bytes& file) {
+  const FileInMemory input(file);
+  read_every_entry(*unpack_frames({input.path}, {.max_pixels = kReading.max_pixels}, [] { return false; }),
+                   kReading);
+}
+
+void tar(const Bytes& file) {
+  const FileInMemory input(file);
+  Warnings remarks;
+  read_every_entry(*unpack_archive({input.path}, {{kImageExtensions}, false, true}, remarks), kReading);
+}
+
+void boxes(const Bytes& file) {
+  const BoxFile given(FileInMemory(file).path, 0.25);
+  clipped_to({64, 48}, given.regions_of({"a.jpg"}));
+}
+
 /// A model's config, through to the plan of a few pictures.
 void model(const Bytes& file) {
   const ModelFiles files{.config = parse_json_document(file.text())};
@@ -163,7 +199,9 @@ void model(const Bytes& file) {
 
 const Names<Parser>& parsers() {
   static const Names<Parser> all{{"bmp", image<FileKind::bmp>},
+                                 {"boxes", boxes},
                                  {"coco", coco},
+                                 {"frames", frames},
                                  {"gif", image<FileKind::gif>},
                                  {"jpeg", jpeg},
                                  {"manifest", manifest},
@@ -175,6 +213,7 @@ const Names<Parser>& parsers() {
                                  {"pnm", image<FileKind::pnm>},
                                  {"safetensors", safetensors},
                                  {"scan", scan},
+                                 {"tar", tar},
                                  {"tiff", image<FileKind::tiff>},
                                  {"webp", image<FileKind::webp>}};
   return all;

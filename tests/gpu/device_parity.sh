@@ -52,6 +52,22 @@ check_models() {
   done
 }
 
+check_containers() {
+  tar -cf "$work/pictures.tar" -C "$sample/pictures" .
+  cat "$sample"/pictures/*.jpg >"$work/frames.mjpeg"
+  head -c $((3 * 96 * 64 * 3 / 2)) "$sample/pictures/square.png" >"$work/frames.yuv"
+  printf '{"input": "%s", "boxes": %s}\n' "$sample/pictures/park.jpg" '[]' "$sample/pictures/square.png" '[[1, 2, 90, 33]]' \
+    "$sample/pictures/street.jpg" '[[5, 5, 300, 200], [101, 7, 140, 99]]' >"$work/boxes.jsonl"
+  check letterbox "$sample/pictures" out.npy --tile 200x150 --size 128 --dtype f16
+  check normalize "$sample/pictures" out.npz --boxes "$work/boxes.jsonl" --preset qwen2-vl
+  check normalize "$sample/pictures" out/ --boxes "$work/boxes.jsonl" --format png
+  check letterbox "$work/pictures.tar" "$work/frames.mjpeg" -o out.tar
+  check letterbox "$work/pictures.tar" out/ --pack 2 --format npz
+  check voxelize "$sample/scan.pcd" out.tar
+  check letterbox "$work/frames.yuv" out.npy --raw 96x64:nv12 --size 40
+  check normalize "$work/frames.yuv" out.npy --raw 96x64:yuv420p --preset clip --yuv bt709
+}
+
 check_clouds() {
   local features
   for features in raw mean pillar pillar-legacy dynamic; do check voxelize "$@" -o out.npz --features $features; done
@@ -71,6 +87,7 @@ check_masks() {
 check letterbox "$sample/pictures/street.jpg" out.bin
 check normalize "$sample/pictures/street.jpg" out.bin
 check voxelize "$sample/scan.pcd"
+check_containers
 check masks "$sample/annotations.json" masks/
 ((${TENSORPREP_FEWER_CASES:-1} > 1)) || check_models "$sample/pictures"
 if [[ -z $data ]]; then

@@ -22,7 +22,8 @@ class ImageRecipe : public Recipe {
   explicit ImageRecipe(ImageRecipeSettings valid)
       : settings(std::move(valid)), reading(reading_of(settings)), renderer(settings) {
     const bool pads_canvas = settings.stacks && settings.image.pad_to_largest;
-    if (pads_canvas) side_arrays = {{"pixel_mask", "pixel-mask"}};
+    if (pads_canvas || (settings.image.pad_to_largest && settings.cuts_regions()))
+      side_arrays = {{"pixel_mask", "pixel-mask"}};
     side_arrays = settings.side_arrays.value_or(side_arrays);
     layout.arrays = {settings.tensor_name};
     for (const SideArray& array : side_arrays) layout.arrays.push_back(array.name);

@@ -186,13 +186,6 @@ void ImageTable::settle() {
            frame->height, spelled_setting(name));
   }
   if (image_.dtype == DType::u8) return;
-  const auto is_uniform = [](const std::array<float, 3>& values) {
-    return values[0] == values[1] && values[1] == values[2];
-  };
-  require(
-      image_.channels != Channels::gray || (is_uniform(image_.mean) && is_uniform(image_.std) &&
-                                            is_uniform(image_.pad_value) && is_uniform(settings.second_std)),
-      "`channels` gray takes one `mean`, one `std` and one pad value");
   const float full_scale = std::abs(image_.multiplier ? 255 * *image_.multiplier : 255 / image_.divisor);
   const float highest_mean = *std::max_element(image_.mean.begin(), image_.mean.end());
   if (highest_mean > full_scale) {
@@ -206,6 +199,17 @@ void ImageTable::settle() {
          "`divisor` 255",
          highest_mean, full_scale);
   }
+}
+
+void ImageTable::check_conversion() const {
+  if (image_.dtype == DType::u8) return;
+  const auto is_uniform = [](const std::array<float, 3>& values) {
+    return values[0] == values[1] && values[1] == values[2];
+  };
+  require<SettingError>(
+      image_.channels != Channels::gray || (is_uniform(image_.mean) && is_uniform(image_.std) &&
+                                            is_uniform(image_.pad_value) && is_uniform(settings.second_std)),
+      "`channels` gray takes one `mean`, one `std` and one pad value");
 }
 
 std::vector<IdleSettings> ImageTable::idle_settings() const {

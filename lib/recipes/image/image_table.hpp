@@ -12,6 +12,10 @@ class ImageTable : public SettingsTable {
   explicit ImageTable(Framing command);
 
   void settle() override;
+
+  /// This is no part of `settle`, since a run that writes pictures converts nothing. @throws SettingError
+  void check_conversion() const;
+
   [[nodiscard]] std::vector<IdleSettings> idle_settings() const override;
 
   ImageRecipeSettings settings;

@@ -36,7 +36,7 @@ struct ImageRecipeSettings {
 
   RuleCall patches;
   bool nests = false;  ///< A picture's rows lie along an axis of their own.
-  /// If this is not set, a stack under `pad_to_largest` has the array `pixel_mask`.
+  /// If this is not set, a stack or a picture's regions under `pad_to_largest` have the array `pixel_mask`.
   std::optional<std::vector<SideArray>> side_arrays;
   std::string tensor_name = "images";
   bool stacks = true;           ///< Whether results share a tensor, and so their padding.
