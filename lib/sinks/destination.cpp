@@ -32,11 +32,8 @@ Format format_of_file(const std::string& path, const OutputOptions& options, con
                           "`format` is for folders; {} is typed by its extension", path);
     return format;
   }
-  fail<SettingError>("the output {} is not .bin, .npy, .npz{} or .safetensors; for a folder, end it with /",
-                     path,
-                     defaults.makes_pictures ? ", .png, .tar"
-                     : defaults.one_file     ? ""
-                                             : ", .tar");
+  fail<SettingError>("the output {} is not .bin, .npy, .npz{}{} or .safetensors; for a folder, end it with /",
+                     path, defaults.makes_pictures ? ", .png" : "", defaults.one_file ? "" : ", .tar");
 }
 
 Destination name_destination(const OutputOptions& options, const OutputDefaults& defaults, bool one_input) {

@@ -76,7 +76,8 @@ void write_lines(const std::string& path, std::string_view header, std::span<con
       const std::string_view line = take_until(joined, '\n');
       file.write(part(line));
       file.write("\n");
-      if ((unreleased += line.size()) < kBytesInMemory) continue;
+      unreleased += line.size();
+      if (unreleased < kBytesInMemory) continue;
       unreleased = 0;
       for (const LedgerFile& source : sources) source.content.release();
     }

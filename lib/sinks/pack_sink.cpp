@@ -217,9 +217,12 @@ class PackSink : public FileSink {
       if (!number ||
           *number < ceil_div(std::max(samples_end_, has_stream_ ? 0 : context_.range.end), per_archive_))
         return;
-      if (!status_of(mark_path(*number))) return foreign.push_back(std::string(name));
-      ::unlink((folder_ + std::string(name)).c_str());
-      ::unlink(mark_path(*number).c_str());
+      if (status_of(mark_path(*number))) {
+        ::unlink((folder_ + std::string(name)).c_str());
+        ::unlink(mark_path(*number).c_str());
+      } else {
+        foreign.emplace_back(name);
+      }
     });
     std::ranges::sort(foreign);
     Warnings hints;

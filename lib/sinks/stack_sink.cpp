@@ -160,6 +160,7 @@ void StackSink::write_rows(std::span<const Array> arrays) {
 
 std::vector<ListedOutput> StackSink::listed(const Result& result) const {
   std::vector<ListedOutput> outputs;
+  outputs.reserve(result.files.size() + result.arrays.size());
   for (const EncodedFile& file : result.files)
     outputs.push_back({std::string(file_name_of(paths_.front())), file.info});
   for (const Array& array : result.arrays) {

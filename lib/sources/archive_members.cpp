@@ -43,8 +43,8 @@ struct Tally {
 
 class ArchiveUnpacker : public Unpacker {
  public:
-  ArchiveUnpacker(Item archive, const MemberRules& rules, Warnings& remarks)
-      : archive_(std::move(archive)), rules_(rules), remarks_(remarks) {}
+  ArchiveUnpacker(Item archive, MemberRules rules, Warnings& remarks)
+      : archive_(std::move(archive)), rules_(std::move(rules)), remarks_(remarks) {}
 
   std::optional<Entry> next() override {
     while (ready_.empty() && !has_ended_) {

@@ -208,7 +208,7 @@ class InputFinder {
   }
 
   const InputOptions& options_;
-  InputKinds kinds_;
+  const InputKinds& kinds_;
   const OutputPlace& output_;
   Warnings& remarks_;
   std::optional<FileIdentity> output_folder_;

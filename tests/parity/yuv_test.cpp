@@ -30,7 +30,8 @@ struct YuvFrame {
     const int bytes = planes_follow ? pitch * height + v_offset + chroma_bytes : pitch * (height - 1) + width;
     const std::uint8_t* const luma = plane(bytes);
     const std::uint8_t* const u = planes_follow ? luma + std::ptrdiff_t{pitch} * height : plane(chroma_bytes);
-    const std::uint8_t* const v = !is_planar ? u + 1 : planes_follow ? u + v_offset : plane(chroma_bytes);
+    const std::uint8_t* const v =
+        is_planar && !planes_follow ? plane(chroma_bytes) : u + std::max(v_offset, 1);
     view = {luma, static_cast<std::size_t>(bytes), size, is_planar ? PixelFormat::yuv420p : PixelFormat::nv12,
             static_cast<std::size_t>(pitch)};
     if (!planes_follow) view.chroma = {u, is_planar ? v : nullptr, static_cast<std::size_t>(chroma_bytes)};
