@@ -27,6 +27,7 @@ class PreviewCommand : public Command {
   int run(const std::vector<std::string>& operands) override {
     require<SettingError>(operands.size() == 2, "preview takes a PATH and OUT.png");
     check_picture_path(operands[1], std::span(operands).first(1));
+    settings_.drawing = operands[1];
     Warnings warnings;
     write_picture(operands[1], draw_preview(operands[0], settings_, warnings));
     print_warnings(warnings, operands[0]);

@@ -178,7 +178,8 @@ add_library(tensorprep_engine STATIC
   sources/input_stamp.cpp
   sources/item.cpp
   sources/list_source.cpp
-  sources/memory_part.cpp)
+  sources/memory_part.cpp
+  sources/picture_finder.cpp)
 target_link_libraries(tensorprep_engine PUBLIC tensorprep_codecs Threads::Threads)
 target_sources(tensorprep PRIVATE $<TARGET_OBJECTS:tensorprep_engine>)
 target_link_libraries(tensorprep PRIVATE tensorprep_codecs)
@@ -209,6 +210,7 @@ add_library(tensorprep_runs STATIC
   sinks/ledger.cpp
   sinks/ledger_files.cpp
   sinks/manifest.cpp
+  sinks/older_frames.cpp
   sinks/output_guard.cpp
   sinks/output_names.cpp
   sinks/pack_sink.cpp

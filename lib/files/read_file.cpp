@@ -10,6 +10,18 @@
 namespace tensorprep {
 namespace {
 
+FileStatus in_own_terms(const struct stat& status) {
+  const auto nanoseconds = [](const timespec& time) {
+    return static_cast<std::int64_t>(static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
+  };
+  return FileStatus{.size = static_cast<std::uint64_t>(status.st_size),
+                    .modified = nanoseconds(status.st_mtim),
+                    .changed = nanoseconds(status.st_ctim),
+                    .identity = {status.st_dev, status.st_ino},
+                    .is_folder = S_ISDIR(status.st_mode),
+                    .is_special = !S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode)};
+}
+
 std::size_t size_of_opened(const Descriptor& file) {
   struct stat status {};
   if (!file || ::fstat(file.get(), &status) != 0) fail("{}", last_error());
@@ -81,6 +93,17 @@ void read_file_range(const std::string& path, std::uint64_t file_size, std::uint
   read_range(file, offset, out);
 }
 
+void read_file_range(const std::string& path, const FileStatus& expected, std::uint64_t offset,
+                     std::span<std::byte> out) {
+  const Descriptor file = open_to_read(path);
+  struct stat opened {};
+  if (!file || ::fstat(file.get(), &opened) != 0) fail("{}", last_error());
+  const FileStatus now = in_own_terms(opened);
+  require(now.identity == expected.identity && now.modified == expected.modified && now.size == expected.size,
+          "it changed during the run");
+  read_range(file, offset, out);
+}
+
 Bytes read_standard_input() { return read_to_end(standard_input(), kMaxFileBytes); }
 
 Bytes read_file_or_stdin(const std::string& path) {
@@ -90,15 +113,7 @@ Bytes read_file_or_stdin(const std::string& path) {
 std::optional<FileStatus> status_of(const std::string& path) {
   struct stat status {};
   if (::stat(path.c_str(), &status) != 0) return std::nullopt;
-  const auto nanoseconds = [](const timespec& time) {
-    return static_cast<std::int64_t>(static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
-  };
-  return FileStatus{.size = static_cast<std::uint64_t>(status.st_size),
-                    .modified = nanoseconds(status.st_mtim),
-                    .changed = nanoseconds(status.st_ctim),
-                    .identity = {status.st_dev, status.st_ino},
-                    .is_folder = S_ISDIR(status.st_mode),
-                    .is_special = !S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode)};
+  return in_own_terms(status);
 }
 
 bool would_change(const std::string& path, std::string_view content) {

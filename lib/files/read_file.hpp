@@ -39,6 +39,11 @@ struct FileStatus {
 /// Follows links. Empty, with `errno` set, if there is no such file.
 std::optional<FileStatus> status_of(const std::string& path);
 
+/// As the other `read_file_range`, for a file that must also keep its inode and its time. Otherwise the
+/// offset of one part of it could lead into another.
+void read_file_range(const std::string& path, const FileStatus& expected, std::uint64_t offset,
+                     std::span<std::byte> out);
+
 inline bool is_folder(const std::string& path) { return status_of(path).value_or(FileStatus{}).is_folder; }
 
 /// Whether writing `content` to `path` would replace a file that holds something else.

@@ -33,8 +33,8 @@ class TarReader::State {
     const std::optional<FileStatus> status = file_ ? status_of(path) : std::nullopt;
     if (!status) fail("{}", last_error());
     require(!status->is_special, "it is a pipe or device, and an archive must be a plain file");
-    file_size = status->size;
-    require(file_size != 0, "the file is empty");
+    file_status = *status;
+    require(status->size != 0, "the file is empty");
     gzip_ = owned(::gzdopen(::dup(file_.get()), "rb"), ::gzclose);
     ::gzbuffer(gzip_.get(), kCompressedPieceBytes);
     is_compressed = ::gzdirect(gzip_.get()) == 0;
@@ -83,7 +83,7 @@ class TarReader::State {
   }
 
   bool is_compressed = false;
-  std::uint64_t file_size = 0;
+  FileStatus file_status;
 
  private:
   static constexpr unsigned kCompressedPieceBytes = 1 << 17;
@@ -126,7 +126,7 @@ class TarReader::State {
 
   static la_int64_t skip(archive* /*reader*/, void* self, la_int64_t wanted) {
     State& state = *static_cast<State*>(self);
-    const std::uint64_t left = state.file_size - std::min(state.offset_, state.file_size);
+    const std::uint64_t left = state.file_status.size - std::min(state.offset_, state.file_status.size);
     const std::uint64_t skipped = state.is_compressed ? 0 : std::min<std::uint64_t>(wanted, left);
     state.offset_ += skipped;
     return static_cast<la_int64_t>(skipped);
@@ -155,7 +155,7 @@ TarReader::~TarReader() = default;
 std::optional<TarMember> TarReader::next() { return state_->next(); }
 Bytes TarReader::read() { return state_->read(); }
 bool TarReader::is_compressed() const { return state_->is_compressed; }
-std::uint64_t TarReader::file_size() const { return state_->file_size; }
+const FileStatus& TarReader::file_status() const { return state_->file_status; }
 
 std::string tar_header(const std::string& name, std::uint64_t size) {
   const auto entry = owned(LIBARCHIVE(archive_entry_new)(), LIBARCHIVE(archive_entry_free));

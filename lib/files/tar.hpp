@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "lib/common/bytes.hpp"
+#include "lib/files/read_file.hpp"
 
 namespace tensorprep {
 
@@ -36,7 +36,7 @@ class TarReader {
   Bytes read();
 
   [[nodiscard]] bool is_compressed() const;
-  [[nodiscard]] std::uint64_t file_size() const;
+  [[nodiscard]] const FileStatus& file_status() const;
 
  private:
   class State;

@@ -1,6 +1,7 @@
 #include "lib/inspect/compare.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "lib/files/descriptor.hpp"
 #include "lib/files/paths.hpp"
@@ -96,36 +97,35 @@ class Comparer {
       : settings_(settings), observer_(observer), reader_(settings.raw, settings.array) {}
 
   void compare_folders(const std::string& got, const std::string& want) {
-    std::multimap<std::string, std::string> unpaired;
     Warnings warnings;
-    const std::vector<std::string> at_hand = reader_.list(got, false, warnings);
-    const std::vector<std::string> wanted = reader_.list(want, false, warnings);
-    const auto has_members = [](const std::string& folder, const std::vector<std::string>& paths) {
-      return !paths.empty() && member_path(path_below(folder, paths.front()));
-    };
-    const bool by_key = has_members(got, at_hand) || has_members(want, wanted);
-    const auto stem_of = [&](const std::string& folder, const std::string& path) {
-      if (!by_key) return std::string(without_extension(path));
-      const std::optional<MemberPath> inside = member_path(path_below(folder, path));
-      return key_of_result(inside ? inside->member : path);
-    };
-    for (const std::string& path : at_hand) unpaired.emplace(stem_of(got, path), path);
+    const std::vector<Listed> at_hand = listed(got, warnings);
+    const std::vector<Listed> wanted = listed(want, warnings);
     observer_.warned(warnings);
-    require(!wanted.empty() || !unpaired.empty(), "{} and {} hold no tensor or PNG files", got, want);
-    for (const std::string& path : wanted) {
-      auto [partner, end] = unpaired.equal_range(stem_of(want, path));
+    require(!wanted.empty() || !at_hand.empty(), "{} and {} hold no tensor or PNG files", got, want);
+    const bool by_key =
+        std::ranges::any_of(at_hand, &Listed::is_member) || std::ranges::any_of(wanted, &Listed::is_member);
+    const auto stem_of = [&](const Listed& file) {
+      return by_key ? key_of_result(file.name) : std::string(without_extension(file.name));
+    };
+    std::multimap<std::string, const Listed*> unpaired;
+    for (const Listed& file : at_hand) unpaired.emplace(stem_of(file), &file);
+    std::set<std::string_view> wanted_names;
+    for (const Listed& file : wanted) wanted_names.insert(file.name);
+    for (const Listed& file : wanted) {
+      auto [partner, end] = unpaired.equal_range(stem_of(file));
       // A file whose very name is wanted is kept for that.
-      while (partner != end && partner->second != path &&
-             std::binary_search(wanted.begin(), wanted.end(), partner->second))
+      while (partner != end && partner->second->name != file.name &&
+             wanted_names.contains(partner->second->name))
         ++partner;
-      for (auto other = partner; other != end; ++other) partner = other->second == path ? other : partner;
+      for (auto other = partner; other != end; ++other)
+        partner = other->second->name == file.name ? other : partner;
       if (partner == end) {
-        observer_.unpaired(path_below(want, path), true);
+        observer_.unpaired(file.path, true);
       } else {
-        compare_files(path_below(got, unpaired.extract(partner).mapped()), path_below(want, path), true);
+        compare_files(unpaired.extract(partner).mapped()->path, file.path, true);
       }
     }
-    for (const auto& [stem, path] : unpaired) observer_.unpaired(path_below(got, path), false);
+    for (const auto& [stem, file] : unpaired) observer_.unpaired(file->path, false);
   }
 
   void compare_files(const std::string& got, const std::string& want, bool in_folders) {
@@ -134,6 +134,22 @@ class Comparer {
   }
 
  private:
+  struct Listed {
+    std::string path;
+    std::string name;  ///< Below its folder, or within its archive.
+    bool is_member;
+  };
+
+  std::vector<Listed> listed(const std::string& folder, Warnings& warnings) {
+    std::vector<Listed> files;
+    for (const std::string& name : reader_.list(folder, false, warnings)) {
+      const std::string path = path_below(folder, name);
+      const std::optional<MemberPath> inside = member_path(path);
+      files.push_back({path, inside ? inside->member : name, inside.has_value()});
+    }
+    return files;
+  }
+
   void compare_arrays(const std::string& got, const std::string& want, bool in_folders) {
     const Pairs pairs =
         pair_up(reader_.open_with_siblings(got), reader_.open_with_siblings(want), in_folders);

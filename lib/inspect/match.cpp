@@ -263,6 +263,7 @@ bool Match::is_within_float_tolerance() const {
 
 SourceImage::SourceImage(const std::string& path) {
   const Bytes file = explained(path, [&] {
+    if (member_path(path)) return bytes_of_file(path).load().data;
     const FilePart part(path);
     read_image_header(FileView(part), {});  // It refuses what it can before the file is read.
     return read_whole(part);

@@ -128,10 +128,11 @@ class Previewer {
     std::vector<Picture> pictures;
     std::size_t total = 0;
     const std::optional<std::string> fault = input_fault_of([&] {
-      draw_recorded_regions(path, *recorded, kMaxPictures, [&](Picture picture, std::size_t of) {
-        total = of;
-        pictures.push_back(of == 1 ? std::move(picture) : thumbnail_of(picture));
-      });
+      draw_recorded_regions(path, *recorded, settings_.drawing, kMaxPictures,
+                            [&](Picture picture, std::size_t of) {
+                              total = of;
+                              pictures.push_back(of == 1 ? std::move(picture) : thumbnail_of(picture));
+                            });
     });
     if (fault)
       hint(warnings_, "the rows are shown, and not the regions on their picture, because of {}", *fault);

@@ -20,6 +20,7 @@ constexpr std::array<const char*, 6> kUndoneSettings{"divisor", "multiplier", "m
 constexpr std::array<const char*, 5> kRegionSettings{"tile", "tile-overlap", "boxes", "box-margin", "exif"};
 
 struct PreviewSettings {
+  std::string drawing;  ///< Where the result will be saved.
   Undoing undoing;
   std::optional<std::int64_t> index;
   std::optional<std::string> array;

@@ -134,26 +134,31 @@ Picture draw_planned_regions(const std::string& path, const ImageRecipeSettings&
       settings.boxes ? std::optional(BoxFile(*settings.boxes, settings.box_margin)) : std::nullopt;
   return explained(path, [&] {
     const Picture picture = in_rgb(*file_part(path), reading_of(settings));
+    Entry entry{{path}};
+    if (file) file->add_to(entry);
     std::vector<Rect> boxes;
-    for (const Region& region :
-         regions_of(settings, picture.size, file ? file->regions_of({path}) : std::vector<Region>()))
+    for (const Region& region : regions_of(settings, picture.size, entry.sample))
       boxes.push_back(region.crop.value_or(Rect{}));
     return with_outlines(picture, boxes);
   });
 }
 
-void draw_recorded_regions(const std::string& path, const Recorded& recorded, std::size_t most,
-                           const std::function<void(Picture, std::size_t)>& take) {
+void draw_recorded_regions(const std::string& path, const Recorded& recorded, const std::string& drawing,
+                           std::size_t most, const std::function<void(Picture, std::size_t)>& take) {
   namespace fs = std::filesystem;
   const std::string wanted = (fs::absolute(path) / "").lexically_normal();
   const fs::path folder = fs::path(recorded.manifest).parent_path();
   const LedgerFile manifest{.content = MappedFile(recorded.manifest)};
   std::vector<std::string_view> lines;
   std::size_t total = 0;
+  const std::optional<FileStatus> replaced = status_of(drawing);
   manifest.for_each_line([&](std::string_view line) {
     const auto is_wanted = [&](const ListedOutput& output) {
       return (folder / output.path / output.member / "").native().starts_with(wanted);
     };
+    const std::string input = replaced ? read_record(line).value_or(RecordSummary{}).input : "";
+    require<SettingError>(!replaced || status_of(input) != replaced,
+                          "writing {} would replace the picture {}", drawing, input);
     if (std::ranges::any_of(read_outputs(line), is_wanted) && total++ < most) lines.push_back(line);
   });
   RecordedInputs inputs(reading_in(*recorded.settings));

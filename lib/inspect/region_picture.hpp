@@ -12,7 +12,8 @@ Picture draw_planned_regions(const std::string& path, const ImageRecipeSettings&
 
 /// The regions that a run has cut, for the first `most` pictures with outputs at or below `path`. `take` gets
 /// each picture and how many there are. @throws InputError if a picture is no longer where its record says.
-void draw_recorded_regions(const std::string& path, const Recorded& recorded, std::size_t most,
-                           const std::function<void(Picture, std::size_t)>& take);
+/// @throws SettingError if `drawing`, where the result will be saved, is one of the run's pictures.
+void draw_recorded_regions(const std::string& path, const Recorded& recorded, const std::string& drawing,
+                           std::size_t most, const std::function<void(Picture, std::size_t)>& take);
 
 }  // namespace tensorprep

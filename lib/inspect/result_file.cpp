@@ -8,6 +8,7 @@
 #include "lib/files/paths.hpp"
 #include "lib/files/read_file.hpp"
 #include "lib/files/walk_folder.hpp"
+#include "lib/sinks/ledger_files.hpp"
 #include "lib/sinks/output_names.hpp"
 #include "lib/text/text.hpp"
 
@@ -218,7 +219,11 @@ std::vector<std::string> ResultReader::list(const std::string& folder, bool sibl
   // Of a folder's archives, only those that a run has packed are results.
   const auto found = [&](const std::string& path) {
     if (!pack_number(file_name_of(path))) return add(path);
-    if (manifests_.lists_archive(path)) add_members(path);
+    const std::string_view name = file_name_of(path);
+    if (status_of(archive_mark_path(path.substr(0, path.size() - name.size()), name)) ||
+        manifests_.lists_archive(path))
+      return add_members(path);
+    hint(warnings, "passed over {}, which no run has on record; name it to look inside", path);
   };
   walk_folder(
       folder,

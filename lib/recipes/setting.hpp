@@ -40,13 +40,15 @@ struct SettingGroup {
 /// Values by the names of their settings, spelt as on the command line.
 using SettingTexts = std::map<std::string, std::string>;
 
+/// A setting that has no effect is wrong usage, unless release 1.0 accepted it in such a run.
+enum class WhenIdle { hint, refuse };
+
 /// Settings that have no effect in some runs.
 struct IdleSettings {
   std::string_view names;  ///< With spaces between.
   bool are_idle;
   std::string reason;  ///< Follows "has no effect".
-  bool were_accepted =
-      true;  ///< By release 1.0, in such a run. Then they get a hint, and otherwise an error.
+  WhenIdle treatment = WhenIdle::hint;
 };
 
 /// The rows of one job. A subclass holds the values that they read and write.

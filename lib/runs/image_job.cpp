@@ -36,10 +36,11 @@ class ImageJob : public Job {
     return {
         {"pad-to-largest", !destination.stacks(*files_) && !table_.settings.cuts_regions(),
          "unless several images are stacked in one file"},
-        {"yuv yuv-range", !may_read_yuv, "without frames of 4:2:0", false},
+        {"yuv yuv-range", !may_read_yuv, "without frames of 4:2:0", WhenIdle::refuse},
         {"dtype layout divisor multiplier multiplier-f64 mean std reciprocal-std fused-rescale second-std "
          "patches nest arrays",
-         destination.format == Format::png, "on a PNG, which has the pixels before conversion", false}};
+         destination.format == Format::png, "on a PNG, which has the pixels before conversion",
+         WhenIdle::refuse}};
   }
 
   Work prepare(const OutputOptions& options, const Destination& destination, Pipeline& pipeline) override {

@@ -71,7 +71,8 @@ void Run::report_idle_settings(std::span<const IdleSettings> rows) const {
   for (const IdleSettings& row : rows) {
     for (const std::string_view name : split_words(row.names)) {
       if (!row.are_idle || !job_.table().chosen.contains(name)) continue;
-      require<SettingError>(row.were_accepted, "{} has no effect {}", spelled_setting(name), row.reason);
+      require<SettingError>(row.treatment == WhenIdle::hint, "{} has no effect {}", spelled_setting(name),
+                            row.reason);
       hint(hints, "{} has no effect {}", spelled_setting(name), row.reason);
     }
   }

@@ -36,9 +36,10 @@ void ArchiveWriter::prepare(Outcome& outcome, const std::string& archive) const 
   std::vector<std::string> taken;
   const auto add = [&](const std::string& suffix, Member member) {
     // WebDataset reads a suffix in lower case, and refuses a sample that has one twice.
-    require(std::ranges::count(taken, lower_case(suffix)) == 0,
-            "its archive has another {}{}, which would be carried along; choose another `format`", key,
-            suffix);
+    require(
+        std::ranges::count(taken, lower_case(suffix)) == 0,
+        "its archive has another {}{}, which would be carried along{}", key, suffix,
+        std::ranges::count(suffixes_, lower_case(suffix)) != 0 ? message("; choose another `format`") : "");
     if (!entry.companions.empty()) taken.push_back(lower_case(suffix));
     member.header = tar_header(key + suffix, member.size);
     members.push_back(std::move(member));

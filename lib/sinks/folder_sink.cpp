@@ -3,6 +3,7 @@
 #include "lib/recipes/recipe.hpp"
 #include "lib/sinks/file_sink.hpp"
 #include "lib/sinks/ledger.hpp"
+#include "lib/sinks/older_frames.hpp"
 #include "lib/sinks/picture_guard.hpp"
 #include "lib/sinks/resuming.hpp"
 #include "lib/sinks/tensor_writer.hpp"
@@ -77,7 +78,7 @@ class FolderSink : public FileSink {
 
   void commit(Outcome& outcome) override {
     const Entry& entry = context_.feed.at(outcome.index);
-    if (is_streamed(entry)) note_frame(entry.item, true);
+    if (is_streamed(entry)) older_frames_.add(entry.item, true);
     if (outcome.resumed) return;
     if (!outcome.error.empty())
       outcome.receipt.record = failed_record(entry.item, outcome.error, outcome.result.warnings);
@@ -98,10 +99,14 @@ class FolderSink : public FileSink {
     const OutputOptions& options = context_.options;
     if (options.dry_run) return true;
     for (const Item& item : context_.listing.items) {
-      if (item.within.is_frame()) note_frame(item, false);
+      if (item.within.is_frame()) older_frames_.add(item, false);
     }
     ledger_.close(!options.no_manifest && (complete || !options.shard),
-                  [&](const KnownRecords::Other& other) { return forget_older_frame(other); });
+                  [&](const KnownRecords::Other& other) {
+                    const OlderFrames::Fate fate = older_frames_.fate_of(other, complete);
+                    if (fate == OlderFrames::Fate::is_past_the_end) remove_outputs(LedgerLine(other.line));
+                    return fate != OlderFrames::Fate::stays;
+                  });
     return true;
   }
 
@@ -111,14 +116,6 @@ class FolderSink : public FileSink {
   }
 
  private:
-  /// What this run knows of an input that has frames.
-  struct Frames {
-    std::string folder;  ///< Of their outputs.
-    std::int64_t count = 0;
-    bool is_streamed = false;
-    bool has_whole_frame = false;
-  };
-
   /// Whether it comes from a pipe, so that it was no item of the listing and has had none of their checks.
   [[nodiscard]] bool is_streamed(const Entry& entry) const {
     return context_.listing.items[entry.place].holds != Holds::one_sample;
@@ -127,33 +124,25 @@ class FolderSink : public FileSink {
   void check_streamed_frame(const Entry& entry) const {
     const std::string path = entry.item.name + suffixes_.front();
     if (context_.options.overwrite || !status_of(folder_ + path)) return;
-    const std::optional<RecordSummary> record = ledger_.earlier_at(path).summary();
+    const LedgerLine earlier = ledger_.earlier_at(path);
+    const std::optional<RecordSummary> record = earlier.summary();
     if (record && record->input != entry.item.input)
       fail<SettingError>("{}{} came from {}, not from {}; `overwrite` replaces it", folder_, path,
                          record->label(), entry.item.label());
-    require<SettingError>(record || context_.destination.format != Format::png,
-                          "{}{} is not on record as a result; choose another folder, or give `overwrite`",
-                          folder_, path);
+    require<SettingError>(
+        context_.destination.format != Format::png || (record && !is_users(folder_ + path, earlier, 0)),
+        "{}{} is not on record as a result; choose another folder, or give `overwrite`", folder_, path);
   }
 
-  void note_frame(const Item& frame, bool is_streamed) {
-    Frames& frames = frames_[frame.input];
-    frames = {frame.name.substr(0, frame.name.rfind('/') + 1), frame.within.frame + 1, is_streamed,
-              frames.has_whole_frame || frame.fault.empty()};
+  [[nodiscard]] bool is_users(const std::string& path, const LedgerLine& earlier, std::size_t file) const {
+    return is_users_picture(path, earlier, file, context_.layout.files_are_masks);
   }
 
-  /// Returns whether this run has replaced an earlier record of a frame, or has found its input to end before
-  /// that frame. Then its files are removed, since they would pass for more frames of today's input.
-  bool forget_older_frame(const KnownRecords::Other& other) const {
-    const auto found = other.within.is_frame() ? frames_.find(other.input) : frames_.end();
-    if (found == frames_.end()) return false;
-    const Frames& frames = found->second;
-    if (!other.path.empty() && !other.path.starts_with(frames.folder)) return false;
-    if (other.within.frame < frames.count) return frames.is_streamed;
-    if (!frames.has_whole_frame) return false;
-    const RecordSummary record = LedgerLine(other.line).summary().value_or(RecordSummary{});
-    for (const std::string& path : record.held_paths()) ::unlink((folder_ + path).c_str());
-    return true;
+  void remove_outputs(const LedgerLine& earlier) const {
+    const RecordSummary record = earlier.summary().value_or(RecordSummary{});
+    for (std::size_t file = 0; const std::string& path : record.held_paths()) {
+      if (!is_users(folder_ + path, earlier, file++)) ::unlink((folder_ + path).c_str());
+    }
   }
 
   /// Returns whether a result of another revision still holds. If so, it goes on record under today's, so
@@ -244,10 +233,8 @@ class FolderSink : public FileSink {
     for (std::size_t number = last; number > 0; --number) {
       const std::string path = path_of(number);
       if (number > files.size()) obsolete.push_back(path);
-      const bool is_ours =
-          context_.options.overwrite ||
-          (number <= on_record && !has_become_a_picture(path, status_of(path).value_or(FileStatus{}).size,
-                                                        std::nullopt, context_.layout.files_are_masks));
+      const bool is_ours = context_.options.overwrite ||
+                           (number <= on_record && !is_users(path, earlier_line(entry), number - 1));
       require(is_ours || (number <= files.size() && !would_change(path, files[number - 1].bytes)),
               "{} is not on record as its output; `overwrite` {} it", path,
               number > files.size() ? "removes" : "replaces");
@@ -259,7 +246,7 @@ class FolderSink : public FileSink {
   std::string folder_;
   std::vector<std::string> suffixes_;
   Ledger ledger_;
-  std::map<std::string, Frames> frames_;  // By their inputs.
+  OlderFrames older_frames_;
 };
 
 }  // namespace

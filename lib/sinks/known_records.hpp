@@ -22,6 +22,7 @@ struct RunClaim {
   Kind kind = Kind::run;
   bool writes_pictures = false;  ///< Its files may have the names of the user's own pictures.
   bool writes_masks = true;      ///< Those pictures are masks, and so never in colour.
+  bool must_be_alone = false;    ///< No run but its own shards may write to the folder meanwhile.
   /// May be empty. Is shown each earlier record that is none of the items', before the run claims anything.
   /// @throws SettingError to refuse the run.
   std::function<void(const RecordSummary&)> check_other;

@@ -99,6 +99,8 @@ Ledger::Ledger(RunClaim run, const std::function<void(const Warning&)>& remark)
   const std::vector<LedgerFile> unusable = unusable_files(files);
   refuse_other_settings(unusable);
   read_folder(files_to_read(files), true);
+  require<SettingError>(!run_.must_be_alone || std::ranges::none_of(files_, &LedgerFile::is_live),
+                        "another run is writing to {}, and runs with `pack` do not add up", run_.folder);
   if (std::ranges::count(run_.items, Holds::frames, &Item::holds) != 0) known_->index_others();
   if (guards_pictures) refuse_to_replace_pictures(run_, *known_);
 

@@ -93,6 +93,14 @@ std::optional<RecordSummary> LedgerLine::summary() const {
   return found;
 }
 
+std::optional<std::uint64_t> LedgerLine::size_of_file(std::size_t index) const {
+  // A quotation mark within a record's texts is escaped, so only the record's own key can match.
+  if (record.find(R"("status":"ok")") == std::string_view::npos) return std::nullopt;
+  std::string_view rest = files;
+  for (; index != 0; --index) take_until(rest, ',');
+  return parse_integer(take_until(rest, ','));
+}
+
 std::string_view LedgerFile::header() const {
   return trimmed(content.text().substr(0, content.text().find('\n')));
 }

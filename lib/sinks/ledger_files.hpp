@@ -8,6 +8,7 @@
 //                    else could then read it.
 //   shards           names the sharded run to which every shard's file here is known to belong
 //   merged           there from a merge until the next run starts
+//   NNNNNN.tar.mark  shows that a run has packed that archive, and from which lines
 // The first two have the manifest's first line, and then the fields of `LedgerLine` with tabs between.
 
 #include <functional>
@@ -41,6 +42,9 @@ inline std::string state_folder(const std::string& folder) { return folder + ".t
 inline std::string state_path(const std::string& folder, std::string_view scope) {
   return fmt::format("{}{}.state", state_folder(folder), scope);
 }
+inline std::string archive_mark_path(const std::string& folder, std::string_view archive) {
+  return fmt::format("{}{}.mark", state_folder(folder), archive);
+}
 inline std::string merged_mark_path(const std::string& folder) { return state_folder(folder) + "merged"; }
 
 /// The lock of the run that writes a journal.
@@ -65,6 +69,9 @@ struct LedgerLine {
 
   /// None if it is damaged.
   [[nodiscard]] std::optional<RecordSummary> summary() const;
+
+  /// None unless its record succeeded, and it has the size of that file.
+  [[nodiscard]] std::optional<std::uint64_t> size_of_file(std::size_t index) const;
 };
 
 struct LedgerFile {

@@ -116,7 +116,7 @@ class InputGuard {
     if (status && !status->is_folder) inputs_.emplace(status->identity, path);
   }
 
-  std::map<FileIdentity, std::string_view> inputs_;
+  std::map<FileIdentity, std::string> inputs_;
 };
 
 }  // namespace
@@ -124,11 +124,13 @@ class InputGuard {
 void KeyGuard::add(const Item& item) {
   const std::string key = member_key(item.name);
   const auto refuse = [&](const std::string& other) {
-    fail<SettingError>("{} and {} would both have the key {} in an archive, where a stem's dots become _; {}",
-                       other, item.label(), key,
-                       item.within.member.empty()
-                           ? message("rename one, or try `keep-extension`")
-                           : message("with `root`, each archive's name comes before its members'"));
+    const bool are_of_two_archives = !item.within.member.empty() && !other.starts_with(item.input + ": ");
+    std::string advice =
+        are_of_two_archives ? message("; with `root`, each archive's name comes before its members'") : "";
+    if (extension_of(other) != extension_of(item.label()))
+      advice = message("; `keep-extension` tells them apart");
+    fail<SettingError>("{} and {} would both have the key {} in an archive, where a stem's dots become _{}",
+                       other, item.label(), key, advice);
   };
   if (const auto other = labels_.find(key); other != labels_.end()) refuse(other->second);
   const std::string folder = key.substr(0, key.size() - file_name_of(key).size());

@@ -1,7 +1,7 @@
 // A folder of numbered archives. The ledger has a line for each input, as in any folder. Beside it, each
-// archive has a mark in `.tensorprep/` with its size and a checksum of its inputs' lines. The mark is removed
-// before the archive is replaced and written after that, so no kill can leave older lines standing for a
-// newer archive.
+// archive has a mark in `.tensorprep/` with its size and a checksum of its inputs' lines. The mark is emptied
+// before the archive is replaced and filled after that, so no kill can leave older lines standing for a newer
+// archive.
 
 #include <set>
 
@@ -33,6 +33,11 @@ std::string mark_of(std::uint64_t archive_bytes, std::span<const Line> lines) {
   return fmt::format("{} {:08x}\n", archive_bytes, crc);
 }
 
+/// The frames of an input are replaced together, however many there were.
+std::string without_frame(const std::string& input, const Within& within) {
+  return Item{.input = input, .within = within.is_frame() ? Within{} : within}.label();
+}
+
 /// The ledger knows a member by its name, which begins with the key.
 std::vector<Item> named_by_key(std::span<const Item> items) {
   std::vector<Item> keyed(items.begin(), items.end());
@@ -53,6 +58,7 @@ class PackSink : public FileSink {
         has_stream_(std::ranges::count(items_, Holds::frames, &Item::holds) != 0),
         ledger_(claim(), context.remark),
         writer_(context_) {
+    if (!context.options.overwrite) refuse_foreign_archives();
     if (!context.layout.legend.empty() && !context.options.dry_run)
       write_file(folder_ + kLegendName, context.layout.legend, ledger_.owner());
     if (!context.options.resume) return;
@@ -90,7 +96,9 @@ class PackSink : public FileSink {
     Pack& pack = open_.back();
     writer_.place(outcome, pack.archive);
     pack.results += outcome.error.empty() ? 1 : 0;
-    may_replace_ |= outcome.error.empty();
+    has_results_ |= outcome.error.empty();
+    last_has_fault_ = context_.feed.at(outcome.index).item.within.is_in_container() &&
+                      !context_.feed.at(outcome.index).item.fault.empty();
     pack.lines.push_back({context_.feed.at(outcome.index).place - context_.range.begin,
                           outcome.error.empty() ? outcome.receipt.input_version : "",
                           outcome.receipt.record});
@@ -99,7 +107,7 @@ class PackSink : public FileSink {
   void catch_up() override {
     writer_.write_placed();
     const std::scoped_lock lock(mutex_);
-    while (may_replace_ && !open_.empty() && is_full(open_.front()) &&
+    while (may_close_archives() && !open_.empty() && is_full(open_.front()) &&
            open_.front().archive.has_caught_up()) {
       close(open_.front());
       open_.pop_front();
@@ -107,7 +115,7 @@ class PackSink : public FileSink {
   }
 
   bool finish(bool complete) override {
-    if (!may_replace_) {
+    if (!may_close_archives()) {
       open_.clear();
       ledger_.withdraw();
       return false;
@@ -122,10 +130,12 @@ class PackSink : public FileSink {
       }
     }
     if (context_.options.dry_run) return true;
+    if (!complete) withdraw_displaced_records();
     if (context_.range.end == context_.listing.items.size() && (complete || has_stream_))
-      remove_later_archives();
+      clear_later_archives(complete && !last_has_fault_);
+    // The archives hold nothing but this run's inputs, so no record of any other stays.
     ledger_.close(!context_.options.no_manifest && (complete || !context_.options.shard),
-                  [](const KnownRecords::Other& /*of an input that is gone*/) { return true; });
+                  [](const KnownRecords::Other& /*other*/) { return true; });
     return true;
   }
 
@@ -151,29 +161,74 @@ class PackSink : public FileSink {
 
   RunClaim claim() {
     RunClaim run = claim_of(context_, items_);
+    run.must_be_alone = true;
     if (!context_.options.overwrite)
       run.check_other = [this](const RecordSummary& record) { check_other(record); };
     return run;
   }
 
+  /// A pipe whose writer has failed gives nothing but a failure, which must not replace an earlier run's
+  /// archives.
+  [[nodiscard]] bool may_close_archives() const { return !has_stream_ || has_results_; }
+
   /// Every run numbers its archives from 0, so it would replace those of a run over other inputs.
   void check_other(const RecordSummary& record) {
     if (record.paths.empty() || !status_of(folder_ + record.paths.front())) return;
-    // The frames of an input are replaced together, however many there were.
-    const auto identity = [](const std::string& input, const Within& within) {
-      return Item{.input = input, .within = within.is_frame() ? Within{} : within}.label();
-    };
-    for (const Item& item : whole_run_.empty() ? std::span(context_.listing.items) : std::span<const Item>())
-      whole_run_.insert(identity(item.input, item.within));
-    require<SettingError>(
-        whole_run_.contains(identity(record.input, record.within)),
+    on_record_.insert(record.paths.front());
+    if (whole_run_.empty()) {
+      for (const Item& item : context_.listing.items)
+        whole_run_.insert(without_frame(item.input, item.within));
+    }
+    if (whole_run_.contains(without_frame(record.input, record.within))) return;
+    for (const Item& item : context_.listing.items) {
+      require<SettingError>(item.input != record.input || item.fault.empty(),
+                            "{}: {}; {}{} still holds results of it, and is kept", item.label(), item.fault,
+                            folder_, record.paths.front());
+    }
+    fail<SettingError>(
         "{}{} holds the result of {}, which is not among these inputs, and runs with `pack` do not "
         "add up; choose another folder, or give `overwrite`",
         folder_, record.paths.front(), record.label());
   }
 
+  /// The shards that a data set comes in are often named like ours.
+  void refuse_foreign_archives() {
+    std::vector<std::string> unmarked;
+    list_folder(folder_, [&](std::string_view name, int /*type*/) {
+      const std::optional<std::size_t> number = pack_number(name);
+      const bool is_in_range = number && *number * per_archive_ >= context_.range.begin &&
+                               (has_stream_ || *number * per_archive_ < context_.range.end);
+      if (is_in_range && !status_of(mark_path(*number))) unmarked.emplace_back(name);
+    });
+    // A folder that was copied without its hidden files has no marks, but still has its records.
+    for (std::size_t item = 0; !unmarked.empty() && item < items_.size(); ++item)
+      on_record_.insert(earlier_archive_of(item));
+    std::erase_if(unmarked, [&](const std::string& name) { return on_record_.contains(name); });
+    if (unmarked.empty()) return;
+    if (!context_.options.dry_run) ledger_.withdraw();
+    fail<SettingError>("{}{} is not on record as a result; choose another folder, or give `overwrite`",
+                       folder_, std::ranges::min(unmarked));
+  }
+
+  /// Empty if the item's earlier line names none.
+  [[nodiscard]] std::string earlier_archive_of(std::size_t item) const {
+    const RecordSummary record = read_record(ledger_.earlier(item).record).value_or(RecordSummary{});
+    return record.paths.empty() ? "" : record.paths.front();
+  }
+
+  /// If the inputs have shifted, an item that a stopped run has not reached may have been in an archive that
+  /// it has replaced.
+  void withdraw_displaced_records() {
+    for (std::size_t item = 0; !has_stream_ && !closed_.empty() && item < items_.size(); ++item) {
+      const std::string own = pack_name((context_.range.begin + item) / per_archive_);
+      if (!closed_.contains(own) && closed_.contains(earlier_archive_of(item)))
+        ledger_.append(item, "", "",
+                       failed_record(items_[item], "the run was stopped before it was packed again", {}));
+    }
+  }
+
   [[nodiscard]] std::string mark_path(std::size_t number) const {
-    return fmt::format("{}{}.mark", state_folder(folder_), pack_name(number));
+    return archive_mark_path(folder_, pack_name(number));
   }
 
   /// `archive` counts from the first of the run's range.
@@ -203,31 +258,33 @@ class PackSink : public FileSink {
       planned_.emplace_back(folder_ + pack_name(pack.number), pack.archive.size());
       return;
     }
-    pack.archive.commit(std::array{mark_path(pack.number)});
+    write_file(mark_path(pack.number), "", ledger_.owner());
+    pack.archive.commit({});
+    closed_.insert(pack_name(pack.number));
     for (const Line& line : pack.lines) ledger_.append(line.item, line.stamp, "", line.record);
     ledger_.flush();
     write_file(mark_path(pack.number), mark_of(pack.archive.size(), pack.lines), ledger_.owner());
   }
 
   /// An earlier run may have had more, which would pass for part of this one. A mark shows that one is ours.
-  void remove_later_archives() const {
-    std::vector<std::string> foreign;
+  void clear_later_archives(bool has_reached_the_end) const {
+    std::vector<std::string> left;
     list_folder(folder_, [&](std::string_view name, int /*type*/) {
       const std::optional<std::size_t> number = pack_number(name);
       if (!number ||
           *number < ceil_div(std::max(samples_end_, has_stream_ ? 0 : context_.range.end), per_archive_))
         return;
-      if (status_of(mark_path(*number))) {
+      if (has_reached_the_end && status_of(mark_path(*number))) {
         ::unlink((folder_ + std::string(name)).c_str());
         ::unlink(mark_path(*number).c_str());
       } else {
-        foreign.emplace_back(name);
+        left.emplace_back(name);
       }
     });
-    std::ranges::sort(foreign);
+    std::ranges::sort(left);
     Warnings hints;
-    if (!foreign.empty())
-      hint(hints, "{} also holds {}, which this run did not write", folder_, first_few(foreign, 3));
+    if (!left.empty())
+      hint(hints, "{} also holds {}, which this run did not write", folder_, first_few(left, 3));
     for (const Warning& leftover : hints) context_.remark(leftover);
   }
 
@@ -236,9 +293,10 @@ class PackSink : public FileSink {
   std::size_t per_archive_;
   std::vector<Item> items_;
   bool has_stream_;
-  /// A pipe whose writer has failed gives nothing but a failure, which must not replace an earlier run's
-  /// archives.
-  bool may_replace_ = !has_stream_;
+  bool has_results_ = false;
+  bool last_has_fault_ = false;      // Then damage may have hidden any number of inputs after the last.
+  std::set<std::string> on_record_;  // Archives that earlier records name.
+  std::set<std::string> closed_;     // Those that this run has written.
   std::set<std::string> whole_run_;  // The labels of all shards' items, once `check_other` has needed them.
   Ledger ledger_;
   ArchiveWriter writer_;

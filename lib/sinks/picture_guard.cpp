@@ -27,8 +27,9 @@ std::set<std::string> paths_in_shard_manifests(const std::string& folder) {
 
 }  // namespace
 
-bool has_become_a_picture(const std::string& path, std::uint64_t size,
-                          std::optional<std::uint64_t> recorded_size, bool was_mask) {
+bool is_users_picture(const std::string& path, const LedgerLine& earlier, std::size_t index, bool was_mask) {
+  const std::uint64_t size = status_of(path).value_or(FileStatus{}).size;
+  const std::optional<std::uint64_t> recorded_size = earlier.size_of_file(index);
   constexpr std::size_t kColourTypeOffset = 25;
   constexpr std::array<char, 2> kTypesOfMasks{0, 3};  // Grey, and a palette.
   constexpr std::uint64_t kMaxGrowth = 8;
@@ -50,11 +51,8 @@ void refuse_to_replace_pictures(const RunClaim& run, const KnownRecords& known) 
         run.items[index].holds != Holds::one_sample)
       continue;
     if (!known.is_on_record(index) && !of_shards) of_shards = paths_in_shard_manifests(run.folder);
-    const LedgerLine earlier(known.line_of(index));
-    const std::optional<std::uint64_t> recorded_size =
-        earlier.stamp.empty() ? std::nullopt : parse_integer(earlier.files);
     require<SettingError>((known.is_on_record(index) || (of_shards && of_shards->contains(name))) &&
-                              !has_become_a_picture(path, status->size, recorded_size, run.writes_masks),
+                              !is_users_picture(path, LedgerLine(known.line_of(index)), 0, run.writes_masks),
                           "{} is not on record as a result, and may be the image itself, which its {} would "
                           "replace; choose another folder, or give `overwrite`",
                           path, run.writes_masks ? "mask" : "result");

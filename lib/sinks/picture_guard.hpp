@@ -7,11 +7,11 @@
 
 namespace tensorprep {
 
-/// Whether a file that is on record as a mask has since been replaced by a picture: a PNG in colour, or one
-/// of many times the recorded size. A mask that was damaged, or compressed anew, is neither. Where the
-/// results are pictures themselves, and not masks, it is any whole PNG of another size than the recorded one.
-bool has_become_a_picture(const std::string& path, std::uint64_t size,
-                          std::optional<std::uint64_t> recorded_size, bool was_mask);
+/// Whether the user has put a picture of their own in the place of file `index` of an earlier line. For a
+/// mask, that is a PNG in colour or one of many times the recorded size, and not a mask that was damaged or
+/// compressed anew. For a result that is a picture itself, it is any whole PNG of another size than the
+/// recorded one.
+bool is_users_picture(const std::string& path, const LedgerLine& earlier, std::size_t index, bool was_mask);
 
 /// @throws SettingError if the first file of an item is there, and is not known to be an earlier result.
 void refuse_to_replace_pictures(const RunClaim& run, const KnownRecords& known);

@@ -90,6 +90,7 @@ void AnnotationListing::survey() {
     const std::shared_ptr<const AnnotationFile> content = read(file.source);
     const LabelSet& labels = content->labels;
     file.stamp = content->stamp;
+    file.companions_checksum = checksum_of_all(file.source.companions);
     file.images = labels.images;
     file.lacks_image_table = !labels.has_image_table;
     file.objects = labels.annotations.size();
@@ -119,6 +120,10 @@ void AnnotationListing::survey() {
 
 void AnnotationListing::add_images(std::size_t file, bool keep_extension) {
   FileSummary& summary = files_[file];
+  if (summary.images.size() > 1 && !summary.source.companions.empty()) {
+    hint(remarks, "{}: left behind its {}, since it describes more than one image",
+         summary.source.item.label(), std::exchange(summary.source.companions, {}).front().suffix);
+  }
   for (std::size_t image = 0; image < summary.images.size(); ++image) {
     items.push_back(
         item_of(summary.source.item, summary.images[image], options_.names_by_id, keep_extension));
@@ -159,9 +164,7 @@ std::shared_ptr<AnnotationListing::OpenFile> AnnotationListing::open_file(std::s
 
 void AnnotationListing::open(Entry& entry) {
   entry.sample = sample_of(entry.place);
-  // Those of a file that describes many images are no one image's.
-  const FileSummary& file = files_[places_[entry.place].file];
-  if (file.images.size() == 1) entry.companions = file.source.companions;
+  entry.companions = files_[places_[entry.place].file].source.companions;
 }
 
 Sample AnnotationListing::sample_of(std::size_t item) {
@@ -188,9 +191,11 @@ Sample AnnotationListing::sample_of(std::size_t item) {
 }
 
 InputStamp AnnotationListing::stamp(std::size_t item) const {
-  const InputStamp& own = files_[places_[item].file].stamp;
-  if (!dataset_) return {own.size_and_time, "", own.checksum};
-  return {own.size_and_time + '+' + dataset_stamp_.size_and_time, "", own.checksum + dataset_stamp_.checksum};
+  const FileSummary& file = files_[places_[item].file];
+  const std::string checksum = file.stamp.checksum + file.companions_checksum;
+  if (!dataset_) return {file.stamp.size_and_time, "", checksum};
+  return {file.stamp.size_and_time + '+' + dataset_stamp_.size_and_time, "",
+          checksum + dataset_stamp_.checksum};
 }
 
 std::string AnnotationListing::naming_advice(std::size_t first, std::size_t second) const {

@@ -40,6 +40,7 @@ class AnnotationListing : public Listing {
   struct FileSummary {
     Entry source;  ///< It has content unless it is a file of its own.
     InputStamp stamp;
+    std::string companions_checksum;
     std::uint64_t memory = 0;  ///< Roughly what it takes while it is loaded.
     std::vector<LabelledImage> images;
     bool lacks_image_table = false;

@@ -58,37 +58,46 @@ class ArchiveUnpacker : public Unpacker {
   }
 
  private:
+  /// A member that is no input, and may be a companion of one.
   struct Other {
     std::string name;
     std::shared_ptr<const Part> content;
     bool holds_bytes;
+    std::string fault;
   };
+
+  /// How many members of a compressed archive may wait in memory for their input to come.
+  static constexpr std::size_t kMaxWaiting = 64;
 
   void read_member() {
     if (!reader_) {
       reader_.emplace(archive_.input);
-      file_ = std::make_shared<SharedFile>(SharedFile{archive_.input, reader_->file_size()});
+      file_ = std::make_shared<SharedFile>(SharedFile{archive_.input, reader_->file_status()});
     }
     const std::optional<TarMember> member = reader_->next();
     if (!member)
       return end(inputs_ != 0 ? "" : fmt::format("it holds no {} files", fmt::join(rules_.kinds.read, " ")));
     if (is_hidden(member->name)) return;
-    if (!stays_in_group(member->name)) close_group();
+    if (!rules_.wants_companions) {
+      close_group();
+    } else if (reader_->is_compressed()) {
+      close_group_before(member->name);
+    }
     if (has_extension(member->name, rules_.kinds.read)) return add_input(*member);
     if (has_extension(member->name, rules_.kinds.unread)) unread_.add(member->name);
-    if (!rules_.wants_companions) return;
-    if (member->kind != TarMember::Kind::file) return uncarried_.add(member->name);
-    others_.push_back(
-        {member->name, explained(member->name, [&] { return content_of(*member); }), !member->offset});
+    if (rules_.wants_companions) add_other(*member);
   }
 
-  /// A sample finds its companions anywhere in its group. That is all of a plain archive. Of a compressed
-  /// one, whose members have to be held in memory, it is the neighbours that share a stem, as in WebDataset.
-  bool stays_in_group(std::string_view name) {
-    if (!rules_.wants_companions) return false;
-    if (!reader_->is_compressed() || extends(name, group_stem_)) return true;
-    const std::string before = std::exchange(group_stem_, without_extension(name));
-    return extends(before, group_stem_);
+  /// A sample finds its companions anywhere in its group, which is all of a plain archive. The members of a
+  /// compressed one have to be held in memory, so there a group is the neighbours that WebDataset would join.
+  /// They may be many samples, such as `a.1.jpg` and `a.2.jpg`, and each goes as soon as its own have passed.
+  void close_group_before(std::string_view name) {
+    const std::string key(name.substr(0, name.find('.', name.size() - file_name_of(name).size())));
+    if (key != std::exchange(group_key_, key) || others_.size() > kMaxWaiting) {
+      close_group();
+    } else if (!group_.empty() && !extends(name, without_extension(group_.front().item.within.member))) {
+      pass_inputs_on();
+    }
   }
 
   std::shared_ptr<const Part> content_of(const TarMember& member) {
@@ -97,7 +106,7 @@ class ArchiveUnpacker : public Unpacker {
       } catch (const std::bad_alloc&) {
         fail("there is not enough memory for it");
       }
-    require(member.size <= file_->size - *member.offset, "the archive is cut short within it");
+    require(member.size <= file_->status.size - *member.offset, "the archive is cut short within it");
     return range_part(file_, *member.offset, member.size);
   }
 
@@ -116,30 +125,51 @@ class ArchiveUnpacker : public Unpacker {
     }
     entry.holds_bytes = !member.offset;
     entry.item.fault = input_fault_of([&] { entry.sample = {member.name, content_of(member)}; }).value_or("");
-    // Whatever has made a member unreadable, no header can be found after it.
-    if (!entry.item.fault.empty() && member.size <= kMaxFileBytes) end("");
+    if (!entry.item.fault.empty()) end_unless_too_large(member, "");
   }
 
-  void close_group() {
-    std::unordered_map<std::string_view, Entry*> by_stem;
+  void add_other(const TarMember& member) {
+    if (member.kind != TarMember::Kind::file) return uncarried_.add(member.name);
+    Other& other = others_.emplace_back(Other{member.name, nullptr, !member.offset});
+    other.fault = input_fault_of([&] { other.content = content_of(member); }).value_or("");
+    if (!other.fault.empty()) end_unless_too_large(member, member.name + ": " + other.fault);
+  }
+
+  /// For a member that cannot be read. One that is past the limit can still be passed over, but after any
+  /// other there is no header to be found.
+  void end_unless_too_large(const TarMember& member, const std::string& fault) {
+    if (member.size <= kMaxFileBytes) end(fault);
+  }
+
+  /// Gives each input its companions. The other members stay.
+  void pass_inputs_on() {
+    std::unordered_multimap<std::string_view, Entry*> by_stem;
     for (Entry& entry : group_) {
       if (!others_.empty()) by_stem.emplace(without_extension(entry.item.within.member), &entry);
     }
-    for (const Other& other : std::exchange(others_, {})) {
+    std::erase_if(others_, [&](const Other& other) {
       std::string_view stem = without_extension(other.name);
       while (!by_stem.contains(stem) && !extension_of(stem).empty()) stem = without_extension(stem);
-      const auto owner = by_stem.find(stem);
-      if (owner == by_stem.end() || stem == other.name) {
-        uncarried_.add(other.name);
-        continue;
+      if (stem == other.name) return false;
+      for (auto [owner, last] = by_stem.equal_range(stem); owner != last; ++owner) {
+        Entry& entry = *owner->second;
+        entry.holds_bytes |= other.holds_bytes;
+        if (other.content) entry.companions.push_back({other.name.substr(stem.size()), other.content});
+        if (!other.content)
+          entry.item.fault = fmt::format("it would lack {}, which cannot be read", other.name);
       }
-      owner->second->companions.push_back({other.name.substr(stem.size()), other.content});
-      owner->second->holds_bytes |= other.holds_bytes;
-    }
+      return by_stem.contains(stem);
+    });
     std::ranges::move(group_, std::back_inserter(ready_));
     group_.clear();
   }
 
+  void close_group() {
+    pass_inputs_on();
+    for (const Other& other : std::exchange(others_, {})) uncarried_.add(other.name);
+  }
+
+  /// `fault` is the archive's own, or empty if it has none or a member's entry tells of it already.
   void end(const std::string& fault) {
     has_ended_ = true;
     close_group();
@@ -158,7 +188,7 @@ class ArchiveUnpacker : public Unpacker {
   Warnings& remarks_;
   std::optional<TarReader> reader_;
   std::shared_ptr<const SharedFile> file_;
-  std::string group_stem_;
+  std::string group_key_;
   std::vector<Entry> group_;
   std::vector<Other> others_;
   std::deque<Entry> ready_;

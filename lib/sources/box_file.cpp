@@ -15,12 +15,20 @@ namespace {
 
 constexpr const char* kExample = R"({"input": "a.jpg", "boxes": [[x0, y0, x1, y1]]})";
 
-/// A COCO file has one object, whose first line is the whole file or is no JSON by itself.
+bool has_key(std::string_view json, std::string_view key) {
+  const std::string quoted = fmt::format("\"{}\"", key);
+  for (std::size_t at = json.find(quoted); at != std::string_view::npos; at = json.find(quoted, at + 1)) {
+    if (trimmed(json.substr(at + quoted.size(), 16)).starts_with(':')) return true;
+  }
+  return false;
+}
+
+/// The first line of a COCO file is either the whole file, or no JSON by itself.
 bool is_json_lines(std::string_view text) {
   text = trimmed(text);
   const std::string_view line = trimmed(take_until(text, '\n'));
-  return line.find("\"input\"") != std::string_view::npos ||
-         (line.starts_with('{') && line.ends_with('}') && line.find("\"images\"") == std::string_view::npos);
+  return !has_key(line, "images") &&
+         (has_key(line, "input") || (line.starts_with('{') && line.ends_with('}')));
 }
 
 ExactCorners corners_of(const nlohmann::json& box) {
@@ -64,7 +72,7 @@ void BoxFile::read_lines(std::string_view text) {
               "it is not like {}", kExample);
       // A detector may write a line for each box.
       Boxes& boxes = boxes_[key_of(line["input"], place_in(line))];
-      for (const nlohmann::json& box : line["boxes"]) boxes.push_back(corners_of(box));
+      for (const nlohmann::json& box : line["boxes"]) boxes.corners.push_back(corners_of(box));
     });
   }
 }
@@ -80,12 +88,19 @@ void BoxFile::read_coco_boxes(const Bytes& file) {
     require(known == &entry->second, "two of its images have the name '{}' or the id {}", image.file_name,
             image.id);
   }
+  for (const LabelledImage& image : labels.images) {
+    const auto side = [](std::int64_t length) {
+      return static_cast<int>(std::clamp<std::int64_t>(length, 0, INT32_MAX));
+    };
+    if (image.width > 0 && image.height > 0)
+      by_id[image.id]->picture = {side(image.width), side(image.height)};
+  }
   for (const LabelledObject& annotation : labels.annotations) {
     const auto image = by_id.find(annotation.image);
     require(image != by_id.end(), "annotation {} names the image {}, which the file does not list",
             annotation.id, annotation.image);
     if (!annotation.box) fail("annotation {} has no bbox of four numbers", annotation.id);
-    image->second->push_back(*annotation.box);
+    image->second->corners.push_back(*annotation.box);
   }
 }
 
@@ -115,14 +130,27 @@ const BoxFile::Boxes* BoxFile::find(const Item& item) const {
   return nullptr;
 }
 
-std::vector<Region> BoxFile::regions_of(const Item& item) const {
-  const Boxes* const boxes = find(item);
+Warnings BoxFile::remarks() const {
+  double largest = 0;
+  for (const auto& [key, boxes] : boxes_) {
+    for (const ExactCorners& box : boxes.corners) largest = std::max(largest, std::ranges::max(box));
+  }
+  Warnings hints;
+  if (largest > 0 && largest <= 1)
+    hint(hints, "no corner in {} is past 1; boxes are in pixels, and not in shares of the picture", path_);
+  return hints;
+}
+
+void BoxFile::add_to(Entry& entry) const {
+  const Boxes* const boxes = find(entry.item);
   if (boxes == nullptr)
     fail("{} does not mention it{}", path_,
          is_coco_ ? "" : "; a picture without boxes needs a line with an empty list");
-  check_region_limit(boxes->size());
-  std::vector<Region> regions;
-  for (const auto& [x0, y0, x1, y1] : *boxes) {
+  check_region_limit(boxes->corners.size());
+  if (boxes->picture != Size{})
+    entry.sample.labels = std::make_shared<Labels>(Labels{.size = boxes->picture});
+  std::vector<Region>& regions = entry.sample.regions;
+  for (const auto& [x0, y0, x1, y1] : boxes->corners) {
     require(x0 < x1 && y0 < y1, "box {}, [{}, {}, {}, {}], is empty", regions.size(), x0, y0, x1, y1);
     // A margin could take a corner past what an int holds. It would be clipped anyway.
     const auto pixel = [](double corner) { return static_cast<int>(std::clamp(corner, -0x1p29, 0x1p29)); };
@@ -131,13 +159,13 @@ std::vector<Region> BoxFile::regions_of(const Item& item) const {
     regions.push_back({Rect{left, top, pixel(std::ceil(x1 + margin_ * (x1 - x0))) - left,
                             pixel(std::ceil(y1 + margin_ * (y1 - y0))) - top}});
   }
-  return regions;
 }
 
 std::string BoxFile::checksum_of(const Item& item) const {
   const Boxes* const boxes = find(item);
-  return boxes == nullptr ? ""
-                          : tensorprep::checksum_of(Bytes::borrowed(std::as_bytes(std::span(*boxes))).text());
+  return boxes == nullptr
+             ? ""
+             : tensorprep::checksum_of(Bytes::borrowed(std::as_bytes(std::span(boxes->corners))).text());
 }
 
 }  // namespace tensorprep

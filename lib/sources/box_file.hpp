@@ -15,15 +15,21 @@ class BoxFile {
   /// Each side of a box grows by the share `margin` of it. @throws InputError naming the file and the line.
   BoxFile(std::string path, double margin);
 
-  /// The item's boxes, widened to whole pixels but not yet clipped to its picture.
+  /// Gives the sample its boxes, widened to whole pixels but not yet clipped to its picture, and as its
+  /// `labels` the size that the file states for that picture, if it does.
   /// @throws InputError if the file does not mention the item, or one of its boxes is empty.
-  [[nodiscard]] std::vector<Region> regions_of(const Item& item) const;
+  void add_to(Entry& entry) const;
+
+  [[nodiscard]] Warnings remarks() const;
 
   /// Changes whenever the item's boxes do.
   [[nodiscard]] std::string checksum_of(const Item& item) const;
 
  private:
-  using Boxes = std::vector<ExactCorners>;
+  struct Boxes {
+    std::vector<ExactCorners> corners;
+    Size picture;  ///< 0x0 unless the file states it.
+  };
 
   void read_lines(std::string_view text);
   void read_coco_boxes(const Bytes& file);

@@ -11,12 +11,6 @@ bool is_pipe(const Item& item) {
   return item.is_standard_input || status_of(item.input).value_or(FileStatus{}).is_special;
 }
 
-std::string checksum_of_all(const std::vector<Companion>& companions) {
-  std::string all;
-  for (const Companion& companion : companions) all += companion.suffix + checksum_of(*companion.content);
-  return all.empty() ? "" : checksum_of(all);
-}
-
 bool never() { return false; }
 
 }  // namespace
@@ -25,6 +19,7 @@ FileListing::FileListing(InputOptions options, FileRules rules, OutputPlace outp
     : options_(std::move(options)), rules_(std::move(rules)), output_(std::move(output)) {
   if (rules_.frames)
     rules_.kinds.classify = [frames = *rules_.frames](Item& item) { classify_frames(item, frames); };
+  if (rules_.boxes) remarks = rules_.boxes->remarks();
   is_growing = rules_.follows_list;
   InputOptions named = options_;
   if (is_growing) named.list.reset();
@@ -86,7 +81,7 @@ void FileListing::list_contents() {
     std::ranges::move(found.checksums, std::back_inserter(checksums_));
     std::ranges::move(found.remarks, std::back_inserter(remarks));
   }
-  if (!output_.is_folder) checksums_.clear();
+  if (!output_.is_folder) checksums_.clear();  // A stack is listed only to find its padding.
 }
 
 void FileListing::hold_pipes() {
@@ -108,7 +103,7 @@ void FileListing::open(Entry& entry) {
     sample = {item.within.is_frame() ? item.input : item.within.member, kept->content};
     entry.companions = kept->companions;
   } else if (item.is_standard_input) {
-    // The key says that a cloud may have no header, as in any pipe.
+    // A cloud is taken for one without a header only if the sample is named like a `.bin` or a pipe.
     sample.error = input_fault_of([&] {
                      sample = {"/dev/stdin", held_part(read_standard_input())};
                    }).value_or("");
@@ -139,8 +134,7 @@ void FileListing::read_again(const Container& container, Entry& entry) {
 
 void FileListing::add_regions(Entry& entry) const {
   if (!rules_.boxes) return;
-  entry.sample.error =
-      input_fault_of([&] { entry.sample.regions = rules_.boxes->regions_of(entry.item); }).value_or("");
+  entry.sample.error = input_fault_of([&] { rules_.boxes->add_to(entry); }).value_or("");
 }
 
 std::unique_ptr<Unpacker> FileListing::unpack(const Item& input, const std::function<bool()>& should_stop,
@@ -169,6 +163,7 @@ bool FileListing::list_more(const std::function<bool()>& should_stop) {
   list_->skip(names.size());
   items = find_listed_inputs(names, options_, rules_.kinds, output_, remarks);
   is_growing = !names.empty();
+  require(list_->position() != 0, "-: the file is empty");
   require(is_growing || list_has_inputs_, "-: it names no inputs");
   return is_growing;
 }

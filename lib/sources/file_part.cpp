@@ -54,7 +54,7 @@ std::shared_ptr<const Part> range_part(std::shared_ptr<const SharedFile> file, s
                                        std::uint64_t size) {
   return part_of([size] { return size; },
                  [file = std::move(file), offset](std::uint64_t from, std::span<std::byte> out) {
-                   read_file_range(file->path, file->size, offset + from, out);
+                   read_file_range(file->path, file->status, offset + from, out);
                  });
 }
 

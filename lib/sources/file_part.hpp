@@ -4,7 +4,7 @@
 
 #include <mutex>
 
-#include "lib/common/bytes.hpp"
+#include "lib/files/read_file.hpp"
 #include "tensorprep/sample.hpp"
 
 namespace tensorprep {
@@ -29,7 +29,7 @@ class FilePart : public Part {
 /// A plain file that many parts lie in.
 struct SharedFile {
   std::string path;
-  std::uint64_t size;
+  FileStatus status;  ///< As it was when they were found.
 };
 
 std::shared_ptr<const Part> range_part(std::shared_ptr<const SharedFile> file, std::uint64_t offset,

@@ -7,6 +7,7 @@
 #include "lib/files/paths.hpp"
 #include "lib/files/read_file.hpp"
 #include "lib/sources/file_part.hpp"
+#include "lib/sources/picture_finder.hpp"
 #include "lib/text/text.hpp"
 
 namespace tensorprep {
@@ -62,10 +63,10 @@ class FrameUnpacker : public Unpacker {
     const std::optional<FileStatus> status =
         input_.is_standard_input ? std::nullopt : status_of(input_.input);
     if (status && !status->is_special)
-      file_ = std::make_shared<SharedFile>(SharedFile{input_.input, status->size});
+      file_ = std::make_shared<SharedFile>(SharedFile{input_.input, *status});
     if (rules_.raw) return open_raw(*rules_.raw);
     cut_ = &FrameUnpacker::cut_picture;
-    if (stream_->peek(1).empty() || begins_part_header() || begins_picture()) return;
+    if (stream_->peek(1).empty() || pictures_.emplace(*stream_).recognises_start()) return;
     if (stream_->peek(kY4mSignature.size()).starts_with(kY4mSignature)) return open_y4m();
     if (stream_->peek(kNpyMagic.size()).starts_with(kNpyMagic) && holds_frames(npy_layout_of(*stream_).info))
       return open_array();
@@ -79,7 +80,9 @@ class FrameUnpacker : public Unpacker {
     const Recognised found =
         recognise(stream_->peek(std::min<std::uint64_t>(frame_bytes_, kSignatureBytes))
                       .substr(0, std::min<std::uint64_t>(frame_bytes_, kSignatureBytes)));
-    require(!found.is_certain && found.kind != FileKind::video,
+    // A short signature could be the first pixels, so it counts only beside a picture's name.
+    const bool is_picture = !found.description.empty() && has_extension(input_.input, kImageExtensions);
+    require(!found.is_certain && found.kind != FileKind::video && !is_picture,
             "it is {}, and `raw` is for frames without a header", found.description);
   }
 
@@ -107,8 +110,8 @@ class FrameUnpacker : public Unpacker {
 
   /// A stream that nothing here can cut may never end, so it is not read to its end first.
   void refuse_unless_one_picture() {
-    constexpr std::array kPictures{FileKind::gif, FileKind::tiff, FileKind::webp, FileKind::bmp,
-                                   FileKind::npy};
+    // A TIFF does not say where it ends, so further ones would be lost without a warning.
+    constexpr std::array kPictures{FileKind::gif, FileKind::webp, FileKind::bmp, FileKind::npy};
     const Recognised found = recognise(stream_->peek(kSignatureBytes));
     if (std::ranges::count(kPictures, found.kind) != 0) return;
     if (found.kind == FileKind::video) fail("{}", video_refusal(found.description, "FILE", rules_.command));
@@ -126,7 +129,7 @@ class FrameUnpacker : public Unpacker {
   }
 
   [[nodiscard]] std::uint64_t left_in_file() const {
-    return file_->size - std::min(file_->size, stream_->position());
+    return file_->status.size - std::min(file_->status.size, stream_->position());
   }
   bool is_at_end() { return file_ ? left_in_file() == 0 : stream_->peek(1).empty(); }
 
@@ -155,72 +158,9 @@ class FrameUnpacker : public Unpacker {
   }
 
   Frame cut_picture(std::string& fault) {
-    while (true) {
-      skip_gap();
-      if (is_at_end()) return nullptr;
-      std::optional<std::size_t> length;
-      fault = input_fault_of([&] { length = picture_length(lookahead()); }).value_or("");
-      if (!length) {
-        const std::uint64_t skipped = skip_to_picture();
-        if (fault.empty()) fault = fmt::format("its {} bytes are no JPEG, PNG or PNM picture", skipped);
-        return nullptr;
-      }
-      const std::string_view picture = stream_->peek(*length).substr(0, *length);
-      // A phone's JPEG is followed by its own previews and gain maps, which are no frames.
-      if (const auto part = std::ranges::find(declared_, picture.size()); part != declared_.end()) {
-        declared_.erase(part);
-        stream_->skip(picture.size());
-        continue;
-      }
-      declared_ = declared_part_lengths(picture);
-      return take(*length);
-    }
-  }
-
-  /// Passes over padding, and over the header that HTTP's multipart streams have before each picture.
-  void skip_gap() {
-    for (std::string_view text = stream_->peek(2); !text.empty(); text = stream_->peek(2)) {
-      const bool is_fill = text.front() == '\xff' && !text.starts_with("\xff\xd8");
-      if (text.front() == '\0' || is_blank(text.front()) || is_fill) {
-        stream_->skip(1);
-      } else if (begins_part_header()) {
-        skip_part_header();
-      } else {
-        break;
-      }
-    }
-  }
-
-  /// It is text, and ends with an empty line.
-  void skip_part_header() {
-    for (int line_ends = 0; line_ends < 2 && !stream_->peek(1).empty(); stream_->skip(1)) {
-      const char letter = stream_->peek(1).front();
-      if (!is_blank(letter) && (letter < ' ' || letter > '~')) break;
-      if (letter != '\r') line_ends = letter == '\n' ? line_ends + 1 : 0;
-    }
-  }
-
-  /// Returns how many bytes it passed over.
-  std::uint64_t skip_to_picture() {
-    const std::uint64_t start = stream_->position();
-    do {
-      stream_->skip(1);
-      // PNM's two letters turn up too often by chance.
-    } while (!stream_->peek(1).empty() && !stream_->peek(4).starts_with("\xff\xd8\xff") &&
-             !stream_->peek(4).starts_with("\x89PNG"));
-    return stream_->position() - start;
-  }
-
-  bool begins_part_header() { return stream_->peek(2).starts_with(std::string(2, '-')); }
-
-  bool begins_picture() {
-    constexpr std::size_t kShortestPicture = 8;
-    const FileKind kind = recognise(stream_->peek(kShortestPicture)).kind;
-    return kind == FileKind::jpeg || kind == FileKind::png || kind == FileKind::pnm;
-  }
-
-  Lookahead lookahead() {
-    return [this](std::size_t count) { return stream_->peek(count); };
+    const std::optional<PictureFinder::Found> found = pictures_ ? pictures_->next() : std::nullopt;
+    if (found) fault = found->fault;
+    return found && fault.empty() ? take(found->length) : nullptr;
   }
 
   std::string take_y4m_line() {
@@ -245,7 +185,7 @@ class FrameUnpacker : public Unpacker {
   Bytes header_;  // Makes a frame a file of its own.
   std::uint64_t frame_bytes_ = 0;
   std::int64_t array_frames_ = 0;
-  std::vector<std::uint64_t> declared_;  // The lengths of the latest JPEG's own parts.
+  std::optional<PictureFinder> pictures_;
   std::int64_t count_ = 0;
   bool has_ended_ = false;
 };
@@ -275,9 +215,17 @@ bool is_array_of_frames(const std::string& path) {
   return found;
 }
 
-bool has_second_frame(const Item& item, const FrameRules& rules) {
-  FrameUnpacker frames(item, rules, never);
-  return frames.next() && frames.next();
+/// Bytes after the only picture, which are none themselves, do not count.
+bool has_second_picture(const std::string& path) {
+  int pictures = 0;
+  input_fault_of([&] {
+    InputStream stream(open_to_read(path), never);
+    PictureFinder finder(stream);
+    for (std::optional<PictureFinder::Found> found; pictures < 2 && (found = finder.next());
+         stream.skip(found->length))
+      pictures += found->fault.empty() ? 1 : 0;
+  });
+  return pictures > 1;
 }
 
 }  // namespace
@@ -288,7 +236,7 @@ void classify_frames(Item& item, const FrameRules& rules) {
   const auto is_pipe = [&] { return status_of(item.input).value_or(FileStatus{}).is_special; };
   if (item.is_standard_input || rules.raw || extension == ".y4m" ||
       (is_mjpeg &&
-       (is_pipe() || kind_of_file(item.input) == FileKind::unknown || has_second_frame(item, rules))) ||
+       (is_pipe() || kind_of_file(item.input) == FileKind::unknown || has_second_picture(item.input))) ||
       (extension == ".npy" && !is_pipe() && is_array_of_frames(item.input))) {
     item.holds = Holds::frames;
   }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "lib/sources/input_stamp.hpp"
+
 namespace tensorprep {
 
 std::string Item::label() const {
@@ -17,6 +19,12 @@ Item Item::frame(std::int64_t number) const {
           .name = name.empty() ? "" : fmt::format("{}/{:06}", name, number),
           .within = {.frame = number},
           .is_standard_input = is_standard_input};
+}
+
+std::string checksum_of_all(const std::vector<Companion>& companions) {
+  std::string all;
+  for (const Companion& companion : companions) all += companion.suffix + checksum_of(*companion.content);
+  return all.empty() ? "" : checksum_of(all);
 }
 
 }  // namespace tensorprep

@@ -44,6 +44,9 @@ struct Companion {
   std::shared_ptr<const Part> content;
 };
 
+/// Changes whenever one of them does. It is empty if there are none. @throws InputError
+std::string checksum_of_all(const std::vector<Companion>& companions);
+
 /// An item that is one sample, with the means to read it.
 struct Entry {
   Item item;

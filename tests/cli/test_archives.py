@@ -351,3 +351,109 @@ def test_the_checking_commands_look_inside(output, flags):
     tool.run("letterbox", "in", *output, "--size", 32, *flags, "--pad-value", 0, "--overwrite")
     assert "street" in tool.run("compare", output[0], "plain", status=1).stdout.decode()
     tool.run("digest", "--check", "-", input=lines, status=1)
+
+
+@each_compression
+def test_every_input_gets_the_members_that_share_its_stem(name):
+    names = [
+        "s.bbox.json",
+        "s.caption.txt",
+        "s.cls",
+        "s.depth.png",
+        "s.e.json",
+        "s.jpg",
+        "s.png",
+        "s.txt",
+        "t.1.cls",
+        "t.1.png",
+        "t.2.cls",
+        "t.2.png",
+    ]
+    write_tar(name, [(member, PNGS[0]) for member in names])
+    assert "left behind" not in tool.run("letterbox", name, "out.tar", "--size", 4, "--keep-extension").stderr
+    carried = ["npy", "bbox.json", "caption.txt", "cls", "e.json", "txt"]
+    assert list(members_of("out.tar")) == [
+        "s_depth_png.npy",
+        *(f"s_{kind}.{suffix}" for kind in ("jpg", "png") for suffix in carried),
+        *(f"t_{number}_png.{suffix}" for number in (1, 2) for suffix in ("npy", "cls")),
+    ]
+
+
+def test_a_sample_whose_label_is_cut_short_fails():
+    whole = write_tar("in.tar", {"a.png": PNGS[0], "b.png": PNGS[1], "b.txt": b"a caption"}).read_bytes()
+    Path("in.tar").write_bytes(whole[: whole.index(b"caption")])
+    assert "b.png: it would lack b.txt" in tool.run("letterbox", "in.tar", "out.tar", status=1).stderr
+    assert list(members_of("out.tar")) == ["a.npy"]
+
+
+def test_a_resume_notices_the_label_beside_an_annotation_file():
+    for label in (b"1", b"2"):
+        write_tar("in.tar", {"a.json": Path(tool.write_coco("a.json", [])).read_bytes(), "a.cls": label})
+        os.utime("in.tar", (1, 1))
+        tool.run("masks", "in.tar", "out/", "--pack", 2, "--resume")
+        assert members_of("out/000000.tar")["a.cls"] == label
+
+
+def test_an_archive_that_is_replaced_during_the_run_is_not_misread():
+    members = [(f"{n}.ppm", encoded(PICTURES[n], "PPM")) for n in range(3)]
+    write_tar("in.tar", members)
+    write_tar("new.tar", members[::-1])
+    os.mkfifo("first.png")
+    command = [tool.PROGRAM, "letterbox", "first.png", "in.tar", "-o", "out/", "-j", "1", "-q"]
+    # Opening the pipe waits until the run has listed the archive.
+    with subprocess.Popen(command) as process, open("first.png", "wb") as pipe:
+        os.replace("new.tar", "in.tar")
+        pipe.write(PNGS[0])
+    assert process.returncode == 1
+    assert [record.get("error") for record in tool.records("out")] == [None, *["it changed during the run"] * 3]
+
+
+def test_two_packed_runs_cannot_write_to_one_folder_at_once():
+    write_tar("in.tar", labelled([0]))
+    os.mkfifo("first.png")
+    command = [tool.PROGRAM, "letterbox", "first.png", "out/", "--pack", "2"]
+    with subprocess.Popen(command) as process, open("first.png", "wb") as pipe:
+        done = tool.run("letterbox", "in.tar", "out/", "--pack", 2, "--overwrite", status=(0, 2))
+        pipe.write(PNGS[0])
+    assert (process.returncode, done.returncode) == (0, 2)
+    assert list(members_of("out/000000.tar")) == ["first.npy"]
+
+
+def test_the_users_own_shards_are_not_replaced():
+    Path("out").mkdir()
+    for name in ("in.tar", "out/000001.tar", "other.tar"):
+        write_tar(name, labelled(range(3)))
+    Path("other.tar.jsonl").write_text('{"caption": 1}\n')
+    before = tool.contents(".")
+    assert "000001.tar is not on record" in tool.run("letterbox", "in.tar", "out/", "--pack", 2, status=2).stderr
+    tool.run("letterbox", "in.tar", "other.tar", status=2)
+    assert tool.contents(".") == before
+    tool.run("letterbox", "in.tar", "out/", "--pack", 2, "--overwrite")
+    shutil.rmtree("out/.tensorprep")
+    tool.run("letterbox", "in.tar", "out/", "--pack", 2)
+
+
+def test_an_input_archive_that_is_now_damaged_is_named_and_its_results_are_kept():
+    whole = write_tar("in.tar", labelled(range(4))).read_bytes()
+    tool.run("letterbox", "in.tar", "out/", "--pack", 2)
+    before = tool.contents("out")
+    Path("in.tar").write_bytes(whole[:2048])
+    assert "in.tar: the archive is cut short" in tool.run("letterbox", "in.tar", "out/", "--pack", 2, status=2).stderr
+    assert tool.contents("out") == before
+
+
+def test_the_manifest_of_a_stopped_run_names_only_members_that_are_there():
+    write_tar("in.tar", labelled(range(1, 7)))
+    tool.run("letterbox", "in.tar", "out/", "--pack", 2)
+    write_tar("in.tar", [*labelled([0, 1]), ("spoilt.png", b"x"), *labelled(range(2, 7))])
+    tool.run("letterbox", "in.tar", "out/", "--pack", 2, "--fail-fast", status=1)
+    outputs = [output for record in tool.records("out") for output in record["outputs"]]
+    assert len(outputs) == 6
+    assert all(output["member"] in members_of(f"out/{output['path']}") for output in outputs)
+
+
+def test_compare_pairs_members_by_their_own_names_even_without_a_manifest():
+    write_tar("in.tar", {"a/c.png": PNGS[0], "a.c.png": PNGS[1]})
+    tool.run("letterbox", "in.tar", "out/", "--pack", 1, "--no-manifest")
+    tool.run("letterbox", "in.tar", "out.tar")
+    assert b"2 arrays" in tool.run("compare", "out", "out.tar").stdout

@@ -126,15 +126,54 @@ def test_a_damaged_jpeg_fails_alone_and_shifts_no_frame(damaged):
     assert np.array_equal(np.load("out/stdin/000003.npy")[0], decoded(JPEGS[3]))
 
 
+@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
+def test_a_picture_that_is_cut_anywhere_takes_no_other_with_it(kind):
+    pictures = [encoded(frame, kind) for frame in FRAMES]
+    cuts = range(8, len(pictures[1]) - 4)
+    stream = b"".join(pictures[0] + pictures[1][:size] for size in cuts) + pictures[0]
+    tool.run("normalize", "-", "out.npy", *PIXELS, "--skip-failed", input=stream, status=1)
+    records = tool.records("out.npy")
+    assert len(records) == 2 * len(cuts) + 1
+    assert np.array_equal(
+        np.load("out.npy")[[record["row"] for record in records[::2]]], [decoded(pictures[0])] * (len(cuts) + 1)
+    )
+
+
+@pytest.mark.parametrize("flags", [[], ["--pack", "2"]])
+def test_a_run_that_has_not_seen_the_end_removes_no_older_frames(flags):
+    tool.run("letterbox", "-", "out/", *flags, input=b"".join(y4m()))
+    before = tool.contents("out").keys()
+    tool.run("letterbox", "-", "out/", *flags, input=b"".join(y4m()[:1]) + b"DAMAGE\n", status=1)
+    tool.run(
+        "letterbox", "-", "out/", *flags, "--fail-fast", "-j", 1, input=JPEGS[0] + JPEGS[1][:-30] + JPEGS[2], status=1
+    )
+    assert tool.contents("out").keys() == before
+
+
+def test_a_users_picture_among_older_frames_is_neither_replaced_nor_removed():
+    tool.run("letterbox", "-", "out/", "--format", "png", input=b"".join(JPEGS))
+    Path("out/stdin/000003.png").write_bytes(encoded(FRAMES[0]))
+    tool.run("letterbox", "-", "out/", "--format", "png", input=b"".join(JPEGS), status=2)
+    tool.run("letterbox", "-", "out/", "--format", "png", input=JPEGS[0])
+    assert np.array_equal(tool.png("out/stdin/000003.png"), FRAMES[0])
+
+
 def test_a_jpegs_own_parts_and_padding_are_no_frames():
     with_preview = encoded(FRAMES[0], "MPO", save_all=True, append_images=[Image.fromarray(FRAMES[1])])
-    tool.run("normalize", "-", "out.npy", *PIXELS, input=with_preview + bytes(700) + JPEGS[2] + b"\r\n")
-    assert np.array_equal(np.load("out.npy"), [decoded(with_preview), decoded(JPEGS[2])])
+    tool.run("normalize", "-", "out.npy", *PIXELS, input=with_preview * 2 + bytes(700) + JPEGS[2] + b"\r\n")
+    assert np.array_equal(np.load("out.npy"), [decoded(with_preview)] * 2 + [decoded(JPEGS[2])])
+
+
+def test_real_photographs_with_their_thumbnails_are_a_frame_each(data):
+    files = sorted(data.glob("images/*/*.jpg"))
+    stream = b"".join(path.read_bytes() for path in files)
+    piped = tool.run("letterbox", "-", "-", "--size", 16, input=stream).stdout
+    assert piped == tool.run("letterbox", *files, "-o", "-", "--size", 16).stdout
 
 
 def test_a_jpg_and_an_mjpeg_of_one_frame_stay_one_picture():
     Path("a.jpg").write_bytes(b"".join(JPEGS))
-    Path("b.mjpeg").write_bytes(JPEGS[0])
+    Path("b.mjpeg").write_bytes(JPEGS[0] + b"a trailer")
     tool.run("letterbox", "a.jpg", "b.mjpeg", "-o", "out/")
     assert [("frame" in record, record["outputs"][0]["path"]) for record in tool.records("out")] == [
         (False, "a.npy"),
@@ -227,7 +266,7 @@ def test_a_dash_after_two_dashes_is_a_file():
 
 
 def test_standard_input_may_hold_one_picture_of_another_format_one_cloud_or_annotations():
-    tool.run("normalize", "-", *PIXELS, input=encoded(FRAMES[0], "TIFF"))
+    tool.run("normalize", "-", *PIXELS, input=encoded(FRAMES[0], "BMP"))
     assert np.array_equal(np.load("stdin.npy"), FRAMES[:1])
     points = np.float32(np.random.default_rng(0).random((500, 4)) * [60, 30, 1, 1])
     tool.run("voxelize", "-", input=points.tobytes())
@@ -312,6 +351,8 @@ def test_a_list_on_standard_input_cannot_replace_its_input():
         "would replace the input"
         in tool.run("normalize", "--list", "-", "-o", "a.npy", input=b"a.npy", status=2).stderr
     )
+    with open("a.npy", "rb") as file:
+        assert "the input /dev/stdin" in tool.run("normalize", "-", "-o", "a.npy", stdin=file, status=2).stderr
     assert np.array_equal(np.load("a.npy"), FRAMES[0])
     assert "names no inputs" in tool.run("normalize", "--list", "-", "-o", "b.npy", input=b"\n", status=1).stderr
 

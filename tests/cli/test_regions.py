@@ -97,12 +97,22 @@ def test_coco_boxes_are_paired_by_the_end_of_the_path_and_added_in_f64(indent):
     for name in "ab":
         shutil.copy("a.png", f"set/val/{name}.png")
     boxes = [[3, 4, 10, 5], [1e-7, 0, 9, 5]]  # In f32, the second would end at 9.
-    tool.write_coco("coco.json", [{"bbox": box} for box in boxes], names=["val/a.png", "b.png"])
+    tool.write_coco("coco.json", [{"bbox": box} for box in boxes], (50, 30), ["input"], ["val/a.png", "b.png"])
     Path("coco.json").write_text(json.dumps(json.loads(Path("coco.json").read_text()), indent=indent))
     tool.run("letterbox", "set", "out.npy", "--boxes", "coco.json", "--size", 8)
     assert boxes_of("out.npy") == [[math.floor(x), y, math.ceil(x + w), y + h] for x, y, w, h in boxes]
     assert boxes_of("out.npy", 1) == []
     assert np.load("out.npy").shape == (2, 3, 8, 8)
+
+
+def test_boxes_for_a_picture_of_another_size_or_scale_are_not_cut_silently():
+    tool.write_coco("coco.json", [{"bbox": [1, 1, 5, 5]}], (30, 50), names=["a.png"])
+    assert (
+        "it is 50x30, and its boxes are for a picture of 30x50; see --exif"
+        in tool.run("letterbox", "a.png", "out.npy", "--boxes", "coco.json", status=1).stderr
+    )
+    shares = write_boxes({"input": "a.png", "boxes": [[0.1, 0.2, 0.6, 0.7]]})
+    assert "boxes are in pixels" in tool.run("letterbox", "a.png", "out.npy", *shares).stderr
 
 
 def test_a_picture_without_boxes_has_no_rows_and_no_say_in_the_shape():
@@ -228,7 +238,12 @@ def test_no_picture_of_the_users_is_replaced():
     tool.run("letterbox", STREET, "out/", "--format", "png")
     shutil.copy("a.png", "out/street.png")
     tool.run("letterbox", STREET, "out/", "--format", "png", status=2)
-    for name in ("photos/street.png", "b.png", "out/street.png"):
+    tool.run("letterbox", STREET, "cut/", "--format", "png", "--tile", 900)
+    shutil.copy("a.png", "cut/street/1.png")
+    tool.run("letterbox", STREET, "cut/", "--format", "png", "--tile", 900, status=1)
+    tool.run("letterbox", "a.png", "out.npy", "--tile", 40)
+    tool.run("preview", "out.npy", "a.png", status=2)
+    for name in ("photos/street.png", "b.png", "out/street.png", "cut/street/1.png", "a.png"):
         assert np.array_equal(tool.png(name), PICTURE)
 
 

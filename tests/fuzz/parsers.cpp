@@ -176,7 +176,9 @@ void tar(const Bytes& file) {
 
 void boxes(const Bytes& file) {
   const BoxFile given(FileInMemory(file).path, 0.25);
-  clipped_to({64, 48}, given.regions_of({"a.jpg"}));
+  Entry entry{{"a.jpg"}};
+  given.add_to(entry);
+  clipped_to({64, 48}, entry.sample.regions);
 }
 
 /// A model's config, through to the plan of a few pictures.

@@ -58,6 +58,31 @@ int orientation_of(const jpeg_decompress_struct& state, Loader loader) {
 }
 
 /// Returns the number of bytes up to and including the end-of-image marker, or all of them if there is none.
+/// Where a JPEG begins in `text`, at or after `from`.
+std::size_t find_start_of_image(std::string_view text, std::size_t from) {
+  constexpr std::string_view kStart = "\xff\xd8\xff";
+  // A coarse quantisation table may have those three bytes, but then has no marker after them.
+  const auto is_first_marker = [](int marker) {
+    return (marker & 0xf0) == JPEG_APP0 || marker == JPEG_COM || marker == 0xdb || marker == 0xc4;
+  };
+  std::size_t at = text.find(kStart, from);
+  while (at < text.size() - kStart.size() && !is_first_marker(load<std::uint8_t>(&text[at + kStart.size()])))
+    at = text.find(kStart, at + 1);
+  return at < text.size() - kStart.size() ? at : std::string_view::npos;
+}
+
+/// Whether the JPEG at `start` belongs to the application segment that ends at `end`. Otherwise that segment
+/// was cut short, and its length leads into the next picture.
+bool is_thumbnail(std::string_view text, std::size_t start, std::size_t end) {
+  // A picture's own header is full of markers, so among its first bytes one at `end` proves nothing. A large
+  // thumbnail goes on in the next segment.
+  constexpr std::size_t kHeaderBytes = 1024;
+  return text.size() > end && text[end] == '\xff' && start < end &&
+         (end - start > kHeaderBytes ||
+          text.substr(start, end - start).find("\xff\xd9") != std::string_view::npos);
+}
+
+/// A picture that has lost its end ends where the next one begins.
 std::size_t stream_length(const Lookahead& stream) {
   constexpr int kStartOfImage = JPEG_EOI - 1;
   for (std::size_t at = 2;;) {
@@ -69,12 +94,22 @@ std::size_t stream_length(const Lookahead& stream) {
     }
     const int marker = load<std::uint8_t>(&text[at + 1]);
     if (marker == JPEG_EOI) return at + 2;
-    if (marker == kStartOfImage) return at;  // This picture has lost its end, and the next one begins.
-    // Marker segments are skipped, because they may hold anything, even a whole thumbnail. Stuffed bytes,
-    // fill bytes and restart markers have no length field.
-    const bool has_length = marker >= 0xc0 && marker != 0xff && (marker < JPEG_RST0 || marker > JPEG_EOI);
-    if (has_length) text = stream(at + 4);
-    at += has_length && text.size() >= at + 4 ? 2 + __builtin_bswap16(load<std::uint16_t>(&text[at + 2])) : 1;
+    if (marker == kStartOfImage) return at;
+    // Stuffed bytes, fill bytes and restart markers have no length field.
+    if (marker < 0xc0 || marker == 0xff || (marker >= JPEG_RST0 && marker <= JPEG_EOI)) {
+      ++at;
+      continue;
+    }
+    text = stream(at + 4);
+    if (text.size() < at + 4) return at + 4;
+    const std::size_t end = at + 2 + __builtin_bswap16(load<std::uint16_t>(&text[at + 2]));
+    // At least three more bytes follow any segment, so this waits for nothing past the picture.
+    text = stream(end + 3).substr(0, end + 3);
+    const std::size_t next = find_start_of_image(text, at + 2);
+    if (next != std::string_view::npos &&
+        (marker < JPEG_APP0 || next < at + 4 || !is_thumbnail(text, next, end)))
+      return next;
+    at = end;
   }
 }
 

@@ -11,7 +11,8 @@
 namespace tensorprep {
 namespace {
 
-constexpr std::size_t kSignatureBytes = 8;
+constexpr std::string_view kSignature = "\x89PNG\r\n\x1a\n";
+constexpr std::size_t kSignatureBytes = kSignature.size();
 constexpr std::size_t kFramingBytes = 12;  // A chunk's length, type and checksum.
 
 struct Chunk {
@@ -48,6 +49,15 @@ std::size_t for_each_chunk(const FileView& file, const Visit& visit, Pixels pixe
 bool is_intact(const Chunk& chunk) {
   const std::string_view checked = chunk.whole.substr(4, chunk.type.size() + chunk.data.size());
   return extend_crc32(0, checked.data(), checked.size()) == number_at(chunk.whole, 4 + checked.size());
+}
+
+/// Where the next picture begins, or else where the stream ends.
+std::size_t next_signature(const Lookahead& stream, std::size_t from) {
+  for (std::string_view text; (text = stream(from + kSignatureBytes)).size() >= from + kSignatureBytes;
+       from = text.size() - kSignatureBytes + 1) {
+    if (const std::size_t at = text.find(kSignature, from); at != std::string_view::npos) return at;
+  }
+  return stream(0).size();
 }
 
 void append_chunk(std::string_view type, std::string_view data, std::string& png) {
@@ -127,12 +137,22 @@ int orientation_for_opencv(const FileView& file) {
 }  // namespace
 
 std::size_t png_length(const Lookahead& stream) {
+  const auto is_letter = [](unsigned char letter) { return std::isalpha(letter) != 0; };
   for (std::size_t at = kSignatureBytes;;) {
-    const std::string_view text = stream(at + kFramingBytes);
+    std::string_view text = stream(at + kFramingBytes);
     if (text.size() < at + kFramingBytes) return at + kFramingBytes;
-    const bool is_last = text.substr(at + 4, 4) == "IEND";
-    at += kFramingBytes + number_at(text, at);
-    if (is_last) return at;
+    if (!std::ranges::all_of(text.substr(at + 4, 4), is_letter)) return next_signature(stream, at);
+    const std::size_t length = number_at(text, at);
+    const std::size_t end = at + kFramingBytes + length;
+    if (text.substr(at + 4, 4) == "IEND") return end;
+    // A whole picture has at least its last chunk after this one, so this waits for nothing past it.
+    text = stream(end + kSignatureBytes).substr(0, end + kSignatureBytes - 1);
+    const std::size_t next = text.find(kSignature, at);
+    if (next != std::string_view::npos &&
+        (text.size() < end ||
+         !is_intact({text.substr(at + 4, 4), text.substr(at + 8, length), text.substr(at)})))
+      return next;
+    at = end;
   }
 }
 

@@ -9,7 +9,7 @@
 
 namespace tensorprep {
 
-/// Up to and including the IEND chunk.
+/// Up to and including the IEND chunk. A picture that has lost its end ends where the next one begins.
 std::size_t png_length(const Lookahead& stream);
 
 /// The frames of an APNG, or 1.

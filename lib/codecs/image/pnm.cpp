@@ -54,8 +54,7 @@ class PnmReader {
   [[nodiscard]] std::size_t length(std::size_t start_bytes, const Lookahead& stream) const {
     std::size_t at = start_bytes - rest_.size();
     if (type_ > 3) return at + 1 + min_sample_bytes();
-    // Text ends with its last sample. That is one digit of a bitmap, and otherwise ends before another
-    // letter.
+    // Text ends with its last sample. In a bitmap that is one digit, and otherwise it runs up to a non-digit.
     bool in_comment = false;
     bool in_number = false;
     for (std::size_t samples = min_sample_bytes(); samples != 0; ++at) {

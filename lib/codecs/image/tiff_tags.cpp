@@ -110,8 +110,8 @@ std::vector<std::uint64_t> mpf_image_lengths(std::string_view index) {
   constexpr std::size_t kImageBytes = 16;  // Its attributes, its length, its offset and its dependants.
   std::vector<std::uint64_t> lengths;
   for (const TiffEntry& entry : tiff_entries(index)) {
-    for (std::size_t at = 0; entry.tag == TiffTag::mpf_images && at + kImageBytes <= entry.data.size();
-         at += kImageBytes)
+    for (std::size_t at = kImageBytes;
+         entry.tag == TiffTag::mpf_images && at + kImageBytes <= entry.data.size(); at += kImageBytes)
       lengths.push_back(whole_number(entry.data.substr(at + 4, 4), index.starts_with("MM")));
   }
   return lengths;

@@ -40,7 +40,7 @@ std::vector<TiffEntry> tiff_entries(const FileView& tiff);
 /// The first value of the tag's first entry, if that is a whole number from 0 to 2^53.
 std::optional<std::int64_t> tiff_number(const FileView& tiff, TiffTag tag);
 
-/// The length in bytes of each image that a JPEG's multi-picture index lists.
+/// The length in bytes of each image that a JPEG's multi-picture index lists after the JPEG itself.
 std::vector<std::uint64_t> mpf_image_lengths(std::string_view index);
 
 }  // namespace tensorprep

@@ -42,7 +42,8 @@ struct Sample {
   std::vector<Region> regions = {};
   /// A source sets this if it could not get the sample, which then fails with this message.
   std::string error = {};
-  /// The shapes that a mask is drawn from. Only tensorprep's own sources set it.
+  /// What an annotation file says of the picture, such as the shapes of its mask. Only tensorprep's own
+  /// sources set it.
   std::shared_ptr<const Labels> labels = nullptr;
 };
 // NOLINTEND(readability-redundant-member-init)

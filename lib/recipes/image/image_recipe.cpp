@@ -73,7 +73,7 @@ class ImageTask : public Task {
     const std::optional<Shape>& padded = planning.padded_shape;
     const bool pads_canvas = padded && settings.image.pad_to_largest;
     const Size min_canvas = pads_canvas ? canvas_of(*padded, settings.image.layout) : Size{};
-    const std::vector<Region> cut = regions_of(settings, header_.size(), sample.regions);
+    const std::vector<Region> cut = regions_of(settings, header_.size(), sample);
     rows_ = plan_rows(settings, header_.size(), header_.format, cut, min_canvas);
     rendered_ = tensor_ = plan_tensor(settings, rows_, padded && settings.nests ? padded->at(1) : 0);
     describe_arrays();

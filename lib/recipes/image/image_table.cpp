@@ -221,15 +221,16 @@ std::vector<IdleSettings> ImageTable::idle_settings() const {
        message("without a resize; see `size` and `short-side`")},
       {"resize-rounding", stretches, message("on a stretch to `size`")},
       {"pillow", !resizes || !traits_of(image_.filter).follows_pillow, "without a resize by a pil filter"},
-      {"antialias", !traits_of(image_.filter).resizes_floats, "except on a torch-float filter", false},
-      {"fused-rescale", image_.multiplier.has_value(), message("beside `multiplier`"), false},
-      {"hf-backend", !follows_processor_, "without a Hugging Face processor", false},
-      {"canvases", settings.views.name != "llava-next", "without the llava-next views", false},
-      {"tile-overlap", !settings.tile, message("without `tile`"), false},
-      {"box-margin", !settings.boxes, message("without `boxes`"), false},
+      {"antialias", !traits_of(image_.filter).resizes_floats, "except on a torch-float filter",
+       WhenIdle::refuse},
+      {"fused-rescale", image_.multiplier.has_value(), message("beside `multiplier`"), WhenIdle::refuse},
+      {"hf-backend", !follows_processor_, "without a Hugging Face processor", WhenIdle::refuse},
+      {"canvases", settings.views.name != "llava-next", "without the llava-next views", WhenIdle::refuse},
+      {"tile-overlap", !settings.tile, message("without `tile`"), WhenIdle::refuse},
+      {"box-margin", !settings.boxes, message("without `boxes`"), WhenIdle::refuse},
       {"crop-rounding", !image_.crop, "without a crop"},
       {"divisor multiplier mean std reciprocal-std", image_.dtype == DType::u8, under_u8},
-      {"multiplier-f64 fused-rescale second-std", image_.dtype == DType::u8, under_u8, false}};
+      {"multiplier-f64 fused-rescale second-std", image_.dtype == DType::u8, under_u8, WhenIdle::refuse}};
 }
 
 }  // namespace tensorprep

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/common/host_device.hpp"
+#include "lib/codecs/labels/labels.hpp"
 
 namespace tensorprep {
 namespace {
@@ -54,10 +55,14 @@ std::vector<Region> clipped_to(Size picture, std::vector<Region> boxes) {
   return boxes;
 }
 
-std::vector<Region> regions_of(const ImageRecipeSettings& settings, Size picture, std::vector<Region> own) {
-  if (settings.boxes) return clipped_to(picture, std::move(own));
-  if (!settings.tile) return own;
-  require(own.empty(), "it has regions of its own, which `tile` would replace");
+std::vector<Region> regions_of(const ImageRecipeSettings& settings, Size picture, const Sample& sample) {
+  const Size stated = sample.labels ? sample.labels->size : picture;
+  require(stated == picture, "it is {}x{}, and its boxes are for a picture of {}x{}{}", picture.width,
+          picture.height, stated.width, stated.height,
+          stated == Size{picture.height, picture.width} ? message("; see `exif`") : "");
+  if (settings.boxes) return clipped_to(picture, sample.regions);
+  if (!settings.tile) return sample.regions;
+  require(sample.regions.empty(), "it has regions of its own, which `tile` would replace");
   return slices_of(picture, *settings.tile, settings.tile_overlap);
 }
 

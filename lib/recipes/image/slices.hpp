@@ -3,7 +3,7 @@
 // The regions that a picture is cut into.
 
 #include "lib/recipes/image/recipe_settings.hpp"
-#include "tensorprep/region.hpp"
+#include "tensorprep/sample.hpp"
 
 namespace tensorprep {
 
@@ -15,6 +15,7 @@ std::vector<Region> slices_of(Size picture, Size slice, double overlap);
 std::vector<Region> clipped_to(Size picture, std::vector<Region> boxes);
 
 /// The regions of a sample under these settings: its slices, its clipped boxes, or else its own.
-std::vector<Region> regions_of(const ImageRecipeSettings& settings, Size picture, std::vector<Region> own);
+/// @throws InputError as those two do, or if its labels are for a picture of another size.
+std::vector<Region> regions_of(const ImageRecipeSettings& settings, Size picture, const Sample& sample);
 
 }  // namespace tensorprep

@@ -1,0 +1,76 @@
+#include "lib/sources/picture_finder.hpp"
+
+#include "lib/codecs/file_kind.hpp"
+#include "lib/codecs/image/image_file.hpp"
+#include "lib/text/text.hpp"
+
+namespace tensorprep {
+
+bool PictureFinder::recognises_start() {
+  constexpr std::size_t kShortestPicture = 8;
+  // Some cameras end a line before their first part's header too.
+  if (stream_.peek(2).starts_with("\r\n")) stream_.skip(2);
+  const FileKind kind = recognise(stream_.peek(kShortestPicture)).kind;
+  return kind == FileKind::jpeg || kind == FileKind::png || kind == FileKind::pnm || begins_part_header();
+}
+
+std::optional<PictureFinder::Found> PictureFinder::next() {
+  for (skip_gap(); !stream_.peek(1).empty(); skip_gap()) {
+    std::optional<std::size_t> length;
+    const std::optional<std::string> fault = input_fault_of(
+        [&] { length = picture_length([&](std::size_t count) { return stream_.peek(count); }); });
+    if (!length) {
+      const std::uint64_t skipped = skip_to_picture();
+      return Found{.fault =
+                       fault.value_or(fmt::format("its {} bytes are no JPEG, PNG or PNM picture", skipped))};
+    }
+    const std::string_view picture = stream_.peek(*length).substr(0, *length);
+    // A phone's JPEG is followed by its own previews and gain maps, which are no frames.
+    const auto part = std::ranges::find(declared_, picture.size());
+    if (part == declared_.end()) {
+      declared_ = declared_part_lengths(picture);
+      return Found{*length};
+    }
+    declared_.erase(part);
+    stream_.skip(picture.size());
+  }
+  return std::nullopt;
+}
+
+/// Passes over padding, and over the header that HTTP's multipart streams have before each picture.
+void PictureFinder::skip_gap() {
+  for (std::string_view text = stream_.peek(2); !text.empty(); text = stream_.peek(2)) {
+    const bool is_fill = text.front() == '\xff' && !text.starts_with("\xff\xd8");
+    if (text.front() == '\0' || is_blank(text.front()) || is_fill) {
+      stream_.skip(1);
+    } else if (begins_part_header()) {
+      skip_part_header();
+    } else {
+      break;
+    }
+  }
+}
+
+/// It is text, and ends with an empty line.
+void PictureFinder::skip_part_header() {
+  for (int line_ends = 0; line_ends < 2 && !stream_.peek(1).empty(); stream_.skip(1)) {
+    const char letter = stream_.peek(1).front();
+    if (!is_blank(letter) && (letter < ' ' || letter > '~')) break;
+    if (letter != '\r') line_ends = letter == '\n' ? line_ends + 1 : 0;
+  }
+}
+
+/// Returns how many bytes it passed over.
+std::uint64_t PictureFinder::skip_to_picture() {
+  const std::uint64_t start = stream_.position();
+  do {
+    stream_.skip(1);
+    // PNM's two letters turn up too often by chance.
+  } while (!stream_.peek(1).empty() && !stream_.peek(4).starts_with("\xff\xd8\xff") &&
+           !stream_.peek(4).starts_with("\x89PNG"));
+  return stream_.position() - start;
+}
+
+bool PictureFinder::begins_part_header() { return stream_.peek(2).starts_with(std::string(2, '-')); }
+
+}  // namespace tensorprep
