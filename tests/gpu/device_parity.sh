@@ -55,7 +55,7 @@ check_models() {
 check_containers() {
   tar -cf "$work/pictures.tar" -C "$sample/pictures" .
   cat "$sample"/pictures/*.jpg >"$work/frames.mjpeg"
-  head -c $((3 * 96 * 64 * 3 / 2)) "$sample/pictures/square.png" >"$work/frames.yuv"
+  tail -c $((3 * 96 * 64 * 3 / 2)) "$sample/pictures/square.png" >"$work/frames.yuv"
   printf '{"input": "%s", "boxes": %s}\n' "$sample/pictures/park.jpg" '[]' "$sample/pictures/square.png" '[[1, 2, 90, 33]]' \
     "$sample/pictures/street.jpg" '[[5, 5, 300, 200], [101, 7, 140, 99]]' >"$work/boxes.jsonl"
   check letterbox "$sample/pictures" out.npy --tile 200x150 --size 128 --dtype f16
