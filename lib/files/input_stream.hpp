@@ -43,6 +43,9 @@ class InputStream {
   bool has_ended_ = false;  // A terminal would wait again if it were asked again.
 };
 
+/// The `should_stop` for a plain file, whose reads do not wait.
+inline bool never_stop() { return false; }
+
 /// A descriptor of its own.
 inline Descriptor standard_input() { return Descriptor(::dup(STDIN_FILENO)); }
 

@@ -1,5 +1,6 @@
 #include "lib/inspect/region_picture.hpp"
 
+#include "lib/files/input_stream.hpp"
 #include "lib/recipes/image/geometry.hpp"
 #include "lib/recipes/image/image_table.hpp"
 #include "lib/recipes/image/slices.hpp"
@@ -82,9 +83,8 @@ class RecordedInputs {
     require(record.input != "-", "it cannot be read again");
     if (!record.within.is_in_container()) return in_rgb(*file_part(record.input), reading_);
     if (std::exchange(input_, record.input) != record.input) {
-      unpacker_ = record.within.is_frame()
-                      ? unpack_frames({record.input}, {reading_.frames.raw}, [] { return false; })
-                      : unpack_archive({record.input}, {{kImageExtensions}}, unused_);
+      unpacker_ = record.within.is_frame() ? unpack_frames({record.input}, {reading_.frames.raw}, never_stop)
+                                           : unpack_archive({record.input}, {{kImageExtensions}}, unused_);
     }
     while (const std::optional<Entry> entry = unpacker_->next()) {
       if (entry->item.within == record.within && entry->sample.content)

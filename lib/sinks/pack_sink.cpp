@@ -97,9 +97,9 @@ class PackSink : public FileSink {
     writer_.place(outcome, pack.archive);
     pack.results += outcome.error.empty() ? 1 : 0;
     has_results_ |= outcome.error.empty();
-    last_has_fault_ = context_.feed.at(outcome.index).item.within.is_in_container() &&
-                      !context_.feed.at(outcome.index).item.fault.empty();
-    pack.lines.push_back({context_.feed.at(outcome.index).place - context_.range.begin,
+    const Entry& entry = context_.feed.at(outcome.index);
+    last_has_fault_ = entry.item.within.is_in_container() && !entry.item.fault.empty();
+    pack.lines.push_back({entry.place - context_.range.begin,
                           outcome.error.empty() ? outcome.receipt.input_version : "",
                           outcome.receipt.record});
   }

@@ -11,8 +11,6 @@ bool is_pipe(const Item& item) {
   return item.is_standard_input || status_of(item.input).value_or(FileStatus{}).is_special;
 }
 
-bool never() { return false; }
-
 }  // namespace
 
 FileListing::FileListing(InputOptions options, FileRules rules, OutputPlace output)
@@ -52,7 +50,7 @@ void FileListing::list_contents() {
     Contents& found = all[index];
     const Item& input = items[found.place];
     containers[index] = std::make_shared<Container>(Container{input, InputStamp::of_file(input.input)});
-    const std::unique_ptr<Unpacker> unpacker = unpack(input, never, found.remarks);
+    const std::unique_ptr<Unpacker> unpacker = unpack(input, never_stop, found.remarks);
     while (std::optional<Entry> entry = unpacker->next()) {
       found.items.push_back(std::move(entry->item));
       Contained& kept = found.contained.emplace_back(Contained{containers[index]});
@@ -119,7 +117,7 @@ void FileListing::open(Entry& entry) {
 void FileListing::read_again(const Container& container, Entry& entry) {
   if (cursor_container_ != &container || cursor_item_ > entry.place) {
     cursor_container_ = &container;
-    cursor_ = unpack(container.item, never, told_already_);
+    cursor_ = unpack(container.item, never_stop, told_already_);
     cursor_item_ = container.first_item;
   }
   std::optional<Entry> found;

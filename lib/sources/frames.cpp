@@ -190,8 +190,6 @@ class FrameUnpacker : public Unpacker {
   bool has_ended_ = false;
 };
 
-bool never() { return false; }
-
 std::string shell_word(std::string_view text) {
   std::string word = "'";
   for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string(1, letter);
@@ -202,14 +200,14 @@ std::string shell_word(std::string_view text) {
 std::optional<FileKind> kind_of_file(const std::string& path) {
   std::optional<FileKind> kind;
   input_fault_of(
-      [&] { kind = recognise(InputStream(open_to_read(path), never).peek(kSignatureBytes)).kind; });
+      [&] { kind = recognise(InputStream(open_to_read(path), never_stop).peek(kSignatureBytes)).kind; });
   return kind;
 }
 
 bool is_array_of_frames(const std::string& path) {
   bool found = false;
   input_fault_of([&] {
-    InputStream stream(open_to_read(path), never);
+    InputStream stream(open_to_read(path), never_stop);
     found = holds_frames(npy_layout_of(stream).info);
   });
   return found;
@@ -219,7 +217,7 @@ bool is_array_of_frames(const std::string& path) {
 bool has_second_picture(const std::string& path) {
   int pictures = 0;
   input_fault_of([&] {
-    InputStream stream(open_to_read(path), never);
+    InputStream stream(open_to_read(path), never_stop);
     PictureFinder finder(stream);
     for (std::optional<PictureFinder::Found> found; pictures < 2 && (found = finder.next());
          stream.skip(found->length))

@@ -11,6 +11,7 @@
 #include "lib/codecs/labels/coco_file.hpp"
 #include "lib/codecs/labels/segmentation.hpp"
 #include "lib/codecs/tensor/npy.hpp"
+#include "lib/files/input_stream.hpp"
 #include "lib/inspect/readers/stored_array.hpp"
 #include "lib/recipes/image/image_table.hpp"
 #include "lib/recipes/image/slices.hpp"
@@ -164,8 +165,7 @@ void read_every_entry(Unpacker& unpacker, const ImageReading& reading) {
 
 void frames(const Bytes& file) {
   const FileInMemory input(file);
-  read_every_entry(*unpack_frames({input.path}, {.max_pixels = kReading.max_pixels}, [] { return false; }),
-                   kReading);
+  read_every_entry(*unpack_frames({input.path}, {.max_pixels = kReading.max_pixels}, never_stop), kReading);
 }
 
 void tar(const Bytes& file) {
