@@ -27,6 +27,7 @@ bool reproduces(const SettingTexts& values, const Match& match, std::span<const 
   ImageTable table(match.settings.image.framing);
   apply_settings(table.groups, values);
   table.settle();
+  table.check_conversion();
   const MatchSettings settings{table.settings.image, table.settings.size_rule};
   return std::ranges::equal(examples, match.tensors, [&](const Example& example, const Array& tensor) {
     const Size canvas = settings.place(example.source.picture(settings.image).size).canvas;
