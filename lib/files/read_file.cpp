@@ -22,9 +22,14 @@ FileStatus in_own_terms(const struct stat& status) {
                     .is_special = !S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode)};
 }
 
-std::size_t size_of_opened(const Descriptor& file) {
+struct stat stat_of_opened(const Descriptor& file) {
   struct stat status {};
   if (!file || ::fstat(file.get(), &status) != 0) fail("{}", last_error());
+  return status;
+}
+
+std::size_t size_of_opened(const Descriptor& file) {
+  const struct stat status = stat_of_opened(file);
   require(!S_ISDIR(status.st_mode), "it is a folder, not a file");
   return status.st_size;
 }
@@ -96,9 +101,7 @@ void read_file_range(const std::string& path, std::uint64_t file_size, std::uint
 void read_file_range(const std::string& path, const FileStatus& expected, std::uint64_t offset,
                      std::span<std::byte> out) {
   const Descriptor file = open_to_read(path);
-  struct stat opened {};
-  if (!file || ::fstat(file.get(), &opened) != 0) fail("{}", last_error());
-  const FileStatus now = in_own_terms(opened);
+  const FileStatus now = in_own_terms(stat_of_opened(file));
   require(now.identity == expected.identity && now.modified == expected.modified && now.size == expected.size,
           "it changed during the run");
   read_range(file, offset, out);

@@ -20,11 +20,12 @@ void refuse_likely_glob(const OutputOptions& options) {
   const std::string extension = lower_case(extension_of(output));
   const bool is_usual_input = extension == ".png" || extension == ".tar";
   const bool alike = is_usual_input || extension == lower_case(extension_of(options.inputs.front()));
+  if (!alike || !status_of(output) || is_folder(output)) return;
   // Data sets keep their own `.jsonl` files beside pictures and shards.
   const bool has_manifest =
       is_usual_input ? !recorded_stack_files(output).empty() : status_of(output + ".jsonl").has_value();
-  require<SettingError>(!alike || !status_of(output) || is_folder(output) || has_manifest,
-                        "{} exists and looks like a second input; name the output with -o", output);
+  require<SettingError>(has_manifest, "{} exists and looks like a second input; name the output with -o",
+                        output);
 }
 
 Format format_of_file(const std::string& path, const OutputOptions& options, const OutputDefaults& defaults) {

@@ -57,7 +57,6 @@ int orientation_of(const jpeg_decompress_struct& state, Loader loader) {
   return pillow_orientation(joined, xmp);
 }
 
-/// Returns the number of bytes up to and including the end-of-image marker, or all of them if there is none.
 /// Where a JPEG begins in `text`, at or after `from`.
 std::size_t find_start_of_image(std::string_view text, std::size_t from) {
   constexpr std::string_view kStart = "\xff\xd8\xff";
@@ -82,7 +81,8 @@ bool is_thumbnail(std::string_view text, std::size_t start, std::size_t end) {
           text.substr(start, end - start).find("\xff\xd9") != std::string_view::npos);
 }
 
-/// A picture that has lost its end ends where the next one begins.
+/// Returns the number of bytes up to and including the end-of-image marker. A picture that has lost its end
+/// ends where the next one begins, or else with the stream.
 std::size_t stream_length(const Lookahead& stream) {
   constexpr int kStartOfImage = JPEG_EOI - 1;
   for (std::size_t at = 2;;) {
