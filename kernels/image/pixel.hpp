@@ -9,8 +9,10 @@
 
 namespace tensorprep {
 
-TENSORPREP_HOST_DEVICE inline int source_level(const PixelRows& source, int x, int y, int channel) {
-  return source.data[source.offset(x, y) + source.sample_of_channel[channel]];
+TENSORPREP_HOST_DEVICE inline int source_level(const ImageTask& task, int x, int y, int channel) {
+  const int sample = task.source.sample_of_channel[channel];
+  if (task.yuv != nullptr) return static_cast<int>(yuv_pixel(*task.yuv, x, y) >> 8 * sample & 0xff);
+  return task.source.data[task.source.offset(x, y) + sample];
 }
 
 /// OpenCV's vertical step, whose shifts drop bits in this order.
@@ -41,17 +43,15 @@ TENSORPREP_HOST_DEVICE inline int sum_horizontal(const ImageTask& task, int x, i
   int sum = 0;
   for (int tap = 0; tap < task.horizontal.taps; ++tap) {
     sum += task.horizontal.weights(tap)[x] *
-           source_level(task.source, task.horizontal.first()[x] + tap, source_y, channel);
+           source_level(task, task.horizontal.first()[x] + tap, source_y, channel);
   }
   return sum;
 }
 
 TENSORPREP_HOST_DEVICE inline int linear_level(const ImageTask& task, int x, int y, int channel) {
   const auto row = [&](int source_y) {
-    return source_level(task.source, task.horizontal.first()[x], source_y, channel) *
-               task.horizontal.weights(0)[x] +
-           source_level(task.source, task.horizontal.second()[x], source_y, channel) *
-               task.horizontal.weights(1)[x];
+    return source_level(task, task.horizontal.first()[x], source_y, channel) * task.horizontal.weights(0)[x] +
+           source_level(task, task.horizontal.second()[x], source_y, channel) * task.horizontal.weights(1)[x];
   };
   return mix_linear_rows(row(task.vertical.first()[y]), row(task.vertical.second()[y]),
                          task.vertical.weights(0)[y], task.vertical.weights(1)[y]);
@@ -103,7 +103,7 @@ TENSORPREP_HOST_DEVICE inline float real_sum_horizontal(const ImageTask& task, i
     const int source_x = task.horizontal.first()[x] + tap;
     const float sample = task.method == Method::real_float
                              ? float_sample(task.source, source_x, source_y, channel)
-                             : static_cast<float>(source_level(task.source, source_x, source_y, channel));
+                             : static_cast<float>(source_level(task, source_x, source_y, channel));
     sum += sample * task.horizontal.real_weight(tap, x);
   }
   return sum;
@@ -121,17 +121,16 @@ TENSORPREP_HOST_DEVICE inline float real_sample(const ImageTask& task, int x, in
 TENSORPREP_HOST_DEVICE inline int luma_level(const ImageTask& task, int x, int y) {
   int sum = 1 << 15;
   for (int channel = 0; channel < 3; ++channel) {
-    sum += task.luma_weights[channel] * source_level(task.source, x, y, channel);
+    sum += task.luma_weights[channel] * source_level(task, x, y, channel);
   }
   return sum >> 16;
 }
 
 TENSORPREP_HOST_DEVICE inline float affine_sample(const ImageTask& task, int x, int y, int channel) {
   const auto row = [&](int source_y) {
-    return mix_affine(
-        static_cast<float>(source_level(task.source, task.horizontal.first()[x], source_y, channel)),
-        static_cast<float>(source_level(task.source, task.horizontal.second()[x], source_y, channel)),
-        task.horizontal.real_weight(1, x));
+    return mix_affine(static_cast<float>(source_level(task, task.horizontal.first()[x], source_y, channel)),
+                      static_cast<float>(source_level(task, task.horizontal.second()[x], source_y, channel)),
+                      task.horizontal.real_weight(1, x));
   };
   return mix_affine(row(task.vertical.first()[y]), row(task.vertical.second()[y]),
                     task.vertical.real_weight(1, y));
@@ -143,7 +142,7 @@ TENSORPREP_HOST_DEVICE inline std::uint32_t picture_bits(const ImageTask& task, 
   const auto& levels = encoding.levels[channel];
   float sample = 0;
   switch (task.method) {
-    case Method::copy: return levels[source_level(task.source, x, y, channel)];
+    case Method::copy: return levels[source_level(task, x, y, channel)];
     case Method::linear: return levels[linear_level(task, x, y, channel)];
     case Method::convolve: return levels[convolved_level(task, x, y, channel)];
     case Method::box: return levels[box_level(task, x, y, channel)];

@@ -4,10 +4,12 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "kernels/common/float_bits.hpp"
 #include "kernels/image/patch_layout.hpp"
+#include "kernels/image/yuv.hpp"
 #include "tensorprep/rect.hpp"
 #include "tensorprep/views.hpp"
 
@@ -125,6 +127,11 @@ struct ImageWork {
   PixelRows source;
   const ImagePlan* plan = nullptr;
   void* out = nullptr;
+  /// If it is set, the pixels are converted from here, and `source` gives only the order of their channels.
+  std::optional<YuvRows> yuv;
+
+  /// The planes of `yuv`, from where the plan begins to read.
+  [[nodiscard]] YuvRows planned_yuv() const { return yuv.value().from(plan->source_left, plan->source_top); }
 };
 
 /// An `ImageWork` as plain data that can be copied to a GPU.
@@ -138,6 +145,7 @@ struct ImageTask {
   Rect picture;
   std::array<std::int32_t, 3> luma_weights{};
   std::array<int, 3> integer_from{};
+  const YuvRows* yuv = nullptr;  ///< The back end points it to its own copy of the work's `planned_yuv`.
 };
 
 inline ImageTask make_task(const ImageWork& work) {

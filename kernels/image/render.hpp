@@ -6,15 +6,11 @@
 #include <span>
 
 #include "kernels/image/plan.hpp"
-#include "kernels/image/yuv.hpp"
 #include "kernels/runtime/workspace.hpp"
 
 namespace tensorprep {
 
 void render_image_cpu(const ImageWork& work, const Encoding& encoding);
-
-/// Reads `yuv`, whose luma is the work's source.
-void render_yuv_cpu(const ImageWork& work, YuvRows yuv, const Encoding& encoding);
 
 /// Enqueues kernels and nothing else, so it can be called many times, and while a stream is being captured.
 using ImageLaunch = std::function<void(Stream)>;

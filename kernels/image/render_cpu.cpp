@@ -52,8 +52,8 @@ struct MixedLevels {
 
 class LinearRows {
  public:
-  LinearRows(const ImageTask& task, const YuvRows* yuv)
-      : task_(task), source_(task, yuv), horizontal_{task}, resized_(task.picture.width, 2) {}
+  explicit LinearRows(const ImageTask& task)
+      : task_(task), source_(task), horizontal_{task}, resized_(task.picture.width, 2) {}
 
   MixedLevels row(int y) {
     const AxisView vertical = task_.vertical;
@@ -78,9 +78,9 @@ class LinearRows {
 /// Makes the rows of every other method, in order. A lane holds a level, or else the bits of a float.
 class RowMaker {
  public:
-  RowMaker(const ImageTask& task, const YuvRows* yuv)
+  explicit RowMaker(const ImageTask& task)
       : task_(task),
-        source_(task, yuv),
+        source_(task),
         resized_(task.picture.width, std::max(task.vertical.taps, 2)),
         result_(task.picture.width),
         window_(task.vertical.taps) {}
@@ -264,27 +264,25 @@ void write_rows(const ImageTask& task, const Encoding& encoding, Rows rows) {
 }
 
 template <class Element, class Convert = LevelLookup<Element>>
-void render_rows(const ImageTask& task, const YuvRows* yuv, const Encoding& encoding) {
-  if (task.method == Method::linear)
-    return write_rows<Element, Convert>(task, encoding, LinearRows(task, yuv));
+void render_rows(const ImageTask& task, const Encoding& encoding) {
+  if (task.method == Method::linear) return write_rows<Element, Convert>(task, encoding, LinearRows(task));
   if (task.method == Method::copy && task.source.pixel_bytes == 1)
-    return write_rows<Element, Convert>(task, encoding, GrayRows{SourceRows(task, nullptr)});
-  write_rows<Element, Convert>(task, encoding, RowMaker(task, yuv));
+    return write_rows<Element, Convert>(task, encoding, GrayRows{SourceRows(task)});
+  write_rows<Element, Convert>(task, encoding, RowMaker(task));
 }
 
 template <class Element>
-void render_real_rows(const ImageTask& task, const YuvRows* yuv, const Encoding& encoding) {
-  write_rows<Element, RealConversion<Element>>(task, encoding, RowMaker(task, yuv));
+void render_real_rows(const ImageTask& task, const Encoding& encoding) {
+  write_rows<Element, RealConversion<Element>>(task, encoding, RowMaker(task));
 }
 
-void render_image(const ImageTask& task, const YuvRows* yuv, const Encoding& encoding) {
+void render_image(const ImageTask& task, const Encoding& encoding) {
   if (!gives_levels(task.method)) {
-    return encoding.dtype == DType::f32 ? render_real_rows<std::uint32_t>(task, yuv, encoding)
-                                        : render_real_rows<std::uint16_t>(task, yuv, encoding);
+    return encoding.dtype == DType::f32 ? render_real_rows<std::uint32_t>(task, encoding)
+                                        : render_real_rows<std::uint16_t>(task, encoding);
   }
-  if (encoding.split_scale[0] != 0) return render_rows<std::uint32_t, LevelProduct>(task, yuv, encoding);
-  with_element_type(encoding.dtype,
-                    [&](auto element) { render_rows<decltype(element)>(task, yuv, encoding); });
+  if (encoding.split_scale[0] != 0) return render_rows<std::uint32_t, LevelProduct>(task, encoding);
+  with_element_type(encoding.dtype, [&](auto element) { render_rows<decltype(element)>(task, encoding); });
 }
 
 }  // namespace
@@ -297,16 +295,14 @@ namespace tensorprep {
 HWY_EXPORT(render_image);
 
 void render_image_cpu(const ImageWork& work, const Encoding& encoding) {
-  HWY_DYNAMIC_DISPATCH(render_image)(make_task(work), nullptr, encoding);
-}
-
-void render_yuv_cpu(const ImageWork& work, YuvRows yuv, const Encoding& encoding) {
   ImageTask task = make_task(work);
-  task.source.pixel_bytes = 4;
-  yuv.left += work.plan->source_left;
-  yuv.top += work.plan->source_top;
-  yuv.width -= work.plan->source_left;
-  HWY_DYNAMIC_DISPATCH(render_image)(task, &yuv, encoding);
+  YuvRows yuv;
+  if (work.yuv) {
+    yuv = work.planned_yuv();
+    task.yuv = &yuv;
+    task.source.pixel_bytes = 4;  // `SourceRows` converts each row to a word a pixel.
+  }
+  HWY_DYNAMIC_DISPATCH(render_image)(task, encoding);
 }
 
 }  // namespace tensorprep

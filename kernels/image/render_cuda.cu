@@ -5,6 +5,7 @@
 #include "kernels/image/render_groups.cuh"
 #include "kernels/image/resize_horizontal.cuh"
 #include "kernels/image/small_window_samplers.cuh"
+#include "kernels/image/yuv_samplers.cuh"
 #include "kernels/runtime/cuda_check.hpp"
 
 namespace tensorprep {
@@ -29,13 +30,27 @@ enum class Route {
   convolve_4,
   real_2,
   real_4,
+  yuv_pick,
+  yuv_linear,
   convolve_vertical,
   real_vertical,
   plain
 };
 
-Route route_of(const ImagePlan& plan) {
+Route yuv_route_of(Method method, int taps) {
+  switch (method) {
+    case Method::copy: return Route::yuv_pick;
+    case Method::linear: return taps == 1 ? Route::yuv_pick : Route::yuv_linear;
+    case Method::convolve: return Route::convolve_vertical;
+    case Method::real: return Route::real_vertical;
+    default: return Route::plain;
+  }
+}
+
+Route route_of(const ImageWork& work) {
+  const ImagePlan& plan = *work.plan;
   const int taps = std::max(plan.horizontal.taps, plan.vertical.taps);
+  if (work.yuv) return yuv_route_of(plan.method, taps);
   const auto by_taps = [&](Route two, Route four, Route more) {
     return taps <= 2 ? two : taps <= kSmallWindow ? four : more;
   };
@@ -50,13 +65,14 @@ Route route_of(const ImagePlan& plan) {
   }
 }
 
-/// The words that a pixel takes between two passes, or 0 if the plan runs in one.
-int halfway_words(const ImagePlan& plan) {
-  if (route_of(plan) == Route::convolve_vertical) return LevelsBetween::kWordsPerPixel;
-  return route_of(plan) == Route::real_vertical ? FloatsBetween::kWordsPerPixel : 0;
+/// The words that a pixel takes between two passes, or 0 if the work runs in one.
+int halfway_words(const ImageWork& work) {
+  if (route_of(work) == Route::convolve_vertical) return LevelsBetween::kWordsPerPixel;
+  return route_of(work) == Route::real_vertical ? FloatsBetween::kWordsPerPixel : 0;
 }
 
-/// A batch's encoding, tables and tasks, which reach the device in one copy, and then its launches.
+/// A batch's encoding, tables, `YuvRows` and tasks, which reach the device in one copy, and then its
+/// launches.
 class Batch {
  public:
   Batch(std::span<const ImageWork> works, const Encoding& encoding, Workspace& workspace)
@@ -71,19 +87,21 @@ class Batch {
         append(plan.horizontal.entries.data(), plan.horizontal.entries.size());
         append(plan.vertical.entries.data(), plan.vertical.entries.size());
       }
-      if (halfway_words(plan) == 0) continue;
+      if (halfway_words(work) == 0) continue;
       ++first_passes;
-      halfway_size += static_cast<std::size_t>(source_rows(plan)) * plan.picture.width * halfway_words(plan);
+      halfway_size += static_cast<std::size_t>(source_rows(plan)) * plan.picture.width * halfway_words(work);
     }
     bytes_.resize(round_up(bytes_.size(), alignof(ImageTask)));
-    device_ = workspace.allocate<std::byte>(bytes_.size() + works.size() * sizeof(ImageTask) +
+    const std::size_t yuv_works =
+        std::ranges::count_if(works, [](const ImageWork& work) { return work.yuv.has_value(); });
+    device_ = workspace.allocate<std::byte>(bytes_.size() + yuv_works * sizeof(YuvRows) +
+                                            works.size() * sizeof(ImageTask) +
                                             first_passes * sizeof(HorizontalTask));
     halfway_ = workspace.allocate<unsigned>(halfway_size);
 
     std::vector<ImageWork> sorted(works.begin(), works.end());
-    std::stable_sort(sorted.begin(), sorted.end(), [](const ImageWork& a, const ImageWork& b) {
-      return route_of(*a.plan) < route_of(*b.plan);
-    });
+    std::stable_sort(sorted.begin(), sorted.end(),
+                     [](const ImageWork& a, const ImageWork& b) { return route_of(a) < route_of(b); });
     for (const ImageWork& work : sorted) add_task(work, table_offsets.at(work.plan));
     device_tasks_ = reinterpret_cast<const ImageTask*>(device_ + append(tasks_.data(), tasks_.size()));
     device_horizontal_ =
@@ -119,15 +137,20 @@ class Batch {
   }
 
   void add_task(const ImageWork& work, std::size_t table_offset) {
-    routes_.push_back(route_of(*work.plan));
+    routes_.push_back(route_of(work));
     ImageTask& task = tasks_.emplace_back(make_task(work));
     task.horizontal.entries = reinterpret_cast<const std::int32_t*>(device_ + table_offset);
     task.vertical.entries = task.horizontal.entries + work.plan->horizontal.entries.size();
-    const std::size_t row_words = static_cast<std::size_t>(task.picture.width) * halfway_words(*work.plan);
+    if (work.yuv) {
+      const YuvRows yuv = work.planned_yuv();
+      task.yuv = reinterpret_cast<const YuvRows*>(device_ + append(&yuv, 1));
+    }
+    const std::size_t row_words = static_cast<std::size_t>(task.picture.width) * halfway_words(work);
     if (row_words == 0) return;
     const int rows = source_rows(*work.plan);
     horizontal_.push_back({task, halfway_, work.plan->vertical.view().first()[0], rows});
     task.source = {reinterpret_cast<const std::uint8_t*>(halfway_), rows * row_words * 4, row_words * 4, 4};
+    task.yuv = nullptr;
     halfway_ += rows * row_words;
   }
 
@@ -169,6 +192,8 @@ class Batch {
     if (route == Route::cubic) return with(SmallWindowSampler<CubicArithmetic, 4>{});
     if (route == Route::convolve_2) return with(SmallWindowSampler<ConvolveArithmetic, 2>{});
     if (route == Route::convolve_4) return with(SmallWindowSampler<ConvolveArithmetic, 4>{});
+    if (route == Route::yuv_pick) return with(YuvPickSampler{});
+    if (route == Route::yuv_linear) return with(YuvLinearSampler{});
     if (route == Route::convolve_vertical) return with(ConvolveVerticalSampler{});
     if constexpr (sizeof(Element) > 1) {
       if (route == Route::real_2) return with(SmallWindowSampler<RealArithmetic, 2>{});

@@ -40,6 +40,24 @@ __device__ void sum_column(const ImageTask& task, int x, const int (&rows)[kHori
   }
 }
 
+/// The same from 4:2:0. The sums are of red, green and blue.
+template <class Sum>
+__device__ void sum_yuv_column(const ImageTask& task, int x, const int (&rows)[kHorizontalRows],
+                               Sum (&sums)[kHorizontalRows][3]) {
+  const YuvRows yuv = *task.yuv;
+  const int first = __ldg(task.horizontal.first() + x);
+#pragma unroll 1
+  for (int tap = 0; tap < task.horizontal.taps; ++tap) {
+    const Sum weight = weight_at<Sum>(task.horizontal.weights(tap) + x);
+#pragma unroll
+    for (int row = 0; row < kHorizontalRows; ++row) {
+      const unsigned pixel = yuv_pixel(yuv, first + tap, rows[row]);
+#pragma unroll
+      for (int sample = 0; sample < 3; ++sample) sums[row][sample] += weight * byte_as<Sum>(pixel, sample);
+    }
+  }
+}
+
 /// For `Method::convolve`, which rounds between the passes.
 struct LevelsBetween {
   using Sum = int;
@@ -91,17 +109,21 @@ __global__ void resize_horizontal(const HorizontalTask* __restrict__ tasks) {
   unsigned* out = task.out + y * row_words + x;
 
   // Float samples are whole words already, so unpacking has nothing to gain for them.
-  if (image.method == Method::real_float ||
-      !words_fit(image.source, image.source.offset(first, rows[0]),
-                 image.source.offset(past_last, rows[kHorizontalRows - 1]) + 4)) {
+  if (image.yuv == nullptr && (image.method == Method::real_float ||
+                               !words_fit(image.source, image.source.offset(first, rows[0]),
+                                          image.source.offset(past_last, rows[kHorizontalRows - 1]) + 4))) {
 #pragma unroll 1
     for (int row = y; row < min(y + kHorizontalRows, task.rows); ++row, out += row_words)
       Between::compute_plainly(image, x, task.first_row + row, out);
     return;
   }
   typename Between::Sum sums[kHorizontalRows][3] = {};
-  with_pixel_bytes(image.source.pixel_bytes,
-                   [&](auto bytes) { sum_column<decltype(bytes)::value>(image, x, rows, sums); });
+  if (image.yuv != nullptr) {
+    sum_yuv_column(image, x, rows, sums);
+  } else {
+    with_pixel_bytes(image.source.pixel_bytes,
+                     [&](auto bytes) { sum_column<decltype(bytes)::value>(image, x, rows, sums); });
+  }
 #pragma unroll
   for (int row = 0; row < kHorizontalRows; ++row, out += row_words) {
     if (y + row < task.rows) Between::store(image, sums[row], out);

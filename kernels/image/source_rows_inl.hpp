@@ -66,10 +66,9 @@ inline int convert_yuv_pairs(const YuvRows& rows, int y, int x, int width, std::
 /// A row of 4:2:0 is converted when it is asked for, so the picture never exists in RGB.
 class SourceRows {
  public:
-  /// `yuv` is null unless it replaces the task's source, whose pixels then have four bytes.
-  SourceRows(const ImageTask& task, const YuvRows* yuv)
+  explicit SourceRows(const ImageTask& task)
       : source_(task.source),
-        yuv_(yuv),
+        yuv_(task.yuv),
         used_(task.horizontal.taps == 0
                   ? task.picture.width
                   : task.horizontal.first()[task.picture.width - 1] + task.horizontal.taps),

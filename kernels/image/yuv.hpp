@@ -39,17 +39,26 @@ struct YuvRows {
   int left = 0;
   int top = 0;
   int width = 0;  ///< From `left` on.
+
+  /// The same planes, with this pixel as the first.
+  [[nodiscard]] YuvRows from(int x, int y) const {
+    YuvRows rest = *this;
+    rest.left += x;
+    rest.top += y;
+    rest.width -= x;
+    return rest;
+  }
 };
 
 /// Red, green and blue, in bytes 0 to 2 of a word. This defines the conversion, and the tuned paths equal it.
 TENSORPREP_HOST_DEVICE inline std::uint32_t yuv_pixel(const YuvRows& rows, int x, int y) {
   const YuvWeights& weights = rows.weights;
-  const std::size_t column = rows.left + x;
-  const std::size_t row = rows.top + y;
-  const std::size_t colour = row / 2 * rows.chroma_pitch + column / 2 * rows.chroma_step;
-  const int u = rows.u[colour] - 128;
-  const int v = rows.v[colour] - 128;
-  const int sample = rows.luma[row * rows.luma_pitch + column];
+  const unsigned column = rows.left + x;
+  const unsigned row = rows.top + y;
+  const unsigned chroma_column = column / 2 * rows.chroma_step;
+  const int u = (rows.u + row / 2 * rows.chroma_pitch)[chroma_column] - 128;
+  const int v = (rows.v + row / 2 * rows.chroma_pitch)[chroma_column] - 128;
+  const int sample = (rows.luma + row * rows.luma_pitch)[column];
   const int luma =
       (std::max(sample, weights.min_luma) - weights.black) * weights.luma + (1 << (kYuvBits - 1));
   const auto level = [luma](int chroma) { return std::clamp((luma + chroma) >> kYuvBits, 0, 255); };

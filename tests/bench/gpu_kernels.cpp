@@ -17,6 +17,8 @@
 #include "lib/codecs/labels/segmentation.hpp"
 #include "lib/files/read_file.hpp"
 #include "lib/recipes/image/filters.hpp"
+#include "lib/recipes/image/plan_renderer.hpp"
+#include "lib/recipes/image/slices.hpp"
 #include "lib/recipes/voxel/presets.hpp"
 #include "tensorprep/engine.hpp"
 #include "tensorprep/image.hpp"
@@ -47,22 +49,46 @@ class Bench {
 
   /// `source_bytes` are those with a weight in the result.
   void images(const std::string& name, ImageSettings settings, DType dtype, Size size, std::size_t batch,
-              std::size_t source_bytes) {
+              std::size_t source_bytes, PixelFormat format = PixelFormat::rgb) {
     if (!wants(name)) return;
     Workspace memory(scratch_, stream());
     settings.dtype = dtype;
-    const std::size_t frame_bytes = std::size_t{3} * size.width * size.height;
+    const std::size_t frame_bytes = RawFrame{size, format}.bytes();
     const std::uint8_t* frames = random_bytes(memory, frame_bytes * batch);
     std::vector<ImageView> views;
     views.reserve(batch);
     for (std::size_t index = 0; index < batch; ++index)
-      views.push_back({frames + index * frame_bytes, frame_bytes, size, PixelFormat::rgb, 0, Memory::device});
+      views.push_back({frames + index * frame_bytes, frame_bytes, size, format, 0, Memory::device});
     const Size canvas = place_image(settings, size).canvas;
     const std::size_t tensor_bytes = 3 * size_of(dtype) * canvas.width * canvas.height;
     const TensorView out{memory.allocate<std::byte>(tensor_bytes * batch), tensor_bytes * batch, dtype,
                          tensor_shape(settings, canvas, batch)};
     report(name, batch, tensor_bytes + source_bytes, 10,
            [&] { preprocess_images(views, settings, out, scratch_, stream()); });
+  }
+
+  /// One picture that exceeds the cache, cut into slices as `--tile` does it.
+  void slices(const std::string& name, Size size, Size slice) {
+    if (!wants(name)) return;
+    Workspace memory(scratch_, stream());
+    ImageRecipeSettings settings{.image = image_preset("ultralytics"), .tile = slice};
+    settings.image.dtype = DType::f16;
+    const std::size_t bytes = RawFrame{size, PixelFormat::rgb}.bytes();
+    const ImageView picture{random_bytes(memory, bytes), bytes, size, PixelFormat::rgb, 0, Memory::device};
+    const auto plan = [&] {
+      return plan_rows(settings, size, picture.format, regions_of(settings, size, {}));
+    };
+    const std::size_t tensor_bytes =
+        ArrayInfo{"", Element::f16, plan_tensor(settings, plan(), 0).shape}.bytes();
+    auto* const out = memory.allocate<std::byte>(tensor_bytes);
+    const PlanRenderer renderer(settings);
+    report(name, 1, bytes + tensor_bytes, 10, [&] {
+      const RowPlan rows = plan();
+      const TensorPlan tensor = plan_tensor(settings, rows, 0);
+      const PlanRequest request{picture, rows, tensor, out};
+      Workspace call(scratch_, stream());
+      renderer.render({&request, 1}, call);
+    });
   }
 
   [[nodiscard]] std::vector<float> cloud(const std::string& file, const char* preset, Element element) const {
@@ -268,6 +294,14 @@ void run_image_cases(Bench& bench) {
                kRgb * 1920 * 360);
   bench.images("clip 1920x1080 to 224 f32, batch 96", image_preset("clip"), DType::f32, {1920, 1080}, 96,
                kRgb * 1096 * 1080);
+  // A row of luma needs a row of chroma, which is as long. At 1/2.5, every row of chroma has a weight.
+  bench.images("letterbox 1920x1080 NV12 to 640 f16, batch 64", letterbox, DType::f16, {1920, 1080}, 64,
+               std::size_t{1920} * (360 + 360), PixelFormat::nv12);
+  bench.images("letterbox 1600x900 NV12 to 640 f16, batch 64", letterbox, DType::f16, {1600, 900}, 64,
+               std::size_t{1600} * (720 + 450), PixelFormat::nv12);
+  bench.images("clip 1920x1080 NV12 to 224 f32, batch 96", image_preset("clip"), DType::f32, {1920, 1080}, 96,
+               std::size_t{1096} * (1080 + 540), PixelFormat::nv12);
+  bench.slices("slices of 640x640 from 7680x4320, to f16", {7680, 4320}, {640, 640});
 }
 
 /// Each filter on the same pictures, shrinking much, shrinking a little and enlarging.

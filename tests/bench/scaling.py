@@ -156,7 +156,9 @@ def archives():
     }
     seconds = {route: [] for route in routes}
     for route in [*routes] * 3:
-        seconds[route].append(measured("normalize", *routes[route], "--preset", "torchvision", "--dtype", "f16")[0])
+        start = time.perf_counter()
+        tool.run("normalize", *routes[route], "--preset", "torchvision", "--dtype", "f16", "-q")
+        seconds[route].append(time.perf_counter() - start)
         subprocess.run(["rm", "-rf", "out", "out.tar", "out.tar.jsonl"], check=True)
     rates = {route: count / statistics.median(times) for route, times in seconds.items()}
     for route, rate in rates.items():

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # The entry point of the bundle that scripts/gpu-check.sh builds. It needs a driver, and no network.
 # Usage: check.sh [LOG_FOLDER [STEP...]]   Steps: tests commands example memcheck racecheck benchmarks
-# The step `files` runs only if named. It is scripts/benchmark.sh files $TENSORPREP_PARTS, with the peers in python3.
+# The steps `files` and `scaling` run only if named. They are those of scripts/benchmark.sh, with the parts that
+# $TENSORPREP_PARTS names and the peers in python3.
 set -uo pipefail
 
 bundle=$(dirname "$(realpath "$0")")
@@ -41,9 +42,9 @@ print_benchmarks() {
   awk -F '\t' '
     FILENAME ~ /peers/ { peer_names[$1] = peer_names[$1] "\t" $2; peer_time[$1, $2] = $3; next }
     NF != 3 { next }
-    $1 ~ /^copy/ { copy = $3 / $2; printf "%-44s %9.0f GB/s, read plus written\n", $1, copy / 1000; next }
+    $1 ~ /^copy/ { copy = $3 / $2; printf "%-46s %9.0f GB/s, read plus written\n", $1, copy / 1000; next }
     {
-      printf "%-44s %9.4f us an item", $1, $2
+      printf "%-46s %9.4f us an item", $1, $2
       if ($3 > 0) printf ", %.0f%% of copy", 100 * $3 / $2 / copy
       count = split(peer_names[$1], names, "\t")
       for (i = 2; i <= count; i++) printf ", %.1fx %s (%.1f us)", peer_time[$1, names[i]] / $2, names[i], peer_time[$1, names[i]]
@@ -69,13 +70,18 @@ if wanted benchmarks; then
     rows+=("$(printf '%-44s incomplete: %s' Peers "$(tail -n 1 "$logs/peer_errors.txt")")")
 fi
 
-if [[ " $steps " == *" files "* ]]; then
+# whole_runs STEP SCRIPT
+whole_runs() {
+  [[ " $steps " == *" $1 "* ]] || return 0
+  local parts work
   read -ra parts <<<"${TENSORPREP_PARTS:-}"
   work=$(mktemp -d -p "${TMPDIR:-/dev/shm}")
   (cd "$work" && TENSORPREP=$bundle/bin/tensorprep TENSORPREP_DATA=$bundle/data TENSORPREP_CHART=$logs/file-to-file.svg \
-    PYTHONPATH=$bundle/tests${PYTHONPATH:+:$PYTHONPATH} ours python3 "$bundle/tests/bench/file_to_file.py" "${parts[@]}") | tee "$logs/files.md" || status=1
+    PYTHONPATH=$bundle/tests${PYTHONPATH:+:$PYTHONPATH} ours python3 "$bundle/tests/bench/$2" "${parts[@]}") | tee "$logs/$1.md" || status=1
   rm -rf "$work"
-fi
+}
+whole_runs files file_to_file.py
+whole_runs scaling scaling.py
 
 nvidia-smi --query-gpu=name,driver_version --format=csv,noheader
 printf '%s\n' "${rows[@]}"

@@ -66,6 +66,8 @@ check_containers() {
   check voxelize "$sample/scan.pcd" out.tar
   check letterbox "$work/frames.yuv" out.npy --raw 96x64:nv12 --size 40
   check normalize "$work/frames.yuv" out.npy --raw 96x64:yuv420p --preset clip --yuv bt709
+  check letterbox "$work/frames.yuv" out.npy --raw 96x64:nv12 --tile 33x21 --size 33x21 --yuv-range full
+  check normalize "$work/frames.yuv" out.npz --raw 96x64:yuv420p --tile 45x31 --preset internvl
 }
 
 check_clouds() {

@@ -59,11 +59,16 @@ ImageLaunch prepare_images_cuda(std::span<const ImageWork> batch, const Encoding
         std::size_t{1} * work.plan->canvas.width * work.plan->canvas.height * encoding.channels;
     expect_on_device(work.source.data, work.source.bytes, workspace.stream());
     expect_on_device(work.out, values * size_of(encoding.dtype), workspace.stream());
+    if (work.yuv) {
+      for (const std::uint8_t* plane : {work.yuv->luma, work.yuv->u, work.yuv->v})
+        expect_on_device(plane, 1, workspace.stream());
+    }
     copies.emplace_back(work, *work.plan);
   }
   return [copies, encoding](Stream stream) {
     launch(stream, [copies, encoding] {
-      for (const auto& [work, plan] : copies) render_image_cpu({work.source, &plan, work.out}, encoding);
+      for (const auto& [work, plan] : copies)
+        render_image_cpu({work.source, &plan, work.out, work.yuv}, encoding);
     });
   };
 }

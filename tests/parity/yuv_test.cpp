@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <deque>
+
 #include "lib/recipes/image/filters.hpp"
 #include "tests/support/backend.hpp"
 #include "tests/support/plain_image.hpp"
@@ -58,26 +60,77 @@ struct YuvFrame {
   std::vector<std::uint8_t> rgb;
 };
 
-class Yuv : public BackendTest {};
+class Yuv : public BackendTest {
+ protected:
+  /// The frame as it is, or with its planes where the back end works.
+  ImageView placed_view(YuvFrame& frame, Random& random) {
+    ImageView view = frame.view;
+    if (random.one_in(3)) return view;
+    view.memory = memory();
+    // The buffers are in this order, and those that follow the luma have no pointer of their own.
+    const std::array pointers{&view.data, &view.chroma.u, &view.chroma.v};
+    for (std::size_t index = 0; index < frame.buffers.size(); ++index)
+      *pointers[index] = place(frame.buffers[index]).data();
+    return view;
+  }
+
+  /// Some frames are given in RGB, so that both kinds share a batch.
+  void expect_result_of_converting_first(Random& random, std::span<const Size> sizes,
+                                         const ImageSettings& settings) {
+    next_case();
+    std::deque<YuvFrame> frames;
+    std::vector<ImageView> views;
+    std::vector<std::uint8_t> want;
+    for (const Size size : sizes) {
+      YuvFrame& frame = frames.emplace_back(random, size);
+      const ImageView converted{frame.rgb.data(), frame.rgb.size(), size};
+      views.push_back(random.one_in(5) ? converted : placed_view(frame, random));
+      const std::vector<std::uint8_t> tensor =
+          plain_preprocess(converted, settings, place_image(settings, size));
+      want.insert(want.end(), tensor.begin(), tensor.end());
+    }
+    std::vector<std::uint8_t> got(want.size());
+    const std::span<std::uint8_t> placed = place(got);
+    const TensorView out{placed.data(), placed.size(), settings.dtype,
+                         tensor_shape(settings, place_image(settings, sizes[0]).canvas, views.size())};
+    if (on_gpu()) {
+      preprocess_images(views, settings, out, scratch(), stream());
+    } else {
+      preprocess_images(views, settings, out);
+    }
+    fetch(placed, got);
+    ASSERT_TRUE(same_bytes(got, want));
+  }
+};
 
 TEST_P(Yuv, EveryFilterEqualsConvertingFirst) {
-  for (int seed = 0; seed < case_count(560) && !HasFailure(); ++seed) {
+  for (int seed = 0; seed < case_count(420) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
     const ImageSettings settings = random_settings(random, all_filters()[seed % all_filters().size()].filter);
-    const int most = random.pick({4, 40, 200});
-    const YuvFrame frame(random, {random.between(1, most), random.between(1, most)});
-    const Placement placement = place_image(settings, frame.view.size);
-    const std::vector<std::uint8_t> want =
-        plain_preprocess({frame.rgb.data(), frame.rgb.size(), frame.view.size}, settings, placement);
-    std::vector<std::uint8_t> got(want.size());
-    preprocess_images({&frame.view, 1}, settings,
-                      {got.data(), got.size(), settings.dtype, tensor_shape(settings, placement.canvas, 1)});
-    ASSERT_TRUE(same_bytes(got, want));
+    std::vector<Size> sizes(random.between(1, 3));
+    for (Size& size : sizes) {
+      const int most = random.pick({4, 40, 200});
+      size = {random.between(1, most), random.between(1, most)};
+    }
+    expect_result_of_converting_first(random, sizes, settings);
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Parity, Yuv, testing::ValuesIn(simd_backends()), backend_name);
+TEST_P(Yuv, WholeRatiosEqualConvertingFirst) {
+  for (int seed = 0; seed < case_count(140) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    ImageSettings settings = random_values(random);
+    settings.filter = random.pick({Filter::cv_linear, Filter::cv_area});
+    const Size canvas{random.between(1, 50), random.between(1, 20)};
+    settings.size = canvas;
+    const Size source{canvas.width * random.between(1, 5), canvas.height * random.between(1, 5)};
+    expect_result_of_converting_first(random, {&source, 1}, settings);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Parity, Yuv, testing::ValuesIn(all_backends()), backend_name);
 
 TEST(YuvViews, APlaneThatIsOneByteShortIsRefused) {
   const ImageSettings settings{.size = Size{1, 1}, .dtype = DType::u8};

@@ -123,7 +123,7 @@ class ImageTask : public Task {
   }
 
   void join(GpuBatch& batch) override {
-    needs_cpu = !has_rows() || is_yuv(header_.format);
+    needs_cpu = !has_rows();
     if (!needs_cpu) batch.add(*this);
   }
 
@@ -137,7 +137,6 @@ class ImageTask : public Task {
   }
 
   [[nodiscard]] double gpu_saving(const TaskTimes& times) const override {
-    if (is_yuv(header_.format)) return Task::gpu_saving(times);
     constexpr double kBytesPerSecond = 10e9;
     const auto moved = static_cast<double>(upload_bytes_ + rendered_bytes_);
     return times.run - kGpuSecondsPerTask - moved / kBytesPerSecond;

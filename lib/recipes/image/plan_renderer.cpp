@@ -17,14 +17,6 @@ ImageSettings for_stages(ImageSettings settings) {
   return settings;
 }
 
-ImageView on_device(ImageView image, const ImageSettings& settings, Workspace& workspace) {
-  const PixelRows rows = rows_of(image, settings);
-  image.data = workspace.on_device(std::span(rows.data, rows.bytes), image.memory).data();
-  image.bytes = rows.bytes;
-  image.memory = Memory::device;
-  return image;
-}
-
 }  // namespace
 
 PlanRenderer::PlanRenderer(const ImageRecipeSettings& valid)
@@ -77,7 +69,7 @@ void PlanRenderer::render(std::span<const PlanRequest> batch, Workspace& workspa
   std::vector<ImageRequest> rows;
   for (const PlanRequest& request : batch) {
     const std::size_t first = rows.size();
-    rows.push_back({on_device(request.image, settings_.image, workspace)});
+    rows.push_back({on_device(request.image, workspace)});
     std::vector<int> depths{0};
     for (const Step& stage : request.rows.stages) {
       auto* const pixels = workspace.allocate<std::uint8_t>(stage_bytes(stage));

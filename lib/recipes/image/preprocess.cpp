@@ -27,8 +27,6 @@ std::vector<ImageRequest> checked_requests(std::span<const ImageView> images, co
       Placement placement = place_picture(settings, image.size, std::nullopt);
       rows_of(image, settings);
       if (is_yuv(image.format)) yuv_rows_of(image);
-      require(!is_yuv(image.format) || memory == Memory::host,
-              "4:2:0 pixels need the call that runs on the CPU");
       check_format(settings, placement, image.format);
       const bool within = placement.canvas.width <= canvas.width && placement.canvas.height <= canvas.height;
       require(placement.canvas == canvas || (settings.pad_to_largest && within),

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "kernels/image/mirror.hpp"
 #include "lib/recipes/image/geometry.hpp"
@@ -32,11 +33,20 @@ PixelRows cropped(PixelRows rows, const Rect& crop) {
   return rows;
 }
 
-YuvRows cropped(YuvRows rows, const Rect& crop) {
-  rows.left = crop.left;
-  rows.top = crop.top;
-  rows.width = crop.width;
-  return rows;
+ImageWork work_on(const ImageView& image, const ImageSettings& settings, const RegionRequest& request,
+                  const ImagePlan& plan) {
+  const Rect& crop = request.region.crop;
+  ImageWork work{cropped(rows_of(image, settings), crop), &plan, request.out};
+  if (!is_yuv(image.format)) return work;
+  work.yuv = yuv_rows_of(image).from(crop.left, crop.top);
+  work.yuv->width = crop.width;
+  return work;
+}
+
+/// Returns the work of an early pass, which takes over the source of `last` and gives it `pixels` to read.
+ImageWork insert_pass(ImageWork& last, const ImagePlan& plan, std::uint8_t* pixels, int channels) {
+  return {std::exchange(last.source, packed_rows(pixels, plan, channels)), &plan, pixels,
+          std::exchange(last.yuv, {})};
 }
 
 ImagePasses plan_region(ImageSettings settings, const PlacedRegion& region, PixelFormat format) {
@@ -60,29 +70,32 @@ MirrorWork mirror_work(const RegionRequest& request, const Encoding& encoding) {
 
 }  // namespace
 
+ImageView on_device(ImageView image, Workspace& workspace) {
+  if (image.memory == Memory::device) return image;
+  if (is_yuv(image.format)) image.chroma = uploaded_chroma(image, workspace);
+  const PixelRows rows = rows_of(image, {});
+  image.data = workspace.upload(std::span(rows.data, rows.bytes)).data();
+  image.bytes = rows.bytes;
+  image.memory = Memory::device;
+  return image;
+}
+
 ImageRenderer::ImageRenderer(const ImageSettings& settings)
     : settings_(settings), encoding_(encoding_of(settings)) {}
 
 void ImageRenderer::render(const ImageView& image, const RegionRequest& request) const {
   const ImagePasses passes = plan_region(settings_, request.region, image.format);
-  PixelRows source = cropped(rows_of(image, settings_), request.region.crop);
-  std::optional<YuvRows> yuv;  // Only the first pass reads it.
-  if (is_yuv(image.format)) yuv = cropped(yuv_rows_of(image), request.region.crop);
-  const auto run_pass = [&](const ImagePlan& plan, void* out, const Encoding& encoding) {
-    if (!yuv) return render_image_cpu({source, &plan, out}, encoding);
-    render_yuv_cpu({source, &plan, out}, *yuv, encoding);
-    yuv.reset();
-  };
+  ImageWork last = work_on(image, settings_, request, passes.last);
   std::vector<std::uint8_t> held;
   for (const auto pass : kEarlyPasses) {
     if (const std::optional<ImagePlan>& plan = passes.*pass) {
       std::vector<std::uint8_t> pixels(packed_bytes(*plan, encoding_.channels));
-      run_pass(*plan, pixels.data(), packed_encoding(settings_));
+      render_image_cpu(insert_pass(last, *plan, pixels.data(), encoding_.channels),
+                       packed_encoding(settings_));
       held = std::move(pixels);
-      source = packed_rows(held.data(), *plan, encoding_.channels);
     }
   }
-  run_pass(passes.last, request.out, encoding_);
+  render_image_cpu(last, encoding_);
   if (request.region.flip) mirror_rows_cpu(mirror_work(request, encoding_));
 }
 
@@ -101,14 +114,13 @@ ImageLaunch ImageRenderer::prepare(std::span<const ImageRequest> batch, Workspac
   std::map<decltype(plan_key({}, {})), ImagePasses> distinct;
   std::vector<const ImagePasses*> passes;
   std::vector<ImageWork> last;
-  for (const auto& [image, requests] : batch) {
-    PixelRows source = rows_of(image, settings_);
-    source.data = workspace.on_device(std::span(source.data, source.bytes), image.memory).data();
-    for (const auto& [region, out] : requests) {
-      const auto [entry, is_new] = distinct.try_emplace(plan_key(region, image.format));
-      if (is_new) entry->second = plan_region(settings_, region, image.format);
+  for (const ImageRequest& picture : batch) {
+    const ImageView image = on_device(picture.image, workspace);
+    for (const RegionRequest& request : picture.regions) {
+      const auto [entry, is_new] = distinct.try_emplace(plan_key(request.region, image.format));
+      if (is_new) entry->second = plan_region(settings_, request.region, image.format);
       passes.push_back(&entry->second);
-      last.push_back({cropped(source, region.crop), &entry->second.last, out});
+      last.push_back(work_on(image, settings_, request, entry->second.last));
     }
   }
   std::vector<ImageLaunch> launches;
@@ -117,8 +129,7 @@ ImageLaunch ImageRenderer::prepare(std::span<const ImageRequest> batch, Workspac
     for (std::size_t index = 0; index < last.size(); ++index) {
       if (const std::optional<ImagePlan>& plan = passes[index]->*pass) {
         auto* pixels = workspace.allocate<std::uint8_t>(packed_bytes(*plan, encoding_.channels));
-        early.push_back({last[index].source, &*plan, pixels});
-        last[index].source = packed_rows(pixels, *plan, encoding_.channels);
+        early.push_back(insert_pass(last[index], *plan, pixels, encoding_.channels));
       }
     }
     if (!early.empty()) launches.push_back(prepare_images_cuda(early, packed_encoding(settings_), workspace));

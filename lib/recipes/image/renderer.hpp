@@ -24,6 +24,9 @@ struct ImageRequest {
   std::vector<RegionRequest> regions;
 };
 
+/// The same picture in device memory, which is uploaded unless it lies there already.
+ImageView on_device(ImageView image, Workspace& workspace);
+
 /// Plans regions under one set of valid settings, and runs their passes on either back end.
 class ImageRenderer {
  public:

@@ -61,4 +61,16 @@ YuvRows yuv_rows_of(const ImageView& view) {
   return rows;
 }
 
+ChromaView uploaded_chroma(const ImageView& view, Workspace& workspace) {
+  const YuvRows rows = yuv_rows_of(view);
+  ChromaView chroma = view.chroma;
+  chroma.pitch = rows.chroma_pitch;
+  chroma.bytes = (ceil_div(view.size.height, 2) - 1) * rows.chroma_pitch +
+                 ceil_div<std::size_t>(view.size.width, 2) * rows.chroma_step;
+  chroma.u = workspace.upload(std::span(rows.u, chroma.bytes)).data();
+  if (view.format == PixelFormat::yuv420p)
+    chroma.v = workspace.upload(std::span(rows.v, chroma.bytes)).data();
+  return chroma;
+}
+
 }  // namespace tensorprep
