@@ -1,6 +1,7 @@
 #pragma once
 
 // One output pixel at a time: the definition of each method. The tuned paths must equal it.
+// `kYuv` says whether the task has `yuv`. Asking at each sample would slow other pixels by up to a half.
 
 #include <algorithm>
 #include <cmath>
@@ -9,9 +10,10 @@
 
 namespace tensorprep {
 
-TENSORPREP_HOST_DEVICE inline int source_level(const ImageTask& task, int x, int y, int channel) {
+template <bool kYuv>
+TENSORPREP_HOST_DEVICE int source_level(const ImageTask& task, int x, int y, int channel) {
   const int sample = task.source.sample_of_channel[channel];
-  if (task.yuv != nullptr) return static_cast<int>(yuv_pixel(*task.yuv, x, y) >> 8 * sample & 0xff);
+  if constexpr (kYuv) return static_cast<int>(yuv_pixel(*task.yuv, x, y) >> 8 * sample & 0xff);
   return task.source.data[task.source.offset(x, y) + sample];
 }
 
@@ -39,37 +41,43 @@ TENSORPREP_HOST_DEVICE inline float mix_affine(float from, float to, float share
 }
 
 /// The weighted sum of one source row's window, for integer weights.
-TENSORPREP_HOST_DEVICE inline int sum_horizontal(const ImageTask& task, int x, int source_y, int channel) {
+template <bool kYuv>
+TENSORPREP_HOST_DEVICE int sum_horizontal(const ImageTask& task, int x, int source_y, int channel) {
   int sum = 0;
   for (int tap = 0; tap < task.horizontal.taps; ++tap) {
     sum += task.horizontal.weights(tap)[x] *
-           source_level(task, task.horizontal.first()[x] + tap, source_y, channel);
+           source_level<kYuv>(task, task.horizontal.first()[x] + tap, source_y, channel);
   }
   return sum;
 }
 
-TENSORPREP_HOST_DEVICE inline int linear_level(const ImageTask& task, int x, int y, int channel) {
+template <bool kYuv>
+TENSORPREP_HOST_DEVICE int linear_level(const ImageTask& task, int x, int y, int channel) {
   const auto row = [&](int source_y) {
-    return source_level(task, task.horizontal.first()[x], source_y, channel) * task.horizontal.weights(0)[x] +
-           source_level(task, task.horizontal.second()[x], source_y, channel) * task.horizontal.weights(1)[x];
+    return source_level<kYuv>(task, task.horizontal.first()[x], source_y, channel) *
+               task.horizontal.weights(0)[x] +
+           source_level<kYuv>(task, task.horizontal.second()[x], source_y, channel) *
+               task.horizontal.weights(1)[x];
   };
   return mix_linear_rows(row(task.vertical.first()[y]), row(task.vertical.second()[y]),
                          task.vertical.weights(0)[y], task.vertical.weights(1)[y]);
 }
 
-TENSORPREP_HOST_DEVICE inline int convolved_level(const ImageTask& task, int x, int y, int channel) {
+template <bool kYuv>
+TENSORPREP_HOST_DEVICE int convolved_level(const ImageTask& task, int x, int y, int channel) {
   int sum = 0;
   for (int tap = 0; tap < task.vertical.taps; ++tap) {
     sum += task.vertical.weights(tap)[y] *
-           round_convolved(sum_horizontal(task, x, task.vertical.first()[y] + tap, channel));
+           round_convolved(sum_horizontal<kYuv>(task, x, task.vertical.first()[y] + tap, channel));
   }
   return round_convolved(sum);
 }
 
-TENSORPREP_HOST_DEVICE inline int box_level(const ImageTask& task, int x, int y, int channel) {
+template <bool kYuv>
+TENSORPREP_HOST_DEVICE int box_level(const ImageTask& task, int x, int y, int channel) {
   std::uint32_t sum = 0;
   for (int tap = 0; tap < task.vertical.taps; ++tap)
-    sum += sum_horizontal(task, x, task.vertical.first()[y] + tap, channel);
+    sum += sum_horizontal<kYuv>(task, x, task.vertical.first()[y] + tap, channel);
   return round_box(sum, task.horizontal.taps, task.vertical.taps);
 }
 
@@ -79,12 +87,13 @@ TENSORPREP_HOST_DEVICE inline float cubic_row_weight(int weight) {
 }
 
 /// OpenCV mixes rows in floats, last tap first, as far as its vectors reach, and the rest in integers.
-TENSORPREP_HOST_DEVICE inline int cubic_level(const ImageTask& task, int x, int y, int channel) {
+template <bool kYuv>
+TENSORPREP_HOST_DEVICE int cubic_level(const ImageTask& task, int x, int y, int channel) {
   float real_sum = 0;
   int whole_sum = 0;
   for (int tap = task.vertical.taps - 1; tap >= 0; --tap) {
     const int source_y = std::clamp(task.vertical.first()[y] + tap, 0, task.vertical.length - 1);
-    const int row = sum_horizontal(task, x, source_y, channel);
+    const int row = sum_horizontal<kYuv>(task, x, source_y, channel);
     real_sum += static_cast<float>(row) * cubic_row_weight(task.vertical.weights(tap)[y]);
     whole_sum += row * task.vertical.weights(tap)[y];
   }
@@ -96,63 +105,68 @@ TENSORPREP_HOST_DEVICE inline float float_sample(const PixelRows& source, int x,
 }
 
 /// The weighted sum of one source row's window, for float weights.
-TENSORPREP_HOST_DEVICE inline float real_sum_horizontal(const ImageTask& task, int x, int source_y,
-                                                        int channel) {
+template <bool kYuv>
+TENSORPREP_HOST_DEVICE float real_sum_horizontal(const ImageTask& task, int x, int source_y, int channel) {
   float sum = 0;
   for (int tap = 0; tap < task.horizontal.taps; ++tap) {
     const int source_x = task.horizontal.first()[x] + tap;
     const float sample = task.method == Method::real_float
                              ? float_sample(task.source, source_x, source_y, channel)
-                             : static_cast<float>(source_level(task, source_x, source_y, channel));
+                             : static_cast<float>(source_level<kYuv>(task, source_x, source_y, channel));
     sum += sample * task.horizontal.real_weight(tap, x);
   }
   return sum;
 }
 
-TENSORPREP_HOST_DEVICE inline float real_sample(const ImageTask& task, int x, int y, int channel) {
+template <bool kYuv>
+TENSORPREP_HOST_DEVICE float real_sample(const ImageTask& task, int x, int y, int channel) {
   float sum = 0;
   for (int tap = 0; tap < task.vertical.taps; ++tap) {
-    sum += real_sum_horizontal(task, x, task.vertical.first()[y] + tap, channel) *
+    sum += real_sum_horizontal<kYuv>(task, x, task.vertical.first()[y] + tap, channel) *
            task.vertical.real_weight(tap, y);
   }
   return sum;
 }
 
-TENSORPREP_HOST_DEVICE inline int luma_level(const ImageTask& task, int x, int y) {
+template <bool kYuv>
+TENSORPREP_HOST_DEVICE int luma_level(const ImageTask& task, int x, int y) {
   int sum = 1 << 15;
   for (int channel = 0; channel < 3; ++channel) {
-    sum += task.luma_weights[channel] * source_level(task, x, y, channel);
+    sum += task.luma_weights[channel] * source_level<kYuv>(task, x, y, channel);
   }
   return sum >> 16;
 }
 
-TENSORPREP_HOST_DEVICE inline float affine_sample(const ImageTask& task, int x, int y, int channel) {
+template <bool kYuv>
+TENSORPREP_HOST_DEVICE float affine_sample(const ImageTask& task, int x, int y, int channel) {
   const auto row = [&](int source_y) {
-    return mix_affine(static_cast<float>(source_level(task, task.horizontal.first()[x], source_y, channel)),
-                      static_cast<float>(source_level(task, task.horizontal.second()[x], source_y, channel)),
-                      task.horizontal.real_weight(1, x));
+    return mix_affine(
+        static_cast<float>(source_level<kYuv>(task, task.horizontal.first()[x], source_y, channel)),
+        static_cast<float>(source_level<kYuv>(task, task.horizontal.second()[x], source_y, channel)),
+        task.horizontal.real_weight(1, x));
   };
   return mix_affine(row(task.vertical.first()[y]), row(task.vertical.second()[y]),
                     task.vertical.real_weight(1, y));
 }
 
 /// The stored bits at (x, y) of the picture.
-TENSORPREP_HOST_DEVICE inline std::uint32_t picture_bits(const ImageTask& task, const Encoding& encoding,
-                                                         int x, int y, int channel) {
+template <bool kYuv>
+TENSORPREP_HOST_DEVICE std::uint32_t picture_bits(const ImageTask& task, const Encoding& encoding, int x,
+                                                  int y, int channel) {
   const auto& levels = encoding.levels[channel];
   float sample = 0;
   switch (task.method) {
-    case Method::copy: return levels[source_level(task, x, y, channel)];
-    case Method::linear: return levels[linear_level(task, x, y, channel)];
-    case Method::convolve: return levels[convolved_level(task, x, y, channel)];
-    case Method::box: return levels[box_level(task, x, y, channel)];
-    case Method::area: return levels[round_to_level(real_sample(task, x, y, channel))];
-    case Method::luma: return levels[luma_level(task, x, y)];
-    case Method::cubic: return levels[cubic_level(task, x, y, channel)];
-    case Method::affine: sample = affine_sample(task, x, y, channel); break;
+    case Method::copy: return levels[source_level<kYuv>(task, x, y, channel)];
+    case Method::linear: return levels[linear_level<kYuv>(task, x, y, channel)];
+    case Method::convolve: return levels[convolved_level<kYuv>(task, x, y, channel)];
+    case Method::box: return levels[box_level<kYuv>(task, x, y, channel)];
+    case Method::area: return levels[round_to_level(real_sample<kYuv>(task, x, y, channel))];
+    case Method::luma: return levels[luma_level<kYuv>(task, x, y)];
+    case Method::cubic: return levels[cubic_level<kYuv>(task, x, y, channel)];
+    case Method::affine: sample = affine_sample<kYuv>(task, x, y, channel); break;
     case Method::copy_float: sample = float_sample(task.source, x, y, channel); break;
     case Method::real:
-    case Method::real_float: sample = real_sample(task, x, y, channel); break;
+    case Method::real_float: sample = real_sample<kYuv>(task, x, y, channel); break;
   }
   return encode(encoding.conversion(sample, channel), encoding.dtype);
 }
@@ -165,7 +179,7 @@ TENSORPREP_HOST_DEVICE inline std::size_t element_index(Size canvas, Layout layo
 }
 
 /// Writes every channel at (x, y) of the canvas.
-template <class Element>
+template <class Element, bool kYuv = false>
 TENSORPREP_HOST_DEVICE void render_pixel(const ImageTask& task, const Encoding& encoding, int x, int y) {
   const int picture_x = x - task.picture.left;
   const int picture_y = y - task.picture.top;
@@ -174,7 +188,7 @@ TENSORPREP_HOST_DEVICE void render_pixel(const ImageTask& task, const Encoding& 
   auto* const out = static_cast<Element*>(task.out);
   for (int channel = 0; channel < encoding.channels; ++channel) {
     const auto value = static_cast<Element>(
-        inside ? picture_bits(task, encoding, picture_x, picture_y, channel) : encoding.pad[channel]);
+        inside ? picture_bits<kYuv>(task, encoding, picture_x, picture_y, channel) : encoding.pad[channel]);
     if (encoding.patches.size == 0) {
       out[element_index(task.canvas, encoding.layout, encoding.channels, x, y, channel)] = value;
       continue;

@@ -21,8 +21,13 @@ dim3 grid_for(std::span<const Task> tasks, const CountThreads& count_threads) {
   return dim3(ceil_div<unsigned>(most, kRenderThreads), tasks.size());
 }
 
-/// Which kernel writes a picture's tensor. The two that are vertical follow a horizontal pass.
+/// Which kernels write a picture's tensor. The routes of two passes come first, so that in a sorted batch a
+/// task and its horizontal pass have one index.
 enum class Route {
+  convolve_in_passes,
+  real_in_passes,
+  yuv_convolve_in_passes,
+  yuv_real_in_passes,
   copy,
   linear,
   cubic,
@@ -30,20 +35,19 @@ enum class Route {
   convolve_4,
   real_2,
   real_4,
+  plain,
   yuv_pick,
   yuv_linear,
-  convolve_vertical,
-  real_vertical,
-  plain
+  yuv_plain
 };
 
 Route yuv_route_of(Method method, int taps) {
   switch (method) {
     case Method::copy: return Route::yuv_pick;
     case Method::linear: return taps == 1 ? Route::yuv_pick : Route::yuv_linear;
-    case Method::convolve: return Route::convolve_vertical;
-    case Method::real: return Route::real_vertical;
-    default: return Route::plain;
+    case Method::convolve: return Route::yuv_convolve_in_passes;
+    case Method::real: return Route::yuv_real_in_passes;
+    default: return Route::yuv_plain;
   }
 }
 
@@ -58,17 +62,18 @@ Route route_of(const ImageWork& work) {
     case Method::copy: return Route::copy;
     case Method::linear: return Route::linear;
     case Method::cubic: return Route::cubic;
-    case Method::convolve: return by_taps(Route::convolve_2, Route::convolve_4, Route::convolve_vertical);
-    case Method::real: return by_taps(Route::real_2, Route::real_4, Route::real_vertical);
-    case Method::real_float: return Route::real_vertical;
+    case Method::convolve: return by_taps(Route::convolve_2, Route::convolve_4, Route::convolve_in_passes);
+    case Method::real: return by_taps(Route::real_2, Route::real_4, Route::real_in_passes);
+    case Method::real_float: return Route::real_in_passes;
     default: return Route::plain;
   }
 }
 
 /// The words that a pixel takes between two passes, or 0 if the work runs in one.
 int halfway_words(const ImageWork& work) {
-  if (route_of(work) == Route::convolve_vertical) return LevelsBetween::kWordsPerPixel;
-  return route_of(work) == Route::real_vertical ? FloatsBetween::kWordsPerPixel : 0;
+  if (route_of(work) > Route::yuv_real_in_passes) return 0;
+  return work.plan->method == Method::convolve ? LevelsBetween::kWordsPerPixel
+                                               : FloatsBetween::kWordsPerPixel;
 }
 
 /// A batch's encoding, tables, `YuvRows` and tasks, which reach the device in one copy, and then its
@@ -111,9 +116,6 @@ class Batch {
 
   template <class Element>
   void launch(Stream stream) const {
-    const std::size_t convolutions = std::count(routes_.begin(), routes_.end(), Route::convolve_vertical);
-    launch_horizontal<LevelsBetween>(0, convolutions, stream);
-    launch_horizontal<FloatsBetween>(convolutions, horizontal_.size() - convolutions, stream);
     for (auto first = routes_.begin(); first != routes_.end();) {
       const auto last = std::upper_bound(first, routes_.end(), *first);
       launch_route<Element>(*first, std::span(tasks_).subspan(first - routes_.begin(), last - first), stream);
@@ -159,15 +161,6 @@ class Batch {
   }
   const Encoding* device_encoding() const { return reinterpret_cast<const Encoding*>(device_); }
 
-  template <class Between>
-  void launch_horizontal(std::size_t first, std::size_t count, Stream stream) const {
-    if (count == 0) return;
-    const dim3 grid = grid_for(std::span(horizontal_).subspan(first, count), [](const HorizontalTask& task) {
-      return static_cast<unsigned>(task.image.picture.width) * ceil_div(task.rows, kHorizontalRows);
-    });
-    resize_horizontal<Between><<<grid, kRenderThreads, 0, stream>>>(device_horizontal_ + first);
-  }
-
   template <class Sampler, class Element, class Store>
   void launch_with_store(std::span<const ImageTask> tasks, Stream stream) const {
     const dim3 grid =
@@ -184,6 +177,17 @@ class Batch {
     launch_with_store<Sampler, Element, CanvasStore<Element, Sampler::kPixels>>(tasks, stream);
   }
 
+  template <class Between, bool kYuv, class Element>
+  void launch_passes(std::span<const ImageTask> tasks, Stream stream) const {
+    const std::size_t first = tasks.data() - tasks_.data();
+    const dim3 grid =
+        grid_for(std::span(horizontal_).subspan(first, tasks.size()), [](const HorizontalTask& task) {
+          return static_cast<unsigned>(task.image.picture.width) * ceil_div(task.rows, kHorizontalRows);
+        });
+    resize_horizontal<Between, kYuv><<<grid, kRenderThreads, 0, stream>>>(device_horizontal_ + first);
+    launch_groups<typename Between::VerticalSampler, Element>(tasks, stream);
+  }
+
   template <class Element>
   void launch_route(Route route, std::span<const ImageTask> tasks, Stream stream) const {
     const auto with = [&](auto sampler) { launch_groups<decltype(sampler), Element>(tasks, stream); };
@@ -192,17 +196,24 @@ class Batch {
     if (route == Route::cubic) return with(SmallWindowSampler<CubicArithmetic, 4>{});
     if (route == Route::convolve_2) return with(SmallWindowSampler<ConvolveArithmetic, 2>{});
     if (route == Route::convolve_4) return with(SmallWindowSampler<ConvolveArithmetic, 4>{});
+    if (route == Route::convolve_in_passes)
+      return launch_passes<LevelsBetween, false, Element>(tasks, stream);
     if (route == Route::yuv_pick) return with(YuvPickSampler{});
     if (route == Route::yuv_linear) return with(YuvLinearSampler{});
-    if (route == Route::convolve_vertical) return with(ConvolveVerticalSampler{});
+    if (route == Route::yuv_convolve_in_passes)
+      return launch_passes<LevelsBetween, true, Element>(tasks, stream);
     if constexpr (sizeof(Element) > 1) {
       if (route == Route::real_2) return with(SmallWindowSampler<RealArithmetic, 2>{});
       if (route == Route::real_4) return with(SmallWindowSampler<RealArithmetic, 4>{});
-      if (route == Route::real_vertical) return with(RealVerticalSampler{});
+      if (route == Route::real_in_passes) return launch_passes<FloatsBetween, false, Element>(tasks, stream);
+      if (route == Route::yuv_real_in_passes)
+        return launch_passes<FloatsBetween, true, Element>(tasks, stream);
     }
     const dim3 grid =
         grid_for(tasks, [](const ImageTask& task) { return task.canvas.width * task.canvas.height; });
-    render_pixels<Element><<<grid, kRenderThreads, 0, stream>>>(on_device(tasks), device_encoding());
+    const auto kernel =
+        route == Route::yuv_plain ? render_pixels<Element, true> : render_pixels<Element, false>;
+    kernel<<<grid, kRenderThreads, 0, stream>>>(on_device(tasks), device_encoding());
   }
 
   Layout layout_;

@@ -89,12 +89,12 @@ __global__ void __launch_bounds__(kRenderThreads, kResidentBlocks)
 }
 
 /// For the methods without a sampler: a thread a pixel.
-template <class Element>
+template <class Element, bool kYuv>
 __global__ void render_pixels(const ImageTask* __restrict__ tasks, const Encoding* __restrict__ encoding) {
   const ImageTask& task = tasks[blockIdx.y];
   const unsigned thread = blockIdx.x * blockDim.x + threadIdx.x;
   const int y = thread / task.canvas.width;
-  if (y < task.canvas.height) render_pixel<Element>(task, *encoding, thread % task.canvas.width, y);
+  if (y < task.canvas.height) render_pixel<Element, kYuv>(task, *encoding, thread % task.canvas.width, y);
 }
 
 }  // namespace tensorprep

@@ -61,6 +61,7 @@ __device__ void sum_yuv_column(const ImageTask& task, int x, const int (&rows)[k
 /// For `Method::convolve`, which rounds between the passes.
 struct LevelsBetween {
   using Sum = int;
+  using VerticalSampler = ConvolveVerticalSampler;
   static constexpr int kWordsPerPixel = 1;
 
   __device__ static void store(const ImageTask& task, const int (&sums)[3], unsigned* out) {
@@ -68,13 +69,15 @@ struct LevelsBetween {
   }
 
   __device__ static void compute_plainly(const ImageTask& task, int x, int source_y, unsigned* out) {
-    *out = pack_convolved({sum_horizontal(task, x, source_y, 0), sum_horizontal(task, x, source_y, 1),
-                           sum_horizontal(task, x, source_y, 2)});
+    *out = pack_convolved({sum_horizontal<false>(task, x, source_y, 0),
+                           sum_horizontal<false>(task, x, source_y, 1),
+                           sum_horizontal<false>(task, x, source_y, 2)});
   }
 };
 
 struct FloatsBetween {
   using Sum = float;
+  using VerticalSampler = RealVerticalSampler;
   static constexpr int kWordsPerPixel = 3;
 
   __device__ static void store(const ImageTask& task, const float (&sums)[3], unsigned* out) {
@@ -87,11 +90,11 @@ struct FloatsBetween {
   __device__ static void compute_plainly(const ImageTask& task, int x, int source_y, unsigned* out) {
 #pragma unroll
     for (int channel = 0; channel < 3; ++channel, out += task.picture.width)
-      *out = bits_of(real_sum_horizontal(task, x, source_y, channel));
+      *out = bits_of(real_sum_horizontal<false>(task, x, source_y, channel));
   }
 };
 
-template <class Between>
+template <class Between, bool kYuv>
 __global__ void resize_horizontal(const HorizontalTask* __restrict__ tasks) {
   const HorizontalTask& task = tasks[blockIdx.y];
   const ImageTask& image = task.image;
@@ -109,16 +112,16 @@ __global__ void resize_horizontal(const HorizontalTask* __restrict__ tasks) {
   unsigned* out = task.out + y * row_words + x;
 
   // Float samples are whole words already, so unpacking has nothing to gain for them.
-  if (image.yuv == nullptr && (image.method == Method::real_float ||
-                               !words_fit(image.source, image.source.offset(first, rows[0]),
-                                          image.source.offset(past_last, rows[kHorizontalRows - 1]) + 4))) {
+  if (!kYuv && (image.method == Method::real_float ||
+                !words_fit(image.source, image.source.offset(first, rows[0]),
+                           image.source.offset(past_last, rows[kHorizontalRows - 1]) + 4))) {
 #pragma unroll 1
     for (int row = y; row < min(y + kHorizontalRows, task.rows); ++row, out += row_words)
       Between::compute_plainly(image, x, task.first_row + row, out);
     return;
   }
   typename Between::Sum sums[kHorizontalRows][3] = {};
-  if (image.yuv != nullptr) {
+  if constexpr (kYuv) {
     sum_yuv_column(image, x, rows, sums);
   } else {
     with_pixel_bytes(image.source.pixel_bytes,

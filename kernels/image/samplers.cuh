@@ -138,17 +138,17 @@ __device__ inline void add_weighted(PixelPair pair, unsigned weights, int (&sums
   asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sums[2]) : "r"(weights), "r"(pair.third));
 }
 
-/// The packed pixel that `Method::linear` makes of two pairs, one above the other.
-__device__ inline unsigned mix_linear_pairs(PixelPair upper, PixelPair lower, unsigned column_weights,
-                                            int upper_weight, int lower_weight) {
-  int upper_sums[3] = {};
-  int lower_sums[3] = {};
-  add_weighted(upper, column_weights, upper_sums);
-  add_weighted(lower, column_weights, lower_sums);
-  const auto mix = [&](int channel) {
-    return mix_linear_rows(upper_sums[channel], lower_sums[channel], upper_weight, lower_weight);
-  };
-  return mix(0) | mix(1) << 8 | mix(2) << 16;
+__device__ inline int3 sum_pair(PixelPair pair, unsigned weights) {
+  int sums[3] = {};
+  add_weighted(pair, weights, sums);
+  return make_int3(sums[0], sums[1], sums[2]);
+}
+
+/// The packed pixel that `Method::linear` makes of the sums of two pairs, one above the other.
+__device__ inline unsigned mix_linear_sums(int3 upper, int3 lower, int upper_weight, int lower_weight) {
+  return mix_linear_rows(upper.x, lower.x, upper_weight, lower_weight) |
+         mix_linear_rows(upper.y, lower.y, upper_weight, lower_weight) << 8 |
+         mix_linear_rows(upper.z, lower.z, upper_weight, lower_weight) << 16;
 }
 
 struct CopySampler {
@@ -228,9 +228,10 @@ struct LinearSampler {
       const int lower_weight = kTwoRows ? __ldg(task.vertical.weights(1) + at) : 0;
 #pragma unroll
       for (int pixel = 0; pixel < kPixels; ++pixel) {
-        const PixelPair upper = reader.read(columns[pixel] + upper_offset);
-        const PixelPair lower = kTwoRows ? reader.read(columns[pixel] + lower_offset) : PixelPair{};
-        group[row][pixel] = mix_linear_pairs(upper, lower, weights[pixel], upper_weight, lower_weight);
+        const int3 upper = sum_pair(reader.read(columns[pixel] + upper_offset), weights[pixel]);
+        const int3 lower =
+            kTwoRows ? sum_pair(reader.read(columns[pixel] + lower_offset), weights[pixel]) : int3{};
+        group[row][pixel] = mix_linear_sums(upper, lower, upper_weight, lower_weight);
       }
     }
   }

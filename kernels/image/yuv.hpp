@@ -50,7 +50,20 @@ struct YuvRows {
   }
 };
 
-/// Red, green and blue, in bytes 0 to 2 of a word. This defines the conversion, and the tuned paths equal it.
+/// Clamps three values to levels, and puts them in bytes 0 to 2 of a word.
+TENSORPREP_HOST_DEVICE inline std::uint32_t pack_clamped(int first, int second, int third) {
+#ifdef __CUDA_ARCH__
+  // Each of these instructions clamps two values, and shifts them into the word from below.
+  std::uint32_t word = 0;
+  asm("cvt.pack.sat.u8.s32.b32 %0, 0, %1, 0;" : "=r"(word) : "r"(third));
+  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %0;" : "+r"(word) : "r"(second), "r"(first));
+  return word;
+#else
+  return std::clamp(first, 0, 255) | std::clamp(second, 0, 255) << 8 | std::clamp(third, 0, 255) << 16;
+#endif
+}
+
+/// Red, green and blue, packed in that order. This defines the conversion, and the tuned paths equal it.
 TENSORPREP_HOST_DEVICE inline std::uint32_t yuv_pixel(const YuvRows& rows, int x, int y) {
   const YuvWeights& weights = rows.weights;
   const unsigned column = rows.left + x;
@@ -61,9 +74,9 @@ TENSORPREP_HOST_DEVICE inline std::uint32_t yuv_pixel(const YuvRows& rows, int x
   const int sample = (rows.luma + row * rows.luma_pitch)[column];
   const int luma =
       (std::max(sample, weights.min_luma) - weights.black) * weights.luma + (1 << (kYuvBits - 1));
-  const auto level = [luma](int chroma) { return std::clamp((luma + chroma) >> kYuvBits, 0, 255); };
-  return level(weights.red_from_v * v) | level(weights.green_from_u * u + weights.green_from_v * v) << 8 |
-         level(weights.blue_from_u * u) << 16;
+  return pack_clamped((luma + weights.red_from_v * v) >> kYuvBits,
+                      (luma + weights.green_from_u * u + weights.green_from_v * v) >> kYuvBits,
+                      (luma + weights.blue_from_u * u) >> kYuvBits);
 }
 
 }  // namespace tensorprep

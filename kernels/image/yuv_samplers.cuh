@@ -35,30 +35,19 @@ struct YuvPickSampler {
 
 struct YuvLinearSampler {
   using Pixel = unsigned;
-  static constexpr int kPixels = 2;
+  static constexpr int kPixels = 4;
   static constexpr int kRows = 2;
 
   __device__ static bool fits(const ImageTask&, int, int) { return true; }
 
   __device__ static void sample(const ImageTask& task, int x, int y, unsigned (&group)[kRows][kPixels]) {
-    const YuvRows rows = *task.yuv;
-    const unsigned selector = channel_selector(task.source);
-#pragma unroll
-    for (int row = 0; row < kRows; ++row) {
-      const Neighbours lines(task.vertical, clamp_index(y + row, task.picture.height));
-#pragma unroll
-      for (int pixel = 0; pixel < kPixels; ++pixel) {
-        const Neighbours columns(task.horizontal, clamp_index(x + pixel, task.picture.width));
-        const unsigned mixed = mix_linear_pairs(
-            pair_at(rows, columns, lines.first), pair_at(rows, columns, lines.second),
-            short_pair(columns.first_weight, columns.second_weight), lines.first_weight, lines.second_weight);
-        group[row][pixel] = __byte_perm(mixed, 0, selector);
-      }
-    }
+    // Converting is most of the work, so a column whose weight is zero everywhere is left out.
+    if (task.horizontal.taps == 1) return sample_columns<false>(task, x, y, group);
+    sample_columns<true>(task, x, y, group);
   }
 
  private:
-  /// One column of an axis's table.
+  /// What an axis's table has for one output pixel.
   struct Neighbours {
     __device__ Neighbours(const AxisView& axis, int at)
         : first(__ldg(axis.first() + at)),
@@ -72,10 +61,31 @@ struct YuvLinearSampler {
     int second_weight;
   };
 
-  __device__ static PixelPair pair_at(const YuvRows& rows, const Neighbours& columns, int y) {
+  template <bool kTwoColumns>
+  __device__ static int3 sum_row(const YuvRows& rows, const Neighbours& columns, int y) {
     const unsigned left = yuv_pixel(rows, columns.first, y);
-    const unsigned right = yuv_pixel(rows, columns.second, y);
-    return {__byte_perm(left, right, 0x5140), __byte_perm(left, right, 0x62)};
+    const unsigned right = kTwoColumns ? yuv_pixel(rows, columns.second, y) : 0;
+    return sum_pair({__byte_perm(left, right, 0x5140), __byte_perm(left, right, 0x62)},
+                    short_pair(columns.first_weight, columns.second_weight));
+  }
+
+  template <bool kTwoColumns>
+  __device__ static void sample_columns(const ImageTask& task, int x, int y,
+                                        unsigned (&group)[kRows][kPixels]) {
+    const YuvRows rows = *task.yuv;
+    const unsigned selector = channel_selector(task.source);
+#pragma unroll
+    for (int row = 0; row < kRows; ++row) {
+      const Neighbours lines(task.vertical, clamp_index(y + row, task.picture.height));
+#pragma unroll
+      for (int pixel = 0; pixel < kPixels; ++pixel) {
+        const Neighbours columns(task.horizontal, clamp_index(x + pixel, task.picture.width));
+        const unsigned mixed = mix_linear_sums(sum_row<kTwoColumns>(rows, columns, lines.first),
+                                               sum_row<kTwoColumns>(rows, columns, lines.second),
+                                               lines.first_weight, lines.second_weight);
+        group[row][pixel] = __byte_perm(mixed, 0, selector);
+      }
+    }
   }
 };
 

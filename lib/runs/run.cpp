@@ -25,7 +25,8 @@ Run::Run(Job& job, std::string command, const RunOptions& options, RunObserver& 
       destination_(resolve_destination(options, job.output_defaults())),
       devices_(options.device, options.dry_run),
       pipeline_({.threads = options.threads,
-                 .memory = options.memory,
+                 // The other half is for the results that wait for their archive.
+                 .memory = destination_.is_archive ? options.memory - options.memory / 2 : options.memory,
                  .strict = options.strict,
                  .dry_run = options.dry_run,
                  .should_stop = [&observer] { return observer.should_stop(); },
@@ -110,7 +111,8 @@ void Run::process(const std::string& header, RunSummary& summary) {
   Feed feed(listing, range, pipeline_.options.should_stop);
   const std::unique_ptr<FileSink> sink = job_.make_sink(
       {listing, feed, work_.recipe->layout, options_, destination_, header, range,
-       std::bind_front(&RunObserver::remark, &observer_), std::bind_front(&Job::was_corrected, &job_)},
+       std::bind_front(&RunObserver::remark, &observer_), std::bind_front(&Job::was_corrected, &job_),
+       options_.memory - pipeline_.options.memory},
       pipeline_);
   observer_.start(header, feed.remaining(), destination_);
 

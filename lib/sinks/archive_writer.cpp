@@ -76,33 +76,63 @@ void ArchiveWriter::place(Outcome& outcome, ArchiveFile& archive) {
         failed_record(context_.feed.at(outcome.index).item, outcome.error, outcome.result.warnings);
     return;
   }
-  Placed placed{&archive, archive.members_end_,
-                std::any_cast<std::vector<Member>>(std::move(outcome.receipt.prepared))};
+  ArchiveFile::Placed placed{archive.members_end_, 0,
+                             std::any_cast<std::vector<Member>>(std::move(outcome.receipt.prepared))};
   for (const Member& member : placed.members)
-    archive.members_end_ += member.header.size() + round_up(member.size, kTarBlockBytes);
+    placed.bytes += member.header.size() + round_up(member.size, kTarBlockBytes);
+  archive.members_end_ += placed.bytes;
   if (archive.file_.empty()) return;
-  ++archive.unwritten_;
   const std::scoped_lock lock(mutex_);
-  placed_.push_back(std::move(placed));
+  unwritten_bytes_ += placed.bytes;
+  archive.waiting_.push_back(std::move(placed));
+  if (archive.unwritten_++ != 0) return;
+  unattended_.push_back(&archive);
+  changed_.notify_one();
 }
 
-void ArchiveWriter::write_placed() {
+void ArchiveWriter::write_placed() try {
   while (true) {
     std::unique_lock lock(mutex_);
-    if (placed_.empty()) return;
-    auto [archive, offset, members] = std::move(placed_.front());
-    placed_.pop_front();
+    changed_.wait(lock, [&] {
+      return has_failed_ || !unattended_.empty() || unwritten_bytes_ <= context_.max_unwritten_bytes;
+    });
+    if (has_failed_ || unattended_.empty()) return;
+    ArchiveFile& archive = *unattended_.front();
+    unattended_.pop_front();
     lock.unlock();
-    for (Member& member : members) {
-      offset += member.header.size();
-      // The padding after a member is left as a gap, which reads as zeros.
-      FileRange range(archive->file_.front(), offset, std::move(member.header));
-      if (!member.arrays.empty()) write_tensor_file(range, context_.destination.format, member.arrays);
-      range.write(member.bytes);
-      range.finish();
-      offset += round_up(member.size, kTarBlockBytes);
-    }
-    --archive->unwritten_;
+    write_waiting(archive);
+  }
+} catch (...) {
+  // What is left will never be written, so no thread may wait for that.
+  const std::scoped_lock lock(mutex_);
+  has_failed_ = true;
+  changed_.notify_all();
+  throw;
+}
+
+void ArchiveWriter::write_waiting(ArchiveFile& archive) {
+  std::unique_lock lock(mutex_);
+  do {
+    ArchiveFile::Placed placed = std::move(archive.waiting_.front());
+    archive.waiting_.pop_front();
+    const std::uint64_t bytes = placed.bytes;
+    lock.unlock();
+    write(archive.file_.front(), std::move(placed));
+    lock.lock();
+    unwritten_bytes_ -= bytes;
+    if (unwritten_bytes_ <= context_.max_unwritten_bytes) changed_.notify_all();
+  } while (--archive.unwritten_ != 0);
+}
+
+void ArchiveWriter::write(const AtomicFile& file, ArchiveFile::Placed placed) const {
+  for (Member& member : placed.members) {
+    placed.offset += member.header.size();
+    // The padding after a member is left as a gap, which reads as zeros.
+    FileRange range(file, placed.offset, std::move(member.header));
+    if (!member.arrays.empty()) write_tensor_file(range, context_.destination.format, member.arrays);
+    range.write(member.bytes);
+    range.finish();
+    placed.offset += round_up(member.size, kTarBlockBytes);
   }
 }
 

@@ -1,9 +1,12 @@
 #pragma once
 
 // Results as members of tar archives. Commits only give each sample its place in its archive, which is quick.
-// Any thread then writes the bytes there, so one archive can take them as fast as a folder does.
+// The bytes are written afterwards. A file system takes only one write to a file at a time, so an archive has
+// one writing thread, and the others go on with later samples. Where those fill later archives, several are
+// written at once.
 
 #include <atomic>
+#include <condition_variable>
 #include <mutex>
 
 #include "lib/files/atomic_file.hpp"
@@ -29,9 +32,25 @@ class ArchiveFile {
  private:
   friend class ArchiveWriter;
 
+  /// It has either arrays or bytes.
+  struct Member {
+    std::string header;
+    std::uint64_t size = 0;
+    std::vector<Array> arrays;
+    std::string bytes;
+  };
+
+  /// The members of one sample.
+  struct Placed {
+    std::uint64_t offset;
+    std::uint64_t bytes;
+    std::vector<Member> members;
+  };
+
   std::deque<AtomicFile> file_;  // Empty in a dry run.
   std::uint64_t members_end_ = 0;
-  std::atomic<std::size_t> unwritten_ = 0;
+  std::deque<Placed> waiting_;              // The writer's mutex guards it.
+  std::atomic<std::size_t> unwritten_ = 0;  // Those that wait, and the one that is being written.
 };
 
 class ArchiveWriter {
@@ -45,28 +64,24 @@ class ArchiveWriter {
   /// For `Sink::commit`. Puts the members at the end of `archive`, or for a failure makes its record.
   void place(Outcome& outcome, ArchiveFile& archive);
 
-  /// For `Sink::catch_up`.
+  /// For `Sink::catch_up`. Writes the archives that no other thread is writing, and does not return while
+  /// more than the context's `max_unwritten_bytes` are waiting.
   void write_placed();
 
  private:
-  /// It has either arrays or bytes.
-  struct Member {
-    std::string header;
-    std::uint64_t size = 0;
-    std::vector<Array> arrays;
-    std::string bytes;
-  };
+  using Member = ArchiveFile::Member;
 
-  struct Placed {
-    ArchiveFile* archive;
-    std::uint64_t offset;
-    std::vector<Member> members;
-  };
+  /// Returns when the archive has caught up, after which another thread may close it.
+  void write_waiting(ArchiveFile& archive);
+  void write(const AtomicFile& file, ArchiveFile::Placed placed) const;
 
   const SinkContext& context_;
   std::vector<std::string> suffixes_;
   std::mutex mutex_;
-  std::deque<Placed> placed_;
+  std::condition_variable changed_;
+  std::deque<ArchiveFile*> unattended_;  // These have samples waiting, and no thread that writes them.
+  std::uint64_t unwritten_bytes_ = 0;
+  bool has_failed_ = false;
 };
 
 }  // namespace tensorprep

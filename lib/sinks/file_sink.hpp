@@ -34,6 +34,8 @@ struct SinkContext {
   /// Whether an item's result, which has this record and was made under an older revision of the arithmetic,
   /// may differ today.
   std::function<bool(const Item&, int revision, std::string_view record)> was_corrected;
+  /// The share of the memory budget for results that wait to be written to archives.
+  std::uint64_t max_unwritten_bytes = 0;
 };
 
 /// A file, or a few, for each item.

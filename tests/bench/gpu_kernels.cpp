@@ -299,6 +299,9 @@ void run_image_cases(Bench& bench) {
                std::size_t{1920} * (360 + 360), PixelFormat::nv12);
   bench.images("letterbox 1600x900 NV12 to 640 f16, batch 64", letterbox, DType::f16, {1600, 900}, 64,
                std::size_t{1600} * (720 + 450), PixelFormat::nv12);
+  bench.images("stretch 1920x1080 NV12 to 640 f16, batch 64",
+               {.size = Size{640, 640}, .filter = Filter::cv_linear}, DType::f16, {1920, 1080}, 64,
+               std::size_t{1920} * (1080 + 540), PixelFormat::nv12);
   bench.images("clip 1920x1080 NV12 to 224 f32, batch 96", image_preset("clip"), DType::f32, {1920, 1080}, 96,
                std::size_t{1096} * (1080 + 540), PixelFormat::nv12);
   bench.slices("slices of 640x640 from 7680x4320, to f16", {7680, 4320}, {640, 640});

@@ -142,6 +142,17 @@ def long_stream():
     subprocess.run(["rm", "stack.npy", "stack.npy.jsonl"], check=True)
 
 
+def seconds_to_rewrite(path, pieces):
+    """Replaces a file with as many bytes, which one thread writes in equal pieces."""
+    piece = b"x" * (os.stat(path).st_size // pieces)
+    os.remove(path)
+    start = time.perf_counter()
+    with open(path, "wb", buffering=0) as file:
+        for _ in range(pieces):
+            file.write(piece)
+    return time.perf_counter() - start
+
+
 def archives():
     """The count suits the machine's cores, so that each run takes a few seconds."""
     count = 2000 * len(os.sched_getaffinity(0))
@@ -154,15 +165,19 @@ def archives():
         "tar to tar": ["in.tar", "out.tar"],
         "tar to --pack 1000": ["in.tar", "out", "--pack", 1000],
     }
-    seconds = {route: [] for route in routes}
-    for route in [*routes] * 3:
-        start = time.perf_counter()
-        tool.run("normalize", *routes[route], "--preset", "torchvision", "--dtype", "f16", "-q")
-        seconds[route].append(time.perf_counter() - start)
-        subprocess.run(["rm", "-rf", "out", "out.tar", "out.tar.jsonl"], check=True)
-    rates = {route: count / statistics.median(times) for route, times in seconds.items()}
-    for route, rate in rates.items():
-        print(f"{count:,} COCO photographs, {route}: {rate:.0f}/s, {rate / rates['folder to folder']:.2f}x")
+    for recipe in (["--preset", "torchvision", "--dtype", "f16"], ["--size", "96", "--dtype", "u8"]):
+        seconds = {route: [] for route in [*routes, "writing one file alone"]}
+        for route in [*routes] * 3:
+            start = time.perf_counter()
+            tool.run("normalize", *routes[route], *recipe, "-q")
+            seconds[route].append(time.perf_counter() - start)
+            if os.path.exists("out.tar"):
+                seconds["writing one file alone"].append(seconds_to_rewrite("out.tar", count))
+            subprocess.run(["rm", "-rf", "out", "out.tar", "out.tar.jsonl"], check=True)
+        rates = {route: count / statistics.median(times) for route, times in seconds.items()}
+        print(f"{count:,} COCO photographs, {' '.join(recipe)}:")
+        for route, rate in rates.items():
+            print(f"  {route}: {rate:.0f}/s, {rate / rates['folder to folder']:.2f}x")
     subprocess.run(["rm", "-r", "in", "in.tar"], check=True)
 
 

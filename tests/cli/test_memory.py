@@ -5,6 +5,7 @@ The bounds are loose: a run that breaks the rule takes several times as much.
 
 import os
 import resource
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from support import tool
+from support import system_faults, tool
 
 STREET = tool.SAMPLES / "pictures/street.jpg"
 pytestmark = pytest.mark.skipif(tool.IS_SANITIZED, reason="a sanitizer's own memory is larger than the limits")
@@ -93,6 +94,18 @@ def test_a_longer_stream_takes_no_more_memory(output):
 
     # Keeping as little as each frame's item would take 30 MB.
     assert peak_for(150_000) < peak_for(1000) + 10
+
+
+@pytest.mark.parametrize("output", [["out.tar"], ["out/", "--pack", 60]])
+def test_results_wait_for_a_slow_archive_only_within_the_budget(output):
+    """They take 440 MB together. A full disk must also end the wait of the threads that are held back."""
+    copies_of(shutil.copyfile(STREET, "a.jpg"), 180)
+    job = ["letterbox", "in", *output, "--dtype", "f16", "--memory", "32M", "-j", 4]
+    limit = 50 << 20
+    slow = system_faults.slow_writes(5000)
+    full = tool.run(*job, status=3, timeout=60, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)), **slow)
+    assert "File too large" in full.stderr
+    assert peak_megabytes(*job, **slow) < 150
 
 
 def test_annotation_files_are_loaded_in_turn():

@@ -6,6 +6,7 @@
 //   LOCKS=local               grants every lock, as when the holder is on another node.
 //   LOCKS=mandatory           refuses to map a file that is locked through another descriptor, as SMB does.
 //   PATH_LOG=FILE             appends to FILE the path of every call of `open` and `stat`.
+//   SLOW_WRITES=MICROSECONDS  delays each call of `pwrite`, as a slow disk would.
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -74,6 +75,11 @@ int open(const char* path, int flags, ...) {  // NOLINT(modernize-avoid-variadic
 int stat(const char* path, struct stat* status) noexcept {
   log_path(path);
   return ::fstatat(AT_FDCWD, path, status, 0);
+}
+
+ssize_t pwrite(int descriptor, const void* bytes, size_t count, off_t offset) {
+  if (!setting("SLOW_WRITES").empty()) ::usleep(std::strtol(setting("SLOW_WRITES").data(), nullptr, 10));
+  return ::syscall(SYS_pwrite64, descriptor, bytes, count, offset);
 }
 
 int flock(int descriptor, int operation) noexcept {

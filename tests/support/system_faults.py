@@ -26,3 +26,7 @@ def signal_at(call, count, number=signal.SIGKILL, locks=""):
 
 def with_locks(kind):
     return preloaded(LOCKS=kind)
+
+
+def slow_writes(microseconds):
+    return preloaded(SLOW_WRITES=str(microseconds))
