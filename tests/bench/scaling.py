@@ -160,10 +160,14 @@ def archives():
     subprocess.run(["tar", "-cf", "in.tar", "--hard-dereference", "--sort=name", "-C", "in", "."], check=True)
     # Hard links would keep the folder's few pictures in the CPU's cache, and the archive's copies not.
     subprocess.run("rm -r in && mkdir in && tar -xf in.tar -C in", shell=True, check=True)
+    parts = sorted(os.listdir("in"))
+    for part in parts:
+        subprocess.run(["tar", "-cf", f"in{part}.tar", "--sort=name", "-C", "in", part], check=True)
+    shards = [f"in{part}.tar" for part in parts]
     routes = {
         "folder to folder": ["in", "out"],
-        "tar to tar": ["in.tar", "out.tar"],
-        "tar to --pack 1000": ["in.tar", "out", "--pack", 1000],
+        "archives of 1,000 to --pack 1000": [*shards, "-o", "out/", "--pack", 1000],
+        "one archive to one archive": ["in.tar", "out.tar"],
     }
     for recipe in (["--preset", "torchvision", "--dtype", "f16"], ["--size", "96", "--dtype", "u8"]):
         seconds = {route: [] for route in [*routes, "writing one file alone"]}
@@ -178,7 +182,7 @@ def archives():
         print(f"{count:,} COCO photographs, {' '.join(recipe)}:")
         for route, rate in rates.items():
             print(f"  {route}: {rate:.0f}/s, {rate / rates['folder to folder']:.2f}x")
-    subprocess.run(["rm", "-r", "in", "in.tar"], check=True)
+    subprocess.run(["rm", "-r", "in", "in.tar", *shards], check=True)
 
 
 def large_masks():
