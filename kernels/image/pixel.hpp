@@ -1,7 +1,7 @@
 #pragma once
 
 // One output pixel at a time: the definition of each method. The tuned paths must equal it.
-// `kYuv` says whether the task has `yuv`. Asking at each sample would slow other pixels by up to a half.
+// `kYuv` says whether the task has `yuv`. Asking at each sample would slow down all other formats.
 
 #include <algorithm>
 #include <cmath>
