@@ -93,6 +93,7 @@ class Worker {
   /// Other threads may have had the memory that these samples lacked, so none is blamed until it has failed
   /// by itself.
   void retry_alone(Chunk& chunk) {
+    sink_.drain();
     is_alone_ = true;
     for (const std::size_t index : std::exchange(short_of_memory_, {})) {
       const std::size_t at = index - chunk.first_index;

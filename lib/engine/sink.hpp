@@ -46,6 +46,10 @@ class Sink {
   /// commits hold up each other.
   virtual void catch_up() {}
 
+  /// The same, but it also waits for what other threads are doing there, so that no committed result is still
+  /// in memory.
+  virtual void drain() {}
+
   /// Whether `commit` needs the values. The engine then keeps them, and counts their memory, until their
   /// turn.
   [[nodiscard]] virtual bool keeps_results() const { return false; }

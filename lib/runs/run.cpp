@@ -8,6 +8,16 @@
 #include "lib/text/text.hpp"
 
 namespace tensorprep {
+namespace {
+
+/// A single archive needs only enough waiting results to keep its writer busy. Numbered ones are written side
+/// by side only as far as the waiting results reach.
+std::uint64_t max_unwritten_bytes(const Destination& destination, std::uint64_t budget) {
+  if (!destination.is_archive) return 0;
+  return budget / (destination.is_folder ? 2 : 16);
+}
+
+}  // namespace
 
 std::unique_ptr<FileSink> Job::make_sink(const SinkContext& context, Pipeline& /*pipeline*/) {
   const Destination& destination = context.destination;
@@ -25,8 +35,7 @@ Run::Run(Job& job, std::string command, const RunOptions& options, RunObserver& 
       destination_(resolve_destination(options, job.output_defaults())),
       devices_(options.device, options.dry_run),
       pipeline_({.threads = options.threads,
-                 // The other half is for the results that wait for their archive.
-                 .memory = destination_.is_archive ? options.memory - options.memory / 2 : options.memory,
+                 .memory = options.memory - max_unwritten_bytes(destination_, options.memory),
                  .strict = options.strict,
                  .dry_run = options.dry_run,
                  .should_stop = [&observer] { return observer.should_stop(); },
@@ -112,7 +121,7 @@ void Run::process(const std::string& header, RunSummary& summary) {
   const std::unique_ptr<FileSink> sink = job_.make_sink(
       {listing, feed, work_.recipe->layout, options_, destination_, header, range,
        std::bind_front(&RunObserver::remark, &observer_), std::bind_front(&Job::was_corrected, &job_),
-       options_.memory - pipeline_.options.memory},
+       max_unwritten_bytes(destination_, options_.memory)},
       pipeline_);
   observer_.start(header, feed.remaining(), destination_);
 

@@ -31,7 +31,8 @@ class ArchiveSink : public FileSink {
     if (manifest_) manifest_->write(outcome.receipt.record + '\n');
   }
 
-  void catch_up() override { writer_.write_placed(); }
+  void catch_up() override { writer_.catch_up(); }
+  void drain() override { writer_.drain(); }
 
   bool finish(bool complete) override {
     if (!complete || !has_results_) return false;

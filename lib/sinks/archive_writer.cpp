@@ -1,5 +1,7 @@
 #include "lib/sinks/archive_writer.hpp"
 
+#include <chrono>
+
 #include "kernels/common/host_device.hpp"
 #include "lib/codecs/file_view.hpp"
 #include "lib/files/tar.hpp"
@@ -11,6 +13,9 @@ namespace tensorprep {
 namespace {
 
 constexpr std::uint64_t kEndBytes = 2 * kTarBlockBytes;
+
+/// A run that is stopped first writes what is waiting, so on a slow disk less may wait.
+constexpr double kMaxBacklogSeconds = 0.5;
 
 }  // namespace
 
@@ -83,19 +88,23 @@ void ArchiveWriter::place(Outcome& outcome, ArchiveFile& archive) {
   archive.members_end_ += placed.bytes;
   if (archive.file_.empty()) return;
   const std::scoped_lock lock(mutex_);
-  unwritten_bytes_ += placed.bytes;
   archive.waiting_.push_back(std::move(placed));
-  if (archive.unwritten_++ != 0) return;
-  unattended_.push_back(&archive);
-  changed_.notify_one();
+  if (archive.has_caught_up()) {
+    unattended_.push_back(&archive);
+    changed_.notify_one();
+  }
+  ++archive.unwritten_;
+  unwritten_bytes_ += archive.waiting_.back().bytes;
 }
 
-void ArchiveWriter::write_placed() try {
+void ArchiveWriter::write_placed(std::uint64_t max_bytes) try {
+  const auto has_room = [&] {
+    return unwritten_bytes_ <= max_bytes &&
+           static_cast<double>(unwritten_bytes_) * recent_seconds_ <= kMaxBacklogSeconds * recent_bytes_;
+  };
   while (true) {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] {
-      return has_failed_ || !unattended_.empty() || unwritten_bytes_ <= context_.max_unwritten_bytes;
-    });
+    changed_.wait(lock, [&] { return has_failed_ || !unattended_.empty() || has_room(); });
     if (has_failed_ || unattended_.empty()) return;
     ArchiveFile& archive = *unattended_.front();
     unattended_.pop_front();
@@ -117,8 +126,13 @@ void ArchiveWriter::write_waiting(ArchiveFile& archive) {
     archive.waiting_.pop_front();
     const std::uint64_t bytes = placed.bytes;
     lock.unlock();
+    const auto start = std::chrono::steady_clock::now();
     write(archive.file_.front(), std::move(placed));
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
     lock.lock();
+    constexpr double kFading = 0.99;
+    recent_bytes_ = kFading * recent_bytes_ + static_cast<double>(bytes);
+    recent_seconds_ = kFading * recent_seconds_ + taken.count();
     unwritten_bytes_ -= bytes;
     if (unwritten_bytes_ <= context_.max_unwritten_bytes) changed_.notify_all();
   } while (--archive.unwritten_ != 0);

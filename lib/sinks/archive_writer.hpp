@@ -64,12 +64,16 @@ class ArchiveWriter {
   /// For `Sink::commit`. Puts the members at the end of `archive`, or for a failure makes its record.
   void place(Outcome& outcome, ArchiveFile& archive);
 
-  /// For `Sink::catch_up`. Writes the archives that no other thread is writing, and does not return while
-  /// more than the context's `max_unwritten_bytes` are waiting.
-  void write_placed();
+  /// For the sink's calls of these names.
+  void catch_up() { write_placed(context_.max_unwritten_bytes); }
+  void drain() { write_placed(0); }
 
  private:
   using Member = ArchiveFile::Member;
+
+  /// Writes the archives that no other thread is writing, and does not return while more than `max_bytes`
+  /// wait.
+  void write_placed(std::uint64_t max_bytes);
 
   /// Returns when the archive has caught up, after which another thread may close it.
   void write_waiting(ArchiveFile& archive);
@@ -81,6 +85,8 @@ class ArchiveWriter {
   std::condition_variable changed_;
   std::deque<ArchiveFile*> unattended_;  // These have samples waiting, and no thread that writes them.
   std::uint64_t unwritten_bytes_ = 0;
+  double recent_bytes_ = 0;  // These two give the rate at which one thread has been writing.
+  double recent_seconds_ = 0;
   bool has_failed_ = false;
 };
 

@@ -105,7 +105,7 @@ class PackSink : public FileSink {
   }
 
   void catch_up() override {
-    writer_.write_placed();
+    writer_.catch_up();
     const std::scoped_lock lock(mutex_);
     while (may_close_archives() && !open_.empty() && is_full(open_.front()) &&
            open_.front().archive.has_caught_up()) {
@@ -113,6 +113,8 @@ class PackSink : public FileSink {
       open_.pop_front();
     }
   }
+
+  void drain() override { writer_.drain(); }
 
   bool finish(bool complete) override {
     if (!may_close_archives()) {

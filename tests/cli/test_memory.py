@@ -105,7 +105,14 @@ def test_results_wait_for_a_slow_archive_only_within_the_budget(output):
     slow = system_faults.slow_writes(5000)
     full = tool.run(*job, status=3, timeout=60, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)), **slow)
     assert "File too large" in full.stderr
-    assert peak_megabytes(*job, **slow) < 150
+    assert peak_megabytes(*job, **slow) < 80
+
+
+def test_few_results_wait_for_a_disk_that_would_take_long_to_write_them():
+    """A run that is stopped has to write them first. They take 220 MB together, which the budget would allow."""
+    copies_of(shutil.copyfile(STREET, "a.jpg"), 90)
+    job = ["letterbox", "in", "out/", "--pack", 1000, "--dtype", "f16", "--memory", "512M", "-j", 2]
+    assert peak_megabytes(*job, **system_faults.slow_writes(25000)) < 150
 
 
 def test_annotation_files_are_loaded_in_turn():

@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 
 #include <numeric>
+#include <utility>
 
 #include "tests/support/random.hpp"
 
@@ -59,6 +60,9 @@ struct IndexSink : Sink {
     if (!outcome.error.empty()) failed.push_back(outcome.index);
   }
 
+  void drain() override { on_drain(); }
+
+  std::function<void()> on_drain = [] {};
   std::vector<std::size_t> committed;
   std::vector<std::size_t> failed;
 };
@@ -102,6 +106,15 @@ TEST_F(Pipelines, ASampleIsBlamedForMemoryOnlyIfItFailsAlone) {
   run(sizes);
   EXPECT_THAT(sink.failed, testing::ElementsAre(123));
   EXPECT_EQ(sink.committed, first(300));
+}
+
+TEST_F(Pipelines, ASampleIsNotBlamedForMemoryThatTheSinkStillHolds) {
+  heap.limit = 150;
+  std::uint64_t held = 100;
+  heap.allocate(held);
+  sink.on_drain = [&] { heap.release(std::exchange(held, 0)); };
+  run({10, 100, 10});
+  EXPECT_THAT(sink.failed, testing::IsEmpty());
 }
 
 TEST_F(Pipelines, AFailureThatStopsTheRunComesAfterAllEarlierSamples) {
