@@ -1,7 +1,10 @@
 #include "app/command.hpp"
 
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "app/config_file.hpp"
@@ -67,17 +70,28 @@ void apply_all(const Command& command, const SettingTexts& given, const CLI::App
   }
 }
 
+constexpr std::array kCommandMakers{make_letterbox_command, make_normalize_command, make_voxelize_command,
+                                    make_masks_command,     make_merge_command,     make_inspect_command,
+                                    make_preview_command,   make_compare_command,   make_digest_command,
+                                    make_match_command,     make_presets_command};
+
 }  // namespace
 
 Commands all_commands() {
   Commands commands;
-  for (const auto make :
-       {make_letterbox_command, make_normalize_command, make_voxelize_command, make_masks_command,
-        make_merge_command, make_inspect_command, make_preview_command, make_compare_command,
-        make_digest_command, make_match_command, make_presets_command}) {
-    commands.push_back(make());
-  }
+  for (const auto make : kCommandMakers) commands.push_back(make());
   return commands;
+}
+
+std::unique_ptr<Command> command_named(std::string_view name) {
+  // Making a command builds its tables of settings, which shows in a run of one picture. So this stops early.
+  std::vector<std::string> names;
+  for (const auto make : kCommandMakers) {
+    std::unique_ptr<Command> command = make();
+    if (command->name == name) return command;
+    names.push_back(command->name);
+  }
+  fail<SettingError>("'{}' is not a command; they are {}", name, fmt::join(names, ", "));
 }
 
 bool succeeds(const std::function<void()>& step) {

@@ -44,6 +44,9 @@ std::unique_ptr<Command> make_presets_command();
 using Commands = std::vector<std::unique_ptr<Command>>;
 Commands all_commands();
 
+/// @throws SettingError if there is none.
+std::unique_ptr<Command> command_named(std::string_view name);
+
 constexpr std::string_view kSummary =
     "Exact preprocessing of images, point clouds and polygons, on GPU and CPU";
 constexpr std::string_view kExitStatuses =

@@ -4,7 +4,6 @@
 #include "app/console.hpp"
 #include "app/process.hpp"
 #include "kernels/runtime/device.hpp"
-#include "lib/common/named.hpp"
 #include "lib/common/require.hpp"
 
 namespace tensorprep {
@@ -24,24 +23,18 @@ std::string overview(const Commands& commands) {
 }
 
 int dispatch(std::vector<std::string> arguments) {
-  const Commands commands = all_commands();
   require<SettingError>(!arguments.empty(), "name a command; see tensorprep --help");
   if (arguments[0] == "help" && arguments.size() > 1) arguments = {arguments[1], "--help"};
   const std::string& first = arguments[0];
   if (first == "--help" || first == "-h" || first == "help") {
-    print_output(overview(commands));
+    print_output(overview(all_commands()));
     return kDone;
   }
   if (first == "--version") {
     print_output(fmt::format("tensorprep {} ({})\n", TENSORPREP_VERSION, cuda_build()));
     return kDone;
   }
-  Names<Command*> names;
-  for (const auto& command : commands) names.push_back({command->name, command.get()});
-  for (const auto& [name, command] : names) {
-    if (name == first) return run_command(*command, {arguments.begin() + 1, arguments.end()});
-  }
-  fail<SettingError>("'{}' is not a command; they are {}", first, list_names(names));
+  return run_command(*command_named(first), {arguments.begin() + 1, arguments.end()});
 }
 
 int report(const char* message, ExitStatus status) {

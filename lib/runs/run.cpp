@@ -126,7 +126,8 @@ void Run::process(const std::string& header, RunSummary& summary) {
   observer_.start(header, feed.remaining(), destination_);
 
   Planning planning = pipeline_.planning_for(options_.threads);
-  planning.may_defer_values = destination_.names_results();
+  // A stack's rows are written by one thread, which should not also expand those of other threads.
+  planning.may_defer_values = destination_.names_results() || feed.remaining() == 1;
   planning.padded_shape = work_.padded_shape;
   pipeline_.run({.source = feed,
                  .plan = [&](std::size_t /*index*/,

@@ -72,12 +72,14 @@ void TensorStack::append(std::span<const Array> arrays) {
   }
   for (std::size_t index = 0; index < arrays.size(); ++index) {
     arrays_[index].shape[0] += arrays[index].info.shape[0];
-    crcs_[index] = continue_crc(format_, crcs_[index], arrays[index].data.text());
-    if (index == streamed_ || interleaves_) {
-      write(arrays[index].data.text());
-    } else {
-      waiting_[index].write(arrays[index].data.text());
-    }
+    arrays[index].for_each_piece([&](std::string_view piece) {
+      crcs_[index] = continue_crc(format_, crcs_[index], piece);
+      if (index == streamed_ || interleaves_) {
+        write(piece);
+      } else {
+        waiting_[index].write(piece);
+      }
+    });
   }
 }
 

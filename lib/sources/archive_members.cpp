@@ -57,6 +57,10 @@ class ArchiveUnpacker : public Unpacker {
     return entry;
   }
 
+  [[nodiscard]] std::optional<std::size_t> remaining() const override {
+    return has_ended_ ? std::optional(ready_.size()) : std::nullopt;
+  }
+
  private:
   /// A member that is no input, and may be a companion of one.
   struct Other {

@@ -47,6 +47,7 @@ std::optional<Sample> Feed::next() try {
 }
 
 std::optional<std::size_t> Feed::remaining() const {
+  if (unpacker_ && rest_.size() == 0 && !listing_.is_growing) return unpacker_->remaining();
   return knows_length_ ? std::optional(rest_.size()) : std::nullopt;
 }
 

@@ -67,6 +67,9 @@ class Unpacker {
 
   /// Whether `next` may have to wait for another program.
   [[nodiscard]] virtual bool may_wait() const { return false; }
+
+  /// How many entries are left, once that is known.
+  [[nodiscard]] virtual std::optional<std::size_t> remaining() const { return std::nullopt; }
 };
 
 }  // namespace tensorprep

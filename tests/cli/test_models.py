@@ -282,3 +282,24 @@ def test_tiles_are_previewed_and_patches_are_not():
     tool.run("normalize", STREET, "patches.npz", "--preset", "qwen2-vl")
     assert "patches are no picture" in tool.run("preview", "patches.npz", "out.png", status=1).stderr
     assert "patches are not searched" in tool.run("match", STREET, "patches.npz", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--preset qwen2-vl",
+        "--size 672 --patches rows:size=7,merge=3,frames=3 --channels bgr",
+        "--size 672 --patches planes:size=336",
+        "--size 672 --patches rows:size=16,merge=2 --layout nhwc",
+        "--size 672 --patches planes:frames=2 --channels gray --mean 0.4 --std 0.2",
+    ],
+)
+def test_patches_that_stay_levels_until_they_are_written_equal_those_of_a_stack(flags):
+    """A large f32 result is expanded as it is written, except in a stack of several."""
+    tool.run("normalize", STREET, STREET, "-o", "two.npy", *flags.split())
+    tool.run("normalize", STREET, "one.npy", *flags.split())
+    tool.run("normalize", STREET, "out/", "--format", "npy", *flags.split())
+    want = np.split(np.load("two.npy"), 2)[0]
+    assert want.nbytes > 1 << 20
+    assert np.array_equal(np.load("one.npy"), want)
+    assert np.array_equal(np.load("out/street.npy"), want)

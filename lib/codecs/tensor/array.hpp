@@ -51,7 +51,8 @@ std::uint64_t exact_bytes(const ArrayInfo& info);
 struct Array {
   ArrayInfo info;
   Bytes data;
-  /// If set, `data` is only what this makes the values from. Only `write_tensor_file` takes such an array.
+  /// If set, `data` is only what this makes the values from. Only the writers of tensor files take such an
+  /// array.
   std::function<void(const Bytes& data, const PieceSink&)> expand;
 
   void for_each_piece(const PieceSink& take) const { expand ? expand(data, take) : take(data.text()); }

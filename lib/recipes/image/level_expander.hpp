@@ -6,7 +6,7 @@
 
 namespace tensorprep {
 
-/// Makes a tensor from its 8-bit levels.
+/// Makes an f32 tensor from its 8-bit levels.
 class LevelExpander {
  public:
   explicit LevelExpander(const ImageRecipeSettings& settings);
@@ -23,6 +23,9 @@ class LevelExpander {
   const std::uint8_t* expand(const std::uint8_t* levels, Size canvas, const PieceSink& take) const;
 
  private:
+  /// For patches whose channels are planes. The levels have each plane once, however many frames repeat it.
+  const std::uint8_t* expand_patches(const std::uint8_t* levels, Size canvas, const PieceSink& take) const;
+
   std::vector<Encoding> planes_;  // One for each channel, unless they are interleaved or in patches.
 };
 
