@@ -158,10 +158,9 @@ void check_output_names(const Listing& listing, const ResultLayout& layout, cons
     guard.check(path);
     if (!options.overwrite) refuse_foreign_file(path, layout.legend);
   }
-  if (guard.empty()) return;
-  if (destination.is_archive) {
-    return guard.check_archives_in(destination.path);
-  }
+  // A folder that is not there yet holds no input, which spares a question about each output.
+  if (guard.empty() || !is_folder(destination.path + '.')) return;
+  if (destination.is_archive) return guard.check_archives_in(destination.path);
   for (const Item& item : listing.items) {
     for (const std::string& suffix : suffixes) guard.check(destination.path + item.name + suffix);
   }
