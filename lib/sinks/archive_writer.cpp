@@ -17,6 +17,9 @@ constexpr std::uint64_t kEndBytes = 2 * kTarBlockBytes;
 /// A run that is stopped first writes what is waiting, so on a slow disk less may wait.
 constexpr double kMaxBacklogSeconds = 0.5;
 
+/// A tiny sample takes more memory than its bytes, and a long queue of such samples gains nothing.
+constexpr std::uint64_t kMinCountedBytes = 64 << 10;
+
 }  // namespace
 
 ArchiveFile::ArchiveFile(const std::string& path, const FileOwner* owner, bool dry_run) {
@@ -84,8 +87,8 @@ void ArchiveWriter::place(Outcome& outcome, ArchiveFile& archive) {
   ArchiveFile::Placed placed{archive.members_end_, 0,
                              std::any_cast<std::vector<Member>>(std::move(outcome.receipt.prepared))};
   for (const Member& member : placed.members)
-    placed.bytes += member.header.size() + round_up(member.size, kTarBlockBytes);
-  archive.members_end_ += placed.bytes;
+    archive.members_end_ += member.header.size() + round_up(member.size, kTarBlockBytes);
+  placed.counted_bytes = std::max(archive.members_end_ - placed.offset, kMinCountedBytes);
   if (archive.file_.empty()) return;
   const std::scoped_lock lock(mutex_);
   archive.waiting_.push_back(std::move(placed));
@@ -94,7 +97,7 @@ void ArchiveWriter::place(Outcome& outcome, ArchiveFile& archive) {
     changed_.notify_one();
   }
   ++archive.unwritten_;
-  unwritten_bytes_ += archive.waiting_.back().bytes;
+  unwritten_bytes_ += archive.waiting_.back().counted_bytes;
 }
 
 void ArchiveWriter::write_placed(std::uint64_t max_bytes) try {
@@ -124,7 +127,7 @@ void ArchiveWriter::write_waiting(ArchiveFile& archive) {
   do {
     ArchiveFile::Placed placed = std::move(archive.waiting_.front());
     archive.waiting_.pop_front();
-    const std::uint64_t bytes = placed.bytes;
+    const std::uint64_t bytes = placed.counted_bytes;
     lock.unlock();
     const auto start = std::chrono::steady_clock::now();
     write(archive.file_.front(), std::move(placed));

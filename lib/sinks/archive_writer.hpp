@@ -43,7 +43,7 @@ class ArchiveFile {
   /// The members of one sample.
   struct Placed {
     std::uint64_t offset;
-    std::uint64_t bytes;
+    std::uint64_t counted_bytes;  ///< Its share of the limit on what may wait.
     std::vector<Member> members;
   };
 
