@@ -174,7 +174,7 @@ Sample AnnotationListing::sample_of(std::size_t item) {
   if (const auto fault = input_fault_of([&] { size = checked_image_size(place); })) return {.error = *fault};
   const auto read_objects = [file = open_file(place.file), &summary, image = place.image,
                              size](Warnings& warnings) {
-    const AnnotationFile& content = file->get();
+    const AnnotationFile& content = summary.kept ? *summary.kept : file->get();
     if (image == summary.warned_image) warnings = content.warnings;
     std::vector<ObjectInImage> objects;
     objects.reserve(content.by_image[image].size());

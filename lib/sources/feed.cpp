@@ -39,8 +39,9 @@ std::optional<Sample> Feed::next() try {
   std::optional<Entry> entry = next_entry();
   if (!entry) return std::nullopt;
   Sample sample = std::exchange(entry->sample, {});
-  const std::scoped_lock lock(mutex_);
-  in_flight_.emplace_hint(in_flight_.end(), next_index_++, std::move(*entry));
+  Shelf& shelf = shelf_of(next_index_);
+  const std::scoped_lock lock(shelf.mutex);
+  shelf.entries.emplace(next_index_++, std::move(*entry));
   return sample;
 } catch (const Interrupted&) {
   return std::nullopt;
@@ -59,18 +60,20 @@ bool Feed::may_wait() const {
 }
 
 const Entry& Feed::at(std::size_t index) const {
-  const std::scoped_lock lock(mutex_);
-  return in_flight_.at(index);
+  Shelf& shelf = shelf_of(index);
+  const std::scoped_lock lock(shelf.mutex);
+  return shelf.entries.at(index);
 }
 
 void Feed::release(std::size_t index) {
-  const std::scoped_lock lock(mutex_);
-  in_flight_.erase(index);
+  Shelf& shelf = shelf_of(index);
+  const std::scoped_lock lock(shelf.mutex);
+  shelf.entries.erase(index);
 }
 
 bool Feed::is_done() const {
-  const std::scoped_lock lock(mutex_);
-  return in_flight_.empty() && !unpacker_ && rest_.size() == 0 && !listing_.is_growing;
+  const auto is_empty = [](const Shelf& shelf) { return shelf.entries.empty(); };
+  return std::ranges::all_of(in_flight_, is_empty) && !unpacker_ && rest_.size() == 0 && !listing_.is_growing;
 }
 
 }  // namespace tensorprep

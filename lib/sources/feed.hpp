@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <map>
 #include <mutex>
@@ -28,11 +29,19 @@ class Feed : public Source {
   [[nodiscard]] const Entry& at(std::size_t index) const;
   void release(std::size_t index);
 
-  /// Whether every sample has been given and released.
+  /// Whether every sample has been given and released. No other thread may be using the feed.
   [[nodiscard]] bool is_done() const;
 
  private:
+  /// Every thread asks for entries several times a sample. Under one lock they would often put each other to
+  /// sleep.
+  struct Shelf {
+    std::mutex mutex;
+    std::map<std::size_t, Entry> entries;
+  };
+
   std::optional<Entry> next_entry();
+  [[nodiscard]] Shelf& shelf_of(std::size_t index) const { return in_flight_[index % in_flight_.size()]; }
 
   Listing& listing_;
   ItemRange rest_;
@@ -41,8 +50,8 @@ class Feed : public Source {
   bool knows_length_;
   std::unique_ptr<Unpacker> unpacker_;  // Of the item before `rest_`.
   std::size_t next_index_;
-  mutable std::mutex mutex_;
-  std::map<std::size_t, Entry> in_flight_;
+  mutable std::array<Shelf, 251>
+      in_flight_;  // A prime, so that the threads' chunks begin on different shelves.
 };
 
 }  // namespace tensorprep

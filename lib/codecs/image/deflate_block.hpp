@@ -30,7 +30,7 @@ class DeflateBlock {
     ++value_counts_[byte];
   }
 
-  void add_match(std::size_t length, Distance distance) {
+  [[gnu::always_inline]] void add_match(std::size_t length, Distance distance) {
     if (length == kLongest) return add_longest_matches(1, distance);
     Coded coded = bucket(length - kShortest, 2);
     coded.symbol += kFirstLength;
