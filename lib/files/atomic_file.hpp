@@ -61,7 +61,7 @@ class AtomicFile {
   std::string gathered_;
 };
 
-/// Writes a part of a file as if that were a file of its own, while other threads write other parts.
+/// Writes a part of a file as if that were a file of its own.
 class FileRange {
  public:
   /// The part begins at `offset`, and `before` goes just in front of it.

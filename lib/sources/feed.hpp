@@ -33,8 +33,8 @@ class Feed : public Source {
   [[nodiscard]] bool is_done() const;
 
  private:
-  /// Every thread asks for entries several times a sample. Under one lock they would often put each other to
-  /// sleep.
+  /// Some of the entries in flight. Threads ask for each entry several times, and under a single lock they
+  /// would often put each other to sleep.
   struct Shelf {
     std::mutex mutex;
     std::map<std::size_t, Entry> entries;
@@ -50,8 +50,8 @@ class Feed : public Source {
   bool knows_length_;
   std::unique_ptr<Unpacker> unpacker_;  // Of the item before `rest_`.
   std::size_t next_index_;
-  mutable std::array<Shelf, 251>
-      in_flight_;  // A prime, so that the threads' chunks begin on different shelves.
+  // Their number is prime, so that the threads' chunks begin on different shelves.
+  mutable std::array<Shelf, 251> in_flight_;
 };
 
 }  // namespace tensorprep

@@ -103,7 +103,9 @@ def test_results_wait_for_a_slow_archive_only_within_the_budget(output):
     job = ["letterbox", "in", *output, "--dtype", "f16", "--memory", "32M", "-j", 4]
     limit = 50 << 20
     slow = system_faults.slow_writes(5000)
-    full = tool.run(*job, status=3, timeout=60, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)), **slow)
+    full = tool.run(
+        *job, status=3, timeout=60, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)), **slow
+    )
     assert "File too large" in full.stderr
     assert peak_megabytes(*job, **slow) < 80
 
