@@ -21,6 +21,8 @@ wanted() { [[ -z $steps || " $steps " == *" $1 "* ]]; }
 step() {
   local log=$logs/$1.log title=$2 pattern=$3 verdict=passed
   wanted "$1" || return 0
+  # The table comes last, so this is all that shows where a check that is cut off had got to.
+  echo "$1 starts after $SECONDS s" >&2
   if ! ours "${@:4}" >"$log" 2>&1; then
     verdict=FAILED status=1
     tail -n 25 "$log"

@@ -10,13 +10,13 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cases=0
 
-# A case must also succeed, or two equal failures would pass.
+# A case must also succeed, or two equal failures would pass. One that hangs is killed, and so gets named.
 compare() {
   local folder=$work/$1 device
   shift
   for device in cpu cuda; do
     mkdir -p "$folder/$device"
-    (cd "$folder/$device" && "$program" "$@" --device $device --quiet -j 4 2>messages) || {
+    (cd "$folder/$device" && timeout --signal KILL 180 "$program" "$@" --device $device --quiet -j 4 2>messages) || {
       echo "fails on $device: $1 ... ${*: -6}: $(head -n 3 "$folder/$device/messages")"
       return
     }
