@@ -1,30 +1,15 @@
 #include "lib/engine/pipeline.hpp"
 
 #include <atomic>
-#include <chrono>
 #include <utility>
 
+#include "lib/common/stopwatch.hpp"
 #include "lib/engine/room.hpp"
 
 namespace tensorprep {
 namespace {
 
 constexpr const char* kLackOfMemory = "there is not enough memory for it";
-
-/// Adds the time that it lives to a total.
-class Stopwatch {
- public:
-  explicit Stopwatch(double& seconds) : seconds_(seconds) {}
-  ~Stopwatch() {
-    seconds_ += std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
-  Stopwatch(const Stopwatch&) = delete;
-  Stopwatch& operator=(const Stopwatch&) = delete;
-
- private:
-  double& seconds_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 /// What the threads of one pass share.
 struct Shared {

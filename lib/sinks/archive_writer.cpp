@@ -1,9 +1,8 @@
 #include "lib/sinks/archive_writer.hpp"
 
-#include <chrono>
-
 #include "kernels/common/host_device.hpp"
 #include "lib/codecs/file_view.hpp"
+#include "lib/common/stopwatch.hpp"
 #include "lib/files/tar.hpp"
 #include "lib/sinks/manifest.hpp"
 #include "lib/sinks/tensor_writer.hpp"
@@ -129,13 +128,15 @@ void ArchiveWriter::write_waiting(ArchiveFile& archive) {
     archive.waiting_.pop_front();
     const std::uint64_t bytes = placed.counted_bytes;
     lock.unlock();
-    const auto start = std::chrono::steady_clock::now();
-    write(archive.file_.front(), std::move(placed));
-    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    double seconds = 0;
+    {
+      const Stopwatch watch(seconds);
+      write(archive.file_.front(), std::move(placed));
+    }
     lock.lock();
     constexpr double kFading = 0.99;
     recent_bytes_ = kFading * recent_bytes_ + static_cast<double>(bytes);
-    recent_seconds_ = kFading * recent_seconds_ + taken.count();
+    recent_seconds_ = kFading * recent_seconds_ + seconds;
     unwritten_bytes_ -= bytes;
     if (unwritten_bytes_ <= context_.max_unwritten_bytes) changed_.notify_all();
   } while (--archive.unwritten_ != 0);
