@@ -1,7 +1,6 @@
 add_library(tensorprep_commands STATIC
   command.cpp
   compare_command.cpp
-  config_file.cpp
   console.cpp
   digest_command.cpp
   inspect_command.cpp
@@ -16,9 +15,9 @@ add_library(tensorprep_commands STATIC
   signals.cpp
   warning_printer.cpp)
 target_compile_definitions(tensorprep_commands INTERFACE "TENSORPREP_VERSION=\"${PROJECT_VERSION}\"")
-target_link_libraries(tensorprep_commands PUBLIC tensorprep_inspect PRIVATE CLI11::CLI11 PkgConfig::toml TBB::tbb)
+target_link_libraries(tensorprep_commands PUBLIC tensorprep_inspect PRIVATE CLI11::CLI11 TBB::tbb)
 # The program reaches jobs only through their tables and `Run`, so it can hold none of their logic.
-tensorprep_may_include(app lib/common lib/text lib/files lib/runs/run lib/inspect lib/recipes/catalogue lib/recipes/setting lib/recipes/setting_kinds
+tensorprep_may_include(app lib/common lib/text lib/files lib/runs/run lib/runs/config_file lib/inspect lib/recipes/catalogue lib/recipes/setting lib/recipes/setting_kinds
   lib/recipes/image/image_table lib/recipes/image/presets lib/recipes/voxel/voxel_table lib/sinks/shards lib/sinks/tensor_writer
   lib/codecs/image/image_file lib/codecs/image/png_writer kernels/runtime/device)
 

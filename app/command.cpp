@@ -7,11 +7,11 @@
 #include <array>
 #include <map>
 
-#include "app/config_file.hpp"
 #include "app/console.hpp"
 #include "app/process.hpp"
 #include "lib/common/machine.hpp"
 #include "lib/common/require.hpp"
+#include "lib/runs/config_file.hpp"
 
 namespace tensorprep {
 namespace {

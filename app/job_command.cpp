@@ -29,20 +29,6 @@ Shard shard_value(std::string_view text) {
   return {static_cast<std::size_t>(whole_number(parts[0], 0, count - 1)), static_cast<std::size_t>(count)};
 }
 
-/// Bytes, or a number before K, M, G or T, which are powers of 1024.
-std::uint64_t byte_size_value(std::string_view text) {
-  std::string digits = lower_case(text);
-  for (const char optional_letter : {'b', 'i'}) {
-    if (digits.ends_with(optional_letter)) digits.pop_back();
-  }
-  const std::size_t unit = digits.empty() ? std::string::npos : std::string_view("kmgt").find(digits.back());
-  if (unit != std::string::npos) digits.pop_back();
-  const double bytes =
-      std::ldexp(parse_real<double>(trimmed(digits)).value_or(0), 10 * static_cast<int>(unit + 1));
-  require(bytes >= 1 && bytes < 0x1p62, "'{}' is not a size such as 512M or 2G", text);
-  return static_cast<std::uint64_t>(bytes);
-}
-
 Setting option_switch(std::string name, std::string help, bool& target, char letter = 0) {
   return unrecorded(switch_setting(std::move(name), std::move(help), target), letter);
 }

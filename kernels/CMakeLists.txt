@@ -1,4 +1,5 @@
 add_library(tensorprep_kernels STATIC
+  common/strided_cpu.cpp
   image/mirror_cpu.cpp
   image/render_cpu.cpp
   image/restore_cpu.cpp
@@ -20,6 +21,7 @@ tensorprep_may_include(kernels tensorprep/dtype tensorprep/error tensorprep/rect
 
 if(TENSORPREP_HAS_CUDA)
   target_sources(tensorprep_kernels PRIVATE
+    common/strided_cuda.cu
     image/mirror_cuda.cu
     image/render_cuda.cu
     image/restore_cuda.cu

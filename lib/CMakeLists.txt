@@ -12,7 +12,8 @@ tensorprep_may_include(lib/engine ${base} lib/recipes/recipe lib/recipes/result 
 tensorprep_may_include(lib/sources ${formats} lib/files)
 tensorprep_may_include(lib/sinks ${formats} lib/files lib/recipes kernels/common lib/engine/sink lib/sources/feed lib/sources/listing
   lib/sources/find_inputs)
-tensorprep_may_include(lib/runs ${formats} lib/files/paths lib/recipes lib/engine lib/sources lib/sinks)
+tensorprep_may_include(lib/runs ${formats} lib/files/paths lib/files/read_file lib/recipes lib/engine lib/sources lib/sinks)
+tensorprep_may_include(lib/calls ${formats} lib/recipes lib/engine lib/sources lib/sinks/manifest lib/runs kernels/runtime)
 tensorprep_may_include(lib/inspect ${formats} lib/files lib/recipes lib/sources lib/sinks kernels)
 tensorprep_names_no_flags(lib)
 
@@ -115,6 +116,7 @@ target_include_directories(tensorprep_codecs SYSTEM PRIVATE ${archive_INCLUDE_DI
 # The engine, with the sources and recipes that it runs.
 add_library(tensorprep_engine STATIC
   common/machine.cpp
+  engine/batch_maker.cpp
   engine/batch_sink.cpp
   engine/device_picker.cpp
   engine/engine.cpp
@@ -123,8 +125,12 @@ add_library(tensorprep_engine STATIC
   engine/pipeline.cpp
   engine/room.cpp
   engine/schedule.cpp
+  engine/tensor_pool.cpp
   engine/workers.cpp
+  recipes/array_part.cpp
   recipes/catalogue.cpp
+  recipes/image/array_picture.cpp
+  recipes/image/augmentation.cpp
   recipes/image/frame_table.cpp
   recipes/image/geometry_table.cpp
   recipes/image/image_recipe.cpp
@@ -169,6 +175,7 @@ add_library(tensorprep_engine STATIC
   sources/annotation_listing.cpp
   sources/archive_members.cpp
   sources/box_file.cpp
+  sources/class_numbers.cpp
   sources/feed.cpp
   sources/file_listing.cpp
   sources/file_part.cpp
@@ -195,10 +202,12 @@ endif()
 
 # Runs from files to files.
 add_library(tensorprep_runs STATIC
+  runs/config_file.cpp
   runs/image_corrections.cpp
   runs/image_job.cpp
   runs/mask_job.cpp
   runs/run.cpp
+  runs/target_rows.cpp
   runs/target_stack.cpp
   runs/totals.cpp
   runs/voxel_job.cpp
@@ -222,7 +231,14 @@ add_library(tensorprep_runs STATIC
   sinks/stack_sink.cpp
   sinks/stored_settings.cpp
   sinks/tensor_writer.cpp)
-target_link_libraries(tensorprep_runs PUBLIC tensorprep_engine)
+target_link_libraries(tensorprep_runs PUBLIC tensorprep_engine PRIVATE PkgConfig::toml)
+
+# Calls from paths and memory to tensors in memory. Only the Python module makes them.
+add_library(tensorprep_calls STATIC EXCLUDE_FROM_ALL
+  calls/call.cpp
+  calls/data_set.cpp
+  calls/settled_job.cpp)
+target_link_libraries(tensorprep_calls PUBLIC tensorprep_runs)
 
 # Looking at results.
 add_library(tensorprep_inspect STATIC

@@ -8,7 +8,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/tensorprep
 build_packages=(g++ cmake ninja-build pkg-config libarchive-dev libcli11-dev libdeflate-dev libfast-float-dev
   libfmt-dev libhwy-dev libisal-dev libjpeg-dev liblzf-dev libsimdjson-dev libspng-dev libstb-dev libtbb-dev
   libtiff-dev libtomlplusplus-dev libwebp-dev nettle-dev nlohmann-json3-dev zlib1g-dev)
-test_packages=(dpkg-dev ffmpeg file groff-base libgmock-dev libgtest-dev libpng-dev time valgrind)
+test_packages=(dpkg-dev ffmpeg file groff-base libgmock-dev libgtest-dev libpng-dev python3-dev time valgrind)
 # shellcheck disable=SC2034 # The scripts that source this one use it.
 lint_packages=(clang-format-14 clang-tidy-14 clang-tidy-22 git shellcheck)
 module_packages=(libpcl-dev)
@@ -45,6 +45,13 @@ install_build_packages() {
   install_packages "${build_packages[@]}" "${module_packages[@]}" "$@"
 }
 
+# The wheel is a second build of the same files, which then costs next to nothing.
+use_compiler_cache() {
+  install_packages ccache
+  command -v ccache >/dev/null || return 0
+  export CMAKE_CXX_COMPILER_LAUNCHER=ccache CMAKE_CUDA_COMPILER_LAUNCHER=ccache CCACHE_DEPEND=1
+}
+
 # Arguments go to CMake. The generator is left alone in a folder that has one.
 build_project() {
   local modules=ON
@@ -64,7 +71,8 @@ build_sanitized() {
 # Prints the folder of a Python environment with the packages of a requirements file.
 python_environment() {
   local folder
-  folder=$cache/python-$(sha256sum <"$1" | cut -c 1-12)
+  command -v python3 >/dev/null || install_packages python3
+  folder=$cache/python-$( (python3 --version && cat "$1") | sha256sum | cut -c 1-12)
   if [[ ! -e $folder/complete ]]; then
     install_packages python3 python3-venv
     echo "Installing the Python packages of $1 into $folder" >&2
@@ -72,4 +80,28 @@ python_environment() {
     touch "$folder/complete"
   fi
   echo "$folder"
+}
+
+create_from_conda_forge() {
+  command -v micromamba >/dev/null || { echo "This needs micromamba on the PATH." >&2 && return 1; }
+  micromamba create --yes --quiet --override-channels --channel conda-forge "$@" >&2
+}
+
+# Prints the folder of an environment with PyTorch and the libraries that build on it.
+pytorch_specification=$root/tests/conformance_pytorch/environment.txt
+pytorch_environment() {
+  local folder
+  folder=$cache/pytorch-$(sha256sum <"$pytorch_specification" | cut -c 1-12)
+  if [[ ! -e $folder/complete ]]; then
+    create_from_conda_forge --prefix "$folder" --file "$pytorch_specification" || return
+    touch "$folder/complete"
+  fi
+  echo "$folder"
+}
+
+# install_wheel ENVIRONMENT FOLDER [CMAKE_ARGUMENT...]: builds the wheel for that environment's Python, and unpacks it.
+install_wheel() {
+  local wheel
+  wheel=$(PATH=$1/bin:$PATH "$root/scripts/wheel.sh" "${@:3}")
+  "$1/bin/python" -m pip install --quiet --no-deps --target "$2" "$wheel" >&2
 }

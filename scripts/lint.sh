@@ -12,7 +12,9 @@ files() { git ls-files --cached --others --exclude-standard "$@"; }
 files '*.sh' .ci/run | xargs shellcheck
 "$tools/ruff" check --quiet
 "$tools/ruff" format --quiet --diff
-files 'scripts/*.py' | xargs "$tools/mypy"
+files 'scripts/*.py' python/make_stubs.py python/_tensorprep_program.py | xargs "$tools/mypy"
+# The built package has the stubs of the module and of the keywords beside these sources.
+MYPYPATH=$build/python:python "$tools/mypy" --package tensorprep
 files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs clang-format-14 --dry-run --Werror
 # clang-tidy cannot parse this CUDA, so .cu files are compiled with warnings as errors instead.
 tidy() { xargs -P "$(nproc)" -n 1 "clang-tidy-$1" -p "$build" --quiet --extra-arg=-Wno-error --extra-arg=-Wno-deprecated-declarations; }

@@ -6,6 +6,7 @@ set -euo pipefail
 source "$(dirname "$0")/common.sh"
 
 install_build_packages "${test_packages[@]}"
+use_compiler_cache
 python=$(python_environment "$root/tests/requirements.txt")/bin/python
-build_project -DTENSORPREP_TESTS=ON "-DTENSORPREP_PYTHON=$python" "$@"
+build_project -DTENSORPREP_TESTS=ON -DTENSORPREP_PYTHON_MODULE=ON "-DTENSORPREP_PYTHON=$python" "$@"
 ctest --test-dir "$build" --output-on-failure --parallel "$(nproc)"

@@ -50,7 +50,7 @@ tensorprep_compile_quickly(tensorprep_tests)
 tensorprep_precompile_headers(tensorprep_tests ALSO <gmock/gmock.h>)
 gtest_discover_tests(tensorprep_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
-set(environment "TENSORPREP=$<TARGET_FILE:tensorprep_cli>")
+set(environment "TENSORPREP=$<TARGET_FILE:tensorprep_cli>" "PYTHONPATH=${PROJECT_BINARY_DIR}/python")
 file(GLOB suites RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS cli/test_*.py golden/test_*.py)
 if(TENSORPREP_SANITIZE)
   # Their usual exit status, 1, is also that of a failed input.
@@ -67,11 +67,23 @@ if(TENSORPREP_SANITIZE)
   return()
 endif()
 
+if(TENSORPREP_PYTHON_MODULE)
+  file(GLOB suites RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS python/test_*.py)
+  foreach(suite IN LISTS suites)
+    add_test(NAME ${suite} COMMAND "${TENSORPREP_PYTHON}" -m pytest --quiet "${CMAKE_CURRENT_SOURCE_DIR}/${suite}")
+    set_tests_properties(${suite} PROPERTIES ENVIRONMENT "${environment}" COST 30)
+  endforeach()
+  set_tests_properties(python/test_cuda.py PROPERTIES SKIP_REGULAR_EXPRESSION "^s+ +\\[100%\\]")
+endif()
+
 add_test(NAME slurm/cluster_test.sh COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/slurm/cluster_test.sh" $<TARGET_FILE:tensorprep_cli>)
 set_tests_properties(slurm/cluster_test.sh PROPERTIES SKIP_RETURN_CODE 77)
 
 add_executable(tensorprep_cpu_bench bench/cpu_kernels.cpp)
 target_link_libraries(tensorprep_cpu_bench PRIVATE tensorprep_runs)
+
+add_executable(tensorprep_engine_bench bench/engine_rate.cpp)
+target_link_libraries(tensorprep_engine_bench PRIVATE tensorprep_engine)
 
 add_executable(tensorprep_ceiling bench/ceilings.cpp)
 target_link_libraries(tensorprep_ceiling PRIVATE tensorprep_codecs JPEG::JPEG)

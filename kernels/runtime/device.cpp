@@ -17,6 +17,11 @@ void use_device(int index) {
     throw DeviceError(
         fmt::format("no usable GPU: the NVIDIA driver is missing or too old for {}", cuda_build()));
   }
+  if (status == cudaErrorInitializationError) {
+    throw DeviceError(
+        "no usable GPU: CUDA cannot start, as happens in a process that was forked after its parent used "
+        "CUDA");
+  }
   if (status != cudaSuccess) throw DeviceError(fmt::format("no usable GPU: {}", cudaGetErrorString(status)));
   if (index < 0 || index >= count)
     throw DeviceError(fmt::format("no usable GPU: cuda:{} asked for, {} found", index, count));
@@ -52,5 +57,11 @@ std::shared_ptr<void> allocate_on_device(std::size_t bytes) {
 }
 
 void synchronize(Stream stream) { check_cuda(cudaStreamSynchronize(stream), "running a batch"); }
+
+void synchronize_default_stream() {
+  check_cuda(cudaStreamSynchronize(cudaStreamLegacy), "waiting for the default stream");
+}
+
+void synchronize_device() { check_cuda(cudaDeviceSynchronize(), "waiting for the device"); }
 
 }  // namespace tensorprep

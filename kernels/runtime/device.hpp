@@ -44,4 +44,10 @@ std::shared_ptr<void> allocate_on_device(std::size_t bytes);
 /// Waits for everything on `stream`. @throws DeviceError if any of it failed.
 void synchronize(Stream stream);
 
+/// Waits for the current GPU's legacy default stream.
+void synchronize_default_stream();
+
+/// Waits for all streams of the current GPU, those of other libraries too.
+void synchronize_device();
+
 }  // namespace tensorprep

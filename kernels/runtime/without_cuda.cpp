@@ -1,5 +1,6 @@
 // Takes the place of every CUDA file in a CPU-only build.
 
+#include "kernels/common/strided.hpp"
 #include "kernels/image/mirror.hpp"
 #include "kernels/image/render.hpp"
 #include "kernels/image/restore.hpp"
@@ -44,7 +45,10 @@ void copy_to_host(void*, const void*, std::size_t, Stream) { refuse(); }
 void copy_within_device(void*, const void*, std::size_t, Stream) { refuse(); }
 std::shared_ptr<void> allocate_on_device(std::size_t) { refuse(); }
 void synchronize(Stream) { refuse(); }
+void synchronize_default_stream() { refuse(); }
+void synchronize_device() { refuse(); }
 
+void pack_array_cuda(const StridedArray&, std::uint8_t*, Stream) { refuse(); }
 DecodedJpegs decode_jpegs_cuda(std::span<const JpegPlan* const>, Workspace&) { refuse(); }
 ImageLaunch prepare_images_cuda(std::span<const ImageWork>, const Encoding&, Workspace&) { refuse(); }
 void mirror_rows_cuda(std::span<const MirrorWork>, Workspace&) { refuse(); }

@@ -3,20 +3,11 @@
 #include "lib/engine/room.hpp"
 
 namespace tensorprep {
-namespace {
-
-Facts facts_of(Report& report) {
-  if (auto* image = std::get_if<ImageReport>(&report))
-    return Facts(std::in_place_type<ImageFacts>, std::move(*image));
-  if (const auto* cloud = std::get_if<CloudReport>(&report)) return CloudFacts{cloud->counts};
-  return {};
-}
-
-}  // namespace
 
 BatchSink::BatchSink(std::span<const std::span<const Array>> plans, Device device, const Allocator& allocate)
     : memory_(device.memory), sample_count_(plans.size()) {
-  const auto model = std::ranges::find_if_not(plans, &std::span<const Array>::empty);
+  auto model = std::ranges::find_if(plans, has_rows);
+  if (model == plans.end()) model = std::ranges::find_if_not(plans, &std::span<const Array>::empty);
   for (std::size_t index = 0; model != plans.end() && index < model->size(); ++index) {
     ArrayInfo info = (*model)[index].info;
     info.shape[0] = 1;
@@ -37,25 +28,16 @@ BatchSink::BatchSink(std::span<const std::span<const Array>> plans, Device devic
 }
 
 Room BatchSink::room_of(std::size_t sample) const {
-  Room room{.memory = memory_, .sample_number = static_cast<std::int32_t>(sample)};
+  Room room{.memory = memory_};
   for (std::size_t tensor = 0; tensor < batch_.tensors.size(); ++tensor)
     room.arrays.push_back(row_of(tensor, rows_[tensor].first_of_room[sample]));
   return room;
 }
 
 void BatchSink::commit(Outcome& outcome) {
-  SampleResult& sample = batch_.samples.emplace_back();
-  sample.error = std::move(outcome.error);
-  for (const std::string_view text : warning_texts(outcome.result.warnings))
-    sample.warnings.emplace_back(text);
-  sample.facts = facts_of(outcome.result.report);
-  if (rows_.empty()) return;
-  sample.first_row = rows_.front().committed;
-  for (std::size_t tensor = 0; tensor < rows_.size(); ++tensor) {
-    sample.tensor_rows.push_back(sample.error.empty() ? outcome.result.arrays[tensor].info.shape[0] : 0);
-    rows_[tensor].committed += sample.tensor_rows.back();
-  }
-  sample.rows = sample.tensor_rows.front();
+  for (std::size_t tensor = 0; tensor < rows_.size(); ++tensor)
+    rows_[tensor].committed += rows_in(outcome, tensor);
+  batch_.outcomes.push_back(std::move(outcome));
 }
 
 bool BatchSink::has_gaps() const {
@@ -66,7 +48,7 @@ void BatchSink::close_gaps(Workspace* workspace) const {
   for (std::size_t tensor = 0; tensor < rows_.size(); ++tensor) {
     std::int64_t next = 0;
     for (std::size_t sample = 0; sample < sample_count_; ++sample) {
-      const std::int64_t count = batch_.samples[sample].tensor_rows[tensor];
+      const std::int64_t count = rows_in(batch_.outcomes[sample], tensor);
       move_bytes(row_of(tensor, next), row_of(tensor, rows_[tensor].first_of_room[sample]),
                  count * rows_[tensor].bytes_each, workspace);
       next += count;
@@ -74,8 +56,8 @@ void BatchSink::close_gaps(Workspace* workspace) const {
   }
 }
 
-Batch BatchSink::take() && {
-  if (std::ranges::none_of(batch_.samples, &std::string::empty, &SampleResult::error)) batch_.tensors.clear();
+MadeBatch BatchSink::take() && {
+  if (std::ranges::none_of(batch_.outcomes, &std::string::empty, &Outcome::error)) batch_.tensors.clear();
   for (std::size_t tensor = 0; tensor < batch_.tensors.size(); ++tensor) {
     batch_.tensors[tensor].shape[0] = rows_[tensor].committed;
     batch_.tensors[tensor].bytes = rows_[tensor].committed * rows_[tensor].bytes_each;

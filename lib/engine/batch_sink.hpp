@@ -2,9 +2,19 @@
 
 #include "lib/engine/sink.hpp"
 #include "lib/recipes/recipe.hpp"
-#include "tensorprep/engine.hpp"
+#include "tensorprep/tensor.hpp"
 
 namespace tensorprep {
+
+struct MadeBatch {
+  std::vector<Tensor> tensors;    ///< There are none if no sample succeeded.
+  std::vector<Outcome> outcomes;  ///< Their arrays have shapes, and no values.
+};
+
+/// The other axes of a result without rows say nothing of the rest of its batch.
+inline bool has_rows(std::span<const Array> arrays) {
+  return !arrays.empty() && arrays[0].info.shape[0] != 0;
+}
 
 /// Gathers results in tensors that the caller owns. Each sample is given room for as many rows as its plan
 /// allows, so that all threads can write at once. A sample that then fails, or has fewer rows, leaves a gap,
@@ -19,14 +29,14 @@ class BatchSink : public Sink {
   void commit(Outcome& outcome) override;
 
   /// Whether every sample has been committed.
-  [[nodiscard]] bool is_complete() const { return batch_.samples.size() == sample_count_; }
+  [[nodiscard]] bool is_complete() const { return batch_.outcomes.size() == sample_count_; }
 
   [[nodiscard]] bool has_gaps() const;
 
   /// `workspace` is that of the tensors' GPU, or null for the host.
   void close_gaps(Workspace* workspace) const;
 
-  Batch take() &&;
+  MadeBatch take() &&;
 
  private:
   struct Rows {
@@ -39,7 +49,11 @@ class BatchSink : public Sink {
     return static_cast<std::byte*>(batch_.tensors[tensor].data.get()) + row * rows_[tensor].bytes_each;
   }
 
-  Batch batch_;
+  [[nodiscard]] static std::int64_t rows_in(const Outcome& outcome, std::size_t tensor) {
+    return outcome.error.empty() ? outcome.result.arrays[tensor].info.shape[0] : 0;
+  }
+
+  MadeBatch batch_;
   Memory memory_;
   std::size_t sample_count_;
   std::vector<Rows> rows_;  // For each tensor.

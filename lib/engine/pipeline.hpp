@@ -26,7 +26,8 @@ struct PipelineOptions {
   bool dry_run = false;      ///< Samples are only measured.
   /// Is asked before each sample, on any thread.
   std::function<bool()> should_stop = [] { return false; };
-  bool may_borrow_caller = false;  ///< As for `Workers`. That thread's current GPU may then change.
+  bool may_borrow_caller = false;       ///< As for `Workers`. That thread's current GPU may then change.
+  std::function<void()> while_waiting;  ///< As for `Workers`.
 };
 
 /// Takes one source's samples to one sink.
@@ -47,7 +48,7 @@ class Pipeline {
   Pipeline(PipelineOptions pipeline_options, DevicePicker& device_picker)
       : options(std::move(pipeline_options)),
         devices(device_picker),
-        workers(options.threads, options.may_borrow_caller) {}
+        workers(options.threads, options.may_borrow_caller, options.while_waiting) {}
 
   /// If it stops early, what was finished has been committed. A sample's own fault fails that sample alone.
   /// @throws SystemError or SettingError if the run cannot go on.

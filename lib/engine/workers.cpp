@@ -16,14 +16,23 @@ Workers::~Workers() {
 }
 
 void Workers::for_each(std::size_t count, const std::function<void(std::size_t)>& body) {
-  if (count == 1 && may_borrow_caller_) return body(0);
+  if (may_borrow_caller_ && std::min(count, max_threads_) == 1) {
+    for (std::size_t index = 0; index < count; ++index) body(index);
+    return;
+  }
   start_threads(std::min(count, max_threads_));
   std::unique_lock lock(mutex_);
   body_ = &body;
   next_ = 0;
   count_ = count;
   work_arrived_.notify_all();
-  work_done_.wait(lock, [&] { return next_ == count_ && running_ == 0; });
+  const auto is_done = [&] { return next_ == count_ && running_ == 0; };
+  while (while_waiting_ && !work_done_.wait_for(lock, std::chrono::milliseconds(50), is_done)) {
+    lock.unlock();
+    while_waiting_();
+    lock.lock();
+  }
+  work_done_.wait(lock, is_done);
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 

@@ -13,10 +13,12 @@ namespace tensorprep {
 /// needed.
 class Workers {
  public:
-  /// With `may_borrow_caller`, a single call runs on the caller's thread, which spares a short run the start
-  /// of one.
-  Workers(int max_threads, bool may_borrow_caller)
-      : max_threads_(max_threads), may_borrow_caller_(may_borrow_caller) {}
+  /// With `may_borrow_caller`, work for one thread runs on the caller's, which spares a short run the start
+  /// of one. `while_waiting`, which may be empty, is called now and then on the thread that waits.
+  Workers(int max_threads, bool may_borrow_caller, std::function<void()> while_waiting = {})
+      : max_threads_(max_threads),
+        may_borrow_caller_(may_borrow_caller),
+        while_waiting_(std::move(while_waiting)) {}
   ~Workers();
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
@@ -31,6 +33,7 @@ class Workers {
 
   std::size_t max_threads_;
   bool may_borrow_caller_;
+  std::function<void()> while_waiting_;
   std::mutex mutex_;
   std::condition_variable work_arrived_;
   std::condition_variable work_done_;

@@ -6,6 +6,9 @@ function(tensorprep_module name source)
     LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${module_folder}")
   add_dependencies(tensorprep_codecs tensorprep_${name})
   install(TARGETS tensorprep_${name} DESTINATION "${CMAKE_INSTALL_LIBDIR}/tensorprep")
+  if(SKBUILD)
+    install(TARGETS tensorprep_${name} DESTINATION tensorprep COMPONENT wheel)
+  endif()
 endfunction()
 
 # The libraries are found one by one: their own packages would bring in every part of PCL.

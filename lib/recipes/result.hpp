@@ -13,6 +13,7 @@ enum class JpegRoute { none, gpu, cpu, libjpeg };
 
 struct ImageReport : ImageFacts {
   bool was_cut = false;  ///< Into slices or boxes, of which there may be any number.
+  bool was_augmented = false;
   JpegRoute jpeg_route = JpegRoute::none;
 };
 

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "lib/common/require.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -13,6 +14,19 @@ std::string scalar_text(const nlohmann::json& value) {
 }
 
 }  // namespace
+
+Warnings idle_hints(const SettingsTable& table, std::span<const IdleSettings> rows) {
+  Warnings hints;
+  for (const IdleSettings& row : rows) {
+    for (const std::string_view name : split_words(row.names)) {
+      if (!row.are_idle || !table.chosen.contains(name)) continue;
+      require<SettingError>(row.treatment == WhenIdle::hint, "{} has no effect {}", spelled_setting(name),
+                            row.reason);
+      hint(hints, "{} has no effect {}", spelled_setting(name), row.reason);
+    }
+  }
+  return hints;
+}
 
 const Setting* find_setting(std::span<const SettingGroup> groups, std::string_view name) {
   for (const SettingGroup& group : groups) {

@@ -1,7 +1,7 @@
 #pragma once
 
 // Each setting of a job is declared once, as a row of that job's table. The flags, config files, help, the
-// manual page, the manifest, `match`, `preview` and `make_recipe` all work from these rows.
+// manual page, the manifest, `match`, `preview`, `make_recipe` and Python all work from these rows.
 
 #include <functional>
 #include <map>
@@ -70,6 +70,10 @@ class SettingsTable {
   /// has them all.
   std::set<std::string, std::less<>> chosen;
 };
+
+/// The hints about those of the table's chosen settings that these rows call idle.
+/// @throws SettingError for one that is refused instead.
+Warnings idle_hints(const SettingsTable& table, std::span<const IdleSettings> rows);
 
 /// Null if there is none.
 const Setting* find_setting(std::span<const SettingGroup> groups, std::string_view name);

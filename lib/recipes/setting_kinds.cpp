@@ -66,6 +66,19 @@ std::optional<Json> size_json(const std::optional<Size>& size) {
   return size ? std::optional(to_json(fmt::format("{}x{}", size->width, size->height))) : std::nullopt;
 }
 
+std::uint64_t byte_size_value(std::string_view text) {
+  std::string digits = lower_case(text);
+  for (const char optional_letter : {'b', 'i'}) {
+    if (digits.ends_with(optional_letter)) digits.pop_back();
+  }
+  const std::size_t unit = digits.empty() ? std::string::npos : std::string_view("kmgt").find(digits.back());
+  if (unit != std::string::npos) digits.pop_back();
+  const double bytes =
+      std::ldexp(parse_real<double>(trimmed(digits)).value_or(0), 10 * static_cast<int>(unit + 1));
+  require(bytes >= 1 && bytes < 0x1p62, "'{}' is not a size such as 512M or 2G", text);
+  return static_cast<std::uint64_t>(bytes);
+}
+
 bool truth_value(std::string_view text) {
   return value_named(Names<bool>{{"true", true}, {"false", false}}, text);
 }

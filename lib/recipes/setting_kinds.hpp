@@ -28,6 +28,9 @@ std::vector<double> real_numbers(std::string_view text, std::size_t count);
 Size size_value(std::string_view text);
 std::optional<Json> size_json(const std::optional<Size>& size);
 
+/// Bytes, or a number before K, M, G or T, which are powers of 1024.
+std::uint64_t byte_size_value(std::string_view text);
+
 bool truth_value(std::string_view text);
 
 /// For a setting that cannot change the bytes of a result, and so stays out of the manifest.

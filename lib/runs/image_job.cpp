@@ -2,7 +2,6 @@
 #include "lib/recipes/image/image_table.hpp"
 #include "lib/runs/image_corrections.hpp"
 #include "lib/runs/job.hpp"
-#include "lib/sources/file_listing.hpp"
 
 namespace tensorprep {
 namespace {
@@ -66,18 +65,29 @@ class ImageJob : public Job {
            image_was_corrected(item.input, reading_of(table_.settings), revision, record);
   }
 
- private:
-  [[nodiscard]] FileRules file_rules() const {
+  [[nodiscard]] std::shared_ptr<const Recipe> batch_recipe(const BatchUse& use) const override {
+    table_.check_conversion();
+    ImageRecipeSettings settings = table_.settings;
+    settings.stacks = use.stacks;
+    if (use.seed_and_epoch)
+      std::tie(settings.augmentation.seed, settings.augmentation.epoch) = *use.seed_and_epoch;
+    return make_image_recipe(settings);
+  }
+
+  [[nodiscard]] FileRules file_rules() const override {
     const ImageRecipeSettings& settings = table_.settings;
     const bool is_letterbox = command_ == Framing::letterbox;
     FileRules rules{
         {std::span(kImageExtensions).first(kImageExtensions.size() - (is_letterbox ? 1 : 0)),
          kUnreadExtensions, kContents},
         FrameRules{settings.frames.raw, settings.max_pixels, is_letterbox ? "letterbox" : "normalize"}};
-    if (settings.boxes) rules.boxes.emplace(*settings.boxes, settings.box_margin);
+    if (settings.boxes && !settings.boxes_are_given)
+      rules.boxes.emplace(*settings.boxes, settings.box_margin);
+    rules.results_depend_on_position = settings.augmentation.is_on();
     return rules;
   }
 
+ private:
   /// A stack is streamed, so its canvas has to be found first. The frames of a pipe cannot be looked at
   /// before, and so are not padded.
   std::optional<Shape> padded_shape(Recipe& recipe, const OutputOptions& options, Pipeline& pipeline) {

@@ -5,8 +5,11 @@
 #include "lib/engine/pipeline.hpp"
 #include "lib/recipes/setting.hpp"
 #include "lib/sinks/file_sink.hpp"
+#include "lib/sources/file_listing.hpp"
 
 namespace tensorprep {
+
+class TargetRows;
 
 /// What a run works on.
 struct Work {
@@ -14,6 +17,15 @@ struct Work {
   std::shared_ptr<const Recipe> recipe;
   std::optional<Shape> padded_shape;  ///< For `Planning`.
   JsonObject derived_settings;        ///< What else shapes the outputs, and so is recorded with the settings.
+  std::shared_ptr<TargetRows>
+      targets;  ///< If this is set, the recipe only finds the rows, which this then draws.
+};
+
+/// What a recipe for tensors in memory needs to know beside the settings.
+struct BatchUse {
+  bool stacks = true;  ///< Otherwise it is for a single input.
+  /// A loader's own, which replace the settings'.
+  std::optional<std::pair<std::int64_t, std::int64_t>> seed_and_epoch;
 };
 
 class Job {
@@ -36,6 +48,13 @@ class Job {
 
   /// Finds the inputs, and makes the recipe that suits them and the destination.
   virtual Work prepare(const OutputOptions& options, const Destination& destination, Pipeline& pipeline) = 0;
+
+  /// These two serve calls that give tensors in memory, from any thread. A job whose recipe depends on its
+  /// inputs gives null here, and is prepared for each call.
+  [[nodiscard]] virtual std::shared_ptr<const Recipe> batch_recipe(const BatchUse& /*use*/) const {
+    return nullptr;
+  }
+  [[nodiscard]] virtual FileRules file_rules() const { return {}; }
 
   /// A folder, a stack or archives, as the destination says.
   virtual std::unique_ptr<FileSink> make_sink(const SinkContext& context, Pipeline& pipeline);

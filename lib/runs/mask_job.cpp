@@ -54,12 +54,16 @@ class MaskJob : public Job {
     ObjectPicker picker(settings, ClassTable(listing_->censuses(), settings, listing_->remarks));
     settings.only_classes = picker.classes.kept_names();  // The manifest spells them as the annotations do.
     if (table_.makes_targets()) {
+      std::optional<std::vector<GivenBox>> boxes;
       BoxesByObject by_object;
       if (settings.boxes && !listing_->censuses().empty()) {
-        for (const GivenBox& given : boxes_.emplace(read_given_boxes(*settings.boxes, *listing_)))
+        for (const GivenBox& given : boxes.emplace(read_given_boxes(*settings.boxes, *listing_)))
           by_object.emplace(given.object, given.box);
       }
-      return {listing_, make_target_survey(std::move(picker), std::move(by_object))};
+      targets_ = std::make_shared<TargetRows>(*listing_, settings.target, std::move(boxes));
+      return {.listing = listing_,
+              .recipe = make_target_survey(std::move(picker), std::move(by_object)),
+              .targets = targets_};
     }
     Work work{listing_, make_mask_recipe(std::move(picker), destination.format == Format::png)};
     const std::string& legend = work.recipe->layout.legend;
@@ -69,14 +73,13 @@ class MaskJob : public Job {
   }
 
   std::unique_ptr<FileSink> make_sink(const SinkContext& context, Pipeline& pipeline) override {
-    if (!table_.makes_targets()) return Job::make_sink(context, pipeline);
-    return make_target_stack(context, *listing_, table_.settings.target, std::move(boxes_), pipeline);
+    return targets_ ? make_target_stack(context, *targets_, pipeline) : Job::make_sink(context, pipeline);
   }
 
  private:
   MaskTable table_;
   std::shared_ptr<AnnotationListing> listing_;
-  std::optional<std::vector<GivenBox>> boxes_;
+  std::shared_ptr<TargetRows> targets_;
 };
 
 }  // namespace

@@ -5,7 +5,6 @@
 #include "lib/sinks/output_guard.hpp"
 #include "lib/sinks/shards.hpp"
 #include "lib/sinks/stack_sink.hpp"
-#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -77,16 +76,7 @@ std::vector<IdleSettings> Run::idle_in_every_job() const {
 }
 
 void Run::report_idle_settings(std::span<const IdleSettings> rows) const {
-  Warnings hints;
-  for (const IdleSettings& row : rows) {
-    for (const std::string_view name : split_words(row.names)) {
-      if (!row.are_idle || !job_.table().chosen.contains(name)) continue;
-      require<SettingError>(row.treatment == WhenIdle::hint, "{} has no effect {}", spelled_setting(name),
-                            row.reason);
-      hint(hints, "{} has no effect {}", spelled_setting(name), row.reason);
-    }
-  }
-  for (const Warning& idle : hints) observer_.remark(idle);
+  for (const Warning& idle : idle_hints(job_.table(), rows)) observer_.remark(idle);
 }
 
 void Run::pass_on_remarks() const {

@@ -1,16 +1,12 @@
 #pragma once
 
 #include "lib/engine/pipeline.hpp"
+#include "lib/runs/target_rows.hpp"
 #include "lib/sinks/file_sink.hpp"
-#include "lib/sources/given_boxes.hpp"
-#include "tensorprep/masks.hpp"
 
 namespace tensorprep {
 
-/// The sink of the survey of targets. It writes each image's record as that comes. Its `finish` then runs the
-/// second pass, which draws the rows in the order of the annotations, or of `boxes` if there are any.
-std::unique_ptr<FileSink> make_target_stack(const SinkContext& context, AnnotationListing& listing,
-                                            const TargetSettings& settings,
-                                            std::optional<std::vector<GivenBox>> boxes, Pipeline& pipeline);
+/// The one file of a run's targets. It records each image of the first pass, and runs the second at the end.
+std::unique_ptr<FileSink> make_target_stack(const SinkContext& context, TargetRows& rows, Pipeline& pipeline);
 
 }  // namespace tensorprep

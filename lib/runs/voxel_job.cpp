@@ -1,6 +1,5 @@
 #include "lib/recipes/voxel/voxel_table.hpp"
 #include "lib/runs/job.hpp"
-#include "lib/sources/file_listing.hpp"
 
 namespace tensorprep {
 namespace {
@@ -20,13 +19,17 @@ class VoxelJob : public Job {
 
   Work prepare(const OutputOptions& options, const Destination& destination,
                Pipeline& /*pipeline*/) override {
-    const auto recipe_for = [&](bool stacks) {
-      return make_voxel_recipe(stacks ? for_shared_rows(table_.settings) : table_.settings);
-    };
-    recipe_for(destination.is_stack);  // Wrong settings are refused before a long listing.
-    const auto files = std::make_shared<FileListing>(
-        options, FileRules{{kExtensions, kUnreadExtensions, kContents}}, place_of(destination));
-    return {files, recipe_for(destination.stacks(*files))};
+    std::ignore = batch_recipe({destination.is_stack});  // Wrong settings are refused before a long listing.
+    const auto files = std::make_shared<FileListing>(options, file_rules(), place_of(destination));
+    return {files, batch_recipe({destination.stacks(*files)})};
+  }
+
+  [[nodiscard]] std::shared_ptr<const Recipe> batch_recipe(const BatchUse& use) const override {
+    return make_voxel_recipe(use.stacks ? for_shared_rows(table_.settings) : table_.settings);
+  }
+
+  [[nodiscard]] FileRules file_rules() const override {
+    return {{kExtensions, kUnreadExtensions, kContents}};
   }
 
  private:

@@ -59,7 +59,7 @@ std::string ok_record(const Item& item, const Result& result, std::span<const Li
                       std::optional<std::size_t> row) {
   const auto describe = [](const ListedOutput& output) {
     JsonObject entry;
-    entry.add_path("path", output.path);
+    if (!output.path.empty()) entry.add_path("path", output.path);
     if (!output.member.empty()) entry.add_path("member", output.member);
     entry.add("name", output.info.name);
     return entry.add("dtype", info_of(output.info.element).name).add("shape", output.info.shape).json();

@@ -22,7 +22,7 @@ std::string without_shard(std::string_view header);
 std::string_view sharded_run(std::string_view header);
 
 struct ListedOutput {
-  std::string path;  ///< Relative to the manifest.
+  std::string path;  ///< Relative to the manifest. It is empty for an array in memory.
   ArrayInfo info;
   std::string member;  ///< If `path` is an archive.
 };

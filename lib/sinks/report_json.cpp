@@ -15,11 +15,12 @@ JsonObject placement_json(const Placement& placement) {
 
 JsonObject members_of(std::monostate /*none*/) { return {}; }
 
-Json region_json(const PlacedRegion& region) {
+Json region_json(const PlacedRegion& region, bool may_be_flipped) {
   const Rect& crop = region.crop;
-  return JsonObject()
-      .add("box", std::array{crop.left, crop.top, crop.left + crop.width, crop.top + crop.height})
-      .add_all(placement_json(region.placement))
+  JsonObject members;
+  members.add("box", std::array{crop.left, crop.top, crop.left + crop.width, crop.top + crop.height});
+  if (may_be_flipped) members.add("flip", region.flip);
+  return members.add_all(placement_json(region.placement))
       .add("to_source", region.placement.to_source)
       .json();
 }
@@ -30,7 +31,9 @@ JsonObject members_of(const ImageReport& image) {
   if (!image.regions.empty()) members.add_all(placement_json(image.regions.front().placement));
   members.add("orientation", image.orientation);
   if (!image.regions.empty()) members.add("to_source", image.regions.front().placement.to_source);
-  if (image.was_cut || image.regions.size() > 1) members.add("regions", to_json(image.regions, region_json));
+  const auto describe = [&](const PlacedRegion& region) { return region_json(region, image.was_augmented); };
+  if (image.was_cut || image.was_augmented || image.regions.size() > 1)
+    members.add("regions", to_json(image.regions, describe));
   return members;
 }
 

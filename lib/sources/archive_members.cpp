@@ -8,6 +8,7 @@
 
 #include "lib/files/paths.hpp"
 #include "lib/files/tar.hpp"
+#include "lib/sources/class_numbers.hpp"
 #include "lib/sources/file_part.hpp"
 #include "lib/text/text.hpp"
 
@@ -82,14 +83,15 @@ class ArchiveUnpacker : public Unpacker {
     if (!member)
       return end(inputs_ != 0 ? "" : fmt::format("it holds no {} files", fmt::join(rules_.kinds.read, " ")));
     if (is_hidden(member->name)) return;
-    if (!rules_.wants_companions) {
+    if (!rules_.wants_companions && !rules_.wants_class_members) {
       close_group();
     } else if (reader_->is_compressed()) {
       close_group_before(member->name);
     }
     if (has_extension(member->name, rules_.kinds.read)) return add_input(*member);
     if (has_extension(member->name, rules_.kinds.unread)) unread_.add(member->name);
-    if (rules_.wants_companions) add_other(*member);
+    if (rules_.wants_companions || (rules_.wants_class_members && is_class_member(member->name)))
+      add_other(*member);
   }
 
   /// A sample finds its companions anywhere in its group, which is all of a plain archive. The members of a

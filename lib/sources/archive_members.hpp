@@ -9,6 +9,7 @@ struct MemberRules {
   InputKinds kinds;
   bool keep_extension = false;
   bool wants_companions = false;
+  bool wants_class_members = false;  ///< Only the `.cls` members are companions.
 };
 
 /// The members of a tar archive that a folder would give, in the archive's order. `remarks` is told at the

@@ -51,6 +51,22 @@ Within place_in(const nlohmann::json& line) {
 
 }  // namespace
 
+std::vector<Region> regions_of_boxes(std::span<const ExactCorners> boxes, double margin) {
+  check_region_limit(boxes.size());
+  std::vector<Region> regions;
+  for (const auto& [x0, y0, x1, y1] : boxes) {
+    require(x0 < x1 && y0 < y1, "box {}, [{}, {}, {}, {}], is empty", regions.size(), x0, y0, x1, y1);
+    require(std::isfinite((x1 - x0) * (y1 - y0)), "box {} has no finite size", regions.size());
+    // A margin could take a corner past what an int holds. It would be clipped anyway.
+    const auto pixel = [](double corner) { return static_cast<int>(std::clamp(corner, -0x1p29, 0x1p29)); };
+    const int left = pixel(std::floor(x0 - margin * (x1 - x0)));
+    const int top = pixel(std::floor(y0 - margin * (y1 - y0)));
+    regions.push_back({Rect{left, top, pixel(std::ceil(x1 + margin * (x1 - x0))) - left,
+                            pixel(std::ceil(y1 + margin * (y1 - y0))) - top}});
+  }
+  return regions;
+}
+
 BoxFile::BoxFile(std::string path, double margin) : path_(std::move(path)), margin_(margin) {
   explained(path_, [&] {
     const Bytes file = read_file(path_, kMaxJsonBytes);
@@ -146,19 +162,9 @@ void BoxFile::add_to(Entry& entry) const {
   if (boxes == nullptr)
     fail("{} does not mention it{}", path_,
          is_coco_ ? "" : "; a picture without boxes needs a line with an empty list");
-  check_region_limit(boxes->corners.size());
   if (boxes->picture != Size{})
     entry.sample.labels = std::make_shared<Labels>(Labels{.size = boxes->picture});
-  std::vector<Region>& regions = entry.sample.regions;
-  for (const auto& [x0, y0, x1, y1] : boxes->corners) {
-    require(x0 < x1 && y0 < y1, "box {}, [{}, {}, {}, {}], is empty", regions.size(), x0, y0, x1, y1);
-    // A margin could take a corner past what an int holds. It would be clipped anyway.
-    const auto pixel = [](double corner) { return static_cast<int>(std::clamp(corner, -0x1p29, 0x1p29)); };
-    const int left = pixel(std::floor(x0 - margin_ * (x1 - x0)));
-    const int top = pixel(std::floor(y0 - margin_ * (y1 - y0)));
-    regions.push_back({Rect{left, top, pixel(std::ceil(x1 + margin_ * (x1 - x0))) - left,
-                            pixel(std::ceil(y1 + margin_ * (y1 - y0))) - top}});
-  }
+  entry.sample.regions = regions_of_boxes(boxes->corners, margin_);
 }
 
 std::string BoxFile::checksum_of(const Item& item) const {

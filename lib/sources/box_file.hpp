@@ -10,6 +10,10 @@
 
 namespace tensorprep {
 
+/// Grows each side of a box by the share `margin` of it, and widens it to whole pixels.
+/// @throws InputError if one is empty, or there are too many.
+std::vector<Region> regions_of_boxes(std::span<const ExactCorners> boxes, double margin);
+
 class BoxFile {
  public:
   /// Each side of a box grows by the share `margin` of it. @throws InputError naming the file and the line.

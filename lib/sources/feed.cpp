@@ -39,6 +39,7 @@ std::optional<Sample> Feed::next() try {
   std::optional<Entry> entry = next_entry();
   if (!entry) return std::nullopt;
   Sample sample = std::exchange(entry->sample, {});
+  sample.position = next_index_;
   Shelf& shelf = shelf_of(next_index_);
   const std::scoped_lock lock(shelf.mutex);
   shelf.entries.emplace(next_index_++, std::move(*entry));

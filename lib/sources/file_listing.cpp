@@ -2,6 +2,7 @@
 
 #include "lib/common/parallel.hpp"
 #include "lib/sources/archive_members.hpp"
+#include "lib/sources/class_numbers.hpp"
 #include "lib/sources/file_part.hpp"
 
 namespace tensorprep {
@@ -52,6 +53,8 @@ void FileListing::list_contents() {
     containers[index] = std::make_shared<Container>(Container{input, InputStamp::of_file(input.input)});
     const std::unique_ptr<Unpacker> unpacker = unpack(input, never_stop, found.remarks);
     while (std::optional<Entry> entry = unpacker->next()) {
+      if (options_.should_stop()) throw Interrupted();
+      if (rules_.reads_class_numbers) take_class_member(*entry);
       found.items.push_back(std::move(entry->item));
       Contained& kept = found.contained.emplace_back(Contained{containers[index]});
       std::string& checksum = found.checksums.emplace_back();
@@ -91,6 +94,11 @@ void FileListing::hold_pipes() {
 
 const FileListing::Contained* FileListing::contained(std::size_t item) const {
   return contained_.empty() || !contained_[item].container ? nullptr : &contained_[item];
+}
+
+bool FileListing::is_sequential(std::size_t item) const {
+  const Contained* const kept = contained(item);
+  return kept != nullptr && !kept->content && items[item].fault.empty();
 }
 
 void FileListing::open(Entry& entry) {
@@ -139,7 +147,8 @@ std::unique_ptr<Unpacker> FileListing::unpack(const Item& input, const std::func
                                               Warnings& hints) const {
   if (input.holds == Holds::frames)
     return unpack_frames(input, rules_.frames.value_or(FrameRules{}), should_stop);
-  return unpack_archive(input, {rules_.kinds, options_.keep_extension, output_.is_archive}, hints);
+  return unpack_archive(
+      input, {rules_.kinds, options_.keep_extension, output_.is_archive, rules_.reads_class_numbers}, hints);
 }
 
 std::unique_ptr<Unpacker> FileListing::unpack(std::size_t item, const std::function<bool()>& should_stop) {
@@ -172,6 +181,8 @@ InputStamp FileListing::stamp(std::size_t item) const {
   InputStamp stamp = kept != nullptr ? kept->container->stamp : InputStamp::of_file(items[item].input);
   if (rules_.boxes && !stamp.size_and_time.empty())
     stamp.size_and_time += '+' + rules_.boxes->checksum_of(items[item]);
+  if (rules_.results_depend_on_position && !stamp.size_and_time.empty())
+    stamp.size_and_time += '+' + std::to_string(item);
   return stamp;
 }
 

@@ -15,6 +15,8 @@ struct FileRules {
   std::optional<BoxFile> boxes;
   /// A list on standard input is read as the run goes. The results must go to one file.
   bool follows_list = false;
+  bool results_depend_on_position = false;  ///< As random crops do.
+  bool reads_class_numbers = false;         ///< From the `.cls` members of archives, for `list_contents`.
 };
 
 /// A sample for each file that the user named, listed, or has in a folder, and for each member and frame of
@@ -28,6 +30,9 @@ class FileListing : public Listing {
 
   /// Lets each item be opened more than once, by keeping the content of those that are pipes.
   void hold_pipes();
+
+  /// After `list_contents`: whether the item can be reached only by reading its container from the start.
+  [[nodiscard]] bool is_sequential(std::size_t item) const;
 
   std::unique_ptr<Unpacker> unpack(std::size_t item, const std::function<bool()>& should_stop) override;
   bool list_more(const std::function<bool()>& should_stop) override;

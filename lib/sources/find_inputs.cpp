@@ -10,6 +10,7 @@
 
 #include "lib/common/parallel.hpp"
 #include "lib/files/descriptor.hpp"
+#include "lib/files/input_stream.hpp"
 #include "lib/files/paths.hpp"
 #include "lib/files/read_file.hpp"
 #include "lib/files/walk_folder.hpp"
@@ -108,8 +109,14 @@ class InputFinder {
   /// Names files and list entries by their path below the root.
   std::vector<Item> finish() && {
     hint_of_unread_files();
-    if (kinds_.classify)
-      for_each_index(named_.size(), [&](std::size_t at) { kinds_.classify(items_[named_[at]]); });
+    // Most files are classified by their names alone, so a few are not worth another thread.
+    constexpr std::size_t kFilesPerTask = 256;
+    for_each_index(kinds_.classify ? (named_.size() + kFilesPerTask - 1) / kFilesPerTask : 0,
+                   [&](std::size_t task) {
+                     for (std::size_t at = task * kFilesPerTask;
+                          at < std::min(named_.size(), (task + 1) * kFilesPerTask); ++at)
+                       kinds_.classify(items_[named_[at]]);
+                   });
     if (!output_.names_results() || loose_.empty()) return std::move(items_);
     const fs::path here = fs::current_path();
     const auto absolute = [&](const std::string& path) { return (here / path).lexically_normal().string(); };
@@ -165,6 +172,7 @@ class InputFinder {
       return !output_.is_folder;
     };
     const auto found = [&](std::string path) {
+      if (options_.should_stop()) throw Interrupted();
       if (earlier_outputs_.empty() ||
           !earlier_outputs_.contains(status_of(path).value_or(FileStatus{}).identity))
         items_.push_back({.input = std::move(path)});

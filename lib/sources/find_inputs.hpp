@@ -17,6 +17,8 @@ struct InputOptions {
   bool null_separated = false;
   std::optional<std::string> root;
   bool keep_extension = false;
+  /// Is asked on any thread while folders and archives are listed, which then throws Interrupted.
+  std::function<bool()> should_stop = [] { return false; };
 };
 
 /// Where the results go. They may lie among the inputs, and must not be taken for more of them.

@@ -30,6 +30,7 @@ struct Item {
   std::string fault;  ///< Why it is known to fail already.
   Holds holds = Holds::one_sample;
   bool is_standard_input = false;
+  std::optional<std::int64_t> class_number;  ///< Only a loader looks for it.
 
   /// How messages name it.
   [[nodiscard]] std::string label() const;

@@ -26,6 +26,7 @@ class Listing {
   Entry entry(std::size_t item) {
     Entry opened{.item = items[item], .place = item};
     if (opened.item.fault.empty()) open(opened);
+    opened.sample.position = item;
     return completed(std::move(opened));
   }
 

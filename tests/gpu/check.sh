@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # The entry point of the bundle that scripts/gpu-check.sh builds. It needs a driver, and no network.
 # Usage: check.sh [LOG_FOLDER [STEP...]]   Steps: tests commands example memcheck racecheck benchmarks
-# The steps `files` and `scaling` run only if named. They are those of scripts/benchmark.sh, with the parts that
-# $TENSORPREP_PARTS names and the peers in python3.
+# The steps `files`, `scaling` and `python` run only if named. They are those of scripts/benchmark.sh, with the parts
+# that $TENSORPREP_PARTS names and the peers in python3. So does `wheel`, which tests the Python package on the GPU.
+# It and `python` need the wheel, pytest, PyTorch and torchvision in python3.
 set -uo pipefail
 
 bundle=$(dirname "$(realpath "$0")")
@@ -64,6 +65,8 @@ examples() {
     "$bundle/bin/example_regions_on_gpu" | grep "^4 rows equal the CPU's; cut short: ."
 }
 step example "The examples, through the shared library" '^4 rows.*' examples
+[[ " $steps " != *" wheel "* ]] || step wheel "The Python package on the GPU" '^[0-9]+ passed.*' \
+  env TENSORPREP="$bundle/bin/tensorprep" python3 -m pytest --quiet "$bundle/tests/python/test_cuda.py"
 sanitize memcheck 4
 sanitize racecheck 20
 step benchmarks "Kernel benchmarks" '^$' "$bundle/bin/tensorprep_gpu_bench" "$bundle/data"
@@ -84,6 +87,7 @@ whole_runs() {
 }
 whole_runs files file_to_file.py
 whole_runs scaling scaling.py
+whole_runs python python_package.py
 
 nvidia-smi --query-gpu=name,driver_version --format=csv,noheader
 printf '%s\n' "${rows[@]}"

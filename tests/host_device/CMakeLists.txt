@@ -2,7 +2,7 @@
 add_library(tensorprep_host_device OBJECT kernels.cpp runtime.cpp "${PROJECT_SOURCE_DIR}/kernels/runtime/download_ring.cpp")
 target_link_libraries(tensorprep_host_device PUBLIC tensorprep_codecs)
 if(TENSORPREP_SANITIZE STREQUAL "thread")
-  target_sources(tensorprep_host_device PRIVATE ../support/plain_threads.cpp)
+  target_sources(tensorprep_host_device PRIVATE "${PROJECT_SOURCE_DIR}/lib/common/plain_threads.cpp")
 endif()
 
 add_executable(tensorprep_host_device_tests
@@ -23,3 +23,10 @@ add_test(NAME host_device/test_commands.py
          COMMAND "${TENSORPREP_PYTHON}" -m pytest --quiet "${CMAKE_CURRENT_SOURCE_DIR}/test_commands.py")
 set_tests_properties(host_device/test_commands.py PROPERTIES COST 60
   ENVIRONMENT "TENSORPREP=$<TARGET_FILE:tensorprep_on_host_device>")
+
+if(TENSORPREP_PYTHON_MODULE)
+  tensorprep_python_package(tensorprep_python_on_host_device "${CMAKE_CURRENT_BINARY_DIR}" $<TARGET_OBJECTS:tensorprep_python>)
+  target_link_libraries(tensorprep_python_on_host_device PRIVATE tensorprep_host_device)
+  add_test(NAME host_device/test_python.py COMMAND "${TENSORPREP_PYTHON}" -m pytest --quiet "${CMAKE_CURRENT_SOURCE_DIR}/test_python.py")
+  set_tests_properties(host_device/test_python.py PROPERTIES ENVIRONMENT "PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR}")
+endif()

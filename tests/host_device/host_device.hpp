@@ -29,6 +29,8 @@ struct HostDevice {
   std::atomic<std::int64_t> uploaded_bytes = 0;
   std::atomic<std::int64_t> downloaded_bytes = 0;
   std::atomic<std::int64_t> decoded_jpegs = 0;
+  std::atomic<std::int64_t> default_stream_waits = 0;
+  std::atomic<std::int64_t> device_waits = 0;
 };
 
 HostDevice& host_device();

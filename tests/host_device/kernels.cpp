@@ -1,6 +1,7 @@
 // The host device's kernels. Each checks where its memory lies, and enqueues the CPU's kernel with copies of
 // whatever a CUDA kernel would have uploaded.
 
+#include "kernels/common/strided.hpp"
 #include "kernels/image/mirror.hpp"
 #include "kernels/image/render.hpp"
 #include "kernels/image/restore.hpp"
@@ -78,6 +79,12 @@ void mirror_rows_cuda(std::span<const MirrorWork> batch, Workspace& workspace) {
     expect_on_device(work.data, work.rows * work.width * work.pixel_bytes, workspace.stream());
     launch(workspace.stream(), [work] { mirror_rows_cpu(work); });
   }
+}
+
+void pack_array_cuda(const StridedArray& array, std::uint8_t* out, Stream stream) {
+  expect_on_device(array.data, array.element_bytes, stream);
+  expect_on_device(out, array.lengths[0] * array.packed_row_bytes(), stream);
+  launch(stream, [=] { pack_array_cpu(array, out); });
 }
 
 void restore_cuda(const RestorePlan& plan, Stream stream) {

@@ -5,7 +5,9 @@
 
 #include <future>
 
+#include "kernels/runtime/device.hpp"
 #include "lib/engine/device_picker.hpp"
+#include "lib/recipes/array_part.hpp"
 #include "tests/engine/samples.hpp"
 #include "tests/host_device/host_device.hpp"
 #include "tests/support/jpeg_files.hpp"
@@ -45,6 +47,33 @@ TEST_F(Orchestration, ASourceIsDecodedAndUploadedOnceAndNoRowComesBack) {
   EXPECT_EQ(device.downloaded_bytes, sizeof(std::uint32_t));  // Whether the JPEG was declined.
 }
 
+TEST_F(Orchestration, ATensorsMemoryIsUsedAgainOnlyAfterAWaitForItsHoldersKernels) {
+  Engine engine = engine_for(numbered_pictures(3 * 32));
+  device.device_waits = 0;
+  std::optional<Batch> first = engine.next();
+  const std::optional<Batch> second = engine.next();
+  const void* const of_first = first->tensors[0].data.get();
+  EXPECT_NE(second->tensors[0].data.get(), of_first);
+  EXPECT_EQ(device.device_waits, 0);
+  first.reset();
+  EXPECT_EQ(engine.next()->tensors[0].data.get(), of_first);
+  EXPECT_EQ(device.device_waits, 1);
+}
+
+TEST_F(Orchestration, AnArrayOnTheGpuIsWaitedForAndStaysThere) {
+  use_device(0);
+  const std::shared_ptr<void> planes = allocate_on_device(std::size_t{3} * 12 * 16);
+  std::memset(planes.get(), 51, std::size_t{3} * 12 * 16);
+  device.default_stream_waits = 0;
+  const auto array = std::make_shared<ArrayPart>(planes.get(), ArrayInfo{"", Element::u8, {12, 16, 3}},
+                                                 Shape{16, 1, 12 * 16L}, Device{Memory::device}, true);
+  Engine engine = engine_for({{"planar", array}});
+  const std::vector<Batch> batches = batches_of(engine);
+  EXPECT_EQ(device.default_stream_waits, 1);
+  EXPECT_EQ(device.uploaded_bytes + device.downloaded_bytes, 0);
+  EXPECT_EQ(*static_cast<const float*>(batches.at(0).tensors.at(0).data.get()), 51);
+}
+
 TEST_F(Orchestration, ANearlyFullGpuGetsSmallerLaunchesOrTheCpusRows) {
   const std::vector<Sample> samples = numbered_pictures(32);
   constexpr std::int64_t kTensorBytes = std::int64_t{32} * 3 * 16 * 12 * 4;
@@ -59,12 +88,12 @@ TEST_F(Orchestration, ANearlyFullGpuGetsSmallerLaunchesOrTheCpusRows) {
 TEST_F(Orchestration, NoSampleIsBlamedOrLostWhenTheGpuFails) {
   const std::vector<Sample> samples = numbered_pictures(20);
   Engine engine = engine_for(samples);
-  device.launches_before_fault = 1;
-  EXPECT_THROW(engine.next(), DeviceError);
-  device.launches_before_fault = HostDevice::kUnlimited;
   device.capacity = 0;
   EXPECT_THROW(engine.next(), DeviceMemoryError);
   device.capacity = HostDevice::kUnlimited;
+  device.launches_before_fault = 1;
+  EXPECT_THROW(engine.next(), DeviceError);
+  device.launches_before_fault = HostDevice::kUnlimited;
   EXPECT_EQ(joined_rows(batches_of(engine)), plain_rows(samples, kSmall));
 }
 

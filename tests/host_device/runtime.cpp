@@ -152,6 +152,10 @@ OwnedStream::~OwnedStream() {
 
 void synchronize(Stream stream) { stream->queue->wait_for(stream->queue->end()); }
 
+// No other library has streams here, so these two only count.
+void synchronize_default_stream() { ++host_device().default_stream_waits; }
+void synchronize_device() { ++host_device().device_waits; }
+
 void copy_to_host(void* host, const void* device, std::size_t bytes, Stream stream) {
   if (bytes == 0) return;
   test::expect_on_device(device, bytes, stream);

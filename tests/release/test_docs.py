@@ -5,6 +5,7 @@ A block is passed over only if the line before it says what it needs: <!-- needs
 test_install.py.
 """
 
+import importlib.util
 import os
 import re
 import subprocess
@@ -26,19 +27,26 @@ RUNNERS = {
 }
 
 
-def runnable(page):
+def runnable(page, at_hand=()):
     return [
         block
         for block in BLOCK.findall(page.read_text())
-        if block[0] == "file" or (block[2] in RUNNERS and not block[0])
+        if block[0] == "file" or (block[2] in RUNNERS and (not block[0] or block[1] in at_hand))
     ]
 
 
 @pytest.mark.parametrize("page", filter(runnable, PAGES), ids=lambda page: page.name)
 def test_examples_run(page):
+    has_package = importlib.util.find_spec("tensorprep") is not None
+    if "import tensorprep" in page.read_text() and not has_package:
+        pytest.skip("this build has no Python package")
+    run_examples(page)
+
+
+def run_examples(page, at_hand=()):
     Path("sample_data").symlink_to(tool.SAMPLES)
     path = os.pathsep.join([str(tool.PROGRAM.parent), str(Path(sys.executable).parent), os.environ["PATH"]])
-    for mark, name, language, text in runnable(page):
+    for mark, name, language, text in runnable(page, at_hand):
         if mark == "file":
             Path(name).parent.mkdir(exist_ok=True)
             Path(name).write_text(text)

@@ -51,7 +51,7 @@ def write_ply(path):
     Path(path).write_text(f"ply\nformat ascii 1.0\nelement vertex 1\n{properties}end_header\n10 0.1 0\n")
 
 
-def check_jobs(program):
+def check_jobs(program, reads_ply=False):
     picture = references.pillow_load(tool.SAMPLES / "pictures/square.png")
     image = "in.tif"
     picture.save(image)
@@ -59,7 +59,7 @@ def check_jobs(program):
     np.float32([10, 0.1, 0, 0]).tofile("in.bin")
     output_of(program, "letterbox", image, "a.npy")
     output_of(program, "normalize", image, "b.npy")
-    output_of(program, "voxelize", "in.ply" if tool.has_module("pcl") else "in.bin", "c.npz")
+    output_of(program, "voxelize", "in.ply" if reads_ply or tool.has_module("pcl") else "in.bin", "c.npz")
     output_of(program, "masks", tool.write_coco("in.json", [[[0, 0, 0, 9, 9, 9, 9, 0]]]), "d/")
     assert tool.differing(np.load("a.npy"), references.ultralytics(np.array(picture)[..., ::-1].copy())) == 0
     assert tool.differing(np.load("b.npy"), references.imagenet(picture)) == 0

@@ -69,6 +69,11 @@ struct ImageHeader {
 /// @throws Error if the file is no image that can be read, or has too many pixels.
 ImageHeader read_image_header(const FileView& file, const ImageReading& reading);
 
+struct ArrayInfo;
+
+/// What that gives for a `.npy` file of this array.
+ImageHeader header_of_array(const ArrayInfo& array, const ImageReading& reading);
+
 /// The upright picture. @throws Error if the file is damaged or ends early; std::bad_alloc if the decoder
 /// runs out of memory.
 Picture decode_image(const Bytes& file, const ImageHeader& header, const ImageReading& reading,

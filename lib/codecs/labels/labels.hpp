@@ -91,6 +91,7 @@ class Labels {
   std::uint64_t memory = 0;  ///< Roughly what `read` takes.
   /// Loads them if need be. They last for as long as this object does. @throws InputError
   std::function<std::vector<ObjectInImage>(Warnings&)> read;
+  std::size_t block_rows = 0;  ///< For a block of targets: how many objects `read` gives.
 };
 
 /// What one file says of classes, which is needed of all files before the first mask is drawn.

@@ -38,7 +38,7 @@ struct EngineOptions {
   std::uint64_t memory = 0;
   /// It is called on the thread that calls `next`, for each tensor, and before the samples are decoded.
   /// So it is asked for as many rows as there could be, and the tensor may end up with fewer. Without it, the
-  /// engine allocates.
+  /// engine allocates, and keeps up to 512 MiB that its tensors have given back for later batches.
   Allocator allocator = nullptr;
   // NOLINTNEXTLINE(readability-redundant-member-init): so a caller may leave it out without a warning.
   std::stop_token stop = {};

@@ -45,6 +45,9 @@ struct Sample {
   /// What an annotation file says of the picture, such as the shapes of its mask. Only tensorprep's own
   /// sources set it.
   std::shared_ptr<const Labels> labels = nullptr;
+  /// Its place in the data set, on which a random crop or flip depends. Without it, that is its place in the
+  /// source. So a source that shuffles should set it.
+  std::optional<std::uint64_t> position = std::nullopt;
 };
 // NOLINTEND(readability-redundant-member-init)
 

@@ -8,6 +8,8 @@
 #include "lib/codecs/image/jpeg_plan.hpp"
 #include "lib/codecs/image/orientation.hpp"
 #include "lib/codecs/image/png_writer.hpp"
+#include "lib/recipes/image/array_picture.hpp"
+#include "lib/recipes/image/augmentation.hpp"
 #include "lib/recipes/image/level_expander.hpp"
 #include "lib/recipes/image/plan_renderer.hpp"
 #include "lib/recipes/image/planner.hpp"
@@ -66,14 +68,17 @@ void encode_rows(const ImageRecipeSettings& settings, Result& result) {
 class ImageTask : public Task {
  public:
   ImageTask(const ImageRecipe& recipe, const Sample& sample, const Planning& planning)
-      : recipe_(recipe), content_(content_of(sample)), file_bytes_(checked_size_of(*content_)) {
-    if (file_bytes_ <= planning.max_eager_bytes) file_ = read_whole(*content_);
-    header_ = read_image_header(file_.size() != 0 ? FileView(file_) : FileView(*content_), recipe.reading);
+      : recipe_(recipe),
+        content_(content_of(sample)),
+        array_(ArrayPicture::of(*content_, recipe.reading)),
+        file_bytes_(array_ ? 0 : checked_size_of(*content_)) {
+    header_ = array_ ? array_->header : read_header(planning.max_eager_bytes);
     const ImageRecipeSettings& settings = recipe.settings;
     const std::optional<Shape>& padded = planning.padded_shape;
     const bool pads_canvas = padded && settings.image.pad_to_largest;
     const Size min_canvas = pads_canvas ? canvas_of(*padded, settings.image.layout) : Size{};
-    const std::vector<Region> cut = regions_of(settings, header_.size(), sample);
+    std::vector<Region> cut = regions_of(settings, header_.size(), sample);
+    augment(cut, settings, header_.size(), sample.position.value_or(0));
     rows_ = plan_rows(settings, header_.size(), header_.format, cut, min_canvas);
     rendered_ = tensor_ = plan_tensor(settings, rows_, padded && settings.nests ? padded->at(1) : 0);
     describe_arrays();
@@ -82,8 +87,9 @@ class ImageTask : public Task {
             "it changed during the run");
     std::vector<PlacedRegion> regions = rows_.regions();
     if (planning.may_defer_values) defer_values(regions);
-    result.report =
-        ImageReport{{header_.size(), header_.orientation, std::move(regions)}, settings.cuts_regions()};
+    result.report = ImageReport{{header_.size(), header_.orientation, std::move(regions)},
+                                settings.cuts_regions(),
+                                settings.augmentation.is_on()};
   }
 
   [[nodiscard]] std::uint64_t memory() const override {
@@ -97,13 +103,9 @@ class ImageTask : public Task {
 
   void load() override {
     // Even a picture without rows is read, so that a resumed run has its checksum.
-    if (file_.size() == 0) read_rest_of_file();
+    if (!array_ && file_.size() == 0) read_rest_of_file();
     if (!has_rows()) return;
-    if (suits_own_decoder()) jpeg_ = plan_jpeg(file_, header_);
-    if (!jpeg_ || jpeg_->trailing_bytes != 0)
-      warn_of_further_pictures(file_, recipe_.reading, result.warnings);
-    if (!jpeg_) decode_with_library();
-    upload_bytes_ = jpeg_ ? jpeg_->scan.size() : picture_.pixels.size();
+    if (!array_) start_decoding();
     for (std::size_t index = 0; index < recipe_.side_arrays.size(); ++index)
       result.arrays[index + 1] =
           make_side_array(recipe_.side_arrays[index], recipe_.settings, rows_, tensor_);
@@ -119,7 +121,8 @@ class ImageTask : public Task {
     std::byte* const given = room.find(0, Memory::host);
     Bytes& values = result.arrays[0].data;
     values = given != nullptr ? Bytes::borrowed({given, rendered_bytes_}) : Bytes(rendered_bytes_);
-    renderer().render({picture_.view(), rows_, rendered_, values.as<std::byte>().data()});
+    renderer().render(
+        {array_ ? array_->on_host() : picture_.view(), rows_, rendered_, values.as<std::byte>().data()});
   }
 
   void join(GpuBatch& batch) override {
@@ -156,7 +159,8 @@ class ImageTask : public Task {
       ImageTask& task = *tasks[index];
       std::byte* const out = scratch_bytes[index] == 0 ? task.room.arrays[0] : scratch[index];
       by_renderer[&task.renderer()].push_back(
-          {task.jpeg_ ? decoded.pictures[jpeg++] : task.picture_.view(), task.rows_, task.rendered_, out});
+          {task.jpeg_ ? decoded.pictures[jpeg++] : task.pixels_for(batch.workspace), task.rows_,
+           task.rendered_, out});
       task.device_arrays = {{out, task.rendered_bytes_}};
     }
     for (const auto& [renderer, pictures] : by_renderer) renderer->render(pictures, batch.workspace);
@@ -170,6 +174,13 @@ class ImageTask : public Task {
   }
 
  private:
+  ImageHeader read_header(std::uint64_t max_eager_bytes) {
+    if (file_bytes_ <= max_eager_bytes) file_ = read_whole(*content_);
+    return read_image_header(file_.size() != 0 ? FileView(file_) : FileView(*content_), recipe_.reading);
+  }
+
+  ImageView pixels_for(Workspace& workspace) { return array_ ? array_->for_gpu(workspace) : picture_.view(); }
+
   void describe_arrays() {
     const ImageRecipeSettings& settings = recipe_.settings;
     result.arrays = {{{settings.tensor_name, element_of(settings.image.dtype), tensor_.shape}}};
@@ -223,6 +234,15 @@ class ImageTask : public Task {
             "it changed during the run");
   }
 
+  /// Only a JPEG that our decoder takes is left for the device to finish.
+  void start_decoding() {
+    if (suits_own_decoder()) jpeg_ = plan_jpeg(file_, header_);
+    if (!jpeg_ || jpeg_->trailing_bytes != 0)
+      warn_of_further_pictures(file_, recipe_.reading, result.warnings);
+    if (!jpeg_) decode_with_library();
+    upload_bytes_ = jpeg_ ? jpeg_->scan.size() : picture_.pixels.size();
+  }
+
   /// Returns false if the decoder declines the file.
   bool decode_with_own_decoder() {
     ImageHeader decoded = header_;
@@ -251,6 +271,7 @@ class ImageTask : public Task {
 
   const ImageRecipe& recipe_;
   std::shared_ptr<const Part> content_;
+  std::optional<ArrayPicture> array_;  // If this is set, there is no file.
   std::uint64_t file_bytes_;
   Bytes file_;  // Held from when it is read until it is decoded.
   ImageHeader header_;

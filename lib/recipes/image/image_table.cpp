@@ -1,5 +1,6 @@
 #include "lib/recipes/image/image_table.hpp"
 
+#include "lib/recipes/image/augmentation.hpp"
 #include "lib/recipes/image/filters.hpp"
 #include "lib/recipes/image/frame_table.hpp"
 #include "lib/recipes/image/geometry_table.hpp"
@@ -25,9 +26,13 @@ std::array<float, 3> channel_values(std::string_view text) {
 
 ImageTable::ImageTable(Framing command) : command_(command) {
   image_ = image_presets(command).front().value;
-  groups = {{"Recipe", recipe_settings()},          {"Geometry", geometry_settings()},
-            {"Regions", region_settings(settings)}, {"A model's tiles and patches", row_settings(settings)},
-            {"Values", value_settings()},           {"Files", file_settings()}};
+  groups = {{"Recipe", recipe_settings()},
+            {"Geometry", geometry_settings()},
+            {"Regions", region_settings(settings)},
+            {"Training", augmentation_settings(settings.augmentation)},
+            {"A model's tiles and patches", row_settings(settings)},
+            {"Values", value_settings()},
+            {"Files", file_settings()}};
 }
 
 /// A rule stays only if it aims at the size that is now given.
@@ -228,6 +233,9 @@ std::vector<IdleSettings> ImageTable::idle_settings() const {
       {"canvases", settings.views.name != "llava-next", "without the llava-next views", WhenIdle::refuse},
       {"tile-overlap", !settings.tile, message("without `tile`"), WhenIdle::refuse},
       {"box-margin", !settings.boxes, message("without `boxes`"), WhenIdle::refuse},
+      {"seed epoch", !settings.augmentation.is_on(), message("without `random-crop` or `random-flip`"),
+       WhenIdle::refuse},
+      {"random-crop-scale", !settings.augmentation.crops, message("without `random-crop`"), WhenIdle::refuse},
       {"crop-rounding", !image_.crop, "without a crop"},
       {"divisor multiplier mean std reciprocal-std", image_.dtype == DType::u8, under_u8},
       {"multiplier-f64 fused-rescale second-std", image_.dtype == DType::u8, under_u8, WhenIdle::refuse}};

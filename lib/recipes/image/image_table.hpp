@@ -19,6 +19,8 @@ class ImageTable : public SettingsTable {
   [[nodiscard]] std::vector<IdleSettings> idle_settings() const override;
 
   ImageRecipeSettings settings;
+  /// A JSON object whose keys replace those of a model's image processor. It is set before the model is.
+  std::string processor_overrides = "{}";
 
  private:
   [[nodiscard]] bool pads() const { return image_.framing == Framing::letterbox; }

@@ -29,6 +29,15 @@ void validate_rows(const ImageRecipeSettings& settings) {
   }
 }
 
+void validate_augmentation(const ImageRecipeSettings& settings) {
+  const Augmentation& augmentation = settings.augmentation;
+  require(!augmentation.crops || !settings.cuts_regions(), "`random-crop` excludes `tile` and `boxes`");
+  const auto [min, max] = augmentation.crop_scale;
+  require(min > 0 && min <= max && max <= 1, "`random-crop-scale` needs 0 < MIN <= MAX <= 1");
+  require(!augmentation.flips || (!settings.views && !settings.patches),
+          "`random-flip` excludes `views` and `patches`");
+}
+
 void validate_layout(const ImageRecipeSettings& settings) {
   if (settings.patches) {
     require(!settings.views && !settings.nests && !settings.image.pad_to_largest,
@@ -54,6 +63,7 @@ void validate(const ImageRecipeSettings& settings) {
   validate(settings.image);
   blamed_as<SettingError>([&] {
     validate_rows(settings);
+    validate_augmentation(settings);
     validate_layout(settings);
     if (const std::optional<RawFrame>& raw = settings.frames.raw)
       explained(spelled_setting("raw"),

@@ -16,6 +16,16 @@ struct SideArray {
   Element element = Element::i64;
 };
 
+struct Augmentation {
+  bool crops = false;
+  std::array<float, 2> crop_scale{0.08F, 1};  ///< The least and the largest share of the picture's area.
+  bool flips = false;
+  std::int64_t seed = 0;
+  std::int64_t epoch = 0;
+
+  [[nodiscard]] bool is_on() const { return crops || flips; }
+};
+
 struct ImageRecipeSettings {
   ImageSettings image;
 
@@ -24,7 +34,9 @@ struct ImageRecipeSettings {
   /// The source reads this file, and gives each sample its boxes as regions. They are clipped to the picture,
   /// and a sample without any has no rows.
   std::optional<std::string> boxes;
+  bool boxes_are_given = false;  ///< There is no such file, since a caller in memory gives the boxes.
   double box_margin = 0;
+  Augmentation augmentation;
 
   RuleCall size_rule;  ///< Under a rule, `size` is what the rule aims at, and is no letterbox's canvas.
   std::optional<Size> pad_to;

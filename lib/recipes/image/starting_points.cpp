@@ -74,7 +74,10 @@ void ImageTable::start_from_preset(std::string_view name) {
 
 void ImageTable::start_from_model() {
   const auto [path, as_in_1_0] = model_.value();
-  const ModelFiles files = as_in_1_0 ? read_processor_file(path) : find_model_files(path);
+  ModelFiles files = as_in_1_0 ? read_processor_file(path) : find_model_files(path);
+  files.overrides = nlohmann::json::parse(processor_overrides);
+  require(!files.is_timm || files.overrides.empty(), "{} is timm's, and has no keys of an image processor",
+          path);
   side_inputs.insert(side_inputs.end(), files.paths.begin(), files.paths.end());
   follows_processor_ = !files.is_timm;
   warnings.clear();

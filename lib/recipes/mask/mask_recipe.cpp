@@ -66,9 +66,14 @@ class MaskTask : public Task {
  public:
   MaskTask(const MaskRecipe& recipe, const Sample& sample)
       : recipe_(recipe), settings_(recipe.settings), labels_(sample.labels), size_(labels_->size) {
-    if (!settings_.letterbox) return;
-    placement_ = place_image(*settings_.letterbox, size_);
-    check_pixel_limit(placement_->canvas.width, placement_->canvas.height, settings_.max_pixels);
+    if (settings_.letterbox) {
+      placement_ = place_image(*settings_.letterbox, size_);
+      check_pixel_limit(placement_->canvas.width, placement_->canvas.height, settings_.max_pixels);
+    }
+    if (recipe.encodes_png) return;
+    result.arrays = {{mask_info()}};
+    Shape& shape = result.arrays[0].info.shape;
+    shape.insert(shape.begin(), 1);
   }
 
   [[nodiscard]] std::uint64_t memory() const override {
@@ -128,6 +133,14 @@ class MaskTask : public Task {
  private:
   MaskReport& report() { return std::get<MaskReport>(result.report); }
 
+  [[nodiscard]] Size final_size() const { return placement_ ? placement_->canvas : size_; }
+
+  [[nodiscard]] ArrayInfo mask_info() const {
+    return {"mask",
+            recipe_.paint.pixel_bytes == 1 ? Element::u8 : Element::u16,
+            {final_size().height, final_size().width}};
+  }
+
   void add_layers() {
     const bool is_numbered = settings_.mode == MaskMode::instance || settings_.mode == MaskMode::objects;
     std::vector<Instance> instances;
@@ -151,14 +164,13 @@ class MaskTask : public Task {
     const int pixel_bytes = recipe_.paint.pixel_bytes;
     const Bytes pixels =
         placement_ ? letterbox_mask(canvas.data(), pixel_bytes, *placement_, settings_.pad_value) : canvas;
-    const Size size = placement_ ? placement_->canvas : size_;
-    const Element element = pixel_bytes == 1 ? Element::u8 : Element::u16;
-    if (!recipe_.encodes_png)
-      return result.arrays.push_back({{"mask", element, {1, size.height, size.width}}, pixels});
+    if (!recipe_.encodes_png) {
+      result.arrays[0].data = pixels;
+      return;
+    }
     const PngPixels gray = pixel_bytes == 1 ? PngPixels::gray8 : PngPixels::gray16;
-    result.files.push_back(
-        {{"mask", element, {size.height, size.width}},
-         encode_mask_png(pixels.data(), size, settings_.palette ? PngPixels::indexed8 : gray)});
+    result.files.push_back({mask_info(), encode_mask_png(pixels.data(), final_size(),
+                                                         settings_.palette ? PngPixels::indexed8 : gray)});
   }
 
   void count_hidden(std::span<const LayerResult> painted) {

@@ -118,14 +118,15 @@ class TargetSurvey : public Recipe {
 class TargetTask : public Task {
  public:
   TargetTask(const TargetSettings& settings, const Sample& sample)
-      : settings_(settings), plan_(plan_targets(settings)), labels_(sample.labels) {}
+      : plan_(plan_targets(settings)), labels_(sample.labels) {
+    result.arrays = target_arrays(settings, labels_->block_rows);
+  }
 
   [[nodiscard]] std::uint64_t memory() const override { return labels_->memory; }
 
   void load() override {
     const std::vector<ObjectInImage> rows = labels_->read(result.warnings);
-    for (const Array& array : target_arrays(settings_, rows.size()))
-      result.arrays.push_back(allocate_array(array.info));
+    for (Array& array : result.arrays) array = allocate_array(array.info);
     for (std::size_t row = 0; row < rows.size(); ++row) {
       rows[row].object->outline.add_to(shapes_, rows[row].image);
       result.arrays[1].data.as<BoxCorners>()[row] = *rows[row].box;
@@ -151,7 +152,6 @@ class TargetTask : public Task {
  private:
   [[nodiscard]] BoxesView boxes() const { return {result.arrays[1].data.as<const float>()}; }
 
-  const TargetSettings& settings_;
   TargetPlan plan_;
   std::shared_ptr<const Labels> labels_;
   Shapes shapes_;

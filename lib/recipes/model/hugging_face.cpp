@@ -71,6 +71,18 @@ Translation begin_translation(const ProcessorClass& processor, const json& file,
   return translation;
 }
 
+/// A file may hold keys that mean nothing to its class, but a caller who gives one expects it to act.
+void override_keys(Translation& translation, const json& overrides) {
+  for (const auto& entry : overrides.items()) {
+    const std::string& key = entry.key();
+    require(
+        key.starts_with("do_") || translation.config.contains(key) || key == "crop_size" || key == "pad_size",
+        "{} is no key of this processor that can be reproduced", excerpt(key));
+  }
+  translation.file.update(overrides);
+  translation.config.update(overrides);
+}
+
 void refuse_unknown_steps(Translation& translation) {
   const json config = translation.config;
   for (const auto& entry : config.items()) {
@@ -117,6 +129,7 @@ SettingTexts settings_of_processor(const ModelFiles& files, std::optional<Backen
   const ProcessorClass& processor = known != nullptr ? *known : base_processor_class();
   Translation translation = begin_translation(processor, files.config, backend_of(processor, backend));
   translation.config.update(object_of(keys_passed_by(files.processor_class, files.whole)));
+  override_keys(translation, files.overrides);
   const std::optional<std::string> refusal = take_steps(processor, translation);
   if (known == nullptr) {
     fail(

@@ -13,7 +13,8 @@ struct ModelFiles {
   nlohmann::json model =
       nlohmann::json::object();  ///< The model's own config.json, if it is needed and there.
   std::string processor_class;   ///< Of the whole model, such as InternVLProcessor.
-  nlohmann::json whole = nlohmann::json::object();  ///< That processor's own keys.
+  nlohmann::json whole = nlohmann::json::object();      ///< That processor's own keys.
+  nlohmann::json overrides = nlohmann::json::object();  ///< The caller's keys, which replace all others.
   bool is_timm = false;
   std::string path;                ///< Of the file that `config` comes from.
   std::vector<std::string> paths;  ///< Of all that were read.

@@ -1,4 +1,4 @@
-#include "app/config_file.hpp"
+#include "lib/runs/config_file.hpp"
 
 #include <toml++/toml.h>
 

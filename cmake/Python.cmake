@@ -1,0 +1,31 @@
+if(TENSORPREP_PYTHON)
+  set(Python_EXECUTABLE "${TENSORPREP_PYTHON}")
+endif()
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+if(NOT Python_FOUND OR NOT nanobind_ROOT)
+  message(FATAL_ERROR "The Python module needs Python 3.11 or later, with its headers (python3-dev on Debian) and nanobind.")
+endif()
+find_package(nanobind CONFIG REQUIRED)
+
+# Makes the package in `folder`, where it can be imported without being installed. ARGN are its sources.
+function(tensorprep_python_package target folder)
+  nanobind_add_module(${target} STABLE_ABI NB_SUPPRESS_WARNINGS NOMINSIZE ${ARGN})
+  # So far the module links only nanobind's own library, whose warnings are not ours to mend.
+  get_target_property(linked ${target} LINK_LIBRARIES)
+  list(FILTER linked INCLUDE REGEX "^nanobind")
+  target_compile_options(${linked} PRIVATE -w)
+  target_link_libraries(${target} PRIVATE tensorprep_calls)
+  # The module has its own CUDA runtime and decoders, and another module in the process may have others.
+  target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY "${folder}/tensorprep")
+  file(MAKE_DIRECTORY "${folder}/tensorprep")
+  file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/python/tensorprep/*.*")
+  foreach(source IN LISTS sources)
+    cmake_path(GET source FILENAME name)
+    file(CREATE_LINK "${source}" "${folder}/tensorprep/${name}" SYMBOLIC)
+  endforeach()
+  # As in the wheel, the modules of the file formats lie beside it.
+  get_target_property(modules tensorprep_tiff LIBRARY_OUTPUT_DIRECTORY)
+  file(CREATE_LINK "${modules}" "${folder}/tensorprep/tensorprep" SYMBOLIC)
+endfunction()

@@ -1,0 +1,3 @@
+from _tensorprep_program import main
+
+main()

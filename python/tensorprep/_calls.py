@@ -1,0 +1,97 @@
+"""The four jobs as functions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from . import _options, _settings
+from ._inputs import Inputs, samples_of, shared_array
+from ._result import Result, result_of, warn_of
+
+if TYPE_CHECKING:
+    from ._keywords import LetterboxKeywords, MasksKeywords, NormalizeKeywords, VoxelizeKeywords
+
+_idle_runners = _options.IdleRunners()
+
+OUT_HELP = """
+        out: A contiguous array on `device` that the first array is written into, or a dict of those by name."""
+
+
+def _named_outputs(out: Any) -> dict[str, Any]:
+    """The empty name stands for the first array."""
+    named = dict(out) if isinstance(out, Mapping) else {"": out}
+    for array in named.values():
+        if not hasattr(array, "__dlpack__") or getattr(array, "requires_grad", False):
+            raise ValueError("out: it must be an array, such as NumPy's or PyTorch's, that needs no gradient")
+        if isinstance(array, np.ndarray) and not (array.flags.writeable and array.dtype.isnative):
+            raise ValueError("out: it must be writable, and have this machine's byte order")
+    return named
+
+
+def call(job: str, inputs: Inputs, out: Any, keywords: dict[str, Any], processor_overrides: str = "{}") -> Result:
+    kind, framework, skip_failed = _options.take_run_options(keywords)
+    outputs = {} if out is None else _named_outputs(out)
+    _, samples = samples_of(job, inputs, keywords, kind.gpu, processor_overrides=processor_overrides)
+    warn_of(samples.remarks(), stacklevel=3)
+    runner = _idle_runners.take(kind)
+    try:
+        batch = runner.call(samples, skip_failed, {name: shared_array(array) for name, array in outputs.items()})
+    finally:
+        _idle_runners.give_back(kind, runner)
+    assert batch is not None, "only a loader cancels its runner"
+    warn_of(batch.remarks(), stacklevel=3)
+    result = result_of(batch, framework)
+    for name, array in outputs.items() if result else ():
+        written = name or next(iter(result))
+        rows = result[written].shape[0]
+        result[written] = array if array.shape[0] == rows else array[:rows]
+    return result
+
+
+def letterbox(inputs: Inputs = None, *, out: Any = None, **keywords: Unpack[LetterboxKeywords]) -> Result:
+    """Fits images into a padded canvas, as detectors expect.
+
+    `inputs` is one image or a sequence of them. An image is a path, encoded bytes, a Pillow image or an HxWxC array,
+    on the host or a GPU. A path may also name a folder, a tar archive or a file of frames. `boxes` takes a file, or
+    the boxes themselves: rows of x0, y0, x1, y1 for one image, and a sequence of those for a sequence of images.
+    """
+    return call("letterbox", inputs, out, dict(keywords))
+
+
+def normalize(inputs: Inputs = None, *, out: Any = None, **keywords: Unpack[NormalizeKeywords]) -> Result:
+    """Resizes, crops and normalizes images, as classifiers expect.
+
+    `inputs` and `boxes` are as for `letterbox`.
+    """
+    return call("normalize", inputs, out, dict(keywords))
+
+
+def voxelize(inputs: Inputs = None, *, out: Any = None, **keywords: Unpack[VoxelizeKeywords]) -> Result:
+    """Groups point clouds into voxels or pillars, as spconv does.
+
+    `inputs` is one cloud or a sequence of them. A cloud is a path, the bytes of a file, or an array with a row for
+    each point. For a sequence, a folder or an archive, `coords` has a first column that numbers the clouds.
+    """
+    return call("voxelize", inputs, out, dict(keywords))
+
+
+def masks(inputs: Inputs = None, *, out: Any = None, **keywords: Unpack[MasksKeywords]) -> Result:
+    """Draws the polygons and RLEs of annotation files as masks, as pycocotools does.
+
+    `inputs` is a path or a sequence of paths. The result has a mask for each image, and its `classes` explain the
+    values.
+    """
+    return call("masks", inputs, out, dict(keywords))
+
+
+for _function in (letterbox, normalize, voxelize, masks):
+    _function.__module__ = "tensorprep"
+    _function.__doc__ = (
+        f"{_function.__doc__}\n    How it runs:{OUT_HELP}{_options.HELP}\n\n"
+        f"    Settings, which are the program's flags. A size is N or (width, height):\n"
+        f"{_settings.help_of(_function.__name__)}\n\n"
+        "    Raises InputError for a bad input, ValueError for a bad setting, and DeviceError if the GPU fails.\n"
+    )

@@ -1,0 +1,117 @@
+"""From what a caller gives to the samples of a job."""
+
+import os
+import sys
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from . import _native
+from ._options import check_cuda_is_usable
+from ._settings import job_of
+
+Path: TypeAlias = str | os.PathLike[str]
+# A path, encoded bytes, a Pillow image, an array, or a sequence of those. Arrays have no common type.
+Inputs: TypeAlias = Any
+# The corners x0, y0, x1, y1 of one picture's boxes, or a sequence of those with an entry for each picture.
+Boxes: TypeAlias = Iterable[Any]
+
+DLPACK_CUDA_DEVICES = (2, 13)  # Device memory, and managed memory.
+CUDA_DEFAULT_STREAM = 1
+
+
+def is_pillow_image(value: Any) -> bool:
+    pillow = sys.modules.get("PIL.Image")
+    return pillow is not None and isinstance(value, pillow.Image)
+
+
+def is_one_input(value: Any) -> bool:
+    return (
+        isinstance(value, (str, bytes, bytearray, memoryview, os.PathLike))
+        or hasattr(value, "__dlpack__")
+        or not isinstance(value, Iterable)
+    )
+
+
+def shared_array(array: Any) -> Any:
+    """What the native module can import. The producer of a GPU's array is asked to order its pending work before
+    the default stream, which the engine then waits for."""
+    if isinstance(array, np.ndarray) or array.__dlpack_device__()[0] not in DLPACK_CUDA_DEVICES:
+        return array
+    check_cuda_is_usable()
+    return array.__dlpack__(stream=CUDA_DEFAULT_STREAM)
+
+
+def _pixels_of(image: Any, job: _native.Job) -> Any:
+    """A Pillow image is decoded only now, so this gives the cause if that fails."""
+    try:
+        mode = "L" if image.mode == "L" else "RGB"
+        if job.blends_alpha and (image.mode.endswith(("A", "a")) or "transparency" in image.info):
+            mode = "RGBA"
+        pixels = np.asarray(image if image.mode == mode else image.convert(mode))
+    except (OSError, SyntaxError, ValueError) as error:
+        return f"Pillow cannot read it: {error}"
+    if not job.arrays_are_bgr or mode == "L":
+        return pixels
+    return pixels[..., ::-1] if mode == "RGB" else pixels[..., [2, 1, 0, 3]]
+
+
+def encoded_path(path: Path) -> bytes:
+    encoded = os.fsencode(path)
+    if b"\0" in encoded:
+        raise ValueError(f"the path {path!r} has a NUL character")
+    return encoded
+
+
+def _native_input(value: Any, place: int, job: _native.Job) -> Any:
+    if isinstance(value, (bytes, bytearray, memoryview)):
+        return f"<bytes {place}>", value
+    if isinstance(value, (str, os.PathLike)):
+        return encoded_path(value)
+    if isinstance(value, np.ndarray):
+        return f"<array {place}>", value if value.dtype.isnative else value.astype(value.dtype.newbyteorder("="))
+    if hasattr(value, "__dlpack__"):
+        return f"<array {place}>", shared_array(value.detach() if getattr(value, "requires_grad", False) else value)
+    if is_pillow_image(value):
+        return f"<image {place}>", _pixels_of(value, job)
+    raise TypeError(f"input {place} is a {type(value).__name__}, and not a path, bytes, a Pillow image or an array")
+
+
+def _corners_of(boxes: Any) -> Any:
+    corners = np.asarray(boxes.tolist() if hasattr(boxes, "tolist") else boxes, dtype=np.float64)
+    if corners.size != 0 and (corners.ndim != 2 or corners.shape[1] != 4):
+        raise ValueError(
+            f"boxes: a picture's boxes are rows of x0, y0, x1, y1, and these have the shape {corners.shape}"
+        )
+    return corners.reshape(-1, 4).tolist()
+
+
+def samples_of(
+    job_name: str,
+    inputs: Inputs,
+    keywords: dict[str, Any],
+    gpu: int | None,
+    *,
+    for_loader: bool = False,
+    processor_overrides: str = "{}",
+) -> tuple[_native.Job, _native.Samples]:
+    """The keywords hold no run options. Those that concern the inputs are removed from them."""
+    listed, null = keywords.pop("list", None), bool(keywords.pop("null", False))
+    boxes_are_given = not isinstance(keywords.get("boxes"), (str, os.PathLike, type(None)))
+    boxes = keywords.pop("boxes") if boxes_are_given else None
+    job = job_of(job_name, keywords, boxes_are_given, processor_overrides)
+
+    is_sequence = not is_one_input(inputs)
+    if isinstance(inputs, Mapping):
+        raise TypeError("the inputs are a mapping, and not one input or a sequence of them")
+    if is_sequence:
+        given = [_native_input(value, place, job) for place, value in enumerate(inputs)]
+    else:
+        given = [] if inputs is None and listed is not None else [_native_input(inputs, 0, job)]
+    if boxes is not None:
+        is_batch = is_sequence or len(getattr(inputs, "shape", ())) == 4
+        boxes = [_corners_of(of_picture) for of_picture in (boxes if is_batch else [boxes])]
+    list_path = None if listed is None else encoded_path(listed)
+    stacks = is_sequence or for_loader or listed is not None
+    return job, _native.Samples(job, given, boxes, list_path, null, stacks, for_loader, gpu)
