@@ -49,7 +49,8 @@ install_build_packages() {
 use_compiler_cache() {
   install_packages ccache
   command -v ccache >/dev/null || return 0
-  export CMAKE_CXX_COMPILER_LAUNCHER=ccache CMAKE_CUDA_COMPILER_LAUNCHER=ccache CCACHE_DEPEND=1
+  # pip would call the same compiler g++, and the cache goes by its name.
+  export CXX=${CXX:-c++} CMAKE_CXX_COMPILER_LAUNCHER=ccache CMAKE_CUDA_COMPILER_LAUNCHER=ccache CCACHE_DEPEND=1
 }
 
 # Arguments go to CMake. The generator is left alone in a folder that has one.

@@ -63,7 +63,7 @@ class CallSource : public Source {
 
   std::optional<Sample> next() override {
     if (next_ == call_.indices.size()) return std::nullopt;
-    return call_.data.sample(call_.indices[next_++]);
+    return call_.data.sample(call_.indices[next_++], never_stop);
   }
 
  private:
@@ -100,8 +100,10 @@ void add_loader_arrays(const Call& call, BatchMaker& maker, CallResult& result) 
   std::vector<std::int64_t> labels;
   for (const Outcome& outcome : result.batch.outcomes) {
     if (!outcome.error.empty()) continue;
-    indices.push_back(static_cast<std::int64_t>(call.indices[outcome.index]));
-    labels.push_back(result.items[outcome.index].class_number.value_or(0));
+    const auto* const image = std::get_if<ImageReport>(&outcome.result.report);
+    const std::size_t entries = image != nullptr ? image->pictures : 1;
+    indices.insert(indices.end(), entries, static_cast<std::int64_t>(call.indices[outcome.index]));
+    labels.insert(labels.end(), entries, result.items[outcome.index].class_number.value_or(0));
   }
   const auto add = [&](const std::string& name, std::span<const std::int64_t> values) {
     require<SettingError>(std::ranges::count(call.recipe->layout.arrays, name) == 0,
@@ -154,7 +156,8 @@ std::optional<CallResult> make_call(const Call& call, BatchMaker& maker) {
   for (const std::size_t index : call.indices) {
     if (maker.pipeline().options.should_stop()) return std::nullopt;
     result.items.push_back(call.data.item(index));
-    if (!call.data.targets) samples.push_back({call.data.sample(index)});
+    if (!call.data.targets)
+      samples.push_back({call.data.sample(index, maker.pipeline().options.should_stop)});
   }
   const BatchOrder order{
       *call.recipe, samples, allocator_of(call, maker),

@@ -14,7 +14,7 @@ struct Call {
   std::span<const std::size_t> indices;
   bool skips_failed = false;
   /// Adds the array `index`, and `labels` if the data set has classes, with an entry for each sample that
-  /// works.
+  /// works, or for each of its slices or boxes.
   bool is_of_loader = false;
   /// The caller's memory for some of the arrays, by their names. On a GPU, whatever still uses it must be
   /// ahead in the default stream.
@@ -34,7 +34,8 @@ struct CallResult {
   bool samples_have_rows = true;         ///< Targets lie in an order of their own.
 };
 
-/// None if a stop was requested. @throws InputError naming the input that failed; SettingError; SystemError.
+/// None if a stop was requested, unless that throws Interrupted. @throws InputError naming the input that
+/// failed; SettingError; SystemError.
 std::optional<CallResult> make_call(const Call& call, BatchMaker& maker);
 
 }  // namespace tensorprep

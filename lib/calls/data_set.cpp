@@ -1,5 +1,7 @@
 #include "lib/calls/data_set.hpp"
 
+#include <utility>
+
 #include "lib/common/machine.hpp"
 #include "lib/sources/class_numbers.hpp"
 
@@ -73,7 +75,8 @@ void DataSet::add_annotations(const std::vector<CallInput>& inputs, const DataSe
 void DataSet::add_files(std::span<const CallInput> paths, const DataSetOptions& options) {
   FileRules rules = job_->job->file_rules();
   rules.reads_class_numbers = options.finds_classes;
-  const InputOptions named = with_paths(options.files, paths);
+  InputOptions named = with_paths(options.files, paths);
+  should_stop_ = std::exchange(named.should_stop, [this] { return should_stop_(); });
   const auto files = std::make_shared<FileListing>(named, std::move(rules), OutputPlace());
   files->list_contents();
   for (std::size_t index = 0; index < files->items.size(); ++index) {
@@ -135,9 +138,10 @@ const Item& DataSet::item(std::size_t index) const {
   return stretch.listing->items[index - stretch.first];
 }
 
-Sample DataSet::sample(std::size_t index) const {
+Sample DataSet::sample(std::size_t index, const std::function<bool()>& should_stop) const {
   const Stretch& stretch = stretch_of(index);
   const std::scoped_lock lock(mutex_);
+  should_stop_ = should_stop;
   Sample sample = stretch.listing->entry(index - stretch.first).sample;
   sample.position = index;
   return sample;

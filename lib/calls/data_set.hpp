@@ -31,7 +31,8 @@ class DataSet {
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] const Item& item(std::size_t index) const;
-  [[nodiscard]] Sample sample(std::size_t index) const;
+  /// @throws Interrupted if `should_stop` says so on the way through a compressed archive.
+  [[nodiscard]] Sample sample(std::size_t index, const std::function<bool()>& should_stop) const;
 
   /// The first item that can be reached only by reading its input from the start, or null.
   [[nodiscard]] const Item* first_sequential() const { return first_sequential_; }
@@ -64,7 +65,8 @@ class DataSet {
   std::size_t size_ = 0;
   bool stacks_ = false;
   const Item* first_sequential_ = nullptr;
-  mutable std::mutex mutex_;  // A listing opens entries for one thread at a time.
+  mutable std::mutex mutex_;                   // A listing opens entries for one thread at a time.
+  mutable std::function<bool()> should_stop_;  // Of whoever is using the listings.
 };
 
 }  // namespace tensorprep

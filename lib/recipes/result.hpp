@@ -14,6 +14,7 @@ enum class JpegRoute { none, gpu, cpu, libjpeg };
 struct ImageReport : ImageFacts {
   bool was_cut = false;  ///< Into slices or boxes, of which there may be any number.
   bool was_augmented = false;
+  std::size_t pictures = 1;  ///< What a model takes it for: one picture, or one for each slice or box.
   JpegRoute jpeg_route = JpegRoute::none;
 };
 

@@ -129,7 +129,10 @@ void FileListing::read_again(const Container& container, Entry& entry) {
     cursor_item_ = container.first_item;
   }
   std::optional<Entry> found;
-  for (; cursor_item_ <= entry.place; ++cursor_item_) found = cursor_->next();
+  for (; cursor_item_ <= entry.place; ++cursor_item_) {
+    if (options_.should_stop()) throw Interrupted();
+    found = cursor_->next();
+  }
   if (!found || found->item.within != entry.item.within || !found->item.fault.empty()) {
     entry.sample.error = "it changed during the run";
     return;

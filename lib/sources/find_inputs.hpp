@@ -17,7 +17,7 @@ struct InputOptions {
   bool null_separated = false;
   std::optional<std::string> root;
   bool keep_extension = false;
-  /// Is asked on any thread while folders and archives are listed, which then throws Interrupted.
+  /// Is asked on any thread while folders and archives are gone through, which then throws Interrupted.
   std::function<bool()> should_stop = [] { return false; };
 };
 

@@ -80,6 +80,19 @@ Tensor borrowed_tensor(const OutputArray& array, std::string name) {
   return tensor;
 }
 
+bool may_overlap(const InputArray& array, const Tensor& tensor) {
+  if (array.size() == 0) return false;
+  auto first = reinterpret_cast<std::intptr_t>(array.data());
+  std::intptr_t last = first;
+  for (std::size_t axis = 0; axis < array.ndim(); ++axis) {
+    const std::int64_t reach =
+        array.stride(axis) * static_cast<std::int64_t>((array.shape(axis) - 1) * array.itemsize());
+    (reach < 0 ? first : last) += reach;
+  }
+  const auto start = reinterpret_cast<std::intptr_t>(tensor.data.get());
+  return last >= start && first < start + static_cast<std::intptr_t>(tensor.bytes);
+}
+
 nb::object python_array(const Tensor& tensor, bool as_numpy) {
   using Held = OfThisProcess<std::shared_ptr<void>>;
   const nb::capsule owner(new Held(tensor.data),

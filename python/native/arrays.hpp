@@ -23,6 +23,9 @@ bool add_array(const InputArray& array, const std::string& name, const SettledJo
 /// A tensor that borrows the array's memory. @throws SettingError unless the array is contiguous.
 Tensor borrowed_tensor(const OutputArray& array, std::string name);
 
+/// Whether the range of addresses that the array spans reaches into the tensor.
+bool may_overlap(const InputArray& array, const Tensor& tensor);
+
 /// A NumPy array, or else an object with the DLPack protocol. Either keeps the tensor's memory alive.
 nb::object python_array(const Tensor& tensor, bool as_numpy);
 

@@ -165,8 +165,11 @@ class Runner {
     const DataSet& data = *samples.data;
     const std::vector<std::size_t> indices = all_indices(data.size());
     Call call{data, data.recipe, indices, skips_failed};
-    for (const auto& [name, array] : out)
+    for (const auto& [name, array] : out) {
       call.out.push_back(borrowed_tensor(array, name.empty() ? data.recipe->layout.arrays.front() : name));
+      for (const InputArray& input : samples.arrays)
+        require<SettingError>(!may_overlap(input, call.out.back()), "`out` shares memory with an input");
+    }
     return run(call);
   }
 
@@ -234,6 +237,8 @@ void bind_samples(nb::module_& module) {
            "job"_a, "inputs"_a, "boxes"_a.none(), "list"_a.none(), "null"_a, "is_sequence"_a,
            "finds_classes"_a, "gpu"_a.none())
       .def("__len__", [](const Samples& samples) { return samples.data->size(); })
+      .def("is_sequential",
+           [](const Samples& samples) { return samples.data->first_sequential() != nullptr; })
       .def("check_for_loader", &Samples::check_for_loader, "skips_failed"_a, "shuffles"_a)
       .def("class_folders", [](const Samples& samples) { return texts_of(samples.data->class_folders); })
       .def("remarks", [](const Samples& samples) { return texts_of(samples.data->remarks, &Warning::text); });

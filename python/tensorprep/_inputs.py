@@ -1,5 +1,6 @@
 """From what a caller gives to the samples of a job."""
 
+import contextlib
 import os
 import sys
 from collections.abc import Iterable, Mapping
@@ -12,7 +13,7 @@ from ._options import check_cuda_is_usable
 from ._settings import job_of
 
 Path: TypeAlias = str | os.PathLike[str]
-# A path, encoded bytes, a Pillow image, an array, or a sequence of those. Arrays have no common type.
+# A path, encoded bytes, an open file, a Pillow image, an array, or a sequence of those.
 Inputs: TypeAlias = Any
 # The corners x0, y0, x1, y1 of one picture's boxes, or a sequence of those with an entry for each picture.
 Boxes: TypeAlias = Iterable[Any]
@@ -27,9 +28,12 @@ def is_pillow_image(value: Any) -> bool:
 
 
 def is_one_input(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return not (value.ndim == 1 and value.dtype.kind in "UO")  # Such an array is a list of paths.
     return (
         isinstance(value, (str, bytes, bytearray, memoryview, os.PathLike))
         or hasattr(value, "__dlpack__")
+        or hasattr(value, "read")
         or not isinstance(value, Iterable)
     )
 
@@ -40,7 +44,17 @@ def shared_array(array: Any) -> Any:
     if isinstance(array, np.ndarray) or array.__dlpack_device__()[0] not in DLPACK_CUDA_DEVICES:
         return array
     check_cuda_is_usable()
-    return array.__dlpack__(stream=CUDA_DEFAULT_STREAM)
+    # PyTorch exports only the tensors of its current GPU.
+    torch = sys.modules.get("torch")
+    with torch.cuda.device(array.device) if torch and isinstance(array, torch.Tensor) else contextlib.nullcontext():
+        return array.__dlpack__(stream=CUDA_DEFAULT_STREAM)
+
+
+def _exportable(array: Any) -> Any:
+    """DLPack has no byte order, and counts strides in elements, which a field of a structured array may not allow."""
+    if array.dtype.isnative and not any(stride % (array.itemsize or 1) for stride in array.strides):
+        return array
+    return array.astype(array.dtype.newbyteorder("="))
 
 
 def _pixels_of(image: Any, job: _native.Job) -> Any:
@@ -70,12 +84,14 @@ def _native_input(value: Any, place: int, job: _native.Job) -> Any:
     if isinstance(value, (str, os.PathLike)):
         return encoded_path(value)
     if isinstance(value, np.ndarray):
-        return f"<array {place}>", value if value.dtype.isnative else value.astype(value.dtype.newbyteorder("="))
+        return f"<array {place}>", _exportable(value)
     if hasattr(value, "__dlpack__"):
         return f"<array {place}>", shared_array(value.detach() if getattr(value, "requires_grad", False) else value)
     if is_pillow_image(value):
         return f"<image {place}>", _pixels_of(value, job)
-    raise TypeError(f"input {place} is a {type(value).__name__}, and not a path, bytes, a Pillow image or an array")
+    if hasattr(value, "read") and isinstance(content := value.read(), bytes):
+        return f"<file {place}>", content
+    raise TypeError(f"input {place} is a {type(value).__name__}, and not a path, bytes, a binary file or an array")
 
 
 def _corners_of(boxes: Any) -> Any:

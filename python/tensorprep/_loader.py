@@ -1,11 +1,8 @@
 """Batches for training, made ahead of the loop that takes them."""
 
-import collections
-import contextlib
-import itertools
+import json
 import os
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal
 
 import numpy as np
@@ -13,6 +10,7 @@ import numpy as np
 from . import _native
 from ._inputs import Inputs, is_one_input, samples_of
 from ._options import IdleRunners, take_run_options, whole_number
+from ._prefetch import Prefetcher
 from ._result import Result, result_of, warn_of
 
 STATE_FORMAT = 1
@@ -44,8 +42,8 @@ class Loader:
         *,
         batch_size: int = 32,
         shuffle: bool = False,
-        seed: int = 0,
-        epoch: int = 0,
+        seed: int | None = None,
+        epoch: int | None = None,
         drop_last: bool = False,
         rank: int = 0,
         world_size: int = 1,
@@ -54,26 +52,29 @@ class Loader:
     ) -> None:
         self._batch_size = whole_number("batch_size", batch_size, 1)
         self._shuffle = bool(shuffle)
-        self._seed = whole_number("seed", seed, 0)
-        self._epoch = whole_number("epoch", epoch, 0)
         self._drop_last = bool(drop_last)
         self._world_size = whole_number("world_size", world_size, 1)
         self._rank = whole_number("rank", rank, 0, self._world_size - 1)
         self._prefetch = whole_number("prefetch", prefetch, 1)
         self._batches_done = 0
         self._resumes = False
-        # A generator of inputs could not be read again by a copy in another process.
+        # Another process may list the inputs again, which a generator would not allow.
         self._arguments = job, inputs if is_one_input(inputs) else list(inputs), keywords
-        self._open()
+        settings = json.loads(self._open().settings())
+        self._seed = whole_number("seed", settings.get("seed", 0) if seed is None else seed, 0)
+        self._epoch = whole_number("epoch", settings.get("epoch", 0) if epoch is None else epoch, 0)
+        # A remark may say why there is nothing to load.
         warn_of(self._samples.remarks(), stacklevel=2)
+        self._samples.check_for_loader(self._options.skip_failed, self._shuffle)
 
-    def _open(self) -> None:
+    def _open(self) -> _native.Job:
         job, inputs, keywords = self._arguments
         keywords = dict(keywords)
         self._options = take_run_options(keywords)
-        _, self._samples = samples_of(job, inputs, keywords, self._options.runner.gpu, for_loader=True)
-        self._samples.check_for_loader(self._options.skip_failed, self._shuffle)
+        settled, self._samples = samples_of(job, inputs, keywords, self._options.runner.gpu, for_loader=True)
         self._idle_runners = IdleRunners()
+        self._process = os.getpid()
+        return settled
 
     @property
     def classes(self) -> list[str]:
@@ -115,6 +116,9 @@ class Loader:
         self._epoch, self._resumes = epoch, True
 
     def __iter__(self) -> Iterator[Result]:
+        # Compressed archives and annotation files are read under a lock and from a position, which a fork cannot share.
+        if self._process != os.getpid() and (self._samples.is_sequential() or self._arguments[0] == "masks"):
+            self._open()
         if not self._resumes:
             self._batches_done = 0
         self._resumes = False
@@ -126,41 +130,33 @@ class Loader:
 
     def _batches(self, share: Any, epoch: int, first: int) -> Iterator[Result]:
         kind, framework, skip_failed = self._options
-        process = os.getpid()
+        samples, size, seed = self._samples, self._batch_size, self._seed
         runner = self._idle_runners.take(kind)
-        thread = ThreadPoolExecutor(1, "tensorprep")
-        size = self._batch_size
-        orders = (
-            thread.submit(runner.load, self._samples, share[at : at + size].tolist(), skip_failed, self._seed, epoch)
-            for at in range(first * size, len(self) * size, size)
-        )
-        ahead = collections.deque(itertools.islice(orders, self._prefetch))
+
+        def make(number: int) -> _native.Batch | None:
+            return runner.load(samples, share[number * size : (number + 1) * size].tolist(), skip_failed, seed, epoch)
+
+        numbers = range(first, len(self))
+        prefetcher = Prefetcher(make, numbers, self._prefetch)
         try:
-            for number in range(first, len(self)):
-                if os.getpid() != process:
-                    raise RuntimeError("this iteration began before a fork; call iter() on the loader again")
-                batch = ahead[0].result()
-                ahead.popleft()
-                ahead.extend(itertools.islice(orders, 1))
-                assert batch is not None, "the runner is cancelled only at the end"
+            for number in numbers:
+                batch = prefetcher.take()
                 if epoch == self._epoch:
                     self._batches_done = number + 1
                 warn_of(batch.remarks(), stacklevel=2)
                 result = result_of(batch, framework)
-                if result["index"].shape[0] != 0:
+                if next(iter(result)) != "index":
                     yield result
                 else:
                     failed = result.records[0]
                     warn_of([f"a whole batch failed, and is left out: {failed['input']}: {failed['error']}"], 2)
+        except BaseException:
+            runner.cancel()
+            raise
+        else:
+            self._idle_runners.give_back(kind, runner)
         finally:
-            if os.getpid() == process:
-                if ahead:
-                    runner.cancel()
-                # The garbage collector may end an abandoned iteration on that very thread, which cannot join itself.
-                with contextlib.suppress(RuntimeError):
-                    thread.shutdown(cancel_futures=True)
-                if not ahead:
-                    self._idle_runners.give_back(kind, runner)
+            prefetcher.close()
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy in a spawned process lists the inputs again."""

@@ -52,6 +52,10 @@ def _channels_last(image: Any, data_format: str | None) -> Any:
     return image.movedim(-3, -1) if hasattr(image, "movedim") else np.moveaxis(image, -3, -1)
 
 
+def _in_f32(image: Any) -> Any:
+    return image.astype(np.float32) if isinstance(image, np.ndarray) and image.dtype == np.float64 else image
+
+
 def _flattened(images: Inputs) -> Iterator[Any]:
     if is_one_input(images):
         yield images
@@ -95,6 +99,7 @@ class ImageProcessor:
         """Takes the constructor's keywords too. If huggingface_hub is installed, it fetches the few files of a model
         that is given by its name, and takes `revision`, `cache_dir`, `token` and `local_files_only`."""
         hub = {name: keywords.pop(name) for name in HUB_KEYWORDS if name in keywords}
+        keywords.pop("trust_remote_code", None)  # No model's code is ever run.
         if use_fast is not None:
             keywords.setdefault("backend", "torchvision" if use_fast else "pil")
         if not os.path.exists(name_or_path) and (hub or importlib.util.find_spec("huggingface_hub")):
@@ -114,8 +119,11 @@ class ImageProcessor:
         """Each picture is a sample of its own. `return_tensors` is "pt" for PyTorch, and otherwise gives NumPy."""
         if return_tensors not in FRAMEWORKS:
             raise ValueError(f"return_tensors: {return_tensors!r} is not 'pt', 'np' or None")
-        pictures = [_channels_last(image, input_data_format) for image in _flattened(images)]
-        keywords = self._settings | {"device": device or self._device, "framework": FRAMEWORKS[return_tensors]}
+        device = device or self._device
+        if str(device).startswith("cuda") and return_tensors != "pt":
+            raise ValueError("a result on a GPU needs return_tensors='pt'")
+        pictures = [_channels_last(_in_f32(image), input_data_format) for image in _flattened(images)]
+        keywords = self._settings | {"device": device, "framework": FRAMEWORKS[return_tensors]}
         given = {name: value for name, value in overrides.items() if value is not None}
         return Features(call("normalize", pictures, None, keywords, _as_json(self._overrides | given)))
 
@@ -126,6 +134,15 @@ class ImageProcessor:
         backend = {"backend": self._backend} if self._backend else {}
         automatic = importlib.import_module("transformers").AutoImageProcessor
         return automatic.from_pretrained(self._model, **backend, **self._overrides)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Setting a key, as in `processor.size = ...`, changes what follows."""
+        if name.startswith("_"):
+            super().__setattr__(name, value)
+            return
+        job_of("normalize", self._settings, False, _as_json(self._overrides | {name: value}))
+        self._overrides = self._overrides | {name: value}
+        vars(self).pop("_of_transformers", None)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):

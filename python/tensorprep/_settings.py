@@ -7,8 +7,11 @@ import textwrap
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from . import _native
 
+ELEMENT_NAMES = {"float64": "f64", "float32": "f32", "float16": "f16", "bfloat16": "bf16", "uint8": "u8"}
 MAX_KEPT_JOBS = 64
 
 # Making a job reads a model's files and fills tables, which takes longer than a small picture does.
@@ -30,6 +33,9 @@ def help_of(job: str) -> str:
 def _text_of(value: Any, value_name: str) -> str:
     if isinstance(value, str):
         return value
+    if isinstance(value, (type, np.dtype)) or type(value).__name__ == "dtype":
+        name = str(value).removeprefix("torch.") if type(value).__module__ == "torch" else np.dtype(value).name
+        return ELEMENT_NAMES.get(name, name)
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, bool):

@@ -17,7 +17,7 @@ from support import references, tool
 from support.image_sets import image_files, rgb
 from support.versions import named
 
-FILES = [file for file in image_files() if file.suffix == ".jpg"][:8]
+FILES = [file for file in image_files() if file.suffix == ".jpg"][-8:]
 TO_TENSOR = transforms.Compose([transforms.ToTensor(), transforms.Normalize(*references.IMAGENET)])
 
 
@@ -125,13 +125,13 @@ def test_tensors_go_in_and_come_out_without_a_copy():
 @pytest.mark.parametrize(
     ("task", "name"), [("image-classification", "microsoft/resnet-50"), ("object-detection", "facebook/detr-resnet-50")]
 )
-def test_a_pipeline_gives_the_same_answer(task, name):
+def test_a_pipeline_gives_the_same_answer(task, name, data):
     theirs = transformers.pipeline(task, name)
     ours = transformers.pipeline(task, theirs.model, image_processor=tp.ImageProcessor.from_pretrained(name))
     assert isinstance(ours.image_processor, tp.ImageProcessor)
-    paths = list(map(str, FILES[:3]))
+    paths = list(map(str, sorted(data.glob("images/photos/0*.jpg"))[:3]))
     answers = theirs(paths)
-    assert any(answers)
+    assert all(answers)
     assert ours(paths) == answers
 
 

@@ -34,7 +34,7 @@ def test_every_kind_of_image_gives_the_programs_bytes(command, preset):
         pixels = np.array(Image.open(path).convert("RGB"))
         # An array is read as a .npy file is, which under this preset holds BGR.
         array = pixels[..., ::-1].copy() if preset == "mmdeploy" else pixels
-        for image in (path, str(path), path.read_bytes(), Image.open(path), array):
+        for image in (path, str(path), path.read_bytes(), io.BytesIO(path.read_bytes()), Image.open(path), array):
             assert_same_arrays(call(image, preset=preset), want)
 
 
@@ -48,7 +48,10 @@ def test_every_kind_of_cloud_gives_the_programs_bytes(preset):
     np.save("scan.npy", points)
     want, records = of_program("voxelize", "scan.bin", "--preset", preset)
     assert tp.voxelize("scan.bin", preset=preset).records == records
-    for cloud in ("scan.bin", points.tobytes(), Path("scan.npy").read_bytes(), points, np.asfortranarray(points)):
+    structured = np.zeros(len(points), [("ring", "u2"), ("point", "f4", width)])
+    structured["point"] = points
+    arrays = points, np.asfortranarray(points), structured["point"]
+    for cloud in ("scan.bin", points.tobytes(), io.BytesIO(Path("scan.npy").read_bytes()), *arrays):
         assert_same_arrays(tp.voxelize(cloud, preset=preset), want)
 
 
@@ -67,7 +70,7 @@ def test_values_are_the_references():
             "letterbox",
             PICTURES,
             "--size 96x64 --dtype f16 --no-upscale",
-            {"size": (96, 64), "dtype": "f16", "no_upscale": True},
+            {"size": (96, 64), "dtype": np.float16, "no_upscale": True},
         ),
         ("letterbox", PICTURES, "--size 64 --dtype bf16", {"size": np.int64(64), "dtype": "bf16", "stride": None}),
         ("letterbox", [STREET.parent], "--short-side 40 --pad-to-largest", {"short_side": 40, "pad_to_largest": True}),
@@ -138,6 +141,7 @@ def test_a_list_and_a_config_as_people_save_them():
     Path("run.toml").write_bytes(b"\xef\xbb\xbf" + tool.run("letterbox", "--size", 48, "--print-config").stdout)
     want, _ = of_program("letterbox", *PICTURES, "--size", 48, "--dtype", "f16")
     assert_same_arrays(tp.letterbox(list="list.txt", config="run.toml", dtype="f16"), want)
+    assert_same_arrays(tp.letterbox(np.array(list(map(str, PICTURES))), size=48, dtype=np.dtype("f2")), want)
     Path("run.toml").write_text("size = 8")
     assert tp.letterbox(list="list.txt", config="run.toml", dtype="f16")["images"].shape == (3, 3, 8, 8)
 
@@ -313,6 +317,15 @@ def test_a_wrong_out_is_refused(out):
         tp.letterbox(STREET, size=8, out=out)
 
 
+def test_out_may_lie_beside_an_input_but_not_on_it():
+    memory = noise(2, 8, 8, 3)
+    keywords = {"size": 8, "dtype": "u8", "layout": "nhwc"}
+    tp.normalize(memory[1, ::-1], out=memory[:1], **keywords)
+    assert tool.differing(memory[0], memory[1, ::-1]) == 0
+    with pytest.raises(ValueError, match="out shares memory with an input"):
+        tp.normalize(memory[0, :4, :4], out=memory[:1], **keywords)
+
+
 def test_arrays_are_shared_and_outlast_later_calls():
     exported = tp.letterbox(STREET, size=32, framework="dlpack")["images"]
     first, second = np.from_dlpack(exported), np.from_dlpack(exported)
@@ -350,5 +363,7 @@ def test_a_processor_needs_no_transformers():
     for images in ([Image.open(STREET), pixels], [[STREET], [pixels.transpose(2, 0, 1)]], np.stack([pixels] * 2)):
         assert_same_arrays(processor(images, return_tensors="np"), want)
     assert processor(pixels, size={"height": 4, "width": 6}).pixel_values.shape == (1, 3, 4, 6)
+    processor.size = {"height": 5, "width": 7}
+    assert processor(pixels).pixel_values.shape == (1, 3, 5, 7)
     with pytest.raises(ValueError, match="segmentation_maps"):
         processor(pixels, segmentation_maps=[[0]])

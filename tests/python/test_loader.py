@@ -50,6 +50,14 @@ def write_shard(name, paths, label_text=lambda label: f"{label}\n"):
     return name
 
 
+def write_boxes(archive, paths, boxes):
+    lines = [
+        {"input": archive, "member": Path(path).name, "boxes": own} for path, own in zip(paths, boxes, strict=True)
+    ]
+    Path("boxes.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    return "boxes.jsonl"
+
+
 def test_a_shuffled_epoch_has_the_programs_rows(paths):
     flags = ["--size", 12, "--random-crop", "--random-flip", "--seed", 3]
     loader = tp.Loader("train", **TRAINING)
@@ -92,6 +100,25 @@ def test_labels_pair_with_their_rows(paths, source):
         assert joined(batches, "labels").tolist() == joined(batches, "images")[:, 0, 0, 0].tolist()
         assert (joined(batches, "labels").dtype, len(joined(batches, "labels"))) == (np.int64, 22)
     assert loader.classes == (CLASSES if source == "folder" else [])
+
+
+def test_each_slice_or_box_has_its_label(paths):
+    labels = np.array([CLASSES.index(Path(path).parts[1]) for path in paths])
+    boxes = [[[0, 0, 1, 1]] * int(label) for label in labels]
+    batches = list(
+        tp.Loader(
+            write_shard("0.tar", paths), boxes=write_boxes("0.tar", paths, boxes), dtype="u8", size=1, batch_size=3
+        )
+    )
+    assert joined(batches, "index").tolist() == np.repeat(range(22), labels).tolist()
+    assert joined(batches, "labels").tolist() == joined(batches, "images")[:, 0, 0, 0].tolist()
+    assert joined(tp.Loader("train", tile=10, tile_overlap=0), "labels").tolist() == labels.repeat(4).tolist()
+
+
+def test_a_config_has_the_seed_and_the_epoch(paths):
+    Path("run.toml").write_text("size = 8\nrandom-crop = true\nseed = 5\nepoch = 2")
+    want, _ = of_program("normalize", "train", "--config", "run.toml")
+    assert tool.differing(joined(tp.Loader("train", config="run.toml"), "images"), want["images"]) == 0
 
 
 def test_lists_and_flat_folders_have_no_labels(paths):

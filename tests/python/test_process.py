@@ -104,6 +104,33 @@ def test_a_forked_child_refuses_its_parents_iteration_and_ends_cleanly():
     assert finish(process) == ["refused", "0", "99"]
 
 
+def test_a_forked_child_reads_a_compressed_archive_from_a_position_of_its_own():
+    process = start("""
+        import tarfile
+        with tarfile.open("in.tar.gz", "w:gz") as archive:
+            for number in range(60):
+                archive.add(PICTURES[0], f"{number}.jpg")
+        loader = tp.Loader("in.tar.gz", size=8, batch_size=1)
+        batches = iter(loader)
+        next(batches)
+        if os.fork() == 0:
+            loader.load_state_dict(loader.state_dict() | {"batches_done": 30})
+            print(len(list(loader)), flush=True)
+            os._exit(0)
+        print(os.wait()[1], len(list(batches)))
+        """)
+    assert finish(process) == ["30", "0", "59"]
+
+
+def test_a_thread_can_train_on_after_the_main_thread():
+    process = start("""
+        batches = iter(tp.Loader(PICTURES * 10, size=8, batch_size=1))
+        next(batches)
+        threading.Thread(target=lambda: print(threading.main_thread().join() or len(list(batches)))).start()
+        """)
+    assert finish(process) == ["29"]
+
+
 def test_python_can_end_in_the_middle_of_work():
     process = start("""
         batches = iter(tp.Loader(PICTURES * 100, size=32))

@@ -29,6 +29,8 @@ ImageHeader header_of_array(const ArrayInfo& array, const ImageReading& reading)
   require(array.element == Element::u8 || array.element == Element::f32, "it holds {}; an image is u8 or f32",
           info_of(array.element).name);
   const bool real = array.element == Element::f32;
+  require(channels != 4 || (shape[0] != 1 && shape[0] != 3),
+          "its shape is {}, which may have its channels first; an image has them last", shape_text(shape));
   require(!real || channels != 4, "its shape is {}, and only a u8 image can have alpha", shape_text(shape));
   PixelFormat format = real ? PixelFormat::rgb_f32 : PixelFormat::rgb;
   if (reading.arrays_are_bgr) format = real ? PixelFormat::bgr_f32 : PixelFormat::bgr;

@@ -89,7 +89,8 @@ class ImageTask : public Task {
     if (planning.may_defer_values) defer_values(regions);
     result.report = ImageReport{{header_.size(), header_.orientation, std::move(regions)},
                                 settings.cuts_regions(),
-                                settings.augmentation.is_on()};
+                                settings.augmentation.is_on(),
+                                rows_.groups.size()};
   }
 
   [[nodiscard]] std::uint64_t memory() const override {
