@@ -16,16 +16,19 @@
 // Neither decoder repairs or reports damage. It declines any file for which libjpeg might warn or give other
 // pixels, and the caller then passes that file to libjpeg.
 
+#include <optional>
 #include <span>
 
 #include "kernels/jpeg/plan.hpp"
 #include "kernels/runtime/workspace.hpp"
+#include "tensorprep/rect.hpp"
 
 namespace tensorprep {
 
 /// Writes packed grey or RGBA rows to `pixels`, without applying the orientation. The fourth byte of a pixel
-/// is 0. Returns false if it declines the file.
-bool decode_jpeg_cpu(const JpegPlan& plan, std::uint8_t* pixels);
+/// is 0. Returns false if it declines the file. With `wanted`, the pixels outside that rectangle are left
+/// undefined, and most of their blocks go no further than stage 2.
+bool decode_jpeg_cpu(const JpegPlan& plan, std::uint8_t* pixels, std::optional<Rect> wanted = std::nullopt);
 
 struct DecodedJpegs {
   std::vector<ImageView> pictures;  ///< Upright, grey or RGBA, in the workspace's memory.

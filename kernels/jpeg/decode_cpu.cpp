@@ -16,7 +16,7 @@ namespace tensorprep::HWY_NAMESPACE {
 namespace {
 
 /// Declines every file, because libjpeg is quicker on targets without vectors of a fixed size.
-bool decode_jpeg(const JpegPlan& /*plan*/, std::uint8_t* /*pixels*/) { return false; }
+bool decode_jpeg(const JpegPlan& /*plan*/, std::uint8_t* /*pixels*/, const Rect& /*wanted*/) { return false; }
 
 }  // namespace
 }  // namespace tensorprep::HWY_NAMESPACE
@@ -55,23 +55,42 @@ class PlaneRows {
   std::vector<std::uint8_t> samples_;
 };
 
+/// The MCUs along one axis that some pixels need. Chroma upsampling reads a sample beyond them, which is two
+/// pixels.
+struct McuRange {
+  McuRange(int first_pixel, int pixels, int mcu_side, int picture_side)
+      : begin(std::max(first_pixel - 2, 0) / mcu_side),
+        end(ceil_div(std::min(first_pixel + pixels + 2, picture_side), mcu_side)),
+        begin_pixel(begin * mcu_side),
+        end_pixel(std::min(end * mcu_side, picture_side)) {}
+
+  int begin;
+  int end;
+  int begin_pixel;
+  int end_pixel;
+};
+
+/// Its planes hold only the wanted columns of MCUs, which it finishes as if they were the whole picture.
 class Decoder {
  public:
-  explicit Decoder(const JpegPlan& plan)
+  Decoder(const JpegPlan& plan, const McuRange& columns)
       : frame_(plan.frame),
+        columns_(columns),
+        width_(columns.end_pixel - columns.begin_pixel),
         reader_(plan),
         groups_(frame_.blocks_per_mcu()),
-        vertical_sums_(ceil_div(frame_.stored.width, 2) + 2),
+        vertical_sums_(ceil_div<std::size_t>(width_, 2) + 2),
         upsampled_(4 * vertical_sums_.size()) {
     for (int component = 0; component < frame_.components; ++component) {
-      planes_.emplace_back(sampling_of(component), frame_.mcus().width);
+      planes_.emplace_back(sampling_of(component), columns.end - columns.begin);
       quantisations_.emplace_back(plan.tables.quantisation[component]);
     }
   }
 
   /// Decodes a row of MCUs into the planes, kLanes MCUs at a time. Returns false if the scan is damaged.
   bool decode_mcu_row(std::size_t mcu_y) {
-    const std::size_t mcus = frame_.mcus().width;
+    if (!skip_mcus(columns_.begin)) return false;
+    const std::size_t mcus = columns_.end - columns_.begin;
     for (std::size_t first = 0; first < mcus; first += kLanes) {
       const std::size_t count = std::min(kLanes, mcus - first);
       if (!read_mcus(count)) return false;
@@ -91,20 +110,31 @@ class Decoder {
         }
       }
     }
+    return skip_mcus(frame_.mcus().width - columns_.end);
+  }
+
+  /// Huffman-decodes MCUs and drops them. Those after the last that is wanted are read too, since damage
+  /// there must fail the file as it does in libjpeg.
+  bool skip_mcus(int count) {
+    for (int mcu = 0; mcu < count; ++mcu) {
+      for (int block = 0; block < frame_.blocks_per_mcu(); ++block) {
+        if (!read_block(reader_, component_of(block), dropped_.block(0))) return false;
+      }
+    }
     return true;
   }
 
   HWY_FLATTEN void finish_row(int y, std::uint8_t* pixels) {
-    const std::size_t width = frame_.stored.width;
+    const std::size_t first = static_cast<std::size_t>(y) * frame_.stored.width + columns_.begin_pixel;
     const std::uint8_t* luma = planes_[0].row(y);
     if (frame_.components == 1) {
-      std::memcpy(pixels + y * width, luma, width);
+      std::memcpy(pixels + first, luma, width_);
       return;
     }
     const std::uint8_t* cb = upsample_chroma_row(1, y);
     const std::uint8_t* cr = upsample_chroma_row(2, y);
-    std::uint32_t* out = reinterpret_cast<std::uint32_t*>(pixels) + y * width;
-    for (std::size_t x = blocks::convert_colours(luma, cb, cr, width, out); x < width; ++x)
+    std::uint32_t* out = reinterpret_cast<std::uint32_t*>(pixels) + first;
+    for (std::size_t x = blocks::convert_colours(luma, cb, cr, width_, out); x < width_; ++x)
       out[x] = ycbcr_to_rgb(luma[x], cb[x], cr[x]);
   }
 
@@ -113,12 +143,16 @@ class Decoder {
     return component == 0 ? frame_.luma_sampling : Size{1, 1};
   }
 
+  [[nodiscard]] int component_of(int block) const {
+    return std::max(block - frame_.luma_blocks_per_mcu() + 1, 0);
+  }
+
   /// Huffman-decodes `count` MCUs into `groups_`.
   bool read_mcus(std::size_t count) {
     const std::size_t horizontal = frame_.luma_sampling.width;
     for (std::size_t mcu = 0; mcu < count; ++mcu) {
       for (int block = 0; block < frame_.blocks_per_mcu(); ++block) {
-        const int component = std::max(block - frame_.luma_blocks_per_mcu() + 1, 0);
+        const int component = component_of(block);
         // Each row of luma blocks fills `horizontal` groups from left to right. Cb and Cr have one group
         // each.
         const std::size_t x = component == 0 ? mcu * horizontal + (block & (horizontal - 1)) : mcu;
@@ -151,7 +185,10 @@ class Decoder {
     return out;
   }
 
+  BlockGroup dropped_{};
   const JpegFrame frame_;
+  const McuRange columns_;
+  const std::size_t width_;
   std::vector<blocks::Quantisation> quantisations_;
   ScanReader reader_;
   std::vector<BlockGroup> groups_;
@@ -160,17 +197,20 @@ class Decoder {
   std::vector<std::uint8_t> upsampled_;
 };
 
-bool decode_jpeg(const JpegPlan& plan, std::uint8_t* pixels) {
-  Decoder decoder(plan);
-  const int mcu_rows = plan.frame.mcus().height;
-  const int mcu_height = plan.frame.luma_sampling.height * kBlockSide;
-  for (int mcu_y = 0, y = 0; mcu_y < mcu_rows; ++mcu_y) {
+bool decode_jpeg(const JpegPlan& plan, std::uint8_t* pixels, const Rect& wanted) {
+  const JpegFrame& frame = plan.frame;
+  const int mcu_height = frame.luma_sampling.height * kBlockSide;
+  const McuRange rows(wanted.top, wanted.height, mcu_height, frame.stored.height);
+  Decoder decoder(plan,
+                  {wanted.left, wanted.width, frame.luma_sampling.width * kBlockSide, frame.stored.width});
+  if (!decoder.skip_mcus(rows.begin * frame.mcus().width)) return false;
+  for (int mcu_y = rows.begin, y = rows.begin_pixel; mcu_y < rows.end; ++mcu_y) {
     if (!decoder.decode_mcu_row(mcu_y)) return false;
     // The last pixel row of an MCU waits for the next row of MCUs, whose chroma it may need.
-    const int ready_rows = mcu_y + 1 == mcu_rows ? plan.frame.stored.height : (mcu_y + 1) * mcu_height - 1;
+    const int ready_rows = mcu_y + 1 == rows.end ? rows.end_pixel : (mcu_y + 1) * mcu_height - 1;
     for (; y < ready_rows; ++y) decoder.finish_row(y, pixels);
   }
-  return true;
+  return decoder.skip_mcus((frame.mcus().height - rows.end) * frame.mcus().width);
 }
 
 }  // namespace
@@ -184,8 +224,10 @@ namespace tensorprep {
 
 HWY_EXPORT(decode_jpeg);
 
-bool decode_jpeg_cpu(const JpegPlan& plan, std::uint8_t* pixels) {
-  return HWY_DYNAMIC_DISPATCH(decode_jpeg)(plan, pixels);
+bool decode_jpeg_cpu(const JpegPlan& plan, std::uint8_t* pixels, std::optional<Rect> wanted) {
+  const Size stored = plan.frame.stored;
+  return HWY_DYNAMIC_DISPATCH(decode_jpeg)(plan, pixels,
+                                           wanted.value_or(Rect{0, 0, stored.width, stored.height}));
 }
 
 }  // namespace tensorprep

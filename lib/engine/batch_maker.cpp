@@ -32,8 +32,13 @@ class BatchSteps {
   }
 
  private:
+  [[nodiscard]] std::function<Sample(std::size_t)> sample_getter() const {
+    return [this](std::size_t index) { return waiting_[index].sample; };
+  }
+
   void plan_padding() {
-    if (recipe_.layout.pads_rows) shapes_ = planned_shapes(waiting_.size(), sample_at_, recipe_, pipeline_);
+    if (recipe_.layout.pads_rows)
+      shapes_ = planned_shapes(waiting_.size(), sample_getter(), recipe_, pipeline_);
   }
 
   void fail_sample(std::size_t index, const std::string& error) {
@@ -93,8 +98,8 @@ class BatchSteps {
   bool fail_damaged_largest(std::size_t count) {
     DevicePicker cpu(choice_of({}), false);
     Pipeline trials(pipeline_.options, cpu);
-    std::vector<Shape> shapes = planned_shapes(count, sample_at_, recipe_, trials);
-    const auto failures = drop_failing_largest(shapes, sample_at_, recipe_, trials);
+    std::vector<Shape> shapes = planned_shapes(count, sample_getter(), recipe_, trials);
+    const auto failures = drop_failing_largest(shapes, sample_getter(), recipe_, trials);
     for (const auto& [index, error] : failures) fail_sample(index, error);
     return !failures.empty();
   }
@@ -184,9 +189,6 @@ class BatchSteps {
   const BatchOrder& order_;
   const Recipe& recipe_;
   std::span<WaitingSample> waiting_;
-  std::function<Sample(std::size_t)> sample_at_ = [this](std::size_t index) {
-    return waiting_[index].sample;
-  };
   std::vector<Shape> shapes_;  // Of each sample before it is padded. There are none unless the recipe pads.
   Planning planning_;
 };

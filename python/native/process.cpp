@@ -13,7 +13,7 @@ constexpr std::chrono::milliseconds kSignalInterval(50);
 /// Work shares this, and a fork takes it alone. Otherwise the child could inherit a lock that a thread had
 /// taken to load a module or to fill a table, and would wait for it for ever. Such steps come at the start of
 /// a call, so the fork does not wait for a long call to end.
-std::shared_timed_mutex* fork_gate = new std::shared_timed_mutex;
+std::shared_timed_mutex* fork_gate = nullptr;
 constexpr std::chrono::seconds kMaxForkDelay(1);
 thread_local bool holds_fork_gate = false;
 
@@ -60,6 +60,7 @@ bool Interruptible::should_stop() {
 }
 
 void watch_forks_and_exit() {
+  fork_gate = new std::shared_timed_mutex;
   // The library's tables are destroyed after this, so a daemon thread's work has to end first.
   Py_AtExit([] {
     python_has_ended = true;

@@ -36,17 +36,27 @@ class Cycle : public tensorprep::Source {
   std::size_t next_ = 0;
 };
 
-/// The mean seconds of a sample, over at least this long a time.
-double seconds_each(tensorprep::Engine& engine, double seconds) {
+/// Runs for this many seconds. Prints the mean time of a sample, and then the mean of each file's least time,
+/// which other programs on the machine disturb far less. A batch counts for the file that it begins with.
+void measure(tensorprep::Engine& engine, double seconds) {
   const Clock::time_point start = Clock::now();
   const auto elapsed = [&] { return std::chrono::duration<double>(Clock::now() - start).count(); };
   std::size_t samples = 0;
+  std::map<std::string, double> least;
   while (elapsed() < seconds) {
+    const double before = elapsed();
     const tensorprep::Batch batch = engine.next().value();
-    if (!batch.samples.front().error.empty()) throw std::runtime_error(batch.samples.front().error);
+    const double taken = elapsed() - before;
+    const tensorprep::SampleResult& first = batch.samples.front();
+    if (!first.error.empty()) throw std::runtime_error(first.error);
+    double& known = least.try_emplace(first.key, taken).first->second;
+    known = std::min(known, taken);
     samples += batch.samples.size();
   }
-  return elapsed() / static_cast<double>(samples);
+  double sum = 0;
+  for (const auto& [file, taken] : least) sum += taken;
+  std::cout << elapsed() / static_cast<double>(samples) << ' ' << sum / static_cast<double>(least.size())
+            << '\n';
 }
 
 }  // namespace
@@ -64,8 +74,9 @@ int main(int argc, char** argv) try {
       {.device = {words[0] == "cuda" ? tensorprep::Memory::device : tensorprep::Memory::host},
        .batch_size = std::stoul(words[1]),
        .threads = std::stoi(words[2])});
-  seconds_each(engine, seconds / 4);  // Threads and streams start, and memory is touched.
-  std::cout << seconds_each(engine, seconds) << '\n';
+  // Threads and streams start, and memory is touched.
+  for (int batch = 0; batch < 3; ++batch) engine.next();
+  measure(engine, seconds);
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

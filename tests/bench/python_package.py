@@ -21,29 +21,56 @@ from support import tool
 
 ROUNDS = int(os.environ.get("TENSORPREP_ROUNDS", 5))
 DEVICES = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
+SECONDS = 2
 
 
 def engine_seconds(device, batch_size, threads, kept_in, files, settings):
+    """The mean time of a picture, and the mean of each file's least."""
     flags = [f"{name}={value}" for name, value in settings.items()]
-    program = tool.PROGRAM.with_name("tensorprep_engine_bench")
-    return float(
-        subprocess.check_output([program, device, f"{batch_size}", f"{threads}", kept_in, "1", *flags, "--", *files])
+    arguments = map(str, [device, batch_size, threads, kept_in, SECONDS, *flags, "--", *files])
+    return list(
+        map(float, subprocess.check_output([tool.PROGRAM.with_name("tensorprep_engine_bench"), *arguments]).split())
     )
 
 
-def seconds_each(call, contents):
-    start, count = time.perf_counter(), 0
-    while time.perf_counter() - start < 1:
-        for content in contents:
+def least_seconds(call, contents):
+    """The mean of each file's least time. The noise in a plain mean is larger than what Python adds."""
+    least = [float("inf")] * len(contents)
+    end = time.perf_counter() + SECONDS
+    while time.perf_counter() < end:
+        for number, content in enumerate(contents):
+            start = time.perf_counter()
             call(content)
-        count += len(contents)
-    return (time.perf_counter() - start) / count
+            least[number] = min(least[number], time.perf_counter() - start)
+    return statistics.mean(least)
 
 
-def medians(*measurements):
-    """They take turns, so that a busy spell of the machine falls on all of them."""
-    rounds = [[measure() for measure in measurements] for _ in range(ROUNDS)]
-    return [statistics.median(column) for column in zip(*rounds, strict=True)]
+def in_turns(*measurements):
+    """The figures of each measurement. They take turns, so that a busy spell of the machine falls on all of them."""
+    return zip(*([measure() for measure in measurements] for _ in range(ROUNDS)), strict=True)
+
+
+def print_call_row(title, files, side):
+    steps = transforms.Resize(side * 8 // 7), transforms.CenterCrop(side), transforms.ToTensor()
+    transform = transforms.Compose([*steps, transforms.Normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])])
+    settings = {"preset": "torchvision", "size": side}
+    contents = [Path(file).read_bytes() for file in files]
+
+    def ours(content):
+        return tp.normalize(content, **settings)["images"]
+
+    def theirs(content):
+        return transform(Image.open(io.BytesIO(content)).convert("RGB"))
+
+    assert all(tool.differing(ours(content)[0], theirs(content).numpy()) == 0 for content in contents)
+    figures = in_turns(
+        lambda: least_seconds(ours, contents),
+        lambda: engine_seconds("cpu", 1, 1, "memory", files, settings)[1],
+        lambda: least_seconds(theirs, contents),
+    )
+    call, engine, peer = map(min, figures)
+    times = [f"{seconds * 1e6:,.0f} µs" for seconds in (call, engine, call - engine, peer)]
+    print(f"| {title} | {' | '.join(times)}, {peer / call:.1f}x |")
 
 
 def one_call():
@@ -51,52 +78,34 @@ def one_call():
     os.sched_setaffinity(0, {max(cores)})
     torch.set_num_threads(1)
     Image.new("RGB", (16, 16)).save("tiny.jpg")
-    photos = originals("normalize")
     print("| JPEG bytes | A Python call | The C++ engine | Added | Pillow with torchvision |\n|---|---|---|---|---|")
-    for title, files, side in [
-        ("COCO", photos[::2], 224),
-        ("Their 4:2:0 copies", photos[1::2], 224),
-        ("16x16 to 7x7", ["tiny.jpg"], 7),
-    ]:
-        statistics_of_imagenet = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
-        steps = transforms.Resize(side * 8 // 7), transforms.CenterCrop(side), transforms.ToTensor()
-        transform = transforms.Compose([*steps, transforms.Normalize(*statistics_of_imagenet)])
-        settings = {"preset": "torchvision", "size": side}
-        contents = [Path(file).read_bytes() for file in files]
-
-        def ours(content, settings=settings):
-            return tp.normalize(content, **settings)["images"]
-
-        def theirs(content, transform=transform):
-            return transform(Image.open(io.BytesIO(content)).convert("RGB"))
-
-        assert all(tool.differing(ours(content)[0], theirs(content).numpy()) == 0 for content in contents)
-        call, engine, peer = medians(
-            lambda: seconds_each(ours, contents),  # noqa: B023
-            lambda: engine_seconds("cpu", 1, 1, "memory", files, settings),  # noqa: B023
-            lambda: seconds_each(theirs, contents),  # noqa: B023
-        )
-        times = [f"{seconds * 1e6:,.0f} µs" for seconds in (call, engine, call - engine, peer)]
-        print(f"| {title} | {' | '.join(times)}, {peer / call:.1f}x |")
+    print_call_row("COCO photographs", originals("normalize")[::2], 224)
+    print_call_row("Their 4:2:0 copies", originals("normalize")[1::2], 224)
+    print_call_row("16x16 to 7x7", ["tiny.jpg"], 7)
     os.sched_setaffinity(0, cores)
+
+
+def print_loader_row(device):
+    settings = {"preset": "torchvision", "dtype": "f16"}
+    files = originals("normalize")
+    repeats = 1280 if device == "cuda" else 32 * len(os.sched_getaffinity(0))
+    batches = tp.Loader(files * repeats, batch_size=256, device=device, framework="torch", **settings)
+
+    def seconds_each():
+        start = time.perf_counter()
+        count = sum(len(batch["images"]) for batch in batches)
+        return (time.perf_counter() - start) / count
+
+    seconds_each()
+    figures = in_turns(seconds_each, lambda: engine_seconds(device, 256, 0, "files", files, settings)[0])
+    ours, engine = map(statistics.median, figures)
+    print(f"| {device} | {1 / ours:,.0f} | {1 / engine:,.0f} | {engine / ours:.0%} |")
 
 
 def loader():
     print("| Pictures a second | `Loader` | The C++ engine | Share |\n|---|---|---|---|")
-    settings = {"preset": "torchvision", "dtype": "f16"}
     for device in DEVICES:
-        count = 51200 if device == "cuda" else 512 * len(os.sched_getaffinity(0))
-        folder = inputs("normalize", count)
-        files = sorted(map(str, Path(folder).iterdir()))[: 2 * len(originals("normalize"))]
-        batches = tp.Loader(folder, batch_size=256, device=device, framework="torch", **settings)
-
-        def epoch_seconds(batches=batches):
-            start = time.perf_counter()
-            return 1 / sum(len(batch["images"]) for batch in batches) * (time.perf_counter() - start)
-
-        epoch_seconds()
-        ours, engine = medians(epoch_seconds, lambda: engine_seconds(device, 256, 0, "files", files, settings))  # noqa: B023
-        print(f"| {device} | {1 / ours:,.0f} | {1 / engine:,.0f} | {engine / ours:.0%} |")
+        print_loader_row(device)
 
 
 def memory():

@@ -235,3 +235,20 @@ def test_tga_files_that_stb_would_misread():
     picture.quantize().save("offset.tga")
     Path("offset.tga").write_bytes(b"\0\1\1\5" + Path("offset.tga").read_bytes()[4:])
     assert "colour map" in tool.run("normalize", "offset.tga", status=1).stderr
+
+
+@pytest.mark.parametrize("subsampling", ["4:4:4", "4:2:0"])
+@pytest.mark.parametrize("filter_name", ["pil-lanczos", "torch-bicubic", "cv-cubic", "cv-area"])
+def test_a_crop_has_every_pixel_that_its_filter_reaches(subsampling, filter_name):
+    """Our decoder finishes only the part of a JPEG that is needed, and libjpeg all of it."""
+    random = np.random.default_rng(0)
+    Path("in").mkdir()
+    for number in range(24):
+        exif = Image.Exif()
+        exif[0x112] = number % 8 + 1
+        pixels = random.integers(0, 256, (*random.integers(20, 400, 2), 3), np.uint8)
+        Image.fromarray(pixels).save(f"in/{number}.jpg", subsampling=subsampling, exif=exif)
+    flags = ["--short-side", 48, "--crop", "9x14", "--filter", filter_name, "--exif", "apply"]
+    for decoder in ("auto", "cpu"):
+        tool.run("normalize", "in", f"{decoder}.npy", *flags, "--jpeg", decoder)
+    assert tool.differing(np.load("auto.npy"), np.load("cpu.npy")) == 0

@@ -110,6 +110,34 @@ TEST_P(Jpeg, GivesLibjpegsPixels) {
   EXPECT_GE(taken, batches * (kBatch - 2));  // Noise at quality 100 may never synchronise.
 }
 
+TEST(JpegWindow, HasLibjpegsPixels) {
+  int taken = 0;
+  for (int seed = 0; seed < case_count(600); ++seed) {
+    Random random(seed);
+    const std::string text = random_jpeg(random);
+    const Bytes file = Bytes::copy_of(std::span(text));
+    const ImageHeader header = read_image_header(file, {});
+    const auto [width, height] = header.stored;
+    Rect window{random.between(0, width - 1), random.between(0, height - 1)};
+    window.width = random.between(1, width - window.left);
+    window.height = random.between(1, height - window.top);
+    const bool is_gray = header.format == PixelFormat::gray;
+    std::vector<std::uint8_t> pixels(header.pixel_count() * (is_gray ? 1 : 4));
+    const std::unique_ptr<JpegPlan> plan = header.is_common_jpeg ? plan_jpeg(file, header) : nullptr;
+    if (!plan || !decode_jpeg_cpu(*plan, pixels.data(), window)) continue;
+    ++taken;
+    Warnings warnings;
+    const Bytes want = decode_image(file, header, {}, warnings).pixels;
+    const std::vector<std::uint8_t> got = without_alpha(pixels, header.format).value();
+    const std::size_t channels = is_gray ? 1 : 3;
+    for (int y = window.top; y < window.top + window.height; ++y) {
+      const std::size_t first = (static_cast<std::size_t>(y) * width + window.left) * channels;
+      ASSERT_EQ(std::memcmp(&got[first], want.data() + first, window.width * channels), 0) << "seed " << seed;
+    }
+  }
+  EXPECT_GE(taken, case_count(600) * 9 / 10);
+}
+
 TEST_P(Jpeg, DeclinesDamageOrGivesLibjpegsPixels) {
   const int batches = case_count(60);
   int taken = 0;

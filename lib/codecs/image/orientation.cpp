@@ -44,4 +44,12 @@ Bytes upright_pixels(const Bytes& stored, const ImageHeader& header) {
   return upright;
 }
 
+Rect stored_rect(Rect upright, const ImageHeader& header) {
+  Rect rect = swaps_axes(header.orientation) ? Rect{upright.top, upright.left, upright.height, upright.width}
+                                             : upright;
+  if (starts_at_right(header.orientation)) rect.left = header.stored.width - rect.left - rect.width;
+  if (starts_at_bottom(header.orientation)) rect.top = header.stored.height - rect.top - rect.height;
+  return rect;
+}
+
 }  // namespace tensorprep

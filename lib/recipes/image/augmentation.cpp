@@ -66,7 +66,7 @@ void augment(std::vector<Region>& regions, const ImageRecipeSettings& settings, 
   if (!augmentation.flips) return;
   if (regions.empty() && !settings.boxes) regions.emplace_back();
   RandomNumbers coin = numbers_for(RandomUse::flip);
-  for (Region& region : regions) region.flip ^= coin.below(2) == 1;
+  for (Region& region : regions) region.flip = region.flip != (coin.below(2) == 1);
 }
 
 }  // namespace tensorprep

@@ -114,8 +114,7 @@ class ImageTask : public Task {
 
   void run() override {
     if (!has_rows()) return;
-    // Our decoder declines the same files on both devices, so one that the GPU has declined goes straight to
-    // libjpeg.
+    // Our decoder is as strict on the CPU, so a file that the GPU has declined goes straight to libjpeg.
     if (jpeg_ && (needs_cpu || !decode_with_own_decoder())) decode_with_library();
     jpeg_.reset();
     file_ = {};
@@ -249,7 +248,7 @@ class ImageTask : public Task {
     ImageHeader decoded = header_;
     if (decoded.format != PixelFormat::gray) decoded.format = PixelFormat::rgba;
     const Bytes pixels(decoded.pixel_count() * bytes_per_pixel(decoded.format));
-    if (!decode_jpeg_cpu(*jpeg_, pixels.data())) return false;
+    if (!decode_jpeg_cpu(*jpeg_, pixels.data(), stored_rect(rows_.source_window(), header_))) return false;
     picture_ = {upright_pixels(pixels, decoded), decoded.size(), decoded.format};
     note_jpeg_route(JpegRoute::cpu);
     return true;

@@ -91,7 +91,37 @@ PlacedRegion through_stage(const PlacedRegion& row, const PlacedRegion& stage) {
   return joined;
 }
 
+/// The first source pixel that a canvas needs along one axis, and the end of those. `scale` and `offset` lead
+/// from the canvas into a crop of this start and length.
+std::pair<int, int> needed_range(double scale, double offset, int canvas, int start, int length) {
+  // Lanczos has the widest window, of three pixels each way, and a window grows as the picture shrinks.
+  const double reach = 3 * std::max(scale, 1.0) + 1;
+  const double first = std::clamp(std::floor(offset - reach), 0.0, length - 1.0);
+  const double end = std::clamp<double>(std::ceil(offset + scale * canvas + reach), first + 1, length);
+  return {start + static_cast<int>(first), start + static_cast<int>(end)};
+}
+
 }  // namespace
+
+Rect RowPlan::source_window() const {
+  std::pair columns(INT32_MAX, 0);
+  std::pair lines(INT32_MAX, 0);
+  const auto widen = [](std::pair<int, int>& range, std::pair<int, int> more) {
+    range = {std::min(range.first, more.first), std::max(range.second, more.second)};
+  };
+  const auto include = [&](const Step& step) {
+    if (step.stage >= 0) return;
+    const Rect& crop = step.region.crop;
+    const Placement& place = step.region.placement;
+    widen(columns,
+          needed_range(place.to_source[0], place.to_source[2], place.canvas.width, crop.left, crop.width));
+    widen(lines,
+          needed_range(place.to_source[4], place.to_source[5], place.canvas.height, crop.top, crop.height));
+  };
+  std::ranges::for_each(stages, include);
+  for (const RowGroup& group : groups) std::ranges::for_each(group.rows, include);
+  return {columns.first, lines.first, columns.second - columns.first, lines.second - lines.first};
+}
 
 std::vector<PlacedRegion> RowPlan::regions() const {
   std::vector<PlacedRegion> all;

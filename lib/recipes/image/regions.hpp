@@ -27,6 +27,9 @@ struct RowPlan {
 
   /// All rows, each as a region of the whole picture.
   [[nodiscard]] std::vector<PlacedRegion> regions() const;
+
+  /// A rectangle of the picture outside which no pixel reaches any row. There must be a row.
+  [[nodiscard]] Rect source_window() const;
 };
 
 /// The settings that would give all rows one canvas.
