@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from . import _options, _settings
-from ._inputs import Inputs, samples_of, shared_array
+from ._inputs import Inputs, shared_array
+from ._request import request_of, samples_of
 from ._result import Result, result_of, warn_of
 
 if TYPE_CHECKING:
@@ -31,18 +32,22 @@ def _named_outputs(out: Any) -> dict[str, Any]:
     return named
 
 
-def call(job: str, inputs: Inputs, out: Any, keywords: dict[str, Any], processor_overrides: str = "{}") -> Result:
-    kind, framework, skip_failed = _options.take_run_options(keywords)
+def call(job: str, inputs: Inputs, out: Any, keywords: Mapping[str, Any], processor_overrides: str = "{}") -> Result:
+    request = request_of(job, keywords, processor_overrides)
+    kind, framework, skip_failed = request.options
     outputs = {} if out is None else _named_outputs(out)
-    _, samples = samples_of(job, inputs, keywords, kind.gpu, processor_overrides=processor_overrides)
-    warn_of(samples.remarks(), stacklevel=3)
+    shared_outputs = {name: shared_array(array) for name, array in outputs.items()} if outputs else outputs
+    samples = samples_of(request, inputs)
+    if remarks := samples.remarks():
+        warn_of(remarks, stacklevel=3)
     runner = _idle_runners.take(kind)
     try:
-        batch = runner.call(samples, skip_failed, {name: shared_array(array) for name, array in outputs.items()})
+        batch = runner.call(samples, skip_failed, shared_outputs)
     finally:
         _idle_runners.give_back(kind, runner)
     assert batch is not None, "only a loader cancels its runner"
-    warn_of(batch.remarks(), stacklevel=3)
+    if remarks := batch.remarks():
+        warn_of(remarks, stacklevel=3)
     result = result_of(batch, framework)
     for name, array in outputs.items() if result else ():
         written = name or next(iter(result))
@@ -58,7 +63,7 @@ def letterbox(inputs: Inputs = None, *, out: Any = None, **keywords: Unpack[Lett
     on the host or a GPU. A path may also name a folder, a tar archive or a file of frames. `boxes` takes a file, or
     the boxes themselves: rows of x0, y0, x1, y1 for one image, and a sequence of those for a sequence of images.
     """
-    return call("letterbox", inputs, out, dict(keywords))
+    return call("letterbox", inputs, out, keywords)
 
 
 def normalize(inputs: Inputs = None, *, out: Any = None, **keywords: Unpack[NormalizeKeywords]) -> Result:
@@ -66,7 +71,7 @@ def normalize(inputs: Inputs = None, *, out: Any = None, **keywords: Unpack[Norm
 
     `inputs` and `boxes` are as for `letterbox`.
     """
-    return call("normalize", inputs, out, dict(keywords))
+    return call("normalize", inputs, out, keywords)
 
 
 def voxelize(inputs: Inputs = None, *, out: Any = None, **keywords: Unpack[VoxelizeKeywords]) -> Result:
@@ -75,7 +80,7 @@ def voxelize(inputs: Inputs = None, *, out: Any = None, **keywords: Unpack[Voxel
     `inputs` is one cloud or a sequence of them. A cloud is a path, the bytes of a file, or an array with a row for
     each point. For a sequence, a folder or an archive, `coords` has a first column that numbers the clouds.
     """
-    return call("voxelize", inputs, out, dict(keywords))
+    return call("voxelize", inputs, out, keywords)
 
 
 def masks(inputs: Inputs = None, *, out: Any = None, **keywords: Unpack[MasksKeywords]) -> Result:
@@ -84,7 +89,7 @@ def masks(inputs: Inputs = None, *, out: Any = None, **keywords: Unpack[MasksKey
     `inputs` is a path or a sequence of paths. The result has a mask for each image, and its `classes` explain the
     values.
     """
-    return call("masks", inputs, out, dict(keywords))
+    return call("masks", inputs, out, keywords)
 
 
 for _function in (letterbox, normalize, voxelize, masks):

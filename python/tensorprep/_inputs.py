@@ -1,16 +1,15 @@
-"""From what a caller gives to the samples of a job."""
+"""From what a caller gives to what the native module takes."""
 
 import contextlib
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from . import _native
 from ._options import check_cuda_is_usable
-from ._settings import job_of
 
 Path: TypeAlias = str | os.PathLike[str]
 # A path, encoded bytes, an open file, a Pillow image, an array, or a sequence of those.
@@ -28,14 +27,11 @@ def is_pillow_image(value: Any) -> bool:
 
 
 def is_one_input(value: Any) -> bool:
+    if isinstance(value, (str, bytes, bytearray, memoryview)):
+        return True
     if isinstance(value, np.ndarray):
         return not (value.ndim == 1 and value.dtype.kind in "UO")  # Such an array is a list of paths.
-    return (
-        isinstance(value, (str, bytes, bytearray, memoryview, os.PathLike))
-        or hasattr(value, "__dlpack__")
-        or hasattr(value, "read")
-        or not isinstance(value, Iterable)
-    )
+    return hasattr(value, "__dlpack__") or hasattr(value, "read") or not isinstance(value, Iterable)
 
 
 def shared_array(array: Any) -> Any:
@@ -78,7 +74,7 @@ def encoded_path(path: Path) -> bytes:
     return encoded
 
 
-def _native_input(value: Any, place: int, job: _native.Job) -> Any:
+def native_input(value: Any, place: int, job: _native.Job) -> Any:
     if isinstance(value, (bytes, bytearray, memoryview)):
         return f"<bytes {place}>", value
     if isinstance(value, (str, os.PathLike)):
@@ -94,40 +90,10 @@ def _native_input(value: Any, place: int, job: _native.Job) -> Any:
     raise TypeError(f"input {place} is a {type(value).__name__}, and not a path, bytes, a binary file or an array")
 
 
-def _corners_of(boxes: Any) -> Any:
+def corners_of(boxes: Any) -> Any:
     corners = np.asarray(boxes.tolist() if hasattr(boxes, "tolist") else boxes, dtype=np.float64)
     if corners.size != 0 and (corners.ndim != 2 or corners.shape[1] != 4):
         raise ValueError(
             f"boxes: a picture's boxes are rows of x0, y0, x1, y1, and these have the shape {corners.shape}"
         )
     return corners.reshape(-1, 4).tolist()
-
-
-def samples_of(
-    job_name: str,
-    inputs: Inputs,
-    keywords: dict[str, Any],
-    gpu: int | None,
-    *,
-    for_loader: bool = False,
-    processor_overrides: str = "{}",
-) -> tuple[_native.Job, _native.Samples]:
-    """The keywords hold no run options. Those that concern the inputs are removed from them."""
-    listed, null = keywords.pop("list", None), bool(keywords.pop("null", False))
-    boxes_are_given = not isinstance(keywords.get("boxes"), (str, os.PathLike, type(None)))
-    boxes = keywords.pop("boxes") if boxes_are_given else None
-    job = job_of(job_name, keywords, boxes_are_given, processor_overrides)
-
-    is_sequence = not is_one_input(inputs)
-    if isinstance(inputs, Mapping):
-        raise TypeError("the inputs are a mapping, and not one input or a sequence of them")
-    if is_sequence:
-        given = [_native_input(value, place, job) for place, value in enumerate(inputs)]
-    else:
-        given = [] if inputs is None and listed is not None else [_native_input(inputs, 0, job)]
-    if boxes is not None:
-        is_batch = is_sequence or len(getattr(inputs, "shape", ())) == 4
-        boxes = [_corners_of(of_picture) for of_picture in (boxes if is_batch else [boxes])]
-    list_path = None if listed is None else encoded_path(listed)
-    stacks = is_sequence or for_loader or listed is not None
-    return job, _native.Samples(job, given, boxes, list_path, null, stacks, for_loader, gpu)

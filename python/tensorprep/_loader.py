@@ -8,9 +8,10 @@ from typing import Any, Literal
 import numpy as np
 
 from . import _native
-from ._inputs import Inputs, is_one_input, samples_of
-from ._options import IdleRunners, take_run_options, whole_number
+from ._inputs import Inputs, is_one_input
+from ._options import IdleRunners, whole_number
 from ._prefetch import Prefetcher
+from ._request import request_of, samples_of
 from ._result import Result, result_of, warn_of
 
 STATE_FORMAT = 1
@@ -69,12 +70,12 @@ class Loader:
 
     def _open(self) -> _native.Job:
         job, inputs, keywords = self._arguments
-        keywords = dict(keywords)
-        self._options = take_run_options(keywords)
-        settled, self._samples = samples_of(job, inputs, keywords, self._options.runner.gpu, for_loader=True)
+        request = request_of(job, keywords)
+        self._options = request.options
+        self._samples = samples_of(request, inputs, for_loader=True)
         self._idle_runners = IdleRunners()
         self._process = os.getpid()
-        return settled
+        return request.job
 
     @property
     def classes(self) -> list[str]:

@@ -123,6 +123,6 @@ class IdleRunners:
         return _native.Runner(*kind)
 
     def give_back(self, kind: RunnerKind, runner: _native.Runner) -> None:
-        if kind not in self._by_kind and len(self._by_kind) >= self.MAX_KINDS:
+        if len(self._by_kind) >= self.MAX_KINDS and kind not in self._by_kind:
             self._by_kind = {}
         self._by_kind.setdefault(kind, []).append(runner)

@@ -4,6 +4,7 @@ Parts: one_call loader memory. It needs the package, PyTorch and torchvision.
 """
 
 import io
+import operator
 import os
 import statistics
 import subprocess
@@ -21,13 +22,15 @@ from support import tool
 
 ROUNDS = int(os.environ.get("TENSORPREP_ROUNDS", 5))
 DEVICES = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
-SECONDS = 2
+# What Python adds is a hundredth of a call, so it shows only between many short turns.
+CALL_ROUNDS = 20 * ROUNDS
+CALL_SECONDS = 0.2
 
 
-def engine_seconds(device, batch_size, threads, kept_in, files, settings):
+def engine_seconds(device, batch_size, threads, kept_in, seconds, files, settings):
     """The mean time of a picture, and the mean of each file's least."""
     flags = [f"{name}={value}" for name, value in settings.items()]
-    arguments = map(str, [device, batch_size, threads, kept_in, SECONDS, *flags, "--", *files])
+    arguments = map(str, [device, batch_size, threads, kept_in, seconds, *flags, "--", *files])
     return list(
         map(float, subprocess.check_output([tool.PROGRAM.with_name("tensorprep_engine_bench"), *arguments]).split())
     )
@@ -36,7 +39,7 @@ def engine_seconds(device, batch_size, threads, kept_in, files, settings):
 def least_seconds(call, contents):
     """The mean of each file's least time. The noise in a plain mean is larger than what Python adds."""
     least = [float("inf")] * len(contents)
-    end = time.perf_counter() + SECONDS
+    end = time.perf_counter() + CALL_SECONDS
     while time.perf_counter() < end:
         for number, content in enumerate(contents):
             start = time.perf_counter()
@@ -45,9 +48,9 @@ def least_seconds(call, contents):
     return statistics.mean(least)
 
 
-def in_turns(*measurements):
+def in_turns(rounds, *measurements):
     """The figures of each measurement. They take turns, so that a busy spell of the machine falls on all of them."""
-    return zip(*([measure() for measure in measurements] for _ in range(ROUNDS)), strict=True)
+    return zip(*([measure() for measure in measurements] for _ in range(rounds)), strict=True)
 
 
 def print_call_row(title, files, side):
@@ -63,14 +66,15 @@ def print_call_row(title, files, side):
         return transform(Image.open(io.BytesIO(content)).convert("RGB"))
 
     assert all(tool.differing(ours(content)[0], theirs(content).numpy()) == 0 for content in contents)
-    figures = in_turns(
+    calls, engines, peers = in_turns(
+        CALL_ROUNDS,
         lambda: least_seconds(ours, contents),
-        lambda: engine_seconds("cpu", 1, 1, "memory", files, settings)[1],
+        lambda: engine_seconds("cpu", 1, 1, "memory", CALL_SECONDS, files, settings)[1],
         lambda: least_seconds(theirs, contents),
     )
-    call, engine, peer = map(min, figures)
-    times = [f"{seconds * 1e6:,.0f} µs" for seconds in (call, engine, call - engine, peer)]
-    print(f"| {title} | {' | '.join(times)}, {peer / call:.1f}x |")
+    added = list(map(operator.sub, calls, engines))
+    times = [f"{statistics.median(figures) * 1e6:,.0f} µs" for figures in (calls, added, peers)]
+    print(f"| {title} | {' | '.join(times)} | {statistics.median(map(operator.truediv, peers, calls)):.1f}x |")
 
 
 def one_call():
@@ -78,7 +82,7 @@ def one_call():
     os.sched_setaffinity(0, {max(cores)})
     torch.set_num_threads(1)
     Image.new("RGB", (16, 16)).save("tiny.jpg")
-    print("| JPEG bytes | A Python call | The C++ engine | Added | Pillow with torchvision |\n|---|---|---|---|---|")
+    print("| JPEG bytes | A Python call | Added to C++ | Pillow with torchvision | Ratio |\n|---|---|---|---|---|")
     print_call_row("COCO photographs", originals("normalize")[::2], 224)
     print_call_row("Their 4:2:0 copies", originals("normalize")[1::2], 224)
     print_call_row("16x16 to 7x7", ["tiny.jpg"], 7)
@@ -97,7 +101,7 @@ def print_loader_row(device):
         return (time.perf_counter() - start) / count
 
     seconds_each()
-    figures = in_turns(seconds_each, lambda: engine_seconds(device, 256, 0, "files", files, settings)[0])
+    figures = in_turns(ROUNDS, seconds_each, lambda: engine_seconds(device, 256, 0, "files", 2, files, settings)[0])
     ours, engine = map(statistics.median, figures)
     print(f"| {device} | {1 / ours:,.0f} | {1 / engine:,.0f} | {engine / ours:.0%} |")
 
