@@ -40,12 +40,12 @@ def test_every_job_runs_in_a_new_debian_with_only_python():
     os.chdir("root")
     # The program finds its modules through /proc.
     inside = "mount -t proc proc proc && exec chroot . env PYTHONPATH=/site /usr/bin/python3"
-    Path("run").write_text(f"""#!/bin/sh\nexec unshare --mount sh -c '{inside} "$@"' sh "$@"\n""")
-    Path("program").write_text('#!/bin/sh\nexec ./run /site/bin/tensorprep "$@"\n')
-    for script in ("run", "program"):
+    Path("in-root").write_text(f"""#!/bin/sh\nexec unshare --mount sh -c '{inside} "$@"' sh "$@"\n""")
+    Path("program").write_text('#!/bin/sh\nexec ./in-root /site/bin/tensorprep "$@"\n')
+    for script in ("in-root", "program"):
         Path(script).chmod(0o755)
     check_jobs("./program", reads_ply=True)
-    output_of("./run", "-c", CALLS)
+    output_of("./in-root", "-c", CALLS)
     calls = np.load("calls.npz")
     assert tool.differing(calls["b"], references.imagenet(references.pillow_load("in.tif"))) == 0
     for name, of_program in {
