@@ -152,6 +152,7 @@ add_library(tensorprep_engine STATIC
   recipes/mask/letterbox_mask.cpp
   recipes/mask/mask_recipe.cpp
   recipes/mask/mask_table.cpp
+  recipes/mask/object_files.cpp
   recipes/mask/object_picker.cpp
   recipes/mask/polygon_extent.cpp
   recipes/mask/scene_painter.cpp

@@ -51,9 +51,7 @@ void paint(const ShapesView& shapes, std::span<const Layer> layers, const Scene&
   std::vector<DrawnLayer> drawn;
   for (std::uint32_t index = scene.layers.begin; index < scene.layers.end; ++index) {
     const std::size_t first_span = spans.size();
-    rasterizer.draw_rings(shapes, layers[index].object, ImageFrame{});
-    rasterizer.draw_runs(shapes.toggles_of(layers[index].object));
-    rasterizer.take_spans(spans);
+    rasterizer.append_spans(shapes, layers[index].object, spans);
     std::uint32_t area = 0;
     for (const RowSpan& span : std::span(spans).subspan(first_span)) area += span.end - span.begin;
     results[index] = {area, 0};

@@ -59,7 +59,9 @@ void Rasterizer::fill(const Bounds& bounds) {
                         std::max(drawn_.right, bounds.right), std::max(drawn_.bottom, bounds.bottom)};
 }
 
-void Rasterizer::take_spans(std::vector<RowSpan>& spans) {
+void Rasterizer::append_spans(const ShapesView& shapes, std::uint32_t object, std::vector<RowSpan>& spans) {
+  draw_rings(shapes, object, ImageFrame{});
+  draw_runs(shapes.toggles_of(object));
   const Bounds drawn = std::exchange(drawn_, {});
   const int end_word = ceil_div(drawn.right, 64);
   for (int y = drawn.top; y < drawn.bottom; ++y) {

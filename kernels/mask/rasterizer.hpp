@@ -2,17 +2,11 @@
 
 #include <vector>
 
+#include "kernels/common/row_span.hpp"
 #include "kernels/mask/bit_rows.hpp"
 #include "kernels/mask/bounds.hpp"
 
 namespace tensorprep {
-
-/// Pixels [begin, end) of row y.
-struct RowSpan {
-  int y;
-  int begin;
-  int end;
-};
 
 /// Draws one object at a time into a reused bitmap. Work is limited to the object's bounds.
 class Rasterizer {
@@ -33,13 +27,14 @@ class Rasterizer {
     }
   }
 
-  void draw_runs(std::span<const std::uint32_t> toggles);
-
-  /// Each of these two hands over what was drawn, and leaves the bitmap empty.
-  void take_spans(std::vector<RowSpan>& spans);
+  /// Hands over what was drawn, and leaves the bitmap empty.
   void take_floats(float* out);
 
+  /// Adds the pixels of an object in its image to `spans`, row by row from the left. No two of them touch.
+  void append_spans(const ShapesView& shapes, std::uint32_t object, std::vector<RowSpan>& spans);
+
  private:
+  void draw_runs(std::span<const std::uint32_t> toggles);
   void draw_ring();
   void fill(const Bounds& bounds);
   void flip(int column, int row) { flips_[row * stride_ + column / 64] ^= std::uint64_t{1} << column % 64; }

@@ -221,6 +221,20 @@ def test_the_manifest_ties_numbers_to_annotations():
     assert [np.count_nonzero(tool.png(f"objects/a/{number}.png") == 255) for number in (1, 2, 3)] == [4, 16, 25]
 
 
+@pytest.mark.parametrize("flags", [[], ["--palette"], ["--letterbox", "50", "--pad-value", "7"]])
+def test_an_objects_file_is_the_binary_mask_of_that_object_alone(flags):
+    objects = [
+        [square(0, 22)],
+        [square(3, 9), square(7, 15)],
+        {"size": [22, 22], "counts": [400, 84]},
+        [square(30, 40)],
+    ]
+    tool.run("masks", write_coco("a.json", objects), "objects/", "--mode", "objects", *flags)
+    for number, segmentation in enumerate(objects, 1):
+        drawn([segmentation], "--mode", "binary", *flags)
+        assert Path(f"objects/a/{number}.png").read_bytes() == Path("out/a.png").read_bytes()
+
+
 def test_class_mappings():
     def values(*flags):
         tool.run("masks", ANNOTATIONS, "out/", "--overwrite", *flags)

@@ -42,6 +42,12 @@ std::vector<std::uint8_t> random_mask(Random& random, Size size, std::size_t pix
   return pixels;
 }
 
+/// Some lines are about as long as deflate can look back.
+Size random_size(Random& random) {
+  if (random.one_in(8)) return {random.pick({16383, 16384, 32767, 32768, 40000}), random.between(1, 9)};
+  return {random.between(1, random.pick({3, 700})), random.between(1, random.pick({3, 400}))};
+}
+
 using PngWriter = BackendTest;
 
 TEST_P(PngWriter, LibpngReadsBackEveryPixelAndAllTargetsWriteAlike) {
@@ -50,14 +56,45 @@ TEST_P(PngWriter, LibpngReadsBackEveryPixelAndAllTargetsWriteAlike) {
     SCOPED_TRACE(seed);
     Random random(seed);
     const auto kind = static_cast<PngPixels>(seed % 3);
-    const Size size =
-        random.one_in(8)
-            ? Size{random.pick({16383, 16384, 32767, 32768, 40000}), random.between(1, 9)}
-            : Size{random.between(1, random.pick({3, 700})), random.between(1, random.pick({3, 400}))};
+    const Size size = random_size(random);
     const std::vector<std::uint8_t> pixels = random_mask(random, size, kind == PngPixels::gray16 ? 2 : 1);
     const std::string file = encode_mask_png(pixels.data(), size, kind);
     EXPECT_TRUE(same_bytes(read_with_libpng(file, size, kind), pixels));
     EXPECT_TRUE(from_first_target.emplace(seed, file).first->second == file);
+  }
+}
+
+/// Spans of every density, some of which repeat the row above or reach the ends of their row.
+std::vector<RowSpan> random_spans(Random& random, Size size) {
+  const int longest = random.pick({1, 5, 300, 50000});
+  std::vector<RowSpan> spans;
+  std::vector<RowSpan> row;
+  for (int y = 0; y < size.height; ++y) {
+    if (y == 0 || random.one_in(2)) {
+      row.clear();
+      for (int x = random.between(0, longest) * random.between(0, 1); x < size.width;) {
+        row.push_back({0, x, std::min(x + random.between(1, longest), size.width)});
+        x = row.back().end + random.between(1, longest);
+      }
+    }
+    for (const RowSpan& span : row) spans.push_back({y, span.begin, span.end});
+  }
+  return spans;
+}
+
+TEST_P(PngWriter, SpansGiveTheFileOfTheirPixels) {
+  for (int seed = 0; seed < case_count(200) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const PngPixels kind = random.pick({PngPixels::gray8, PngPixels::indexed8});
+    const Size size = random_size(random);
+    const std::vector<RowSpan> spans = seed == 0 ? std::vector<RowSpan>() : random_spans(random, size);
+    std::vector<std::uint8_t> pixels(static_cast<std::size_t>(size.width) * size.height);
+    for (const RowSpan& span : spans)
+      std::fill_n(&pixels[span.y * size.width + span.begin], span.end - span.begin, 255);
+    const std::string file = encode_spans_png(spans, size, kind);
+    EXPECT_TRUE(same_bytes(read_with_libpng(file, size, kind), pixels));
+    EXPECT_TRUE(file == encode_mask_png(pixels.data(), size, kind));
   }
 }
 

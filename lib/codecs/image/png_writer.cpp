@@ -85,16 +85,29 @@ Bytes filtered_scanlines(const std::uint8_t* pixels, Size size, PixelFormat form
 
 enum class ColourType : char { gray = 0, rgb = 2, indexed = 3 };
 
-std::string png_of(const Bytes& lines, Size size, ColourType type, std::size_t sample_bytes) {
+ColourType colour_type(PngPixels kind) {
+  return kind == PngPixels::indexed8 ? ColourType::indexed : ColourType::gray;
+}
+
+/// A PNG's scanlines after deflate, and the checksum that they had before.
+struct Deflated {
+  std::string stream;
+  std::uint32_t adler32;
+};
+
+Deflated deflate_lines(const Bytes& lines, int height, std::size_t pixel_bytes) {
+  return {deflate_runs(lines.as<const std::uint8_t>(), pixel_bytes, lines.size() / height),
+          libdeflate_adler32(1, lines.data(), lines.size())};
+}
+
+std::string png_of(const Deflated& lines, Size size, ColourType type, std::size_t sample_bytes) {
   std::string header;
   append_big_endian(header, size.width);
   append_big_endian(header, size.height);
   header += {static_cast<char>(8 * sample_bytes), static_cast<char>(type), 0, 0, 0};
 
-  const std::size_t pixel_bytes = sample_bytes * (type == ColourType::rgb ? 3 : 1);
-  std::string zlib =
-      "\x78\x01" + deflate_runs(lines.as<const std::uint8_t>(), pixel_bytes, lines.size() / size.height);
-  append_big_endian(zlib, libdeflate_adler32(1, lines.data(), lines.size()));
+  std::string zlib = "\x78\x01" + lines.stream;
+  append_big_endian(zlib, lines.adler32);
 
   std::string png = "\x89PNG\r\n\x1a\n";
   append_chunk(png, "IHDR", header);
@@ -116,13 +129,27 @@ std::array<std::uint8_t, 3> palette_colour(std::uint32_t value) {
 
 std::string encode_mask_png(const std::uint8_t* pixels, Size size, PngPixels kind) {
   const std::size_t sample_bytes = kind == PngPixels::gray16 ? 2 : 1;
-  return png_of(scanlines(pixels, size, sample_bytes), size,
-                kind == PngPixels::indexed8 ? ColourType::indexed : ColourType::gray, sample_bytes);
+  return png_of(deflate_lines(scanlines(pixels, size, sample_bytes), size.height, sample_bytes), size,
+                colour_type(kind), sample_bytes);
+}
+
+std::string encode_spans_png(std::span<const RowSpan> spans, Size size, PngPixels kind) {
+  const std::size_t line_bytes = std::size_t{1} + size.width;
+  std::vector<std::size_t> toggles;
+  for (const RowSpan& span : spans) {
+    const std::size_t first_pixel = span.y * line_bytes + 1;
+    toggles.push_back(first_pixel + span.begin);
+    toggles.push_back(first_pixel + span.end);
+  }
+  ToggledBytes lines(std::move(toggles), line_bytes * size.height);
+  const std::uint32_t adler32 = lines.adler32();
+  return png_of({deflate_runs(std::move(lines), line_bytes), adler32}, size, colour_type(kind), 1);
 }
 
 std::string encode_picture_png(const std::uint8_t* pixels, Size size, PixelFormat format) {
-  return png_of(filtered_scanlines(pixels, size, format), size,
-                format == PixelFormat::gray ? ColourType::gray : ColourType::rgb, 1);
+  const bool is_gray = format == PixelFormat::gray;
+  return png_of(deflate_lines(filtered_scanlines(pixels, size, format), size.height, is_gray ? 1 : 3), size,
+                is_gray ? ColourType::gray : ColourType::rgb, 1);
 }
 
 }  // namespace tensorprep

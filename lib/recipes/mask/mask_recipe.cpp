@@ -4,6 +4,7 @@
 #include "lib/codecs/image/png_writer.hpp"
 #include "lib/recipes/image/geometry.hpp"
 #include "lib/recipes/mask/letterbox_mask.hpp"
+#include "lib/recipes/mask/object_files.hpp"
 #include "lib/recipes/mask/scene_painter.hpp"
 
 namespace tensorprep {
@@ -61,7 +62,7 @@ class MaskRecipe : public Recipe {
   }
 };
 
-/// An image's layers, and the scenes that they make: one in all, or under `objects` one for each layer.
+/// An image's layers, which make one mask, or under `objects` a file each.
 class MaskTask : public Task {
  public:
   MaskTask(const MaskRecipe& recipe, const Sample& sample)
@@ -89,35 +90,37 @@ class MaskTask : public Task {
                                .skipped = drawn_.skipped,
                                .placement = placement_};
     add_layers();
-    const auto count = static_cast<std::uint32_t>(layers_.size());
-    if (settings_.mode == MaskMode::objects) {
-      for (std::uint32_t layer = 0; layer < count; ++layer) scenes_.push_back({size_, {layer, layer + 1}});
-      return;
-    }
     if (settings_.overlap == Overlap::score)
       std::ranges::stable_sort(
           layers_, {}, [&](const Layer& layer) { return drawn_.objects[layer.object].object->score; });
-    scenes_.push_back({size_, {0, count}});
   }
 
   void run() override {
-    const Bytes canvas(recipe_.canvas_bytes(size_));
-    std::vector<LayerResult> painted(layers_.size());
-    for (Scene scene : scenes_) {
-      scene.out = canvas.data();
-      paint_scene_cpu(drawn_.shapes.view(), layers_, scene, recipe_.paint, painted);
-      take_scene(canvas);
+    if (settings_.mode == MaskMode::objects) {
+      for (std::string& file :
+           encode_each_object(drawn_.shapes, size_, placement_, settings_.pad_value, png_pixels()))
+        result.files.push_back({mask_info(), std::move(file)});
+      return;
     }
+    const Bytes canvas(recipe_.canvas_bytes(size_));
+    const Scene scene{size_, {0, static_cast<std::uint32_t>(layers_.size())}, canvas.data()};
+    std::vector<LayerResult> painted(layers_.size());
+    paint_scene_cpu(drawn_.shapes.view(), layers_, scene, recipe_.paint, painted);
+    take_scene(canvas);
     count_hidden(painted);
   }
 
-  void join(GpuBatch& batch) override { batch.add(*this); }
+  void join(GpuBatch& batch) override {
+    // The CPU makes an object's file in less time than a whole canvas takes to come back from the GPU.
+    needs_cpu = settings_.mode == MaskMode::objects;
+    if (!needs_cpu) batch.add(*this);
+  }
 
   static void run_on_gpu(std::span<MaskTask* const> tasks, const GpuBatch& batch) {
     const MaskRecipe& recipe = tasks.front()->recipe_;
-    std::vector<ImageScenes> images;
+    std::vector<LayeredImage> images;
     images.reserve(tasks.size());
-    for (const MaskTask* task : tasks) images.push_back({task->drawn_.shapes, task->layers_, task->scenes_});
+    for (const MaskTask* task : tasks) images.push_back({task->drawn_.shapes, task->layers_, task->size_});
     const std::vector<LayerResult> painted =
         paint_on_gpu(images, recipe.paint, batch, [&](std::size_t image, std::span<const std::byte> pixels) {
           // A PNG is encoded at once, but an array must outlast the buffer that its pixels came back in.
@@ -141,6 +144,11 @@ class MaskTask : public Task {
             {final_size().height, final_size().width}};
   }
 
+  [[nodiscard]] PngPixels png_pixels() const {
+    if (settings_.palette) return PngPixels::indexed8;
+    return recipe_.paint.pixel_bytes == 1 ? PngPixels::gray8 : PngPixels::gray16;
+  }
+
   void add_layers() {
     const bool is_numbered = settings_.mode == MaskMode::instance || settings_.mode == MaskMode::objects;
     std::vector<Instance> instances;
@@ -159,7 +167,7 @@ class MaskTask : public Task {
     if (is_numbered) report().instances = std::move(instances);
   }
 
-  /// Turns the next scene's pixels into an array or a file.
+  /// Turns the painted pixels into an array or a file.
   void take_scene(const Bytes& canvas) {
     const int pixel_bytes = recipe_.paint.pixel_bytes;
     const Bytes pixels =
@@ -168,9 +176,7 @@ class MaskTask : public Task {
       result.arrays[0].data = pixels;
       return;
     }
-    const PngPixels gray = pixel_bytes == 1 ? PngPixels::gray8 : PngPixels::gray16;
-    result.files.push_back({mask_info(), encode_mask_png(pixels.data(), final_size(),
-                                                         settings_.palette ? PngPixels::indexed8 : gray)});
+    result.files.push_back({mask_info(), encode_mask_png(pixels.data(), final_size(), png_pixels())});
   }
 
   void count_hidden(std::span<const LayerResult> painted) {
@@ -185,7 +191,6 @@ class MaskTask : public Task {
   std::optional<Placement> placement_;
   DrawnObjects drawn_;
   std::vector<Layer> layers_;
-  std::vector<Scene> scenes_;
 };
 
 std::unique_ptr<Task> MaskRecipe::plan(const Sample& sample, const Planning& /*planning*/) const {

@@ -10,8 +10,7 @@ namespace {
 bool covers_a_pixel(const ShapesView& shapes, std::uint32_t object, Size image) {
   Rasterizer rasterizer(image);
   std::vector<RowSpan> spans;
-  rasterizer.draw_rings(shapes, object, ImageFrame{});
-  rasterizer.take_spans(spans);
+  rasterizer.append_spans(shapes, object, spans);
   return !spans.empty();
 }
 
