@@ -78,6 +78,8 @@ add_library(tensorprep_codecs STATIC
   codecs/image/orientation.cpp
   codecs/image/png.cpp
   codecs/image/png_chunks.cpp
+  codecs/image/png_pixels.cpp
+  codecs/image/png_unfilter.cpp
   codecs/image/png_writer.cpp
   codecs/image/pnm.cpp
   codecs/image/run_deflate.cpp

@@ -44,6 +44,7 @@ add_executable(tensorprep_tests
   unit/float_bits_test.cpp
   unit/json_pieces_test.cpp
   unit/library_checks_test.cpp
+  unit/png_pixels_test.cpp
   unit/png_writer_test.cpp)
 target_link_libraries(tensorprep_tests PRIVATE tensorprep_parsers tensorprep_engine_tests PNG::PNG)
 tensorprep_compile_quickly(tensorprep_tests)

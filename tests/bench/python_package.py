@@ -1,8 +1,9 @@
 """Times the Python package beside the C++ engine, and beside Pillow with torchvision. Prints Markdown tables.
 
-Parts: one_call loader memory. It needs the package, PyTorch and torchvision.
+Parts: one_call png loader memory. It needs the package, PyTorch and torchvision, and for `png` OpenCV.
 """
 
+import contextlib
 import io
 import operator
 import os
@@ -10,11 +11,15 @@ import statistics
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import torch
 from PIL import Image
 from torchvision import transforms
+from torchvision.io import decode_image
+from torchvision.transforms.v2 import functional
 
 import tensorprep as tp
 from bench.file_to_file import inputs, originals
@@ -77,16 +82,74 @@ def print_call_row(title, files, side):
     print(f"| {title} | {' | '.join(times)} | {statistics.median(map(operator.truediv, peers, calls)):.1f}x |")
 
 
-def one_call():
+@contextlib.contextmanager
+def on_one_core():
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {max(cores)})
     torch.set_num_threads(1)
+    yield
+    os.sched_setaffinity(0, cores)
+
+
+@on_one_core()
+def one_call():
     Image.new("RGB", (16, 16)).save("tiny.jpg")
     print("| JPEG bytes | A Python call | Added to C++ | Pillow with torchvision | Ratio |\n|---|---|---|---|---|")
     print_call_row("COCO photographs", originals("normalize")[::2], 224)
     print_call_row("Their 4:2:0 copies", originals("normalize")[1::2], 224)
     print_call_row("16x16 to 7x7", ["tiny.jpg"], 7)
-    os.sched_setaffinity(0, cores)
+
+
+@on_one_core()
+def png():
+    import cv2
+
+    cv2.setNumThreads(1)
+    mean, std = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
+
+    def normalized(planes):
+        return (planes / 255).sub_(mean).div_(std).half()
+
+    def cropped(picture):
+        return functional.center_crop(functional.resize(picture, [256]), [224])
+
+    def by_opencv(content):
+        pixels = cv2.resize(cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR_RGB), (455, 256))
+        return normalized(functional.center_crop(torch.from_numpy(pixels).permute(2, 0, 1), [224]))
+
+    def by_pillow(content):
+        return normalized(functional.pil_to_tensor(cropped(Image.open(io.BytesIO(content)))))
+
+    def by_torchvision(content):
+        return normalized(cropped(decode_image(torch.frombuffer(content, dtype=torch.uint8))))
+
+    def ours(content):
+        return tp.normalize(content, preset="torchvision", dtype="f16")["images"]
+
+    def saved_by_pillow(picture):
+        picture.save(file := io.BytesIO(), "PNG", icc_profile=None)
+        return file.getvalue()
+
+    # Pillow filters most rows by Paeth's rule and compresses them hard, and OpenCV does neither.
+    writers = {
+        "Pillow": saved_by_pillow,
+        "OpenCV": lambda picture: cv2.imencode(".png", np.array(picture)[..., ::-1])[1],
+    }
+    pictures = [Image.open(file).convert("RGB").resize((1280, 720)) for file in originals("normalize")[::2]]
+    print(
+        "| 720p PNG saved by | tensorprep | OpenCV | Pillow | torchvision | Ratio to the fastest |"
+        + "\n"
+        + "|---" * 6
+        + "|"
+    )
+    for writer, save in writers.items():
+        contents = [bytearray(save(picture)) for picture in pictures]
+        assert all(tool.differing(ours(content)[0], by_pillow(content).numpy()) == 0 for content in contents)
+        calls = ours, by_opencv, by_pillow, by_torchvision
+        figures = in_turns(ROUNDS, *(partial(least_seconds, call, contents) for call in calls))
+        times = list(map(statistics.median, figures))
+        cells = " | ".join(f"{seconds * 1e3:.1f} ms" for seconds in times)
+        print(f"| {writer} | {cells} | {min(times[1:]) / times[0]:.2f}x |")
 
 
 def print_loader_row(device):
@@ -128,6 +191,6 @@ def memory():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["one_call", "loader", "memory"]:
-        {"one_call": one_call, "loader": loader, "memory": memory}[part]()
+    for part in sys.argv[1:] or ["one_call", "png", "loader", "memory"]:
+        {"one_call": one_call, "png": png, "loader": loader, "memory": memory}[part]()
         print()

@@ -232,6 +232,45 @@ def test_a_few_zeros_do_not_stand_in_for_missing_data(filling):
     assert "truncated" in tool.run(*PIXELS, "cut.jpg", status=1).stderr
 
 
+def gray_png(*chunks):
+    """A picture of 3x2 pixels, with these chunks between its header and its end."""
+    png = encoded(Image.new("L", (3, 2)), "PNG")
+    png = png[:33] + png[-12:]
+    for kind, data in chunks:
+        png = image_files.with_png_chunk(png, kind, data, at_end=True)
+    return png
+
+
+PNG_LINES = b"\1\5\1\1" + b"\2\1\1\1"
+PNG_STREAM = zlib.compress(PNG_LINES)
+PNG_IN_TWO = gray_png((b"IDAT", PNG_STREAM[:5]), (b"IDAT", PNG_STREAM[5:]))
+
+
+def test_a_png_may_have_empty_chunks_and_more_data_than_its_rows_need():
+    files = {
+        "pieces.png": gray_png((b"IDAT", b""), *((b"IDAT", bytes([byte])) for byte in PNG_STREAM)),
+        "more_rows.png": gray_png((b"IDAT", zlib.compress(PNG_LINES * 2))),
+        "more_bytes.png": gray_png((b"IDAT", PNG_STREAM + b"more")),
+    }
+    for found in loaders.readings(written(files), "pillow"):
+        assert (found.verdict, found.ours[..., 0].tolist()) == ("equal", [[5, 6, 7], [6, 7, 8]])
+
+
+DAMAGED_PNGS = {
+    "an unknown filter": gray_png((b"IDAT", zlib.compress(PNG_LINES[:4] + b"\5" + PNG_LINES[5:]))),
+    "a missing row": gray_png((b"IDAT", zlib.compress(PNG_LINES[:4]))),
+    "the stream's checksum": gray_png((b"IDAT", PNG_STREAM[:-4] + bytes(4))),
+    "a chunk's checksum": PNG_IN_TWO[:46] + bytes(4) + PNG_IN_TWO[50:],
+    "a chunk among the pixels": gray_png((b"IDAT", PNG_STREAM[:5]), (b"tEXt", b"a\0b"), (b"IDAT", PNG_STREAM[5:])),
+    "an unknown critical chunk": gray_png((b"NEWS", b""), (b"IDAT", PNG_STREAM)),
+}
+
+
+@pytest.mark.parametrize("fault", DAMAGED_PNGS)
+def test_a_damaged_png_is_refused(fault):
+    assert "a.png: the PNG stream" in tool.run(*PIXELS, *written({"a.png": DAMAGED_PNGS[fault]}), status=1).stderr
+
+
 def test_a_flat_picture_whose_own_codes_are_zeros_needs_no_end_marker():
     whole = encoded(Image.new("RGB", (640, 480), "white"), "JPEG", optimize=True)
     assert whole.endswith(bytes(99) + b"\xff\xd9")

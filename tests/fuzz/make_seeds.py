@@ -49,6 +49,8 @@ small.save("jpeg/progressive.jpg", progressive=True, xmp=b'tiff:Orientation="3"'
 small.save("jpeg/stereo.jpg", "MPO", **frames)
 small.save("png/hidden.png", default_image=True, exif=exif, **frames)
 small.convert("P").save("png/palette.png")
+for mode in ("L", "RGB", "RGBA"):
+    small.convert(mode).save(f"png/{mode}.png")
 profile = b"Raw profile type exif\0\0" + zlib.compress(b"\nexif\n32\n" + exif.tobytes().hex().encode())
 Path("png/profile.png").write_bytes(image_files.with_png_chunk(Path("png/palette.png").read_bytes(), b"zTXt", profile))
 small.quantize(8).save("gif/frames.gif", transparency=1, **frames)

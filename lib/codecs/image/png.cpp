@@ -7,6 +7,7 @@
 #include "lib/codecs/image/alpha.hpp"
 #include "lib/codecs/image/codecs.hpp"
 #include "lib/codecs/image/png_chunks.hpp"
+#include "lib/codecs/image/png_pixels.hpp"
 
 namespace tensorprep {
 namespace {
@@ -18,15 +19,27 @@ void check(int status) {
 
 struct PngDecoder {
   std::unique_ptr<spng_ctx, decltype(&spng_ctx_free)> context{spng_ctx_new(0), spng_ctx_free};
+  Bytes file;
   spng_ihdr header{};
 
-  explicit PngDecoder(const Bytes& file) {
+  explicit PngDecoder(Bytes content) : file(std::move(content)) {
     constexpr std::size_t kMaxChunkBytes = std::size_t{64} << 20;
     check(spng_set_png_buffer(context.get(), file.data(), file.size()));
     check(spng_set_chunk_limits(context.get(), kMaxChunkBytes, kMaxChunkBytes));
     check(spng_get_ihdr(context.get(), &header));
   }
 };
+
+/// How many channels a kind of file stores, if `decode_common_png` can take it.
+std::optional<std::size_t> common_channels(const spng_ihdr& png) {
+  if (png.bit_depth != 8 || png.interlace_method != SPNG_INTERLACE_NONE) return std::nullopt;
+  switch (png.color_type) {
+    case SPNG_COLOR_TYPE_GRAYSCALE: return 1;
+    case SPNG_COLOR_TYPE_TRUECOLOR: return 3;
+    case SPNG_COLOR_TYPE_TRUECOLOR_ALPHA: return 4;
+    default: return std::nullopt;
+  }
+}
 
 ImageHeader read_header(const FileView& file, const ImageReading& reading) {
   const spng_ihdr png = PngDecoder(file.start()).header;
@@ -35,13 +48,22 @@ ImageHeader read_header(const FileView& file, const ImageReading& reading) {
                      reading.apply_exif ? png_orientation(file, reading.loader) : 1,
                      gray ? PixelFormat::gray : PixelFormat::rgb};
   // A transparent picture is decoded as RGBA first.
-  if (reading.alpha != Alpha::drop && !gray) header.working_bytes = 4 * header.pixel_count();
+  if (reading.alpha != Alpha::drop && !gray)
+    header.working_bytes = 4 * header.pixel_count();
+  else if (common_channels(png) == 4)
+    header.working_bytes = header.pixel_count();  // Alpha is inflated too.
   return header;
 }
 
 Bytes decode_pixels(const PngDecoder& decoder, PixelFormat format) {
-  Bytes pixels = allocate_pixels(
-      {{static_cast<int>(decoder.header.width), static_cast<int>(decoder.header.height)}, 1, format});
+  const Size size{static_cast<int>(decoder.header.width), static_cast<int>(decoder.header.height)};
+  if (const std::optional<std::size_t> channels = common_channels(decoder.header)) {
+    check(spng_decode_chunks(decoder.context.get()));  // Those before the pixels may be at fault too.
+    if (const auto pixels =
+            decode_common_png(decoder.file, size, *channels, format == PixelFormat::gray ? 1 : 3))
+      return *pixels;
+  }
+  Bytes pixels = allocate_pixels({size, 1, format});
   check(spng_decode_image(decoder.context.get(), pixels.data(), pixels.size(),
                           format == PixelFormat::gray ? SPNG_FMT_G8 : SPNG_FMT_RGB8, 0));
   return pixels;
@@ -93,12 +115,12 @@ Bytes decode_with_key(const PngDecoder& decoder, const ImageHeader& header, std:
 }
 
 /// None if the file has neither an alpha channel nor a tRNS chunk.
-std::optional<Bytes> decode_transparent(const Bytes& file, const PngDecoder& decoder,
-                                        const ImageHeader& header, Alpha background, Warnings& warnings) {
+std::optional<Bytes> decode_transparent(const PngDecoder& decoder, const ImageHeader& header,
+                                        Alpha background, Warnings& warnings) {
   const int type = decoder.header.color_type;
   if (type == SPNG_COLOR_TYPE_GRAYSCALE_ALPHA || type == SPNG_COLOR_TYPE_TRUECOLOR_ALPHA)
     return decode_with_alpha(decoder, header, background);
-  const std::string_view trns = png_transparency(file.text());
+  const std::string_view trns = png_transparency(decoder.file.text());
   if (trns.empty()) return std::nullopt;
   spng_trns transparency{};
   if (type == SPNG_COLOR_TYPE_INDEXED) {
@@ -120,9 +142,9 @@ std::optional<Bytes> decode_transparent(const Bytes& file, const PngDecoder& dec
 
 Bytes decode(const Bytes& file, const ImageHeader& header, const ImageReading& reading, Warnings& warnings) {
   const PngDecoder decoder(file);
-  const std::optional<Bytes> composited =
-      reading.alpha == Alpha::drop ? std::nullopt
-                                   : decode_transparent(file, decoder, header, reading.alpha, warnings);
+  const std::optional<Bytes> composited = reading.alpha == Alpha::drop
+                                              ? std::nullopt
+                                              : decode_transparent(decoder, header, reading.alpha, warnings);
   if (decoder.header.color_type == SPNG_COLOR_TYPE_GRAYSCALE && decoder.header.bit_depth == 16)
     warn_of_deep_gray(composited ? with_pillow(reading) : reading, warnings);
   hint_of_further_frames(png_frames(file.text()), warnings);

@@ -1,11 +1,10 @@
 #include "lib/codecs/image/png_chunks.hpp"
 
-#include <libdeflate.h>
-
 #include <algorithm>
 
 #include "lib/codecs/crc32.hpp"
 #include "lib/codecs/image/exif.hpp"
+#include "lib/codecs/image/inflate.hpp"
 #include "lib/text/text.hpp"
 
 namespace tensorprep {
@@ -72,14 +71,8 @@ void append_chunk(std::string_view type, std::string_view data, std::string& png
 
 /// Empty if it is damaged, or longer than Pillow would read.
 std::string inflated(std::string_view packed) {
-  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> inflater(
-      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  if (inflater == nullptr) throw std::bad_alloc();
   const Bytes text(std::size_t{1} << 20);
-  std::size_t size = 0;
-  const bool is_whole = libdeflate_zlib_decompress(inflater.get(), packed.data(), packed.size(), text.data(),
-                                                   text.size(), &size) == LIBDEFLATE_SUCCESS;
-  return std::string(text.text().substr(0, is_whole ? size : 0));
+  return std::string(text.text().substr(0, inflate_into(packed, text).value_or(0)));
 }
 
 /// The text of a tEXt, zTXt or iTXt chunk, after its keyword.
@@ -174,6 +167,23 @@ std::string_view png_transparency(std::string_view file) {
     return true;
   });
   return data;
+}
+
+std::string png_compressed_pixels(std::string_view file) {
+  std::string stream;
+  stream.reserve(file.size());
+  bool has_begun = false;
+  const std::size_t end = for_each_chunk(
+      file,
+      [&](const Chunk& chunk) {
+        if (chunk.type != "IDAT") return !has_begun;
+        has_begun = is_intact(chunk);
+        stream.append(chunk.data);
+        return has_begun;
+      },
+      Pixels::read);
+  if (!has_begun || end > file.size()) stream.clear();
+  return stream;
 }
 
 int png_orientation(const FileView& file, Loader loader) {

@@ -19,6 +19,9 @@ std::size_t png_frames(const FileView& file);
 /// @throws Error if the chunk is damaged.
 std::string_view png_transparency(std::string_view file);
 
+/// The data of the first run of IDAT chunks, joined. Empty if one of them is damaged or cut short.
+std::string png_compressed_pixels(std::string_view file);
+
 int png_orientation(const FileView& file, Loader loader);
 
 /// The first frame of an animation, as a PNG file of its own, and its place in the picture.
