@@ -64,10 +64,7 @@ void apply_all(const Command& command, const SettingTexts& given, const CLI::App
         app.get_option_no_throw("--" + name) != nullptr && name != "config" && name != "help",
         "{}: '{}' is not a setting of {}", source, name, command.name);
   }
-  for (const bool starting_points : {true, false}) {
-    apply_settings(command.groups, stored, starting_points, source);
-    apply_settings(command.groups, given, starting_points);
-  }
+  apply_over_config(command.groups, given, stored, source);
 }
 
 constexpr std::array kCommandMakers{make_letterbox_command, make_normalize_command, make_voxelize_command,

@@ -24,10 +24,7 @@ SettledJob::SettledJob(JobRequest job_request)
   }
   auto* const images = dynamic_cast<ImageTable*>(&table);
   if (images != nullptr) images->processor_overrides = request.processor_overrides;
-  for (const bool starting_points : {true, false}) {
-    apply_settings(table.groups, stored, starting_points, config);
-    apply_settings(table.groups, request.settings, starting_points);
-  }
+  apply_over_config(table.groups, request.settings, stored, config);
   if (request.boxes_are_given) {
     if (images == nullptr) fail<SettingError>("only letterbox and normalize take boxes with their inputs");
     images->settings.boxes = "";

@@ -50,7 +50,15 @@ void apply_settings(std::span<const SettingGroup> groups, const SettingTexts& va
 }
 
 void apply_settings(std::span<const SettingGroup> groups, const SettingTexts& values) {
-  for (const bool starting_points : {true, false}) apply_settings(groups, values, starting_points);
+  apply_over_config(groups, values, {}, {});
+}
+
+void apply_over_config(std::span<const SettingGroup> groups, const SettingTexts& given,
+                       const SettingTexts& stored, std::string_view config_path) {
+  for (const bool starting_points : {true, false}) {
+    apply_settings(groups, stored, starting_points, config_path);
+    apply_settings(groups, given, starting_points);
+  }
 }
 
 std::vector<std::pair<std::string, Json>> recorded_settings(std::span<const SettingGroup> groups) {

@@ -86,6 +86,11 @@ void apply_settings(std::span<const SettingGroup> groups, const SettingTexts& va
 /// Applies the starting points, and then the others.
 void apply_settings(std::span<const SettingGroup> groups, const SettingTexts& values);
 
+/// The same, with `given` overriding the values of a config file. The starting points of both come first, so
+/// a given preset does not undo the file's other settings.
+void apply_over_config(std::span<const SettingGroup> groups, const SettingTexts& given,
+                       const SettingTexts& stored, std::string_view config_path);
+
 /// The settings that a manifest records, with their values.
 std::vector<std::pair<std::string, Json>> recorded_settings(std::span<const SettingGroup> groups);
 
