@@ -16,6 +16,11 @@ inline bool has_rows(std::span<const Array> arrays) {
   return !arrays.empty() && arrays[0].info.shape[0] != 0;
 }
 
+/// How many rows a sample has in one of its batch's tensors.
+inline std::int64_t rows_in(const Outcome& outcome, std::size_t tensor) {
+  return outcome.error.empty() ? outcome.result.arrays[tensor].info.shape[0] : 0;
+}
+
 /// Gathers results in tensors that the caller owns. Each sample is given room for as many rows as its plan
 /// allows, so that all threads can write at once. A sample that then fails, or has fewer rows, leaves a gap,
 /// which is closed at the end.
@@ -47,10 +52,6 @@ class BatchSink : public Sink {
 
   [[nodiscard]] std::byte* row_of(std::size_t tensor, std::int64_t row) const {
     return static_cast<std::byte*>(batch_.tensors[tensor].data.get()) + row * rows_[tensor].bytes_each;
-  }
-
-  [[nodiscard]] static std::int64_t rows_in(const Outcome& outcome, std::size_t tensor) {
-    return outcome.error.empty() ? outcome.result.arrays[tensor].info.shape[0] : 0;
   }
 
   MadeBatch batch_;

@@ -64,13 +64,13 @@ class Engine::State {
   }
 
   SampleResult result_of(Outcome& outcome, std::size_t tensors) {
-    SampleResult sample{std::move(waiting_[outcome.index].sample.key), std::move(outcome.error)};
+    SampleResult sample{std::move(waiting_[outcome.index].sample.key), outcome.error};
     for (const std::string_view text : warning_texts(outcome.result.warnings))
       sample.warnings.emplace_back(text);
     if (sample.error.empty()) std::ranges::copy(recipe_->warnings, std::back_inserter(sample.warnings));
     sample.facts = facts_of(outcome.result.report);
     for (std::size_t tensor = 0; tensor < tensors; ++tensor)
-      sample.tensor_rows.push_back(sample.error.empty() ? outcome.result.arrays[tensor].info.shape[0] : 0);
+      sample.tensor_rows.push_back(rows_in(outcome, tensor));
     if (tensors != 0) sample.rows = sample.tensor_rows.front();
     return sample;
   }
