@@ -9,10 +9,6 @@
 
 namespace tensorprep {
 
-struct alignas(16) BlockCoefficients {
-  std::array<std::int16_t, kBlockValues> zigzag;
-};
-
 /// Returns a coefficient's index in zigzag order, which follows the antidiagonals in alternating directions.
 TENSORPREP_HOST_DEVICE constexpr int zigzag_index(int row, int column) {
   const bool is_mirrored = row + column >= kBlockSide;  // The second half mirrors the first.
@@ -65,34 +61,20 @@ TENSORPREP_HOST_DEVICE inline bool all_fit(const std::array<std::int32_t, kBlock
   return magnitudes >> bits == 0;
 }
 
-/// Dequantises and transforms one block, and writes each row of its samples as one word of `planes`. `index`
-/// counts blocks in the order of the planes, whereas `blocks` is in MCU order. Returns false if a value
-/// exceeds its RangeBits.
-TENSORPREP_HOST_DEVICE inline bool reconstruct_block(const JpegFrame& frame, const JpegTables& tables,
-                                                     const BlockCoefficients* blocks, int index,
-                                                     std::uint64_t* planes) {
-  const int component =
-      index < frame.plane_start(1) ? 0 : 1 + (index - frame.plane_start(1)) / frame.mcu_count();
-  const int width = frame.plane_width(component);
-  const int x = (index - frame.plane_start(component)) % width;
-  const int y = (index - frame.plane_start(component)) / width;
-  const Size sampling = component == 0 ? frame.luma_sampling : Size{1, 1};
-  const int mcu = y / sampling.height * frame.mcus().width + x / sampling.width;
-  const int block_in_mcu = component == 0 ? y % sampling.height * sampling.width + x % sampling.width
-                                          : frame.luma_blocks_per_mcu() + component - 1;
-  const BlockCoefficients block = blocks[mcu * frame.blocks_per_mcu() + block_in_mcu];
-
+/// Dequantises and transforms one block, and writes each row of its samples as one word. The rows of `out`
+/// lie `pitch` words apart. Returns false if a value exceeds its RangeBits.
+TENSORPREP_HOST_DEVICE inline bool reconstruct_block(
+    const BlockCoefficients& block, const std::array<std::uint16_t, kBlockValues>& quantisation,
+    std::uint64_t* out, std::size_t pitch) {
   std::array<std::int32_t, kBlockValues> values;
   TENSORPREP_UNROLL
   for (int at = 0; at < kBlockValues; ++at)
-    values[at] =
-        block.zigzag[zigzag_index(at / kBlockSide, at % kBlockSide)] * tables.quantisation[component][at];
+    values[at] = block.zigzag[zigzag_index(at / kBlockSide, at % kBlockSide)] * quantisation[at];
   bool fits = all_fit(values, kInputBits);
   TENSORPREP_UNROLL
   for (std::size_t column = 0; column < kBlockSide; ++column)
     idct_1d<kBlockSide, kColumnPassShift>(&values[column]);
   fits &= all_fit(values, kIntermediateBits);
-  planes += static_cast<std::size_t>(index - x) * kBlockSide + x;
   TENSORPREP_UNROLL
   for (std::size_t row = 0; row < kBlockSide; ++row) {
     idct_1d<1, kRowPassShift>(&values[row * kBlockSide]);
@@ -100,7 +82,7 @@ TENSORPREP_HOST_DEVICE inline bool reconstruct_block(const JpegFrame& frame, con
     for (std::size_t column = 0; column < kBlockSide; ++column)
       samples |= static_cast<std::uint64_t>(std::clamp(values[row * kBlockSide + column] + 128, 0, 255))
                  << 8 * column;
-    planes[row * width] = samples;
+    out[row * pitch] = samples;
   }
   return fits && all_fit(values, kOutputBits);
 }

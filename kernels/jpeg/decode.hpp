@@ -10,8 +10,8 @@
 // 3. Dequantisation and the IDCT (inverse discrete cosine transform) turn each block into samples.
 // 4. Chroma upsampling and colour conversion turn the Y, Cb and Cr samples into RGB pixels.
 //
-// For stages 2, 3 and 4, the GPU (decode_cuda.cu) uses entropy.hpp, block.hpp and pixel.hpp. The CPU
-// (decode_cpu.cpp) has faster equivalents in scan_reader.hpp and blocks_inl.hpp.
+// For stages 2, 3 and 4, the GPU (decode_cuda.cu) uses block_finder.hpp with entropy.hpp, block.hpp and
+// planes.hpp. The CPU (decode_cpu.cpp) has faster equivalents in scan_reader.hpp and blocks_inl.hpp.
 //
 // Neither decoder repairs or reports damage. It declines any file for which libjpeg might warn or give other
 // pixels, and the caller then passes that file to libjpeg.
@@ -30,14 +30,19 @@ namespace tensorprep {
 /// undefined, and most of their blocks go no further than stage 2.
 bool decode_jpeg_cpu(const JpegPlan& plan, std::uint8_t* pixels, std::optional<Rect> wanted = std::nullopt);
 
+struct JpegWork {
+  const JpegPlan* plan;
+  Rect wanted;  ///< In stored pixels, and not empty. The other pixels are left undefined.
+};
+
 struct DecodedJpegs {
   std::vector<ImageView> pictures;  ///< Upright, grey or RGBA, in the workspace's memory.
   /// One flag for each picture, in device memory. If it is not zero, the file was declined and the pixels
   /// must not be used.
-  const std::uint32_t* declined = nullptr;
+  std::uint32_t* declined = nullptr;
 };
 
 /// Enqueues the decoding of at most 65,535 files on the workspace's stream, and returns without waiting.
-DecodedJpegs decode_jpegs_cuda(std::span<const JpegPlan* const> plans, Workspace& workspace);
+DecodedJpegs decode_jpegs_cuda(std::span<const JpegWork> batch, Workspace& workspace);
 
 }  // namespace tensorprep

@@ -62,16 +62,11 @@ struct JpegFrame {
   [[nodiscard]] TENSORPREP_HOST_DEVICE int blocks_per_mcu() const {
     return luma_blocks_per_mcu() + components - 1;
   }
+  [[nodiscard]] TENSORPREP_HOST_DEVICE int blocks_per_mcu(int component) const {
+    if (component == 0) return luma_blocks_per_mcu();
+    return component < components ? 1 : 0;
+  }
   [[nodiscard]] TENSORPREP_HOST_DEVICE int blocks() const { return mcu_count() * blocks_per_mcu(); }
-
-  /// The IDCT writes one plane of samples for each component. The planes lie one after another, padded to
-  /// whole MCUs. Their starts and widths are counted in blocks.
-  [[nodiscard]] TENSORPREP_HOST_DEVICE int plane_start(int component) const {
-    return component == 0 ? 0 : mcu_count() * (luma_blocks_per_mcu() + component - 1);
-  }
-  [[nodiscard]] TENSORPREP_HOST_DEVICE int plane_width(int component) const {
-    return mcus().width * (component == 0 ? luma_sampling.width : 1);
-  }
 
   [[nodiscard]] TENSORPREP_HOST_DEVICE Size upright() const {
     return swaps_axes(orientation) ? Size{stored.height, stored.width} : stored;
@@ -93,6 +88,10 @@ struct JpegTables {
   std::array<std::array<std::uint16_t, kBlockValues>, 3> quantisation;
 };
 
+struct alignas(16) BlockCoefficients {
+  std::array<std::int16_t, kBlockValues> zigzag;
+};
+
 struct JpegPlan {
   JpegFrame frame;
   JpegTables tables;
@@ -102,6 +101,7 @@ struct JpegPlan {
   std::vector<std::uint8_t> scan;
   /// The number of bytes after the end-of-image marker, which are not decoded.
   std::size_t trailing_bytes = 0;
+  std::vector<BlockCoefficients> coefficients;
 };
 
 }  // namespace tensorprep

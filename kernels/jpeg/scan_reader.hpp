@@ -10,7 +10,7 @@
 
 namespace tensorprep {
 
-/// Reads the blocks of a scan in order. It accepts exactly the scans that `PieceDecoder` accepts.
+/// Reads the blocks of a scan in order. It accepts exactly the scans that `BlockFinder` accepts.
 class ScanReader {
  public:
   explicit ScanReader(const JpegPlan& plan) : plan_(plan), piece_(plan.pieces.begin()) {

@@ -49,7 +49,7 @@ void synchronize_default_stream() { refuse(); }
 void synchronize_device() { refuse(); }
 
 void pack_array_cuda(const StridedArray&, std::uint8_t*, Stream) { refuse(); }
-DecodedJpegs decode_jpegs_cuda(std::span<const JpegPlan* const>, Workspace&) { refuse(); }
+DecodedJpegs decode_jpegs_cuda(std::span<const JpegWork>, Workspace&) { refuse(); }
 ImageLaunch prepare_images_cuda(std::span<const ImageWork>, const Encoding&, Workspace&) { refuse(); }
 void mirror_rows_cuda(std::span<const MirrorWork>, Workspace&) { refuse(); }
 void restore_cuda(const RestorePlan&, Stream) { refuse(); }

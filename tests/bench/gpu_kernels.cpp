@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <functional>
+#include <thread>
 
 #include "kernels/jpeg/decode.hpp"
 #include "kernels/mask/masks.hpp"
@@ -28,6 +29,19 @@
 
 namespace tensorprep {
 namespace {
+
+struct PlannedJpeg {
+  PlannedJpeg(const Bytes& file, const ImageRecipeSettings& settings)
+      : header(read_image_header(file, {})),
+        plan(plan_jpeg(file, header)),
+        rows(plan_rows(settings, header.size(), header.format, regions_of(settings, header.size(), {}))),
+        tensor(plan_tensor(settings, rows, 0)) {}
+
+  ImageHeader header;
+  std::unique_ptr<JpegPlan> plan;
+  RowPlan rows;
+  TensorPlan tensor;
+};
 
 class Bench {
  public:
@@ -129,17 +143,51 @@ class Bench {
     report(name, batch, 16 * kPixels, 10, [&] { restore_pictures(tensor, settings, out, stream()); });
   }
 
-  /// From scans in host memory to pixels on the GPU, by one thread.
-  void jpegs(const std::string& name, std::size_t batch) {
+  /// From scans in host memory to `torchvision` tensors, divided among streams as the engine divides a batch.
+  /// The GPU is held back until all of it has been enqueued, so the time is the GPU's own, with its uploads.
+  void jpegs(const std::string& name, std::size_t batch, std::size_t lane_count) {
     if (!wants(name)) return;
-    std::vector<std::unique_ptr<JpegPlan>> plans;
-    for (const Bytes& file : photographs()) plans.push_back(plan_jpeg(file, read_image_header(file, {})));
-    std::vector<const JpegPlan*> chosen(batch);
-    for (std::size_t index = 0; index < batch; ++index) chosen[index] = plans[index % plans.size()].get();
-    report(name, batch, 0, 10, [&] {
-      Workspace memory(scratch_, stream());
-      decode_jpegs_cuda(chosen, memory);
+    ImageRecipeSettings settings{.image = image_preset("torchvision")};
+    settings.image.dtype = DType::f16;
+    const PlanRenderer renderer(settings);
+    std::vector<PlannedJpeg> planned;
+    for (const Bytes& file : photographs()) planned.emplace_back(file, settings);
+    constexpr std::size_t kTensorBytes = std::size_t{3} * 224 * 224 * 2;
+    Workspace memory(scratch_, stream());
+    auto* const out = memory.allocate<std::byte>(batch * kTensorBytes);
+    std::vector<std::pair<OwnedStream, Scratch>> lanes(lane_count);
+    const auto enqueue = [&](std::size_t first, std::size_t count, Workspace& call) {
+      std::vector<JpegWork> work;
+      for (std::size_t index = first; index < first + count; ++index) {
+        const PlannedJpeg& jpeg = planned[index % planned.size()];
+        work.push_back({jpeg.plan.get(), jpeg.rows.source_window()});
+      }
+      std::vector<PlanRequest> requests;
+      for (const ImageView& picture : decode_jpegs_cuda(work, call).pictures) {
+        const std::size_t index = first + requests.size();
+        const PlannedJpeg& jpeg = planned[index % planned.size()];
+        requests.push_back({picture, jpeg.rows, jpeg.tensor, out + index * kTensorBytes});
+      }
+      renderer.render(requests, call);
+    };
+    report(name, batch, 0, 1, [&] {
+      const auto hold_back = [](void* /*unused*/) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+      };
+      check_cuda(cudaLaunchHostFunc(stream(), hold_back, nullptr), "holding the GPU back");
+      check_cuda(cudaEventRecord(start_, stream()), "recording an event");
+      for (std::size_t lane = 0; lane < lane_count; ++lane) {
+        auto& [own, scratch] = lanes[lane];
+        check_cuda(cudaStreamWaitEvent(own.get(), start_), "waiting for an event");
+        Workspace call(scratch, own.get());
+        enqueue(lane * batch / lane_count, batch / lane_count, call);
+      }
+      for (const auto& [own, scratch] : lanes) {
+        check_cuda(cudaEventRecord(stop_, own.get()), "recording an event");
+        check_cuda(cudaStreamWaitEvent(stream(), stop_), "waiting for an event");
+      }
     });
+    synchronize(stream());
   }
 
   /// From JPEG files in host memory to tensors on the GPU, on all cores.
@@ -229,7 +277,9 @@ class Bench {
 
   [[nodiscard]] std::vector<Bytes> photographs() const {
     std::vector<Bytes> files;
-    for (const auto& entry : std::filesystem::directory_iterator(data_ + "/images/photos")) {
+    const char* const named = std::getenv("TENSORPREP_PHOTOS");
+    for (const auto& entry :
+         std::filesystem::directory_iterator(named != nullptr ? named : data_ + "/images/photos")) {
       if (entry.path().filename().string().starts_with('0')) files.push_back(read_file(entry.path()));
     }
     return files;
@@ -354,7 +404,8 @@ int main(int argc, char** argv) try {
   bench.pictures("640x640 f32 back to BGRA, batch 64", 64);
   bench.single_frame("letterbox one 1920x1080 frame");
   if (status_of(arguments[0] + "/images")) {
-    bench.jpegs("JPEG decoding of COCO photographs, batch 260", 260);
+    bench.jpegs("COCO JPEG to 224 f16, batch 256 on 8 streams", 256, 8);
+    bench.jpegs("COCO JPEG to 224 f16, batch 256 on 1 stream", 256, 1);
     bench.engine("engine, COCO JPEG to 224 f16, batch 256", 256);
   }
   if (status_of(arguments[0] + "/clouds")) run_voxel_cases(bench);

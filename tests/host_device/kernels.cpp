@@ -32,10 +32,10 @@ void expect_on_device(const ShapesView& shapes, Stream stream) {
 
 }  // namespace
 
-DecodedJpegs decode_jpegs_cuda(std::span<const JpegPlan* const> plans, Workspace& workspace) {
-  auto* declined = workspace.allocate<std::uint32_t>(plans.size());
+DecodedJpegs decode_jpegs_cuda(std::span<const JpegWork> batch, Workspace& workspace) {
+  auto* declined = workspace.allocate<std::uint32_t>(batch.size());
   DecodedJpegs decoded{.declined = declined};
-  for (const JpegPlan* plan : plans) {
+  for (const auto& [plan, wanted] : batch) {
     const bool is_gray = plan->frame.components == 1;
     const ImageHeader header{plan->frame.stored, plan->frame.orientation,
                              is_gray ? PixelFormat::gray : PixelFormat::rgba};
@@ -43,9 +43,10 @@ DecodedJpegs decode_jpegs_cuda(std::span<const JpegPlan* const> plans, Workspace
     auto* pixels = workspace.allocate<std::uint8_t>(bytes);
     decoded.pictures.push_back({pixels, bytes, header.size(), header.format, 0, Memory::device});
     ++test::host_device().decoded_jpegs;
-    launch(workspace.stream(), [jpeg = *plan, header, pixels, bytes, verdict = declined++] {
+    launch(workspace.stream(), [jpeg = *plan, window = wanted, header, pixels, bytes, verdict = declined++] {
       const Bytes stored(bytes);
-      *verdict = decode_jpeg_cpu(jpeg, stored.data()) ? 0 : 1;
+      std::memset(stored.data(), 0xcd, bytes);
+      *verdict = decode_jpeg_cpu(jpeg, stored.data(), window) ? 0 : 1;
       if (*verdict == 0) std::copy_n(upright_pixels(stored, header).data(), bytes, pixels);
     });
   }

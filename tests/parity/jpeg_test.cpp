@@ -17,28 +17,58 @@ using Pixels = std::optional<std::vector<std::uint8_t>>;
 constexpr ImageReading kReading{.apply_exif = true};
 constexpr int kBatch = 50;
 
-Pixels without_alpha(std::vector<std::uint8_t> pixels, PixelFormat format) {
-  if (format == PixelFormat::gray) return pixels;
-  for (std::size_t at = 0; at < pixels.size() / 4 * 3; ++at) pixels[at] = pixels[at / 3 * 4 + at % 3];
-  pixels.resize(pixels.size() / 4 * 3);
-  return pixels;
+Rect all_pixels(const JpegFrame& frame) { return {0, 0, frame.stored.width, frame.stored.height}; }
+
+Rect random_window(Random& random, const JpegFrame& frame) {
+  const auto [width, height] = frame.stored;
+  Rect window{random.between(0, width - 1), random.between(0, height - 1)};
+  window.width = random.between(1, width - window.left);
+  window.height = random.between(1, height - window.top);
+  return window;
 }
 
-Pixels decode_on_cpu(const JpegPlan& plan) {
-  const JpegFrame& frame = plan.frame;
-  const ImageHeader header{frame.stored, frame.orientation,
-                           frame.components == 1 ? PixelFormat::gray : PixelFormat::rgba};
-  const Bytes stored(static_cast<std::size_t>(frame.stored.width) * frame.stored.height *
-                     (frame.components == 1 ? 1 : 4));
-  if (!decode_jpeg_cpu(plan, stored.data())) return std::nullopt;
-  const Bytes upright = upright_pixels(stored, header);
-  return without_alpha({upright.data(), upright.data() + upright.size()}, header.format);
+ImageHeader header_of(const JpegFrame& frame, PixelFormat colour) {
+  return {frame.stored, frame.orientation, frame.components == 1 ? PixelFormat::gray : colour};
+}
+
+/// Returns the grey or RGB values that the wanted pixels have in an upright picture, row by row.
+std::vector<std::uint8_t> wanted_values(const JpegWork& work, const void* upright, int colour_bytes,
+                                        std::size_t pitch = 0) {
+  const JpegFrame& frame = work.plan->frame;
+  const Size size = frame.upright();
+  const std::size_t pixel_bytes = frame.components == 1 ? 1 : colour_bytes;
+  const ImageHeader header = header_of(frame, PixelFormat::rgb);
+  std::vector<std::uint8_t> values;
+  for (int y = 0; y < size.height; ++y) {
+    const auto* row =
+        static_cast<const std::uint8_t*>(upright) + y * (pitch != 0 ? pitch : size.width * pixel_bytes);
+    for (int x = 0; x < size.width; ++x, row += pixel_bytes) {
+      const Rect stored = stored_rect({x, y, 1, 1}, header);
+      if (stored.left >= work.wanted.left && stored.left < work.wanted.left + work.wanted.width &&
+          stored.top >= work.wanted.top && stored.top < work.wanted.top + work.wanted.height)
+        values.insert(values.end(), row, row + frame.components);
+    }
+  }
+  return values;
+}
+
+Pixels decode_on_cpu(const JpegWork& work) {
+  const ImageHeader header = header_of(work.plan->frame, PixelFormat::rgba);
+  const Bytes stored(header.pixel_count() * (header.format == PixelFormat::gray ? 1 : 4));
+  if (!decode_jpeg_cpu(*work.plan, stored.data(), work.wanted)) return std::nullopt;
+  return wanted_values(work, upright_pixels(stored, header).data(), 4);
+}
+
+Pixels decode_as_a_gpu_would(const JpegWork& work) {
+  const Pixels upright = decode_plainly(*work.plan, work.wanted);
+  return upright ? wanted_values(work, upright->data(), 3) : upright;
 }
 
 class Jpeg : public BackendTest {
  protected:
   /// Returns how many were not left to libjpeg. Those have its pixels, and it has nothing to say of them.
-  int check(const std::vector<std::string>& files) {
+  /// With `windows`, only a random rectangle of each picture is wanted.
+  int check(const std::vector<std::string>& files, Random* windows = nullptr) {
     std::vector<Bytes> planned;
     std::vector<std::unique_ptr<JpegPlan>> plans;
     for (const std::string& text : files) {
@@ -53,7 +83,12 @@ class Jpeg : public BackendTest {
         continue;  // A bad header fails before any route is chosen.
       }
     }
-    const std::vector<Pixels> pictures = decode(plans);
+    std::vector<JpegWork> batch;
+    batch.reserve(plans.size());
+    for (const auto& plan : plans)
+      batch.push_back(
+          {plan.get(), windows != nullptr ? random_window(*windows, plan->frame) : all_pixels(plan->frame)});
+    const std::vector<Pixels> pictures = on_gpu() ? decode_on_gpu(batch) : decode_on_host(batch);
     int taken = 0;
     for (std::size_t index = 0; index < planned.size(); ++index) {
       if (!pictures[index]) continue;
@@ -63,34 +98,35 @@ class Jpeg : public BackendTest {
       const auto want = decode_image(file, read_image_header(file, kReading), kReading, warnings);
       EXPECT_TRUE(warnings.empty());
       EXPECT_EQ(plans[index]->frame.upright(), want.size);
-      EXPECT_TRUE(same_bytes(*pictures[index], {want.pixels.data(), want.pixels.data() + want.pixels.size()}))
-          << index;
+      EXPECT_TRUE(same_bytes(*pictures[index], wanted_values(batch[index], want.pixels.data(), 3))) << index;
     }
     return taken;
   }
 
  private:
-  std::vector<Pixels> decode(const std::vector<std::unique_ptr<JpegPlan>>& plans) {
+  static std::vector<Pixels> decode_on_host(std::span<const JpegWork> batch) {
     std::vector<Pixels> pictures;
-    std::vector<const JpegPlan*> batch;
-    for (const auto& plan : plans) {
-      batch.push_back(plan.get());
-      if (on_gpu()) continue;
-      pictures.push_back(decode_on_cpu(*plan));
+    for (const JpegWork& work : batch) {
+      pictures.push_back(decode_on_cpu(work));
       if (GetParam() == simd_backends().front()) {
-        EXPECT_TRUE(decode_plainly(*plan) == pictures.back());
+        EXPECT_TRUE(decode_as_a_gpu_would(work) == pictures.back());
       }
     }
-    if (!on_gpu()) return pictures;
+    return pictures;
+  }
+
+  std::vector<Pixels> decode_on_gpu(std::span<const JpegWork> batch) {
     next_case();
     const DecodedJpegs decoded = decode_jpegs_cuda(batch, workspace());
     std::vector<std::uint32_t> declined(batch.size());
     copy_to_host(declined.data(), decoded.declined, 4 * declined.size(), stream());
-    for (const ImageView& view : decoded.pictures) {
+    std::vector<Pixels> pictures(batch.size());
+    for (std::size_t index = 0; index < batch.size(); ++index) {
+      const ImageView& view = decoded.pictures[index];
       std::vector<std::uint8_t> pixels(view.bytes);
       copy_to_host(pixels.data(), view.data, view.bytes, stream());
       synchronize(stream());
-      pictures.push_back(declined[pictures.size()] == 0 ? without_alpha(pixels, view.format) : std::nullopt);
+      if (declined[index] == 0) pictures[index] = wanted_values(batch[index], pixels.data(), 4, view.pitch);
     }
     return pictures;
   }
@@ -110,32 +146,17 @@ TEST_P(Jpeg, GivesLibjpegsPixels) {
   EXPECT_GE(taken, batches * (kBatch - 2));  // Noise at quality 100 may never synchronise.
 }
 
-TEST(JpegWindow, HasLibjpegsPixels) {
+TEST_P(Jpeg, GivesLibjpegsPixelsInAWindow) {
+  const int batches = case_count(12);
   int taken = 0;
-  for (int seed = 0; seed < case_count(600); ++seed) {
-    Random random(seed);
-    const std::string text = random_jpeg(random);
-    const Bytes file = Bytes::copy_of(std::span(text));
-    const ImageHeader header = read_image_header(file, {});
-    const auto [width, height] = header.stored;
-    Rect window{random.between(0, width - 1), random.between(0, height - 1)};
-    window.width = random.between(1, width - window.left);
-    window.height = random.between(1, height - window.top);
-    const bool is_gray = header.format == PixelFormat::gray;
-    std::vector<std::uint8_t> pixels(header.pixel_count() * (is_gray ? 1 : 4));
-    const std::unique_ptr<JpegPlan> plan = header.is_common_jpeg ? plan_jpeg(file, header) : nullptr;
-    if (!plan || !decode_jpeg_cpu(*plan, pixels.data(), window)) continue;
-    ++taken;
-    Warnings warnings;
-    const Bytes want = decode_image(file, header, {}, warnings).pixels;
-    const std::vector<std::uint8_t> got = without_alpha(pixels, header.format).value();
-    const std::size_t channels = is_gray ? 1 : 3;
-    for (int y = window.top; y < window.top + window.height; ++y) {
-      const std::size_t first = (static_cast<std::size_t>(y) * width + window.left) * channels;
-      ASSERT_EQ(std::memcmp(&got[first], want.data() + first, window.width * channels), 0) << "seed " << seed;
-    }
+  for (int seed = 0; seed < batches; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(500 + seed);
+    std::vector<std::string> files(kBatch);
+    for (std::string& file : files) file = random_jpeg(random);
+    taken += check(files, &random);
   }
-  EXPECT_GE(taken, case_count(600) * 9 / 10);
+  EXPECT_GE(taken, batches * (kBatch - 2));
 }
 
 TEST_P(Jpeg, DeclinesDamageOrGivesLibjpegsPixels) {

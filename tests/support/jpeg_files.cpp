@@ -2,9 +2,8 @@
 
 #include <cmath>
 
-#include "kernels/jpeg/block.hpp"
-#include "kernels/jpeg/entropy.hpp"
-#include "kernels/jpeg/pixel.hpp"
+#include "kernels/jpeg/block_finder.hpp"
+#include "kernels/jpeg/planes.hpp"
 #include "lib/codecs/image/jpeg_decoder.hpp"
 
 namespace tensorprep::test {
@@ -33,6 +32,29 @@ std::string exif_with(int orientation) {
   using namespace std::string_literals;
   return "Exif\0\0II*\0\x08\0\0\0\1\0\x12\1\3\0\1\0\0\0"s + static_cast<char>(orientation) +
          std::string(7, '\0');
+}
+
+/// Takes the pieces and the MCUs in order, where a GPU takes them all at once.
+bool find_blocks(const JpegPlan& plan, const std::uint32_t* scan, std::span<BlockStart> starts) {
+  StepTables steps;
+  for (std::uint32_t at = 0; at < steps.size(); ++at)
+    steps[at] = BlockFinder::table_step(plan.tables.huffman, at);
+  const BlockFinder finder(plan.frame, plan.tables.huffman, steps, scan, plan.pieces);
+  ScanState before;
+  for (std::size_t piece = 0; piece < plan.pieces.size(); ++piece) {
+    if (finder.begins_restart_interval(piece)) before = {finder.guess_start(piece)};
+    if (!finder.store_starts(piece, before.position, before.blocks, starts.data())) return false;
+    const ScanState result = finder.dry_run(piece, before.position);
+    before = {result.position, before.blocks + result.blocks};
+  }
+  DcSums predictors{};
+  for (std::size_t first = 0; first < starts.size(); first += plan.frame.blocks_per_mcu()) {
+    if (first % plan.pieces.front().end_block == 0) predictors = {};
+    const DcSums own = read_dc_differences(plan.frame, plan.tables.huffman, scan, &starts[first]);
+    add_dc_predictors(plan.frame, predictors, &starts[first]);
+    std::ranges::transform(predictors, own, predictors.begin(), std::plus());
+  }
+  return true;
 }
 
 }  // namespace
@@ -73,29 +95,35 @@ std::string random_jpeg(Random& random) {
   return file;
 }
 
-std::optional<std::vector<std::uint8_t>> decode_plainly(const JpegPlan& plan) {
+std::optional<std::vector<std::uint8_t>> decode_plainly(const JpegPlan& plan, const Rect& wanted) {
   const JpegFrame& frame = plan.frame;
-  const PieceDecoder decoder(frame, plan.tables.huffman,
-                             reinterpret_cast<const std::uint32_t*>(plan.scan.data()), plan.pieces);
-  std::vector<BlockCoefficients> blocks(frame.blocks());
-  ScanState before;
-  for (std::size_t piece = 0; piece < plan.pieces.size(); ++piece) {
-    if (decoder.begins_restart_interval(piece)) before = {{plan.pieces[piece].begin_bit}};
-    if (!decoder.decode(piece, before.position, before.sums, reinterpret_cast<std::int16_t*>(blocks.data())))
-      return std::nullopt;
-    const ScanState result = decoder.dry_run(piece, before.position);
-    before = {result.position, before.sums.plus(result.sums)};
+  const auto* const scan = reinterpret_cast<const std::uint32_t*>(plan.scan.data());
+  std::vector<BlockStart> starts(frame.blocks());
+  if (plan.coefficients.empty() && !find_blocks(plan, scan, starts)) return std::nullopt;
+
+  std::vector<std::uint64_t> samples(starts.size() * kBlockSide);
+  const JpegPlanes planes(frame, wanted, samples.data());
+  for (int component = 0; component < frame.components; ++component) {
+    const JpegPlane& plane = planes.plane(component);
+    for (int at = 0; at < plane.wanted.width * plane.wanted.height; ++at) {
+      const int x = plane.wanted.left + at % plane.wanted.width;
+      const int y = plane.wanted.top + at / plane.wanted.width;
+      const int index = planes.scan_index(component, x, y);
+      BlockCoefficients block = plan.coefficients.empty() ? BlockCoefficients() : plan.coefficients[index];
+      if (plan.coefficients.empty())
+        decode_block(plan.tables.huffman[component == 0 ? 1 : 3], scan, starts[index], block);
+      if (!reconstruct_block(block, plan.tables.quantisation[component], plane.block(x, y), plane.pitch))
+        return std::nullopt;
+    }
   }
-  std::vector<std::uint64_t> samples(blocks.size() * kBlockSide);
-  for (int block = 0; block < frame.blocks(); ++block) {
-    if (!reconstruct_block(frame, plan.tables, blocks.data(), block, samples.data())) return std::nullopt;
-  }
-  const JpegPlanes planes(frame, reinterpret_cast<const std::uint8_t*>(samples.data()));
-  std::vector<std::uint8_t> pixels;
-  for (int y = 0; y < frame.upright().height; ++y) {
-    for (int x = 0; x < frame.upright().width; ++x) {
-      const std::uint32_t pixel = planes.pixel(x, y);
-      for (int channel = 0; channel < frame.components; ++channel) pixels.push_back(pixel >> 8 * channel);
+
+  std::vector<std::uint8_t> pixels(std::size_t{1} * frame.stored.width * frame.stored.height *
+                                   frame.components);
+  for (int y = wanted.top; y < wanted.top + wanted.height; ++y) {
+    for (int x = wanted.left; x < wanted.left + wanted.width; ++x) {
+      const std::uint32_t pixel = planes.quad(x - x % kQuad, y)[x % kQuad];
+      std::memcpy(&pixels[planes.upright_index(x, y, frame.upright().width) * frame.components], &pixel,
+                  frame.components);
     }
   }
   return pixels;

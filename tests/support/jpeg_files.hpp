@@ -4,6 +4,7 @@
 
 #include "kernels/jpeg/plan.hpp"
 #include "lib/common/bytes.hpp"
+#include "tensorprep/rect.hpp"
 #include "tests/support/random.hpp"
 
 namespace tensorprep::test {
@@ -12,6 +13,6 @@ namespace tensorprep::test {
 std::string random_jpeg(Random& random);
 
 /// The GPU's arithmetic, one piece after another: packed grey or RGB, or none if it declines.
-std::optional<std::vector<std::uint8_t>> decode_plainly(const JpegPlan& plan);
+std::optional<std::vector<std::uint8_t>> decode_plainly(const JpegPlan& plan, const Rect& wanted);
 
 }  // namespace tensorprep::test

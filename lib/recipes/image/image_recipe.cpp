@@ -146,10 +146,10 @@ class ImageTask : public Task {
   }
 
   static void run_on_gpu(std::span<ImageTask* const> tasks, const GpuBatch& batch) {
-    std::vector<const JpegPlan*> jpegs;
+    std::vector<JpegWork> jpegs;
     std::vector<std::size_t> scratch_bytes;
     for (const ImageTask* task : tasks) {
-      if (task->jpeg_) jpegs.push_back(task->jpeg_.get());
+      if (task->jpeg_) jpegs.push_back({task->jpeg_.get(), task->wanted_pixels()});
       scratch_bytes.push_back(task->room.find(0, Memory::device) != nullptr ? 0 : task->rendered_bytes_);
     }
     const DecodedJpegs decoded = decode_jpegs_cuda(jpegs, batch.workspace);
@@ -164,7 +164,8 @@ class ImageTask : public Task {
       task.device_arrays = {{out, task.rendered_bytes_}};
     }
     for (const auto& [renderer, pictures] : by_renderer) renderer->render(pictures, batch.workspace);
-    const std::vector<std::uint32_t> declined = batch.download(std::span(decoded.declined, jpegs.size()));
+    const std::vector<std::uint32_t> declined =
+        batch.download(std::span<const std::uint32_t>(decoded.declined, jpegs.size()));
     auto verdict = declined.begin();
     for (ImageTask* task : tasks) {
       if (!task->jpeg_) continue;
@@ -243,12 +244,14 @@ class ImageTask : public Task {
     upload_bytes_ = jpeg_ ? jpeg_->scan.size() : picture_.pixels.size();
   }
 
+  [[nodiscard]] Rect wanted_pixels() const { return stored_rect(rows_.source_window(), header_); }
+
   /// Returns false if the decoder declines the file.
   bool decode_with_own_decoder() {
     ImageHeader decoded = header_;
     if (decoded.format != PixelFormat::gray) decoded.format = PixelFormat::rgba;
     const Bytes pixels(decoded.pixel_count() * bytes_per_pixel(decoded.format));
-    if (!decode_jpeg_cpu(*jpeg_, pixels.data(), stored_rect(rows_.source_window(), header_))) return false;
+    if (!decode_jpeg_cpu(*jpeg_, pixels.data(), wanted_pixels())) return false;
     picture_ = {upright_pixels(pixels, decoded), decoded.size(), decoded.format};
     note_jpeg_route(JpegRoute::cpu);
     return true;
