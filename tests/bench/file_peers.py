@@ -84,31 +84,6 @@ def qwen2_vl(source, target, processes):
     on_all_cores(work, files_in(source), processes)
 
 
-def torchvision_cuda(source, target, processes):
-    """nvJPEG decodes a batch while threads read the next one and write the last."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    import torch
-    from torchvision import io
-    from torchvision.transforms.v2 import functional
-
-    paths = files_in(source)
-    batches = [paths[start : start + 224] for start in range(0, len(paths), 224)]
-    with ThreadPoolExecutor(processes) as pool:
-        upcoming = pool.map(io.read_file, batches[0])
-        for batch, following in zip(batches, [*batches[1:], []], strict=True):
-            files, upcoming = list(upcoming), pool.map(io.read_file, following)
-            pictures = io.decode_jpeg(files, mode=io.ImageReadMode.RGB, device="cuda")
-            crops = torch.stack(
-                [functional.center_crop(functional.resize(picture, [256]), [224]) for picture in pictures]
-            )
-            tensors = (
-                functional.normalize(crops / 255, [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]).half().cpu().numpy()
-            )
-            for path, tensor in zip(batch, tensors, strict=True):
-                pool.submit(np.save, target / path.stem, tensor[None])
-
-
 def spconv(source, target, processes):
     """It writes plain .npy files, which spares it the checksums of an .npz."""
     from cumm import tensorview

@@ -1,8 +1,9 @@
 """Times whole processes, ours and the peers', on the same files, and checks what they wrote.
 
 Prints Markdown tables, and leaves a chart of the first in $TENSORPREP_CHART if that is set.
-Parts: normalize letterbox qwen2_vl voxelize masks devices one_core. The part `released` runs only if named, and
+Parts: normalize letterbox qwen2_vl voxelize masks stack devices one_core. The part `released` runs only if named, and
 sets this build beside the program that $TENSORPREP_RELEASED names.
+Naming `tensorprep` leaves the peers out of the first table.
 """
 
 import os
@@ -12,22 +13,37 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
-from bench import chart
+from bench import chart, photos
+from bench.report import heading, not_run, row, share_text
 from support import tool
 
 CORES = len(os.sched_getaffinity(0))
 HAS_GPU = shutil.which("nvidia-smi") is not None
 ROUNDS = int(os.environ.get("TENSORPREP_ROUNDS", 3))
-FEWER = int(os.environ.get("TENSORPREP_FEWER_CASES", 1))
+FEWER = float(os.environ.get("TENSORPREP_FEWER_CASES", 1))
 FLAGS = {"normalize": ["--preset", "torchvision", "--dtype", "f16"], "qwen2-vl": ["--preset", "qwen2-vl"]}
 COMMANDS = {"qwen2-vl": "normalize"}
-BARS = []
+RESULTS = ".npy", ".npz", ".png"
+WITH_PEERS = "tensorprep" not in sys.argv[1:]
+BARS, LOSSES, INEXACT = [], [], []
+
+
+class Timing(NamedTuple):
+    """The seconds of a whole run, its steady rate, and the cores that it kept busy."""
+
+    seconds: float
+    rate: float
+    cores: float
+
+
+def scaled(count):
+    return max(1, round(count / FEWER))
 
 
 @cache
@@ -35,11 +51,7 @@ def originals(job):
     """COCO's photographs are 4:4:4, so each is also saved again as 4:2:0."""
     if job == "voxelize":
         return [shutil.copyfile(tool.DATA / "clouds/kitti_000000.bin", "scan.bin")]
-    files = []
-    for path in sorted(tool.DATA.glob("images/photos/0*.jpg")):
-        files += shutil.copyfile(path, path.name), f"{path.stem}_420.jpg"
-        Image.open(path).convert("RGB").save(files[-1], quality=95, subsampling="4:2:0")
-    return files
+    return [path for pair in zip(photos.files("coco"), photos.files("420"), strict=True) for path in pair]
 
 
 @cache
@@ -74,15 +86,13 @@ def remove(folder):
 
 def first_results(folder):
     """The main array of each of the first 40 inputs, which are all different."""
-    names = sorted(
-        name for name in os.listdir(folder) if name.count(".") == 1 and name.endswith((".npy", ".npz", ".png"))
-    )
+    names = sorted(name for name in os.listdir(folder) if name.count(".") == 1 and name.endswith(RESULTS))
     readers = {".npy": np.load, ".npz": lambda path: np.load(path)["voxels"], ".png": tool.png}
     return [readers[name[-4:]](f"{folder}/{name}") for name in names[:40]]
 
 
-def ours(job, count, *flags):
-    return [tool.PROGRAM, COMMANDS.get(job, job), inputs(job, count), "out/", *FLAGS.get(job, []), "-q", *flags]
+def ours(job, count, *flags, output="out/"):
+    return [tool.PROGRAM, COMMANDS.get(job, job), inputs(job, count), output, *FLAGS.get(job, []), "-q", *flags]
 
 
 def peer(name, source, processes=CORES):
@@ -108,72 +118,155 @@ def race(commands, rounds=ROUNDS):
 
 
 def result_bytes(job):
-    subprocess.run(ours(job, 100), check=True)
-    sizes = [entry.stat().st_size for entry in os.scandir("out") if entry.name.endswith((".npy", ".npz", ".png"))]
+    count = 100 if job == "masks" else len(originals("normalize"))
+    subprocess.run(ours(job, count), check=True)
+    sizes = [entry.stat().st_size for entry in os.scandir("out") if entry.name.endswith(RESULTS)]
     remove("out")
-    return sum(sizes) // 100
-
-
-def row(*cells):
-    print("| " + " | ".join(cells) + " |", flush=True)
-
-
-def heading(*cells):
-    print()
-    row(*cells)
-    print("|---" * len(cells) + "|")
+    return sum(sizes) // count
 
 
 def differing_text(got, want):
     counts = [tool.differing(*pair) for pair in zip(got, want, strict=True)]
     assert counts
-    return f"{sum(counts) / sum(array.size for array in want):.0%}" if sum(counts) else "none"
+    return share_text(sum(counts), sum(array.size for array in want))
 
 
-def contest(job, count, peers, limit):
-    """`peers` are (title, name, inputs); the first is the reference. `limit` is (title, work)."""
+def run(command):
+    """Seconds, and the cores that were busy."""
+    start, cpu_start = time.perf_counter(), sum(os.times()[2:4])
+    subprocess.run(list(map(str, command)), check=True, stderr=subprocess.PIPE, text=True)
+    seconds = time.perf_counter() - start
+    return seconds, (sum(os.times()[2:4]) - cpu_start) / seconds
+
+
+def into_folder(command, count):
+    """The rate is that of the files' times, from half of them to 95%: after a GPU has joined, and before the end."""
+    seconds, cores = run(command)
+    files = (entry for entry in os.scandir("out") if entry.name.count(".") < 2 and entry.is_file())
+    start, end = np.quantile([entry.stat().st_mtime for entry in files], [0.5, 0.95])
+    return Timing(seconds, 0.45 * count / (end - start) if end > start else count / seconds, cores)
+
+
+def into_one_file(command, count):
+    """Rows have no times of their own, so the rate is that of the inputs that a longer run adds to a shorter one."""
+    shorter, _ = run(command(count // 3))
+    remove("out")
+    seconds, cores = run(command(count))
+    return Timing(seconds, (count - count // 3) / (seconds - shorter) if seconds > shorter else count / seconds, cores)
+
+
+def without_start(command, count):
+    seconds, cores = run(command)
+    return Timing(seconds, count / seconds, cores)
+
+
+class Entry:
+    """A row of the first table. `method` times `command`, and `kind` is ours, peer or limit."""
+
+    def __init__(self, title, kind, command, method=into_folder):
+        self.title, self.kind, self.command, self.method = title, kind, command, method
+        self.timings, self.results, self.failure = [], None, None
+
+    def take_turn(self, count):
+        try:
+            self.timings.append(self.method(self.command, count))
+            if self.results is None and self.method is into_folder:
+                self.results = first_results("out")
+        except subprocess.CalledProcessError as error:
+            if self.kind != "peer":
+                sys.exit(f"{self.title} failed with status {error.returncode}: {error.stderr}")
+            self.failure = not_run((error.stderr.splitlines() or [f"status {error.returncode}"])[-1])
+        if os.path.exists("out"):
+            remove("out")
+
+    def median(self):
+        return Timing(*map(statistics.median, zip(*self.timings, strict=True)))
+
+
+def contest(job, count, entries):
+    """The first entry is ours, and the first peer is the reference. All take turns on the same inputs."""
     if not BARS:
-        heading("Job", "Program", "Inputs", "Inputs a second", "tensorprep is", "Values unlike the reference's")
-    count //= FEWER
-    entries = [("tensorprep", count, ours(job, count))]
-    entries += [(title, share // FEWER, peer(name, inputs(job, share // FEWER))) for title, name, share in peers]
-    entries += [
-        (limit[0], count, ceiling(limit[1], inputs("normalize" if job == "masks" else job, count), result_bytes(job)))
-    ]
-    seconds, results = race([command for _, _, command in entries])
-    rates = [share / taken for (_, share, _), taken in zip(entries, seconds, strict=True)]
-    assert differing_text(results[0], results[1]) == "none"
-    for index, ((title, share, _), rate) in enumerate(zip(entries, rates, strict=True)):
-        is_limit = index == len(entries) - 1
-        ratio = f"{rates[0] / rate:.0%} of it" if is_limit else f"{rates[0] / rate:.1f}x" if index else ""
-        differing = "" if is_limit or index == 1 else differing_text(results[index], results[1])
-        row("" if index else f"`{job}`", title, f"{share:,}", f"{rate:,.0f}", ratio, differing)
-    BARS.append((job, [(title, rate) for (title, _, _), rate in zip(entries[:-1], rates, strict=False)]))
+        print(photos.description())
+        figures = "Steady, a second", "tensorprep is", "Start and stop, s", "Whole run, a second", "tensorprep is"
+        heading("Job", "Program", "Inputs", *figures, "Cores", "Values unlike the reference's")
+    entries = [entry for entry in entries if WITH_PEERS or entry.kind != "peer"]
+    for entry in entries * ROUNDS:
+        if not entry.failure:
+            entry.take_turn(count)
+    first, own = entries[0], entries[0].median()
+    peers = [entry for entry in entries if entry.kind == "peer" and not entry.failure]
+    for entry in entries:
+        cells = f"`{job}`" if entry is first else "", entry.title, f"{count:,}"
+        if entry.failure:
+            row(*cells, entry.failure, *[""] * 6)
+            continue
+        seconds, rate, cores = entry.median()
+        form = "" if entry is first else "{:.1f}x" if entry.kind == "peer" else "{:.0%} of it"
+        differing = differing_text(entry.results, peers[0].results) if peers and entry in (first, *peers[1:]) else ""
+        row(
+            *cells,
+            f"{rate:,.0f}",
+            form.format(own.rate / rate),
+            f"{max(0, seconds - count / rate):.2f}",
+            f"{count / seconds:,.0f}",
+            form.format(seconds / own.seconds),
+            f"{cores:.1f}",
+            differing,
+        )
+        if entry is first and differing not in ("", "none"):
+            INEXACT.append(job)
+        if entry in peers and (rate > own.rate or seconds < own.seconds):
+            LOSSES.append(f"`{job}` to {entry.title}")
+    # With no peer to stand beside, our bar is drawn beside its limits. Their titles are cut to fit.
+    bars = (first, *peers) if peers else [entry for entry in entries if not entry.failure]
+    BARS.append((job, [(entry.title.partition(", by ")[0], entry.median().rate) for entry in bars]))
+
+
+def beside_peer(job, count, title, name, limit=("Writing alone", "write")):
+    # Annotations are repeated in whole hundreds.
+    count = max(100, round(scaled(count), -2))
+    alone = ceiling(limit[1], inputs("normalize" if job == "masks" else job, count), result_bytes(job))
+    theirs = Entry(f"{title}, {CORES} processes", "peer", peer(name, inputs(job, count)))
+    contest(job, count, [Entry("tensorprep", "ours", ours(job, count)), theirs, Entry(limit[0], "limit", alone)])
 
 
 def normalize():
-    peers = [(f"Pillow, {CORES} processes", "pillow", 10_000)]
-    peers += [("torchvision on CUDA", "torchvision_cuda", 10_000)] if HAS_GPU else []
-    contest("normalize", 200_000, peers, ("Writing alone", "write"))
+    beside_peer("normalize", 10_000, "Pillow", "pillow")
 
 
 def letterbox():
-    contest("letterbox", 10_000, [(f"OpenCV, {CORES} processes", "opencv", 10_000)], ("Writing alone", "write"))
+    beside_peer("letterbox", 4_000, "OpenCV", "opencv")
 
 
 def qwen2_vl():
-    peers = [(f"Its processor, {CORES} processes", "qwen2_vl", 8_000)]
-    contest("qwen2-vl", 8_000, peers, ("Writing alone", "write"))
+    beside_peer("qwen2-vl", 8_000, "Its processor", "qwen2_vl")
 
 
 def voxelize():
-    contest(
-        "voxelize", 10_000, [(f"spconv, {CORES} processes", "spconv", 10_000)], ("Reading and writing alone", "read")
-    )
+    beside_peer("voxelize", 3_000, "spconv", "spconv", ("Reading and writing alone", "read"))
 
 
 def masks():
-    contest("masks", 118_000, [(f"pycocotools, {CORES} processes", "pycocotools", 11_800)], ("Writing alone", "write"))
+    beside_peer("masks", 5_000, "pycocotools", "pycocotools")
+
+
+def stack():
+    """Which way of writing one file is fastest depends on the file system, so each is tried on a short run."""
+    count, size = scaled(12_000), result_bytes("normalize")
+
+    def probe(way):
+        seconds, _ = run(ceiling(way[0], inputs("normalize", count // 6), size, way[1]))
+        remove("out")
+        return seconds
+
+    work, threads = min([("stack", 1), ("stack", CORES), ("mapped", min(4, CORES)), ("mapped", CORES)], key=probe)
+    title = f"Writing one file alone, by {'mmap' if work == 'mapped' else 'pwrite'} on {threads} of the cores"
+    entries = [
+        Entry("tensorprep", "ours", partial(ours, "normalize", output="out/stack.npy"), into_one_file),
+        Entry("tensorprep into a folder", "limit", ours("normalize", count)),
+        Entry(title, "limit", ceiling(work, inputs("normalize", count), size, threads), without_start),
+    ]
+    contest("normalize into one stacked file", count, entries)
 
 
 def devices():
@@ -219,7 +312,7 @@ def released():
     cases = [("normalize", 100_000, "out/"), ("letterbox", 5_000, "out/"), ("voxelize", 5_000, "out/")]
     cases += [("masks", 118_000, "out/"), ("normalize", 10_000, "out/stack.npy"), ("letterbox", 1, "out/one.npy")]
     for job, count, output in cases:
-        source = inputs(job, count // FEWER) if count > 1 else originals("normalize")[0]
+        source = inputs(job, scaled(count)) if count > 1 else originals("normalize")[0]
         programs = os.environ["TENSORPREP_RELEASED"], tool.PROGRAM
         commands = [[program, job, source, output, *FLAGS.get(job, []), "-q"] for program in programs]
         (before, now), (want, got) = race(commands, ROUNDS * (20 if count == 1 else 1))
@@ -228,7 +321,12 @@ def released():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["normalize", "letterbox", "qwen2_vl", "voxelize", "masks", "devices", "one_core"]:
+    everything = ["normalize", "letterbox", "qwen2_vl", "voxelize", "masks", "stack", "devices", "one_core"]
+    for part in [part for part in sys.argv[1:] if part != "tensorprep"] or everything:
         globals()[part]()
+    if BARS and WITH_PEERS:
+        print("\nWhere tensorprep loses to a peer that ran:", ", ".join(LOSSES) or "nowhere")
     if BARS and "TENSORPREP_CHART" in os.environ:
         Path(os.environ["TENSORPREP_CHART"]).write_text(chart.bars(BARS, "inputs a second"))
+    if INEXACT:
+        sys.exit(f"Values differ from the reference's under: {', '.join(INEXACT)}")

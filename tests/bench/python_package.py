@@ -95,8 +95,8 @@ def on_one_core():
 def one_call():
     Image.new("RGB", (16, 16)).save("tiny.jpg")
     print("| JPEG bytes | A Python call | Added to C++ | Pillow with torchvision | Ratio |\n|---|---|---|---|---|")
-    print_call_row("COCO photographs", originals("normalize")[::2], 224)
-    print_call_row("Their 4:2:0 copies", originals("normalize")[1::2], 224)
+    print_call_row("COCO photographs", originals("normalize")[:40:2], 224)
+    print_call_row("Their 4:2:0 copies", originals("normalize")[1:40:2], 224)
     print_call_row("16x16 to 7x7", ["tiny.jpg"], 7)
 
 
@@ -135,7 +135,7 @@ def png():
         "Pillow": saved_by_pillow,
         "OpenCV": lambda picture: cv2.imencode(".png", np.array(picture)[..., ::-1])[1],
     }
-    pictures = [Image.open(file).convert("RGB").resize((1280, 720)) for file in originals("normalize")[::2]]
+    pictures = [Image.open(file).convert("RGB").resize((1280, 720)) for file in originals("normalize")[:40:2]]
     print(
         "| 720p PNG saved by | tensorprep | OpenCV | Pillow | torchvision | Ratio to the fastest |"
         + "\n"
@@ -154,7 +154,7 @@ def png():
 
 def print_loader_row(device):
     settings = {"preset": "torchvision", "dtype": "f16"}
-    files = originals("normalize")
+    files = originals("normalize")[:40]
     repeats = 1280 if device == "cuda" else 32 * len(os.sched_getaffinity(0))
     batches = tp.Loader(files * repeats, batch_size=256, device=device, framework="torch", **settings)
 
