@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # The entry point of the bundle that scripts/gpu-check.sh builds. It needs a driver, and no network.
 # Usage: check.sh [LOG_FOLDER [STEP...]]   Steps: tests commands example memcheck racecheck benchmarks
-# The steps `files`, `scaling` and `python` run only if named. They are those of scripts/benchmark.sh, with the parts
-# that $TENSORPREP_PARTS names and the peers in python3. So does `wheel`, which tests the Python package on the GPU.
-# It and `python` need the wheel, pytest, PyTorch and torchvision in python3.
+# The steps `files`, `scaling`, `python` and `loaders` run only if named. They are those of scripts/benchmark.sh, with the
+# parts that $TENSORPREP_PARTS names and the peers in python3. So does `wheel`, which tests the Python package on the GPU.
+# It, `python` and `loaders` need the wheel, pytest, PyTorch and torchvision in python3.
 set -uo pipefail
 
 bundle=$(dirname "$(realpath "$0")")
@@ -12,6 +12,7 @@ steps=${*:2}
 mkdir -p "$logs"
 logs=$(realpath "$logs")
 export TENSORPREP_REQUIRE_GPU=1
+[[ -z ${TENSORPREP_PHOTOS:-} ]] || TENSORPREP_PHOTOS=$(realpath "$TENSORPREP_PHOTOS")
 rows=()
 status=0
 
@@ -88,6 +89,7 @@ whole_runs() {
 whole_runs files file_to_file.py
 whole_runs scaling scaling.py
 whole_runs python python_package.py
+whole_runs loaders loaders.py
 
 nvidia-smi --query-gpu=name,driver_version --format=csv,noheader
 printf '%s\n' "${rows[@]}"
