@@ -75,6 +75,8 @@ add_library(tensorprep_codecs STATIC
   codecs/image/jpeg.cpp
   codecs/image/jpeg_decoder.cpp
   codecs/image/jpeg_plan.cpp
+  codecs/image/jpeg_progressive.cpp
+  codecs/image/jpeg_scans.cpp
   codecs/image/orientation.cpp
   codecs/image/png.cpp
   codecs/image/png_chunks.cpp

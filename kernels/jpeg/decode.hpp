@@ -1,7 +1,6 @@
 #pragma once
 
-// Decodes sequential, single-scan Huffman JPEGs to exactly the pixels that libjpeg-turbo gives. The stages
-// are:
+// Decodes Huffman JPEGs to exactly the pixels that libjpeg-turbo gives. The stages are:
 //
 // 1. Planning (`plan_jpeg`, on the host) builds the tables and removes byte stuffing and restart markers from
 //    the scan. What remains is one entropy-coded segment for each restart interval.
@@ -12,6 +11,8 @@
 //
 // For stages 2, 3 and 4, the GPU (decode_cuda.cu) uses block_finder.hpp with entropy.hpp, block.hpp and
 // planes.hpp. The CPU (decode_cpu.cpp) has faster equivalents in scan_reader.hpp and blocks_inl.hpp.
+//
+// A progressive file goes through stage 2 while it is planned, so its plan holds coefficients.
 //
 // Neither decoder repairs or reports damage. It declines any file for which libjpeg might warn or give other
 // pixels, and the caller then passes that file to libjpeg.

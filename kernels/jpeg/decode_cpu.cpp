@@ -37,6 +37,12 @@ HWY_NOINLINE bool read_block(ScanReader& reader, int component, std::int16_t* ou
   return reader.read_block(component, BlockGroup::kOffsets.data(), out);
 }
 
+HWY_NOINLINE void copy_block(const BlockCoefficients& block, std::int16_t* HWY_RESTRICT out) {
+#pragma GCC unroll 64
+  for (std::size_t index = 0; index < kBlockValues; ++index)
+    out[BlockGroup::kOffsets[index]] = block.zigzag[index];
+}
+
 /// A ring buffer of one component's samples. It holds two rows of MCUs, because chroma upsampling reads
 /// across the boundary between them.
 class PlaneRows {
@@ -77,10 +83,11 @@ class Decoder {
       : frame_(plan.frame),
         columns_(columns),
         width_(columns.end_pixel - columns.begin_pixel),
-        reader_(plan),
+        next_block_(plan.coefficients.data()),
         groups_(frame_.blocks_per_mcu()),
         vertical_sums_(ceil_div<std::size_t>(width_, 2) + 2),
         upsampled_(4 * vertical_sums_.size()) {
+    if (plan.coefficients.empty()) reader_.emplace(plan);
     for (int component = 0; component < frame_.components; ++component) {
       planes_.emplace_back(sampling_of(component), columns.end - columns.begin);
       quantisations_.emplace_back(plan.tables.quantisation[component]);
@@ -116,9 +123,13 @@ class Decoder {
   /// Huffman-decodes MCUs and drops them. Those after the last that is wanted are read too, since damage
   /// there must fail the file as it does in libjpeg.
   bool skip_mcus(int count) {
+    if (!reader_) {
+      next_block_ += static_cast<std::ptrdiff_t>(count) * frame_.blocks_per_mcu();
+      return true;
+    }
     for (int mcu = 0; mcu < count; ++mcu) {
       for (int block = 0; block < frame_.blocks_per_mcu(); ++block) {
-        if (!read_block(reader_, component_of(block), dropped_.block(0))) return false;
+        if (!read_block(*reader_, component_of(block), dropped_.block(0))) return false;
       }
     }
     return true;
@@ -147,7 +158,7 @@ class Decoder {
     return std::max(block - frame_.luma_blocks_per_mcu() + 1, 0);
   }
 
-  /// Huffman-decodes `count` MCUs into `groups_`.
+  /// Huffman-decodes or copies `count` MCUs into `groups_`.
   bool read_mcus(std::size_t count) {
     const std::size_t horizontal = frame_.luma_sampling.width;
     for (std::size_t mcu = 0; mcu < count; ++mcu) {
@@ -157,7 +168,12 @@ class Decoder {
         // each.
         const std::size_t x = component == 0 ? mcu * horizontal + (block & (horizontal - 1)) : mcu;
         const std::size_t row_start = component == 0 ? block & ~(horizontal - 1) : block;
-        if (!read_block(reader_, component, groups_[row_start + x / kLanes].block(x % kLanes))) return false;
+        std::int16_t* out = groups_[row_start + x / kLanes].block(x % kLanes);
+        if (!reader_) {
+          copy_block(*next_block_++, out);
+        } else if (!read_block(*reader_, component, out)) {
+          return false;
+        }
       }
     }
     return true;
@@ -190,7 +206,8 @@ class Decoder {
   const McuRange columns_;
   const std::size_t width_;
   std::vector<blocks::Quantisation> quantisations_;
-  ScanReader reader_;
+  std::optional<ScanReader> reader_;  // Unset if the plan holds coefficients.
+  const BlockCoefficients* next_block_;
   std::vector<BlockGroup> groups_;
   std::vector<PlaneRows> planes_;
   std::vector<std::uint16_t> vertical_sums_;

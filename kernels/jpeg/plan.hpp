@@ -99,6 +99,9 @@ struct JpegPlan {
   /// The entropy-coded segments, joined without byte stuffing or restart markers, and then kScanPadding
   /// zeros.
   std::vector<std::uint8_t> scan;
+  /// A progressive file's quantised coefficients, in MCU order. If there are any, `scan`, `pieces` and the
+  /// Huffman tables are unused.
+  std::vector<BlockCoefficients> coefficients;
   /// The number of bytes after the end-of-image marker, which are not decoded.
   std::size_t trailing_bytes = 0;
   std::vector<BlockCoefficients> coefficients;

@@ -206,9 +206,10 @@ def test_stats_say_who_decoded_and_every_decoder_gives_opencvs_pixels():
     Path("in").mkdir()
     for name, options in {"420": {}, "444": {"subsampling": 0}, "progressive": {"progressive": True}}.items():
         Image.open(STREET).resize((333, 217)).save(f"in/{name}.jpg", **options)
+    Image.open(STREET).resize((333, 217)).convert("CMYK").save("in/cmyk.jpg")
     for decoder, counts in [
-        ("auto", "0 on the GPU, 2 on the CPU, 1 by libjpeg"),
-        ("cpu", "0 on the CPU, 3 by libjpeg"),
+        ("auto", "0 on the GPU, 3 on the CPU, 1 by libjpeg"),
+        ("cpu", "0 on the CPU, 4 by libjpeg"),
     ]:
         assert counts in tool.run("letterbox", "in", f"{decoder}/", "--jpeg", decoder, "--stats").stderr
         for path in Path("in").iterdir():

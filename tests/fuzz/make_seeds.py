@@ -38,7 +38,9 @@ for index, options in enumerate(
     [{"subsampling": 0}, {"subsampling": 1, "restart_marker_blocks": 2}, {"quality": 5}, {"quality": 100}]
 ):
     picture.save(f"jpeg/{index}.jpg", exif=exif, optimize=True, **options)
+    picture.save(f"jpeg/progressive{index}.jpg", progressive=True, **options)
 picture.convert("L").save("jpeg/gray.jpg")
+picture.convert("L").save("jpeg/progressive-gray.jpg", progressive=True)
 for mode in ("RGB", "L", "1", "I"):
     picture.resize((9, 3)).convert(mode).save(f"pnm/{mode}.pnm", "PPM")
 Path("pnm/text.pnm").write_text("P3\n# a\n2 1\n300\n1 2 3 4 5 300\n")

@@ -64,6 +64,25 @@ Pixels decode_as_a_gpu_would(const JpegWork& work) {
   return upright ? wanted_values(work, upright->data(), 3) : upright;
 }
 
+void add_damaged_copies(Random& random, const std::string& whole, std::vector<std::string>& files) {
+  const auto place = [&] { return random.between(2, static_cast<int>(whole.size()) - 3); };
+  for (int flip = 0; flip < 6; ++flip)
+    files.emplace_back(whole)[place()] ^= static_cast<char>(1 << random.between(0, 7));
+  files.emplace_back(whole).erase(place(), random.between(1, 9));
+  files.emplace_back(whole).insert(random.one_in(2) ? whole.size() - 2 : place(), 1,
+                                   static_cast<char>(random.between(0, 255)));
+  files.push_back(whole.substr(0, place()));
+  files.push_back(whole.substr(0, place()) + "\xff\xd9");
+}
+
+/// Where each marker of one kind begins.
+std::vector<std::size_t> find_markers(std::string_view file, std::string_view marker) {
+  std::vector<std::size_t> places;
+  for (std::size_t at = file.find(marker); at != std::string_view::npos; at = file.find(marker, at + 1))
+    places.push_back(at);
+  return places;
+}
+
 class Jpeg : public BackendTest {
  protected:
   /// Returns how many were not left to libjpeg. Those have its pixels, and it has nothing to say of them.
@@ -153,7 +172,7 @@ TEST_P(Jpeg, GivesLibjpegsPixelsInAWindow) {
     SCOPED_TRACE(seed);
     Random random(500 + seed);
     std::vector<std::string> files(kBatch);
-    for (std::string& file : files) file = random_jpeg(random);
+    for (std::string& file : files) file = random.one_in(3) ? random_progressive_jpeg(random) : random_jpeg(random);
     taken += check(files, &random);
   }
   EXPECT_GE(taken, batches * (kBatch - 2));
@@ -166,21 +185,62 @@ TEST_P(Jpeg, DeclinesDamageOrGivesLibjpegsPixels) {
     SCOPED_TRACE(seed);
     Random random(1000 + seed);
     std::vector<std::string> files;
-    while (files.size() < kBatch) {
-      const std::string whole = random_jpeg(random);
-      const auto place = [&] { return random.between(2, static_cast<int>(whole.size()) - 3); };
-      for (int flip = 0; flip < 6; ++flip)
-        files.emplace_back(whole)[place()] ^= static_cast<char>(1 << random.between(0, 7));
-      files.emplace_back(whole).erase(place(), random.between(1, 9));
-      files.emplace_back(whole).insert(random.one_in(2) ? whole.size() - 2 : place(), 1,
-                                       static_cast<char>(random.between(0, 255)));
-      files.push_back(whole.substr(0, place()));
-      files.push_back(whole.substr(0, place()) + "\xff\xd9");
-    }
+    while (files.size() < kBatch) add_damaged_copies(random, random_jpeg(random), files);
     taken += check(files);
   }
   std::printf("%d of %d damaged files were still valid\n", taken, batches * kBatch);
   EXPECT_GT(taken, 0);
+}
+
+TEST_P(Jpeg, GivesLibjpegsPixelsForProgressiveFiles) {
+  for (int seed = 0; seed < case_count(10); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(2000 + seed);
+    std::vector<std::string> files(kBatch);
+    for (std::string& file : files) file = random_progressive_jpeg(random);
+    EXPECT_GE(check(files), kBatch - 1);  // Coarse quantisation of hard edges may exceed the RangeBits.
+  }
+}
+
+TEST_P(Jpeg, DeclinesDamagedProgressiveFilesOrGivesLibjpegsPixels) {
+  int taken = 0;
+  for (int seed = 0; seed < case_count(100); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(3000 + seed);
+    const std::string whole = random_progressive_jpeg(random);
+    std::vector<std::string> files;
+    add_damaged_copies(random, whole, files);
+    // Headers are a small part of a file, so they get damage of their own.
+    for (const std::string_view marker : {"\xff\xda", "\xff\xc4"}) {
+      const std::vector<std::size_t> places = find_markers(whole, marker);
+      for (int flip = 0; flip < 10; ++flip) {
+        const std::size_t at = places[random.between(0, static_cast<int>(places.size()) - 1)];
+        files.emplace_back(whole)[at + random.between(1, 10)] ^= static_cast<char>(1 << random.between(0, 7));
+      }
+    }
+    taken += check(files);
+  }
+  EXPECT_GT(taken, 0);
+}
+
+TEST_P(Jpeg, DeclinesIrregularProgressions) {
+  using namespace std::string_literals;
+  for (int seed = 0; seed < case_count(20); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(4000 + seed);
+    const std::string whole = random_progressive_jpeg(random);
+    const std::size_t last_scan = find_markers(whole, "\xff\xda").back();
+    const std::string head = whole.substr(0, last_scan);
+    const std::string tail = whole.substr(last_scan);
+    const auto with_insertion = [&](const std::string& bytes) {
+      return std::string(whole).insert(last_scan, bytes);
+    };
+    EXPECT_EQ(check({whole + "trailer", with_insertion("\xff\xfe\0\4hi"s)}), 2);
+    EXPECT_EQ(check({head + "\xff\xd9", whole.substr(0, whole.size() - 2),
+                     with_insertion(tail.substr(0, tail.size() - 2)), with_insertion("stray"),
+                     with_insertion("\xff\xdb\0\x43\0"s + std::string(kBlockValues, 1))}),
+              0);
+  }
 }
 
 std::vector<Backend> decoding_backends() {

@@ -34,6 +34,83 @@ std::string exif_with(int orientation) {
          std::string(7, '\0');
 }
 
+/// Returns a legal script. Each scan takes a random coefficient further, with some of the neighbouring ones,
+/// or for DC some of the other components, that are as far along.
+std::vector<jpeg_scan_info> random_scan_script(Random& random, int components) {
+  constexpr int kUnsent = -1;
+  std::vector low_bits(components, std::vector(kBlockValues, kUnsent));
+  const int max_low_bit = random.pick({0, 1, 2, 5});
+  const int band_width = random.pick({8, 30, 1000});
+  std::vector<jpeg_scan_info> script;
+  while (low_bits != std::vector(components, std::vector(kBlockValues, 0))) {
+    const int component = random.between(0, components - 1);
+    std::vector<int>& bits = low_bits[component];
+    const int index = bits[0] == kUnsent ? 0 : random.between(0, kBlockValues - 1);
+    const int sent = bits[index];
+    if (sent == 0) continue;
+    jpeg_scan_info scan{.Ss = index, .Se = index, .Ah = std::max(sent, 0)};
+    scan.Al = sent == kUnsent ? random.between(0, max_low_bit) : sent - 1;
+    while (scan.Ss > 1 && bits[scan.Ss - 1] == sent && !random.one_in(band_width)) --scan.Ss;
+    while (index != 0 && scan.Se < kBlockValues - 1 && bits[scan.Se + 1] == sent &&
+           !random.one_in(band_width))
+      ++scan.Se;
+    for (int other = 0; other < components; ++other) {
+      if (other != component && (index != 0 || low_bits[other][0] != sent || random.one_in(3))) continue;
+      scan.component_index[scan.comps_in_scan++] = other;
+      std::fill_n(&low_bits[other][scan.Ss], scan.Se - scan.Ss + 1, scan.Al);
+    }
+    script.push_back(scan);
+  }
+  return script;
+}
+
+std::string encode_random_picture(Random& random, bool is_progressive) {
+  const int max_side = random.one_in(50) ? 900 : random.pick({20, 70, 200});
+  const Size size{random.between(5, max_side), random.between(1, max_side)};
+  jpeg_compress_struct state{};
+  jpeg_error_mgr errors{};
+  state.err = jpeg_std_error(&errors);
+  errors.output_message = [](j_common_ptr /*state*/) {};  // It cautions against 16-bit tables.
+  jpeg_create_compress(&state);
+  unsigned char* bytes = nullptr;
+  unsigned long length = 0;
+  jpeg_mem_dest(&state, &bytes, &length);
+  state.image_width = size.width;
+  state.image_height = size.height;
+  state.input_components = random.one_in(6) ? 1 : 3;
+  state.in_color_space = state.input_components == 1 ? JCS_GRAYSCALE : JCS_RGB;
+  jpeg_set_defaults(&state);
+  jpeg_set_quality(&state, random.one_in(8) ? 100 : random.between(1, 100), random.between(0, 1));
+  state.optimize_coding = random.between(0, 1);
+  state.restart_interval = random.pick({0, 0, 0, 1, 3, 8, 100});
+  state.comp_info[0].h_samp_factor = random.pick({1, 2, 2});
+  state.comp_info[0].v_samp_factor = random.between(1, state.comp_info[0].h_samp_factor);
+  std::vector<jpeg_scan_info> script;
+  if (is_progressive) {
+    // An interval counted in rows changes from scan to scan.
+    if (random.one_in(6)) state.restart_in_rows = random.between(1, 3);
+    jpeg_simple_progression(&state);
+    if (!random.one_in(3)) {
+      script = random_scan_script(random, state.input_components);
+      state.scan_info = script.data();
+      state.num_scans = static_cast<int>(script.size());
+    }
+  }
+  jpeg_start_compress(&state, TRUE);
+  const std::string exif = exif_with(random.between(1, 8));
+  jpeg_write_marker(&state, JPEG_APP0 + 1, reinterpret_cast<const JOCTET*>(exif.data()), exif.size());
+  std::vector<std::uint8_t> pixels = random_picture(random, size, state.input_components);
+  while (state.next_scanline < state.image_height) {
+    JSAMPROW row = &pixels[std::size_t{state.next_scanline} * size.width * state.input_components];
+    jpeg_write_scanlines(&state, &row, 1);
+  }
+  jpeg_finish_compress(&state);
+  jpeg_destroy_compress(&state);
+  std::string file(reinterpret_cast<const char*>(bytes), length);
+  std::free(bytes);
+  return file;
+}
+
 /// Takes the pieces and the MCUs in order, where a GPU takes them all at once.
 bool find_blocks(const JpegPlan& plan, const std::uint32_t* scan, std::span<BlockStart> starts) {
   StepTables steps;
@@ -59,41 +136,9 @@ bool find_blocks(const JpegPlan& plan, const std::uint32_t* scan, std::span<Bloc
 
 }  // namespace
 
-std::string random_jpeg(Random& random) {
-  const int max_side = random.one_in(50) ? 900 : random.pick({20, 70, 200});
-  const Size size{random.between(5, max_side), random.between(1, max_side)};
-  jpeg_compress_struct state{};
-  jpeg_error_mgr errors{};
-  state.err = jpeg_std_error(&errors);
-  errors.output_message = [](j_common_ptr /*state*/) {};  // It cautions against 16-bit tables.
-  jpeg_create_compress(&state);
-  unsigned char* bytes = nullptr;
-  unsigned long length = 0;
-  jpeg_mem_dest(&state, &bytes, &length);
-  state.image_width = size.width;
-  state.image_height = size.height;
-  state.input_components = random.one_in(6) ? 1 : 3;
-  state.in_color_space = state.input_components == 1 ? JCS_GRAYSCALE : JCS_RGB;
-  jpeg_set_defaults(&state);
-  jpeg_set_quality(&state, random.one_in(8) ? 100 : random.between(1, 100), random.between(0, 1));
-  state.optimize_coding = random.between(0, 1);
-  state.restart_interval = random.pick({0, 0, 0, 1, 3, 8, 100});
-  state.comp_info[0].h_samp_factor = random.pick({1, 2, 2});
-  state.comp_info[0].v_samp_factor = random.between(1, state.comp_info[0].h_samp_factor);
-  jpeg_start_compress(&state, TRUE);
-  const std::string exif = exif_with(random.between(1, 8));
-  jpeg_write_marker(&state, JPEG_APP0 + 1, reinterpret_cast<const JOCTET*>(exif.data()), exif.size());
-  std::vector<std::uint8_t> pixels = random_picture(random, size, state.input_components);
-  while (state.next_scanline < state.image_height) {
-    JSAMPROW row = &pixels[std::size_t{state.next_scanline} * size.width * state.input_components];
-    jpeg_write_scanlines(&state, &row, 1);
-  }
-  jpeg_finish_compress(&state);
-  jpeg_destroy_compress(&state);
-  std::string file(reinterpret_cast<const char*>(bytes), length);
-  std::free(bytes);
-  return file;
-}
+std::string random_jpeg(Random& random) { return encode_random_picture(random, false); }
+
+std::string random_progressive_jpeg(Random& random) { return encode_random_picture(random, true); }
 
 std::optional<std::vector<std::uint8_t>> decode_plainly(const JpegPlan& plan, const Rect& wanted) {
   const JpegFrame& frame = plan.frame;

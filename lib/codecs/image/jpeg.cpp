@@ -5,27 +5,38 @@
 namespace tensorprep {
 namespace {
 
-/// Whether the file is of the kind that kernels/jpeg decodes: one sequential Huffman scan of grey, or of
-/// YCbCr as 4:4:4, 4:2:2 or 4:2:0.
+/// Whether the first scan of a sequential file has all coefficients of all components, in the frame's order,
+/// with one pair of Huffman tables for chroma.
+bool has_one_plain_scan(const jpeg_decompress_struct& state) {
+  if (state.Ss != 0 || state.Se != DCTSIZE2 - 1 || state.Ah != 0 || state.Al != 0 ||
+      state.comps_in_scan != state.num_components)
+    return false;
+  const jpeg_component_info* components = state.comp_info;
+  for (int index = 0; index < state.num_components; ++index) {
+    if (state.cur_comp_info[index] != &components[index]) return false;
+  }
+  return state.num_components == 1 || (components[1].dc_tbl_no == components[2].dc_tbl_no &&
+                                       components[1].ac_tbl_no == components[2].ac_tbl_no);
+}
+
+/// Whether the file is of the kind that kernels/jpeg decodes: grey, or YCbCr as 4:4:4, 4:2:2 or 4:2:0, in
+/// progressive Huffman scans or one sequential one.
 bool suits_own_decoders(const jpeg_decompress_struct& state) {
   constexpr std::size_t kMaxScanBytes = 1 << 28;  // Bit positions must fit in 32 bits.
   constexpr std::size_t kMaxPixels = 1 << 28;
   constexpr unsigned kMinWidth = 5;  // Below this, libjpeg upsamples chroma by another rule.
-  if (state.progressive_mode != 0 || state.arith_code != 0 || state.data_precision != 8 || state.Ss != 0 ||
-      state.Se != DCTSIZE2 - 1 || state.Ah != 0 || state.Al != 0 ||
-      state.comps_in_scan != state.num_components || state.src->bytes_in_buffer > kMaxScanBytes ||
-      state.image_width < kMinWidth || std::size_t{state.image_width} * state.image_height > kMaxPixels)
+  if (state.arith_code != 0 || state.data_precision != 8 || state.src->bytes_in_buffer > kMaxScanBytes ||
+      state.image_width < kMinWidth || std::size_t{state.image_width} * state.image_height > kMaxPixels ||
+      (state.progressive_mode == 0 && !has_one_plain_scan(state)))
     return false;
   if (state.num_components == 1) return true;
   const jpeg_component_info* components = state.comp_info;
   const auto is_plain_chroma = [&](int index) {
-    return state.cur_comp_info[index] == &components[index] && components[index].h_samp_factor == 1 &&
-           components[index].v_samp_factor == 1 && components[index].dc_tbl_no == components[1].dc_tbl_no &&
-           components[index].ac_tbl_no == components[1].ac_tbl_no;
+    return components[index].h_samp_factor == 1 && components[index].v_samp_factor == 1;
   };
-  return state.jpeg_color_space == JCS_YCbCr && state.cur_comp_info[0] == components &&
-         components[0].h_samp_factor <= 2 && components[0].v_samp_factor <= components[0].h_samp_factor &&
-         is_plain_chroma(1) && is_plain_chroma(2);
+  return state.jpeg_color_space == JCS_YCbCr && components[0].h_samp_factor <= 2 &&
+         components[0].v_samp_factor <= components[0].h_samp_factor && is_plain_chroma(1) &&
+         is_plain_chroma(2);
 }
 
 /// The CMYK samples are inverted, as Adobe writes them. OpenCV and Pillow round the result differently.
@@ -121,12 +132,14 @@ std::string_view without_trailing_zeros(std::string_view file) {
   return file.substr(0, last + (file[last] == '\xff' ? 2 : 1));
 }
 
-/// A file of several scans has all of its coefficients in memory before the first pixel comes out.
+/// A file of several scans has all of its coefficients in memory before the first pixel comes out. Both
+/// libjpeg and our decoder pad them to whole MCUs.
 std::uint64_t coefficient_bytes(const jpeg_decompress_struct& state) {
   if (state.progressive_mode == 0 && state.comps_in_scan == state.num_components) return 0;
   std::uint64_t blocks = 0;
   for (const jpeg_component_info& component : std::span(state.comp_info, state.num_components))
-    blocks += std::uint64_t{component.width_in_blocks} * component.height_in_blocks;
+    blocks += round_up<std::uint64_t>(component.width_in_blocks, component.h_samp_factor) *
+              round_up<std::uint64_t>(component.height_in_blocks, component.v_samp_factor);
   return blocks * sizeof(JBLOCK);
 }
 

@@ -10,7 +10,6 @@
 namespace tensorprep {
 namespace {
 
-constexpr int kMaxScans = 500;  // A small progressive file can otherwise take minutes.
 constexpr const char* kTruncated = "the JPEG stream ends early: the file is truncated";
 
 /// Returns how many stray bytes could be harmless padding. Some cameras pad every restart interval with one
@@ -121,8 +120,8 @@ void JpegDecoder::on_message(j_common_ptr state, int level) {
 
 void JpegDecoder::limit_scans(j_common_ptr state) {
   JpegDecoder& decoder = self(state);
-  if (decoder.state_.input_scan_number <= kMaxScans) return;
-  std::snprintf(decoder.message_.data(), decoder.message_.size(), "it has more than %d scans", kMaxScans);
+  if (decoder.state_.input_scan_number <= kMaxJpegScans) return;
+  std::snprintf(decoder.message_.data(), decoder.message_.size(), "it has more than %d scans", kMaxJpegScans);
   std::longjmp(decoder.return_point_, 1);
 }
 

@@ -19,6 +19,8 @@
 
 namespace tensorprep {
 
+constexpr int kMaxJpegScans = 500;  ///< A small progressive file can otherwise take minutes.
+
 class JpegDecoder {
  public:
   JpegDecoder();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lib/codecs/image/jpeg_decoder.hpp"
+#include "lib/codecs/image/jpeg_progressive.hpp"
 
 namespace tensorprep {
 namespace {
@@ -102,6 +103,7 @@ std::unique_ptr<JpegPlan> plan_jpeg(const Bytes& file, const ImageHeader& header
   plan->frame = {header.stored, state.num_components, {1, 1}, header.orientation};
   if (state.num_components != 1)
     plan->frame.luma_sampling = {state.max_h_samp_factor, state.max_v_samp_factor};
+  if (state.progressive_mode != 0) return decode_progressive_scans(state, *plan) ? std::move(plan) : nullptr;
   const std::string_view stream(reinterpret_cast<const char*>(state.src->next_input_byte),
                                 state.src->bytes_in_buffer);
   if (!build_tables(state, plan->tables) || !split_scan(stream, state.restart_interval, *plan))
