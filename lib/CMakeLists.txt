@@ -77,6 +77,7 @@ add_library(tensorprep_codecs STATIC
   codecs/image/jpeg_plan.cpp
   codecs/image/jpeg_progressive.cpp
   codecs/image/jpeg_scans.cpp
+  codecs/image/jpeg_unstuff.cpp
   codecs/image/orientation.cpp
   codecs/image/png.cpp
   codecs/image/png_chunks.cpp

@@ -253,10 +253,8 @@ std::vector<JpegTask> make_tasks(std::span<const JpegWork> batch, DecodedJpegs& 
   std::vector<std::span<const std::byte>> inputs;
   std::vector<std::size_t> buffer_bytes;
   for (const auto& [plan, wanted] : batch) {
-    inputs.insert(inputs.end(),
-                  {std::as_bytes(std::span(&plan->tables, 1)), std::as_bytes(std::span(plan->pieces)),
-                   plan->coefficients.empty() ? std::as_bytes(std::span(plan->scan))
-                                              : std::as_bytes(std::span(plan->coefficients))});
+    inputs.insert(inputs.end(), {std::as_bytes(std::span(&plan->tables, 1)),
+                                 std::as_bytes(std::span(plan->pieces)), plan->data()});
     const std::size_t blocks = plan->frame.blocks();
     buffer_bytes.insert(buffer_bytes.end(), {plan->pieces.size() * sizeof(DryRun),
                                              blocks * sizeof(BlockStart), blocks * kBlockValues,

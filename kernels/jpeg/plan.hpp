@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "kernels/common/host_device.hpp"
@@ -104,7 +105,11 @@ struct JpegPlan {
   std::vector<BlockCoefficients> coefficients;
   /// The number of bytes after the end-of-image marker, which are not decoded.
   std::size_t trailing_bytes = 0;
-  std::vector<BlockCoefficients> coefficients;
+
+  /// The scan or the coefficients, whichever the plan has.
+  [[nodiscard]] std::span<const std::byte> data() const {
+    return coefficients.empty() ? std::as_bytes(std::span(scan)) : std::as_bytes(std::span(coefficients));
+  }
 };
 
 }  // namespace tensorprep

@@ -4,14 +4,13 @@
 
 #include "lib/codecs/image/jpeg_decoder.hpp"
 #include "lib/codecs/image/jpeg_progressive.hpp"
+#include "lib/codecs/image/jpeg_unstuff.hpp"
 
 namespace tensorprep {
 namespace {
 
 /// Shorter pieces would mostly end before their Huffman decoding has self-synchronised.
-constexpr std::size_t kMinPieceBytes = 128;
-
-constexpr std::uint8_t kMarkerPrefix = 0xff;
+constexpr std::size_t kMinPieceBytes = 256;
 
 /// Assigns the canonical Huffman codes. Returns false for a table that libjpeg would refuse, or for a missing
 /// one, which libjpeg might replace with a default.
@@ -54,42 +53,30 @@ bool build_tables(const jpeg_decompress_struct& state, JpegTables& tables) {
   return true;
 }
 
-/// Moves one entropy-coded segment from `stream` to `scan`, and undoes its byte stuffing (a zero after each
-/// 0xff). Returns the marker that ends the segment, or 0 if the file ends first.
-int unstuff_segment(std::string_view& stream, std::vector<std::uint8_t>& scan) {
-  while (true) {
-    const std::size_t at = stream.find(static_cast<char>(kMarkerPrefix));
-    if (at == std::string_view::npos || at + 1 == stream.size()) return 0;
-    const auto* bytes = reinterpret_cast<const std::uint8_t*>(stream.data());
-    const int marker = bytes[at + 1];
-    scan.insert(scan.end(), bytes, bytes + at + (marker == 0 ? 1 : 0));
-    stream.remove_prefix(at + 2);
-    if (marker != 0) return marker;
-  }
-}
-
 /// Fills in the plan's scan and cuts it into pieces. `restart_interval` counts MCUs, and is 0 if there are no
 /// restart markers. Returns false unless every segment holds data, the restart markers come in order, and the
 /// end-of-image marker follows the last segment.
-bool split_scan(std::string_view stream, std::uint32_t restart_interval, JpegPlan& plan) {
+bool split_scan(std::span<const std::uint8_t> stream, std::uint32_t restart_interval, JpegPlan& plan) {
   const std::uint32_t blocks = plan.frame.blocks();
   const std::uint32_t interval_blocks =
       restart_interval == 0 ? blocks : restart_interval * plan.frame.blocks_per_mcu();
   const auto piece_bits = static_cast<std::uint32_t>(
       8 * std::max(kMinPieceBytes, ceil_div<std::size_t>(stream.size(), kScanThreads)));
-  plan.scan.reserve(stream.size() + kScanPadding);
+  plan.scan.resize(stream.size() + kScanPadding);
+  std::uint8_t* out = plan.scan.data();
   for (std::uint32_t first = 0, interval = 0; first < blocks; first += interval_blocks, ++interval) {
     const std::uint32_t end_block = std::min(first + interval_blocks, blocks);
-    const auto begin = static_cast<std::uint32_t>(8 * plan.scan.size());
-    const int marker = unstuff_segment(stream, plan.scan);
-    const auto end = static_cast<std::uint32_t>(8 * plan.scan.size());
+    const auto begin = static_cast<std::uint32_t>(8 * (out - plan.scan.data()));
+    const int marker = unstuff_segment(stream, out);
+    const auto end = static_cast<std::uint32_t>(8 * (out - plan.scan.data()));
     if (begin == end ||
         marker != (end_block == blocks ? JPEG_EOI : JPEG_RST0 + static_cast<int>(interval % 8)))
       return false;
+    stream = stream.subspan(2);
     for (std::uint32_t bit = begin; bit < end; bit += piece_bits)
       plan.pieces.push_back({bit, std::min(bit + piece_bits, end), first, end_block});
   }
-  plan.scan.resize(plan.scan.size() + kScanPadding);
+  plan.scan.resize(std::fill_n(out, kScanPadding, 0) - plan.scan.data());
   plan.trailing_bytes = stream.size();
   return true;
 }
@@ -104,8 +91,7 @@ std::unique_ptr<JpegPlan> plan_jpeg(const Bytes& file, const ImageHeader& header
   if (state.num_components != 1)
     plan->frame.luma_sampling = {state.max_h_samp_factor, state.max_v_samp_factor};
   if (state.progressive_mode != 0) return decode_progressive_scans(state, *plan) ? std::move(plan) : nullptr;
-  const std::string_view stream(reinterpret_cast<const char*>(state.src->next_input_byte),
-                                state.src->bytes_in_buffer);
+  const std::span stream(state.src->next_input_byte, state.src->bytes_in_buffer);
   if (!build_tables(state, plan->tables) || !split_scan(stream, state.restart_interval, *plan))
     return nullptr;
   return plan;

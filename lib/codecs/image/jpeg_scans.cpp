@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "kernels/jpeg/plan.hpp"
+#include "lib/codecs/image/jpeg_unstuff.hpp"
 
 namespace tensorprep {
 namespace {
@@ -29,7 +30,8 @@ class ScanParser {
       if (state.dc_huff_tbl_ptrs[slot] != nullptr) tables_[0][slot] = *state.dc_huff_tbl_ptrs[slot];
       if (state.ac_huff_tbl_ptrs[slot] != nullptr) tables_[1][slot] = *state.ac_huff_tbl_ptrs[slot];
     }
-    result_.data.reserve(stream_.size() + kScanPadding);
+    result_.data.resize(stream_.size() + kScanPadding);
+    data_end_ = result_.data.data();
   }
 
   std::optional<ProgressiveScans> parse() && {
@@ -38,7 +40,7 @@ class ScanParser {
     }
     // libjpeg smooths the blocks of a picture that lacks some bits.
     if (std::ranges::any_of(low_bits_, [](int bit) { return bit != 0; })) return std::nullopt;
-    result_.data.resize(result_.data.size() + kScanPadding);
+    result_.data.resize(std::fill_n(data_end_, kScanPadding, 0) - result_.data.data());
     result_.trailing_bytes = stream_.size() - 2;
     return std::move(result_);
   }
@@ -140,18 +142,12 @@ class ScanParser {
 
   /// Undoes the byte stuffing, and stops at the first marker that is not the next restart marker.
   bool read_entropy_coded_segments(ProgressiveScan& scan) {
-    std::vector<std::uint8_t>& data = result_.data;
-    scan.segment_bounds.push_back(data.size());
+    scan.segment_bounds.push_back(data_end_ - result_.data.data());
     for (int restarts = 0;; stream_ = stream_.subspan(2)) {
-      const auto* prefix =
-          static_cast<const std::uint8_t*>(std::memchr(stream_.data(), kMarkerPrefix, stream_.size()));
-      if (prefix == nullptr || prefix == &stream_.back()) return false;
-      const int marker = prefix[1];
-      data.insert(data.end(), stream_.data(), prefix + (marker == 0 ? 1 : 0));
-      stream_ = stream_.subspan(prefix - stream_.data());
-      if (marker == 0) continue;
-      if (data.size() == scan.segment_bounds.back()) return false;
-      scan.segment_bounds.push_back(data.size());
+      const std::uint8_t* const begin = data_end_;
+      const int marker = unstuff_segment(stream_, data_end_);
+      if (marker == 0 || data_end_ == begin) return false;
+      scan.segment_bounds.push_back(data_end_ - result_.data.data());
       if (marker != JPEG_RST0 + restarts++ % 8) return true;
     }
   }
@@ -162,6 +158,7 @@ class ScanParser {
   std::array<std::array<std::optional<JHUFF_TBL>, NUM_HUFF_TBLS>, 2> tables_;  // DC, and then AC.
   std::vector<int> low_bits_;  // The lowest bit sent so far, of each coefficient of each component.
   ProgressiveScans result_;
+  std::uint8_t* data_end_;  // Of the segments so far.
 };
 
 }  // namespace

@@ -91,6 +91,9 @@ class ImageTask : public Task {
                                 settings.cuts_regions(),
                                 settings.augmentation.is_on(),
                                 rows_.groups.size()};
+    // A whole batch is planned before any of it is loaded, by when this file would have left the cache. A
+    // progressive file has to wait, since its coefficients need memory that is not reserved yet.
+    if (planning.needs_shapes && file_.size() != 0 && header_.working_bytes == 0) plan_own_decoding();
   }
 
   [[nodiscard]] std::uint64_t memory() const override {
@@ -104,7 +107,7 @@ class ImageTask : public Task {
 
   void load() override {
     // Even a picture without rows is read, so that a resumed run has its checksum.
-    if (!array_ && file_.size() == 0) read_rest_of_file();
+    if (!array_ && !jpeg_ && file_.size() == 0) read_rest_of_file();
     if (!has_rows()) return;
     if (!array_) start_decoding();
     for (std::size_t index = 0; index < recipe_.side_arrays.size(); ++index)
@@ -235,13 +238,18 @@ class ImageTask : public Task {
             "it changed during the run");
   }
 
+  /// Lets go of a file that the plan holds all of, so that the next one is read into the same cached memory.
+  void plan_own_decoding() {
+    if (suits_own_decoder()) jpeg_ = plan_jpeg(file_, header_);
+    if (jpeg_ && jpeg_->trailing_bytes == 0) file_ = {};
+  }
+
   /// Only a JPEG that our decoder takes is left for the device to finish.
   void start_decoding() {
-    if (suits_own_decoder()) jpeg_ = plan_jpeg(file_, header_);
-    if (!jpeg_ || jpeg_->trailing_bytes != 0)
-      warn_of_further_pictures(file_, recipe_.reading, result.warnings);
+    if (!jpeg_) plan_own_decoding();
+    if (file_.size() != 0) warn_of_further_pictures(file_, recipe_.reading, result.warnings);
     if (!jpeg_) decode_with_library();
-    upload_bytes_ = jpeg_ ? jpeg_->scan.size() : picture_.pixels.size();
+    upload_bytes_ = jpeg_ ? jpeg_->data().size() : picture_.pixels.size();
   }
 
   [[nodiscard]] Rect wanted_pixels() const { return stored_rect(rows_.source_window(), header_); }
@@ -258,6 +266,8 @@ class ImageTask : public Task {
   }
 
   void decode_with_library() {
+    jpeg_.reset();
+    if (file_.size() == 0) read_rest_of_file();
     picture_ = decode_image(file_, header_, recipe_.reading, result.warnings);
     if (header_.is_jpeg) note_jpeg_route(JpegRoute::libjpeg);
     file_ = {};
@@ -276,7 +286,7 @@ class ImageTask : public Task {
   std::shared_ptr<const Part> content_;
   std::optional<ArrayPicture> array_;  // If this is set, there is no file.
   std::uint64_t file_bytes_;
-  Bytes file_;  // Held from when it is read until it is decoded.
+  Bytes file_;  // Held from when it is read until it is decoded, or `jpeg_` holds all of it.
   ImageHeader header_;
   RowPlan rows_;
   TensorPlan tensor_;

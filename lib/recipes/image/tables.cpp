@@ -62,6 +62,7 @@ AxisTable pair_table(const Axis& axis, const Locate& locate) {
 template <class Fill>
 AxisTable window_table(const Axis& axis, const Fill& fill) {
   std::vector<std::int32_t> weights;
+  weights.reserve(static_cast<std::size_t>(axis.count) * kTableTapMultiple);
   std::vector<int> firsts(axis.count);
   std::vector<std::size_t> starts(axis.count + 1);
   std::size_t taps = 1;
