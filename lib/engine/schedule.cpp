@@ -39,6 +39,8 @@ bool Schedule::reserve(Chunk& chunk, std::uint64_t bytes, bool wait) {
   const auto may_start = [&] {
     return !one_runs_alone_ && (reserved_ + bytes <= limits_.memory || (wait && chunk.number == committed_));
   };
+  // A few threads could otherwise gather large samples until the budget is spent, and leave the rest idle.
+  if (!wait && chunk.is_running && chunk.reserved + bytes > limits_.memory / limits_.threads) return false;
   if (wait) changed_.wait(lock, [&] { return stopped_ || may_start(); });
   if (wait ? stopped_ : !may_start()) return false;
   reserved_ += bytes;

@@ -55,8 +55,9 @@ class Schedule {
   /// None once the source is at its end or the run has stopped.
   std::optional<Chunk> take();
 
-  /// Without `wait`, returns false if the bytes do not fit now. With it, returns false only if the run has
-  /// stopped. A chunk that is running must not wait.
+  /// Without `wait`, returns false if the bytes do not fit now, or would take a running chunk past one
+  /// thread's share of the budget. With it, returns false only if the run has stopped. A chunk that is
+  /// running must not wait.
   bool reserve(Chunk& chunk, std::uint64_t bytes, bool wait);
 
   /// Says that the chunk's tasks are finished. With `keeps_results`, their memory counts until the chunk is

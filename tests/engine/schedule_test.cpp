@@ -88,6 +88,16 @@ TEST_F(Scheduling, OnlyTheOldestChunkMayPassTheBudget) {
   EXPECT_TRUE(schedule->reserve(chunks[0], 500, true));
 }
 
+TEST(SchedulingOfThreads, AChunkGathersNoMoreThanOneThreadsShare) {
+  const std::unique_ptr<Source> source = list_source(std::vector<Sample>(2));
+  Schedule schedule(*source, 0, {.threads = 4, .memory = 100, .fixed_chunk_samples = 1});
+  std::array chunks{schedule.take().value(), schedule.take().value()};
+  EXPECT_TRUE(schedule.reserve(chunks[0], 20, false));
+  EXPECT_TRUE(schedule.reserve(chunks[0], 5, false));
+  EXPECT_FALSE(schedule.reserve(chunks[0], 1, false));
+  EXPECT_TRUE(schedule.reserve(chunks[1], 60, false));  // A first sample may be of any size that fits.
+}
+
 TEST_F(Scheduling, KeptResultsCountUntilTheyAreCommitted) {
   start(2);
   std::array chunks{take(), take()};
