@@ -19,16 +19,21 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// `cell_of` for `count` points, into one array an axis.
-void find_cells(const VoxelGrid& grid, const float* points, int point_values, int count,
-                const std::array<std::int32_t*, 3>& cells) {
+/// `cell_of` for `count` points, into one array an axis. Returns how many are not finite.
+/// As many points at `upcoming` are fetched meanwhile, so that the next call does not wait for memory.
+int find_cells(const VoxelGrid& grid, const float* points, const float* upcoming, int point_values, int count,
+               const std::array<std::int32_t*, 3>& cells) {
   const hn::ScalableTag<float> floats;
   const hn::RebindToSigned<decltype(floats)> ints;
   const int lanes = static_cast<int>(hn::Lanes(floats));
   const auto row_starts = hn::Mul(hn::Iota(ints, 0), hn::Set(ints, point_values));
+  constexpr int kLineValues = 64 / sizeof(float);
+  int non_finite = 0;
   int at = 0;
   for (; at + lanes <= count; at += lanes) {
     const float* first = points + static_cast<std::ptrdiff_t>(at) * point_values;
+    for (int value = 0; value < lanes * point_values; value += std::max(kLineValues, point_values))
+      __builtin_prefetch(upcoming + (first - points) + value);
     auto x = hn::Zero(floats);
     auto y = x;
     auto z = x;
@@ -41,6 +46,7 @@ void find_cells(const VoxelGrid& grid, const float* points, int point_values, in
       z = hn::GatherIndex(floats, first + 2, row_starts);
     }
     const auto finite = hn::And(hn::And(hn::IsFinite(x), hn::IsFinite(y)), hn::IsFinite(z));
+    non_finite += lanes - static_cast<int>(hn::CountTrue(floats, finite));
     auto inside = finite;
     const auto index_along = [&](decltype(x) value, int axis) HWY_ATTR {
       // Within the grid the quotient is not negative, so truncating it is taking its floor.
@@ -61,7 +67,9 @@ void find_cells(const VoxelGrid& grid, const float* points, int point_values, in
   for (; at < count; ++at) {
     const Cell cell = cell_of(grid, points + static_cast<std::ptrdiff_t>(at) * point_values);
     for (int axis = 0; axis < 3; ++axis) cells[axis][at] = cell[axis];
+    non_finite += cell[0] == kNonFinite ? 1 : 0;
   }
+  return non_finite;
 }
 
 /// Packs the `cell_key` and the index of each point that is inside a small grid. Returns how many there are.
@@ -148,9 +156,9 @@ class Grouper {
   void add_block(std::uint32_t first, int count) {
     const float* points = cloud_.points + static_cast<std::size_t>(first) * plan_.point_values;
     const std::array<std::int32_t*, 3> planes{cells_[0].data(), cells_[1].data(), cells_[2].data()};
-    HWY_DYNAMIC_DISPATCH(find_cells)(cloud_.grid, points, plan_.point_values, count, planes);
-    const auto non_finite =
-        static_cast<int>(std::count(cells_[0].begin(), cells_[0].begin() + count, kNonFinite));
+    const std::size_t ahead = std::min<std::size_t>(count, cloud_.capacity - first - count);
+    const int non_finite = HWY_DYNAMIC_DISPATCH(find_cells)(
+        cloud_.grid, points, points + ahead * plan_.point_values, plan_.point_values, count, planes);
     const int inside = by_grid_ ? add_by_grid(planes, first, count) : add_by_hash(first, count);
     groups_.counts.non_finite += non_finite;
     groups_.counts.outside += count - inside - non_finite;
@@ -180,6 +188,7 @@ class Grouper {
     std::array<std::int32_t, kBlockPoints> indices;
     const std::size_t inside = HWY_DYNAMIC_DISPATCH(pack_inside)(
         cloud_.grid, planes, static_cast<std::int32_t>(first), count, keys.data(), indices.data());
+    for (const std::int32_t key : std::span(keys).first(inside)) __builtin_prefetch(buckets_ + key);
     const std::uint32_t max_voxels = max_voxels_;
     const std::uint32_t max_points = plan_.max_points;
     std::uint32_t voxels = groups_.counts.voxels;

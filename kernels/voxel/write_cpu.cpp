@@ -82,6 +82,10 @@ class RowWriter {
     const std::size_t rows_per_clear = ceil_div(std::size_t{16} << 10, plan_.row_bytes());
     std::size_t cleared = 0;
     for (const KeptPoint& kept : groups_.kept) {
+      // A piece's points are scattered over the cloud, which the pieces before it have pushed out of the
+      // cache.
+      constexpr std::ptrdiff_t kPrefetchDistance = 64;
+      __builtin_prefetch(point((&kept + std::min(kPrefetchDistance, &groups_.kept.back() - &kept))->point));
       if (kept.voxel == cleared) {
         cleared = std::min(cleared + rows_per_clear, groups_.voxels.size());
         std::fill(out_ + kept.voxel * row_values_, out_ + cleared * row_values_, Element{});
@@ -134,11 +138,14 @@ void stream_voxel_values_cpu(const CloudWork& cloud, const VoxelGroups& groups, 
   for (std::size_t voxel = 0; voxel < groups.voxels.size(); ++voxel)
     ends[voxel >> shift] += groups.voxels[voxel].points;
   std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), 0U);
+  constexpr std::size_t kSortPrefetchDistance = 32;
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): left uninitialised.
-  const auto sorted = std::make_unique_for_overwrite<KeptPoint[]>(groups.kept.size());
-  for (const KeptPoint& kept : groups.kept)
-    sorted[ends[kept.voxel >> shift]++] = {
-        kept.point, static_cast<std::uint32_t>(kept.voxel & (piece_rows - 1)), kept.slot};
+  const auto sorted = std::make_unique_for_overwrite<KeptPoint[]>(groups.kept.size() + kSortPrefetchDistance);
+  for (const KeptPoint& kept : groups.kept) {
+    KeptPoint* const place = &sorted[ends[kept.voxel >> shift]++];
+    __builtin_prefetch(place + kSortPrefetchDistance, 1);
+    *place = {kept.point, static_cast<std::uint32_t>(kept.voxel & (piece_rows - 1)), kept.slot};
+  }
 
   // NOLINTNEXTLINE(modernize-avoid-c-arrays)
   const auto values = std::make_unique_for_overwrite<std::byte[]>(piece_rows * plan.row_bytes());

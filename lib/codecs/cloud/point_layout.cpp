@@ -42,6 +42,8 @@ class Sample {
     const std::size_t runs = points > kRuns * kPointsInRun ? kRuns : 1;
     const std::size_t value_bytes = info_of(layout.element).bytes;
     run_values_ = (runs == 1 ? points : kPointsInRun) * width_;
+    values_.reserve(runs * run_values_);
+    classes_.reserve(runs * run_values_);
     for (std::size_t run = 0; run < runs; ++run) {
       const char* next = file.data() + points * run / runs * layout.bytes();
       for (std::size_t count = 0; count < run_values_; ++count, next += value_bytes) {
@@ -61,6 +63,7 @@ class Sample {
     std::size_t counted = 0;
     for (std::size_t axis = 0; axis < 3; ++axis) {
       std::vector<double> sizes;
+      sizes.reserve(values_.size() / width_);
       for (std::size_t point = 0; point < values_.size(); point += width_) {
         // A beam without a return is stored as NaN, or with one value for all three coordinates.
         const double size = std::abs(values_[point + axis]);
@@ -137,7 +140,7 @@ class Sample {
   [[nodiscard]] double chance() const { return 3.5 / std::sqrt(static_cast<double>(values_.size())); }
 
   [[nodiscard]] std::size_t count_alike(std::size_t first, std::size_t count, std::size_t lag) const {
-    std::size_t alike = 0;
+    std::uint32_t alike = 0;  // A narrow sum lets the compiler compare more values at once.
     for (std::size_t at = first; at < first + count; ++at)
       alike += classes_[at] == classes_[at + lag] ? 1 : 0;
     return alike;
