@@ -8,7 +8,14 @@ namespace tensorprep {
 std::size_t Schedule::next_chunk_size(std::optional<std::size_t> samples_left) {
   const std::size_t threads = limits_.threads;
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return stopped_ || taken_ - committed_ < kChunksInFlightPerThread * threads; });
+  // The threads' own chunks are sized to fill half of the budget. If finished ones took more than the rest,
+  // chunks would get their memory in scraps, and a GPU would get many small batches.
+  changed_.wait(lock, [&] {
+    std::uint64_t finished = 0;
+    for (const auto& [number, chunk] : handed_in_) finished += chunk.reserved;
+    return stopped_ ||
+           (taken_ - committed_ < kChunksInFlightPerThread * threads && finished <= limits_.memory / 2);
+  });
   if (stopped_) return 0;
   if (limits_.fixed_chunk_samples != 0) return limits_.fixed_chunk_samples;
   const std::size_t affordable = limits_.memory / (2 * threads) / std::max<std::uint64_t>(largest_sample_, 1);

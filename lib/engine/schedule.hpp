@@ -75,7 +75,7 @@ class Schedule {
   void stop();
 
  private:
-  /// Waits while too many chunks are in flight. Returns 0 if the run has stopped.
+  /// Waits while too many chunks are in flight or await their commit. Returns 0 if the run has stopped.
   std::size_t next_chunk_size(std::optional<std::size_t> samples_left);
 
   LiveSource live_;

@@ -109,6 +109,22 @@ TEST_F(Scheduling, KeptResultsCountUntilTheyAreCommitted) {
   EXPECT_TRUE(second.get());
 }
 
+TEST_F(Scheduling, NoChunkStartsWhileFinishedOnesHoldMoreThanHalfOfTheBudget) {
+  start(4);
+  const auto finish = [&](Chunk chunk, std::uint64_t bytes) {
+    ASSERT_TRUE(schedule->reserve(chunk, bytes, false));
+    schedule->finish(chunk, true);
+    hand_in(chunk);
+  };
+  Chunk oldest = take();
+  finish(take(), 50);
+  finish(take(), 1);
+  auto taking = std::async(std::launch::async, [&] { return schedule->take().has_value(); });
+  EXPECT_TRUE(is_blocked(taking));
+  hand_in(oldest);
+  EXPECT_TRUE(taking.get());
+}
+
 TEST_F(Scheduling, StoredResultsFreeTheirMemoryAtOnce) {
   start(2);
   std::array chunks{take(), take()};
