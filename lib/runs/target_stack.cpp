@@ -28,9 +28,13 @@ class TargetStack : public StackSink {
   TargetStack(const SinkContext& context, TargetRows& rows, Pipeline& pipeline)
       : StackSink(context), first_item_(context.listing.items.front()), rows_(rows), pipeline_(pipeline) {}
 
+  /// Adding its rows changes a result, so the record has to wait for `commit`.
+  void store(Outcome& /*outcome*/) override {}
+
   void commit(Outcome& outcome) override {
     rows_.add(outcome.result);
-    record(outcome, std::nullopt);
+    if (outcome.error.empty()) make_record(outcome, std::nullopt);
+    write_record(outcome);
   }
 
   bool finish(bool complete) override {

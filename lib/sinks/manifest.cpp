@@ -72,6 +72,12 @@ std::string ok_record(const Item& item, const Result& result, std::span<const Li
   return record.add_all(report_json(result.report)).json().text;
 }
 
+void set_row(std::string& record, std::size_t row) {
+  // No name or warning can hold this text, since their quotation marks are escaped.
+  constexpr std::string_view kRowKey = ",\"row\":";
+  record.replace(record.find(kRowKey) + kRowKey.size(), 1, std::to_string(row));
+}
+
 std::string failed_record(const Item& item, std::string_view error, const Warnings& warnings) {
   JsonObject record = identify(item);
   return record.add("status", "failed")

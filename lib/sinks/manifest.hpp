@@ -29,6 +29,10 @@ struct ListedOutput {
 
 std::string ok_record(const Item& item, const Result& result, std::span<const ListedOutput> outputs,
                       std::optional<std::size_t> row);
+
+/// Gives a record that was made with row 0 its real row.
+void set_row(std::string& record, std::size_t row);
+
 std::string failed_record(const Item& item, std::string_view error, const Warnings& warnings);
 
 /// Says only that an item means to write `path`.

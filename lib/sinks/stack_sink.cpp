@@ -21,25 +21,36 @@ StackSink::StackSink(const SinkContext& context)
   manifest_->write(context.header + '\n');
 }
 
+void StackSink::store(Outcome& outcome) {
+  // The committing thread sets the pace of the run, so it is left only the row's number to fill in.
+  make_record(outcome, context_.destination.format == Format::png ? std::nullopt : std::optional(0));
+}
+
 void StackSink::commit(Outcome& outcome) {
   const Item& item = context_.feed.at(outcome.index).item;
   if (context_.options.list == "-" && paths_.front() != kStandardOutput) spare_input(item.input);
-  if (!outcome.error.empty()) return record(outcome, std::nullopt);
+  if (!outcome.error.empty()) return write_record(outcome);
   if (context_.destination.format == Format::png) {
     write_picture(item, outcome.result.files);
-    return record(outcome, std::nullopt);
+  } else {
+    append(item, outcome.result.arrays);
+    set_row(outcome.receipt.record, rows_++);
   }
-  append(item, outcome.result.arrays);
-  record(outcome, rows_++);
+  write_record(outcome);
 }
 
-void StackSink::record(Outcome& outcome, std::optional<std::size_t> row) {
+void StackSink::make_record(Outcome& outcome, std::optional<std::size_t> row) const {
   const Item& item = context_.feed.at(outcome.index).item;
-  const Result& result = outcome.result;
-  outcome.receipt.record = outcome.error.empty() ? ok_record(item, result, listed(result), row)
-                                                 : failed_record(item, outcome.error, result.warnings);
-  // Without its row the later ones would shift against the user's labels.
-  if (!outcome.error.empty() && !context_.options.skip_failed) abandon();
+  outcome.receipt.record = ok_record(item, outcome.result, listed(outcome.result), row);
+}
+
+void StackSink::write_record(Outcome& outcome) {
+  if (!outcome.error.empty()) {
+    const Item& item = context_.feed.at(outcome.index).item;
+    outcome.receipt.record = failed_record(item, outcome.error, outcome.result.warnings);
+    // Without its row the later ones would shift against the user's labels.
+    if (!context_.options.skip_failed) abandon();
+  }
   if (manifest_) manifest_->write(outcome.receipt.record + '\n');
 }
 

@@ -15,14 +15,17 @@ class StackSink : public FileSink {
   explicit StackSink(const SinkContext& context);
 
   [[nodiscard]] bool keeps_results() const override { return true; }
+  void store(Outcome& outcome) override;
   void commit(Outcome& outcome) override;
   bool finish(bool complete) override;
   [[nodiscard]] std::vector<std::pair<std::string, std::uint64_t>> planned_files() const override;
 
  protected:
-  /// `commit` is these two steps. A job whose rows are not in the order of its records takes them apart.
+  /// `store` and `commit` are these steps. A job whose rows are not in the order of its records takes them
+  /// apart.
+  void make_record(Outcome& outcome, std::optional<std::size_t> row) const;
   void append(const Item& item, std::span<const Array> arrays);
-  void record(Outcome& outcome, std::optional<std::size_t> row);
+  void write_record(Outcome& outcome);
 
   /// Whether a failure has already decided that nothing is written.
   [[nodiscard]] bool is_abandoned() const { return abandoned_; }
