@@ -129,6 +129,7 @@ add_library(tensorprep_engine STATIC
   engine/padding.cpp
   engine/pipeline.cpp
   engine/room.cpp
+  engine/route_race.cpp
   engine/schedule.cpp
   engine/tensor_pool.cpp
   engine/workers.cpp

@@ -7,24 +7,17 @@ namespace {
 constexpr double kGpuStartSeconds = 0.3;
 constexpr double kGpuStopSeconds = 0.25;
 
-/// Until a thread has worked this long, its caches and heap are cold or its lane is not set up. A GPU that is
-/// started on such timings must promise `kColdMargin` times the gain.
+/// Until a thread has worked this long, its caches and heap are cold. A GPU that is started on
+/// such timings must promise `kColdMargin` times the gain.
 constexpr double kCpuTrialSeconds = 0.02;
-constexpr double kGpuTrialSeconds = 0.4;
 constexpr double kColdMargin = 4;
-
-void add(const WorkDone& work, WorkDone& total) {
-  total = {total.samples + work.samples, total.seconds + work.seconds, total.gpu_saving + work.gpu_saving};
-}
-
-double seconds_each(const WorkDone& work) { return work.seconds / static_cast<double>(work.samples); }
 
 }  // namespace
 
 bool gpu_pays(const WorkDone& on_cpu, std::size_t samples_left, int threads) {
   if (on_cpu.gpu_saving <= 0 || on_cpu.samples < static_cast<std::size_t>(threads)) return false;
   const double margin = on_cpu.seconds < kCpuTrialSeconds * threads ? kColdMargin : 1;
-  const double seconds_left = seconds_each(on_cpu) * static_cast<double>(samples_left) / threads;
+  const double seconds_left = on_cpu.seconds_each() * static_cast<double>(samples_left) / threads;
   return (seconds_left - kGpuStartSeconds) * on_cpu.gpu_saving / on_cpu.seconds > margin * kGpuStopSeconds;
 }
 
@@ -54,16 +47,14 @@ void DevicePicker::start_gpu_if_wanted() {
 }
 
 void DevicePicker::note(Route route, const WorkDone& work, std::size_t samples_left, int threads) {
-  std::unique_lock lock(mutex_);
-  if (route == Route::gpu && on_gpu_.seconds > kGpuTrialSeconds * threads) add(work, warm_on_gpu_);
-  add(work, route == Route::gpu ? on_gpu_ : on_cpu_);
-  if (state_ == State::measuring && gpu_pays(on_cpu_, samples_left, threads)) {
-    state_ = State::wanted;
-  } else if (state_ == State::on_gpu && !insists_ && warm_on_gpu_.seconds > kGpuTrialSeconds * threads &&
-             seconds_each(warm_on_gpu_) > seconds_each(on_cpu_)) {
-    lock.unlock();
-    leave_gpu("the GPU proved slower");
-  }
+  const std::scoped_lock lock(mutex_);
+  (route == Route::gpu ? on_gpu_ : on_cpu_).add(work);
+  if (state_ == State::measuring && gpu_pays(on_cpu_, samples_left, threads)) state_ = State::wanted;
+  if (insists_ || (state_ != State::on_gpu && state_ != State::gpu_resting)) return;
+  if (!race_) race_.emplace(on_cpu_.seconds_each());
+  race_->note(route, work, threads);
+  state_ = race_->route() == Route::gpu ? State::on_gpu : State::gpu_resting;
+  why_not_gpu_ = race_->gpu_is_slower() ? "the GPU proved slower" : "";
 }
 
 bool DevicePicker::leave_gpu(const std::string& reason) {

@@ -4,6 +4,7 @@
 #include <future>
 
 #include "lib/engine/gpu_lanes.hpp"
+#include "lib/engine/route_race.hpp"
 
 namespace tensorprep {
 
@@ -13,21 +14,13 @@ struct DeviceChoice {
   int index = 0;
 };
 
-enum class Route { cpu, gpu };
-
-/// What some samples cost, in seconds of their threads.
-struct WorkDone {
-  std::size_t samples = 0;
-  double seconds = 0;
-  double gpu_saving = 0;
-};
-
-/// Whether a run that goes on as it began ends sooner if it starts a GPU now.
+/// Whether a run that goes on as it began ends sooner if it starts a GPU now. The estimate is for an H100, so
+/// it only says that a GPU is worth trying.
 bool gpu_pays(const WorkDone& on_cpu, std::size_t samples_left, int threads);
 
 /// Says where the next samples go. Under `auto` a run begins on the CPU, starts the GPU meanwhile if its
-/// own timings say so, and leaves it again if it proves slower or full. All but `wait_for_gpu` is
-/// thread-safe.
+/// own timings say so, and from then on takes the route that a `RouteRace` finds faster. A GPU that is full
+/// is left for good. All but `wait_for_gpu` is thread-safe.
 class DevicePicker {
  public:
   /// A GPU that was asked for starts at once, in the background. A dry run checks that GPU, but does not use
@@ -54,7 +47,7 @@ class DevicePicker {
   [[nodiscard]] std::string describe();
 
  private:
-  enum class State { measuring, wanted, starting, on_gpu, on_cpu };
+  enum class State { measuring, wanted, starting, on_gpu, gpu_resting, on_cpu };
 
   bool insists_;
   bool dry_run_;
@@ -64,7 +57,7 @@ class DevicePicker {
   std::mutex mutex_;
   WorkDone on_cpu_;
   WorkDone on_gpu_;
-  WorkDone warm_on_gpu_;
+  std::optional<RouteRace> race_;  // It begins once `auto` has started the GPU.
   std::string why_not_gpu_;
   std::future<void> started_;  // Last, so that its end is awaited first.
 };

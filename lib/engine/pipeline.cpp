@@ -37,6 +37,7 @@ class Worker {
       chunk->samples.clear();
       shared_.schedule.hand_in(std::move(*chunk), [&](Chunk& ready) { commit(ready); });
       catch_up();
+      reported_seconds_ = times_.total();  // Writing other threads' results says nothing of the route.
       devices_.start_gpu_if_wanted();
     }
   }
