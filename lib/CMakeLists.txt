@@ -201,6 +201,8 @@ target_link_libraries(tensorprep PRIVATE tensorprep_codecs)
 # Modules lie at the same place relative to the program and the library, in the build tree and once installed.
 file(RELATIVE_PATH module_folder "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/tensorprep")
 set_source_files_properties(files/module.cpp PROPERTIES COMPILE_DEFINITIONS "TENSORPREP_MODULE_FOLDER=\"${module_folder}\"")
+# The flag changes no value. Without it, GCC does not vectorise the loops that choose between two weights.
+set_source_files_properties(recipes/image/tables.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 add_subdirectory(modules)
 set_target_properties(tensorprep PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${module_folder}/..")
 if(NOT TENSORPREP_PROGRAM)

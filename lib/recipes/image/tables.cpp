@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
+#include <span>
 
 namespace tensorprep {
 namespace {
@@ -62,7 +64,6 @@ AxisTable pair_table(const Axis& axis, const Locate& locate) {
 template <class Fill>
 AxisTable window_table(const Axis& axis, const Fill& fill) {
   std::vector<std::int32_t> weights;
-  weights.reserve(static_cast<std::size_t>(axis.count) * kTableTapMultiple);
   std::vector<int> firsts(axis.count);
   std::vector<std::size_t> starts(axis.count + 1);
   std::size_t taps = 1;
@@ -96,66 +97,99 @@ constexpr Kernel kCubic{2, [](double x) {
                         }};
 
 /// Pillow's windows, which widen as the picture shrinks. PyTorch has the same ones, in f32 for float tensors.
+/// Shorter windows are padded with zeros, on the side that keeps them within the source.
+///
+/// Every picture of a batch needs new ones, so the inner loops run over the columns, and can be vectorised.
 template <class Real, const Kernel& kKernel>
 class Windows {
  public:
-  // Both pass the source's extent as a float.
-  explicit Windows(const Axis& axis)
-      : axis_(axis),
-        scale_(static_cast<Real>(static_cast<float>(axis.source)) / static_cast<Real>(axis.resized)),
-        support_(kKernel.radius * std::max<Real>(scale_, 1)),
-        narrowing_(1 / std::max<Real>(scale_, 1)) {}
-
-  /// Sets `shares`, which add up to 1, and returns the source index of the first.
-  int find(int index) {
-    shares.clear();
-    if (axis_.source == axis_.resized) {
-      shares.push_back(1);
-      return index;
+  explicit Windows(const Axis& axis) : axis_(axis), starts_(axis.count) {
+    if (axis.source == axis.resized) {
+      std::iota(starts_.begin(), starts_.end(), axis.first);
+      shares_.assign(starts_.size(), 1);
+    } else {
+      weigh();
     }
-    const auto centre = static_cast<Real>((index + 0.5) * scale_);
-    const int first = std::max(0, static_cast<int>(std::trunc(centre - support_ + 0.5)));
-    const int end = std::min(axis_.source, static_cast<int>(std::trunc(centre + support_ + 0.5)));
-    Real total = 0;
-    for (int tap = first; tap < end; ++tap) {
-      const auto distance = static_cast<Real>((static_cast<Real>(tap) - centre + 0.5) * narrowing_);
-      total += shares.emplace_back(static_cast<Real>(kKernel.weight(std::abs(distance))));
-    }
-    for (Real& share : shares) share = total == 0 ? share : share / total;
-    return first;
   }
 
-  std::vector<Real> shares;
+  [[nodiscard]] Real largest_share() const { return std::ranges::max(shares_); }
+
+  /// `stored` turns a share into its entry.
+  template <class Store>
+  [[nodiscard]] AxisTable table(const Store& stored) const {
+    AxisTable made = empty_table(axis_, taps_);
+    std::ranges::copy(starts_, made.entries.begin());
+    for (int tap = 0; tap < taps_; ++tap) {
+      std::ranges::transform(std::span(shares_).subspan(tap * starts_.size(), starts_.size()),
+                             &entry(made, 1 + tap, 0), stored);
+    }
+    return made;
+  }
 
  private:
-  const Axis& axis_;
-  Real scale_;
-  Real support_;
-  Real narrowing_;
+  void weigh() {
+    // Both libraries pass the source's extent as a float.
+    const int source = axis_.source;
+    const Real scale = static_cast<Real>(static_cast<float>(source)) / static_cast<Real>(axis_.resized);
+    const Real support = kKernel.radius * std::max<Real>(scale, 1);
+    const Real narrowing = 1 / std::max<Real>(scale, 1);
+    const std::size_t count = starts_.size();
+    std::vector<Real> centres(count);
+    std::vector<int> firsts(count);
+    std::vector<int> ends(count);
+    int taps = 1;
+    for (int column = 0, index = axis_.first; column < std::ssize(centres); ++column, ++index) {
+      centres[column] = static_cast<Real>((index + 0.5) * scale);
+      firsts[column] = std::max(0, static_cast<int>(centres[column] - support + 0.5));
+      ends[column] = std::min(source, static_cast<int>(centres[column] + support + 0.5));
+      taps = std::max(taps, ends[column] - firsts[column]);
+    }
+    taps_ = taps;
+    std::ranges::transform(firsts, starts_.begin(),
+                           [&](int first) { return std::min(first, source - taps); });
+
+    shares_.resize(taps * count);
+    std::vector<Real> totals(count);
+    for (int tap = 0; tap < taps; ++tap) {
+      Real* const shares = &shares_[tap * count];
+      for (std::size_t column = 0; column < count; ++column) {
+        const int pixel = starts_[column] + tap;
+        const auto distance =
+            static_cast<Real>((static_cast<Real>(pixel) - centres[column] + 0.5) * narrowing);
+        const auto weight = static_cast<Real>(kKernel.weight(std::abs(distance)));
+        shares[column] = std::min(pixel - firsts[column], ends[column] - 1 - pixel) >= 0 ? weight : 0;
+        totals[column] += shares[column];
+      }
+    }
+    std::ranges::replace(totals, 0, 1);
+    for (auto shares = shares_.begin(); shares != shares_.end();)
+      shares = std::transform(shares, shares + std::ssize(totals), totals.begin(), shares, std::divides());
+  }
+
+  Axis axis_;
+  int taps_ = 1;
+  std::vector<int> starts_;   // The source index of each column's first tap.
+  std::vector<Real> shares_;  // A row for each tap. Each column adds up to 1.
 };
 
 /// The weights are rounded to `bits`, and then stored in the kernels' precision, which changes no sum.
 template <const Kernel& kKernel>
 AxisTable fixed_point_table(const Axis& axis, int bits = kConvolveBits) {
-  Windows<double, kKernel> windows(axis);
-  return window_table(axis, [&](int index, std::vector<std::int32_t>& weights) {
-    const int first = windows.find(index);
-    for (const double share : windows.shares) {
-      const auto rounded = static_cast<std::int32_t>(std::copysign(0.5, share) + share * (1 << bits));
-      weights.push_back(rounded * (1 << (kConvolveBits - bits)));
-    }
-    return first;
+  return Windows<double, kKernel>(axis).table([bits](double share) {
+    const auto rounded = static_cast<std::int32_t>(std::copysign(0.5, share) + share * (1 << bits));
+    return rounded * (1 << (kConvolveBits - bits));
   });
 }
 
 /// PyTorch gives the weights as many bits as keep the largest of the whole axis within an i16.
 template <const Kernel& kKernel>
 AxisTable torch_table(const Axis& axis) {
-  Windows<double, kKernel> windows(axis);
+  constexpr int kColumnsAtOnce = 1024;  // The whole axis may be far longer than its visible part.
   double largest = 0;
-  for (int index = 0; index < axis.resized; ++index) {
-    windows.find(index);
-    for (const double share : windows.shares) largest = std::max(largest, share);
+  Axis part = axis;
+  for (part.first = 0; part.first < axis.resized; part.first += part.count) {
+    part.count = std::min(kColumnsAtOnce, axis.resized - part.first);
+    largest = std::max(largest, Windows<double, kKernel>(part).largest_share());
   }
   int bits = 0;
   while (bits < kConvolveBits && 0.5 + largest * (1 << (bits + 1)) < 1 << 15) ++bits;
@@ -164,12 +198,7 @@ AxisTable torch_table(const Axis& axis) {
 
 template <const Kernel& kKernel>
 AxisTable antialiased_real_table(const Axis& axis) {
-  Windows<float, kKernel> windows(axis);
-  return window_table(axis, [&](int index, std::vector<std::int32_t>& weights) {
-    const int first = windows.find(index);
-    std::ranges::transform(windows.shares, std::back_inserter(weights), real_entry);
-    return first;
-  });
+  return Windows<float, kKernel>(axis).table(real_entry);
 }
 
 /// The weights of the four pixels around a position, by Keys' cubic with a = -0.75.
