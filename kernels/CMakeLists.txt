@@ -33,7 +33,8 @@ if(TENSORPREP_HAS_CUDA)
     runtime/pinned.cpp
     runtime/small_copy.cu
     runtime/workspace.cpp
-    voxel/group_cuda.cu
+    voxel/group_hash_cuda.cu
+    voxel/group_sort_cuda.cu
     voxel/write_cuda.cu)
   target_link_libraries(tensorprep_kernels PUBLIC CUDA::cudart_static)
 else()

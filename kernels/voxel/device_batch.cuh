@@ -33,8 +33,32 @@ struct DeviceGroups {
   std::size_t max_rows;
 };
 
+struct RowOutputs {
+  RowSource* sources;
+  std::int32_t* coords;
+  std::int32_t* num_points;
+  VoxelCounts* counts;
+};
+
+/// Clears padded rows, since grouping describes only those that hold a voxel.
+inline RowOutputs prepare_rows(RowSource* sources, std::size_t max_rows, const VoxelPlan& plan,
+                               const VoxelBuffers& out, Workspace& workspace) {
+  if (plan.rows == VoxelRows::padded) {
+    workspace.zero(out.coords.data(), max_rows * plan.coord_columns() * sizeof(std::int32_t));
+    workspace.zero(out.num_points.data(), max_rows * sizeof(std::int32_t));
+  }
+  return {sources, out.coords.data(), out.num_points.data(), out.counts.data()};
+}
+
 /// Fills `out.counts` and, except under `dynamic`, `out.coords` and `out.num_points`.
-DeviceGroups group_points_cuda(std::span<const CloudWork> clouds, const VoxelPlan& plan,
-                               const VoxelBuffers& out, Workspace& workspace);
+DeviceGroups group_by_sorting(std::span<const CloudWork> clouds, const VoxelPlan& plan,
+                              const VoxelBuffers& out, Workspace& workspace);
+
+/// Whether the cloud has points, and a hash bucket can hold a cell's key beside the number of any of them.
+bool can_hash(const CloudWork& cloud);
+
+/// Gives the same result as sorting, for one cloud that `can_hash`.
+DeviceGroups group_by_hashing(const CloudWork& cloud, const VoxelPlan& plan, const VoxelBuffers& out,
+                              Workspace& workspace);
 
 }  // namespace tensorprep

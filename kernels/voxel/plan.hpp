@@ -12,6 +12,9 @@ constexpr std::int32_t kMaxCellsPerAxis = 1 << 24;  // Past this, f32 cannot tel
 constexpr int kCellKeyBits = 48;                    // The rest of a sort key names the cloud.
 constexpr std::size_t kMaxCloudsPerCall = 65535;
 
+/// The GPU hashes a lone cloud of up to 2^kHashedPointBits points, and sorts all others.
+constexpr int kHashedPointBits = 19;
+
 /// Per axis, in the order x, y, z.
 struct VoxelGrid {
   std::array<float, 3> min{};

@@ -109,6 +109,56 @@ __global__ void write_raw_vectors(Rows rows, float4* __restrict__ out) {
   });
 }
 
+constexpr unsigned kPackValues = 4;
+
+template <class Element>
+struct alignas(kPackValues * sizeof(Element)) Pack {
+  Element values[kPackValues];
+};
+
+/// Other raw points: a thread has the loads of several consecutive values in flight, and stores them at once.
+template <class Element>
+__global__ void write_raw_packs(Rows rows, Element* __restrict__ out) {
+  __shared__ const float* tile_points[kTileSlots];
+  const unsigned columns = rows.plan.point_values;
+  for_each_tile(rows, [&](std::size_t first, unsigned slots, const auto& points, const auto&) {
+#pragma unroll
+    for (int step = 0; step < kSlotsPerThread; ++step)
+      tile_points[step * kVoxelThreads + threadIdx.x] = points[step];
+    __syncthreads();
+    Element* const tile = out + first * columns;
+    const unsigned values = slots * columns;
+    // A whole tile is whole packs, so a pack can only overhang into the null slots after the last row.
+    for (unsigned at = threadIdx.x * kPackValues; at < values; at += kVoxelThreads * kPackValues) {
+      const unsigned slot = at / columns;
+      const unsigned column = at % columns;
+      // A point has at least three values, so a pack spans at most two slots.
+      const float* const point = tile_points[slot];
+      const float* const next = column + kPackValues > columns ? tile_points[slot + 1] : nullptr;
+      float loaded[kPackValues];
+#pragma unroll
+      for (unsigned step = 0; step < kPackValues; ++step) {
+        const bool wraps = column + step >= columns;
+        const float* const source = wraps ? next : point;
+        loaded[step] = source == nullptr ? 0 : __ldg(source + (column + step - (wraps ? columns : 0)));
+      }
+      Pack<Element> pack;
+#pragma unroll
+      for (unsigned step = 0; step < kPackValues; ++step)
+        pack.values[step] = stored_value<Element>(loaded[step]);
+      if (at + kPackValues <= values) {
+        reinterpret_cast<Pack<Element>*>(tile)[at / kPackValues] = pack;
+      } else {
+#pragma unroll
+        for (unsigned step = 0; step < kPackValues; ++step) {
+          if (at + step < values) tile[at + step] = pack.values[step];
+        }
+      }
+    }
+    __syncthreads();
+  });
+}
+
 /// Any other shape: threads find a tile's points, then share its values. `anchors` is null for raw points.
 template <class Element>
 __global__ void write_slots(Rows rows, const float* __restrict__ anchors, Element* __restrict__ out) {
@@ -187,6 +237,8 @@ void write(std::span<const CloudWork> clouds, const Rows& rows, const VoxelBuffe
                                                                                                        out);
   } else if (slots_are_vectors(clouds, plan, out)) {
     write_raw_vectors<<<tiles, kVoxelThreads, 0, stream>>>(rows, reinterpret_cast<float4*>(out));
+  } else if (!plan.is_pillar() && reinterpret_cast<std::uintptr_t>(out) % sizeof(Pack<Element>) == 0) {
+    write_raw_packs<<<tiles, kVoxelThreads, 0, stream>>>(rows, out);
   } else {
     float* anchors = plan.is_pillar() ? workspace.allocate<float>(max_rows * kAnchors) : nullptr;
     if (plan.is_pillar()) {
@@ -203,7 +255,11 @@ void write(std::span<const CloudWork> clouds, const Rows& rows, const VoxelBuffe
 void voxelize_cuda(std::span<const CloudWork> clouds, const VoxelPlan& plan, const VoxelBuffers& out,
                    Workspace& workspace) {
   if (clouds.empty()) return;
-  const Rows rows{group_points_cuda(clouds, plan, out, workspace), plan, out.num_points.data()};
+  // Hashing takes fewer launches, which are most of a small cloud's time. Sorting is faster for many points.
+  const DeviceGroups groups = clouds.size() == 1 && can_hash(clouds[0])
+                                  ? group_by_hashing(clouds[0], plan, out, workspace)
+                                  : group_by_sorting(clouds, plan, out, workspace);
+  const Rows rows{groups, plan, out.num_points.data()};
   if (rows.groups.max_rows == 0) return;
   (plan.dtype == DType::f16 ? write<std::uint16_t> : write<std::uint32_t>)(clouds, rows, out, workspace);
 }

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "kernels/voxel/plan.hpp"
 #include "tests/support/backend.hpp"
 #include "tests/support/plain_voxels.hpp"
 #include "tests/support/random.hpp"
@@ -95,6 +96,14 @@ class Voxels : public BackendTest {
       });
     }
   }
+
+  /// The GPU sorts a batch, and hashes a cloud that comes alone.
+  void expect_plain_result_in_batch_and_alone(std::vector<Cloud>& clouds, const VoxelSettings& settings,
+                                              int repeats = 1) {
+    expect_plain_result(clouds, settings, repeats);
+    std::vector<Cloud> alone{clouds.front()};
+    if (clouds.size() > 1) expect_plain_result(alone, settings, repeats);
+  }
 };
 
 TEST_P(Voxels, EveryModeEqualsThePlainLoopInMixedBatches) {
@@ -105,7 +114,7 @@ TEST_P(Voxels, EveryModeEqualsThePlainLoopInMixedBatches) {
     std::vector<Cloud> clouds(random.between(1, 4));
     for (Cloud& cloud : clouds)
       cloud = random_cloud(random, settings, random.between(0, random.pick({0, 40, 2500})));
-    expect_plain_result(clouds, settings);
+    expect_plain_result_in_batch_and_alone(clouds, settings);
   }
 }
 
@@ -119,10 +128,57 @@ TEST_P(Voxels, HundredsOfCloudsEqualThePlainLoop) {
 }
 
 TEST_P(Voxels, ACloudInOneCellKeepsItsFirstPoints) {
-  std::vector<Cloud> clouds(1);
+  std::vector<Cloud> clouds(2);
   for (int point = 0; point < 70000; ++point)
     clouds[0].insert(clouds[0].end(), {10.01F, 0.01F, 0, static_cast<float>(point)});
-  expect_plain_result(clouds, voxel_preset("kitti-pillars"));
+  expect_plain_result_in_batch_and_alone(clouds, voxel_preset("kitti-pillars"));
+}
+
+TEST_P(Voxels, CloudsOnEitherSideOfTheHashLimitKeepTheirLastPoints) {
+  for (const int points : {1 << kHashedPointBits, (1 << kHashedPointBits) + 64}) {
+    std::vector<Cloud> clouds(1);
+    // The last two warps share a cell of their own, so one must find the bucket that the other claimed.
+    for (int point = 0; point < points; ++point)
+      clouds[0].insert(clouds[0].end(),
+                       {point < points - 64 ? 10.01F : 20.01F, 0.01F, 0, static_cast<float>(point)});
+    expect_plain_result(clouds, voxel_preset("kitti-pillars"));
+  }
+}
+
+TEST_P(Voxels, RawValuesNeedNoAlignedBuffer) {
+  Random random(4);
+  const VoxelSettings settings = voxel_preset("nuscenes-centerpoint");
+  std::vector<Cloud> clouds{random_cloud(random, settings, 500)};
+  const std::vector<PointsView> views{{place(clouds[0]), memory()}};
+  VoxelArrays want = plain_voxelize(clouds, settings);
+  want.voxels.insert(want.voxels.begin(), sizeof(float), std::byte{0xa5});
+  VoxelCapacity capacity = voxel_capacity(views, settings);
+  capacity.voxels += sizeof(float);
+  expect_result(capacity, want, [&](VoxelBuffers out) {
+    out.voxels = out.voxels.subspan(sizeof(float));
+    on_gpu() ? voxelize(views, settings, out, scratch(), stream()) : voxelize(views, settings, out);
+  });
+}
+
+TEST_P(Voxels, CrowdedCellsKeepPointsFromAllOverTheFile) {
+  Random random(3);
+  std::vector<Cloud> clouds(2);
+  // Cells hold from a few points to tens of thousands, so some fill up early, some late and some never.
+  for (int point = 0; point < 180000; ++point) {
+    const int cell = random.between(0, random.pick({1, 30, 600, 9000}));
+    const int row = cell / 100;
+    Cloud& cloud = clouds[point < 150000 ? 0 : 1];
+    cloud.insert(cloud.end(), {0.1F + 0.2F * static_cast<float>(cell % 100),
+                               0.1F + 0.2F * static_cast<float>(row), 0, static_cast<float>(point)});
+  }
+  for (const char* preset : {"kitti-pillars", "kitti-second"}) {
+    VoxelSettings settings = voxel_preset(preset);
+    for (const auto& [max_points, max_voxels] : {std::pair{40, 5000}, std::pair{1000, 200}}) {
+      settings.max_points_per_voxel = max_points;
+      settings.max_voxels = max_voxels;
+      expect_plain_result_in_batch_and_alone(clouds, settings);
+    }
+  }
 }
 
 TEST_P(Voxels, RepeatsGiveTheSameBytesInEveryMode) {
@@ -133,7 +189,7 @@ TEST_P(Voxels, RepeatsGiveTheSameBytesInEveryMode) {
   std::vector<Cloud> clouds{random_cloud(random, settings, 40000), random_cloud(random, settings, 300)};
   for (int features = 0; features < 5; ++features) {
     settings.features = static_cast<VoxelFeatures>(features);
-    expect_plain_result(clouds, settings, on_gpu() ? case_count(100) : 2);
+    expect_plain_result_in_batch_and_alone(clouds, settings, on_gpu() ? case_count(50) : 2);
   }
 }
 
@@ -149,7 +205,7 @@ TEST_P(PaddedVoxels, CountsOnTheDeviceGiveTheResultOfSeparateClouds) {
     const VoxelSettings settings = random_settings(random, static_cast<VoxelFeatures>(seed % 5));
     const int capacity = random.between(1, 1500);
     Cloud values;
-    std::vector<std::int32_t> counts(random.between(1, 4));
+    std::vector<std::int32_t> counts(seed % 2 == 0 ? 1 : random.between(2, 4));
     std::vector<Cloud> clouds;
     for (std::int32_t& count : counts) {
       count = random.pick(

@@ -160,13 +160,6 @@ __device__ void count_dropped(std::int32_t* counter, std::int32_t* kept, int poi
   }
 }
 
-struct RowOutputs {
-  RowSource* sources;
-  std::int32_t* coords;
-  std::int32_t* num_points;
-  VoxelCounts* counts;
-};
-
 template <class Key>
 __global__ void describe_voxels(SortedPoints<Key> sorted, const DeviceCloud* __restrict__ clouds,
                                 VoxelPlan plan, FirstPoints firsts, const CloudRows* __restrict__ places,
@@ -249,12 +242,8 @@ void group(DeviceGroups& groups, const BatchShape& shape, const VoxelPlan& plan,
                                                 out.counts.data());
   if (plan.features == VoxelFeatures::dynamic) return;
 
-  const RowOutputs rows{workspace.allocate<RowSource>(groups.max_rows), out.coords.data(),
-                        out.num_points.data(), out.counts.data()};
-  if (plan.rows == VoxelRows::padded) {
-    workspace.zero(rows.coords, groups.max_rows * plan.coord_columns() * sizeof(std::int32_t));
-    workspace.zero(rows.num_points, groups.max_rows * sizeof(std::int32_t));
-  }
+  const RowOutputs rows =
+      prepare_rows(workspace.allocate<RowSource>(groups.max_rows), groups.max_rows, plan, out, workspace);
   describe_voxels<<<blocks, kVoxelThreads, 0, stream>>>(sorted, groups.clouds, plan, firsts, places, rows);
   groups.order = sorted.order;
   groups.sources = rows.sources;
@@ -263,8 +252,8 @@ void group(DeviceGroups& groups, const BatchShape& shape, const VoxelPlan& plan,
 
 }  // namespace
 
-DeviceGroups group_points_cuda(std::span<const CloudWork> clouds, const VoxelPlan& plan,
-                               const VoxelBuffers& out, Workspace& workspace) {
+DeviceGroups group_by_sorting(std::span<const CloudWork> clouds, const VoxelPlan& plan,
+                              const VoxelBuffers& out, Workspace& workspace) {
   DeviceGroups groups{};
   BatchShape shape{static_cast<unsigned>(clouds.size())};
   std::vector<DeviceCloud> numbered;
