@@ -26,6 +26,7 @@ if(TENSORPREP_HAS_CUDA)
     image/render_cuda.cu
     image/restore_cuda.cu
     jpeg/decode_cuda.cu
+    jpeg/find_blocks_cuda.cu
     mask/paint_cuda.cu
     mask/targets_cuda.cu
     runtime/device.cpp

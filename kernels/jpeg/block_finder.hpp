@@ -1,7 +1,8 @@
 #pragma once
 
 // Finds where the blocks of a scan start. It can begin at any bit, so that threads can share a scan, and it
-// reads only the lengths of codes and values. decode_cuda.cu explains how each thread learns where to begin.
+// reads only the lengths of codes and values. find_blocks_cuda.cu explains how each thread learns where to
+// begin.
 
 #include <algorithm>
 #include <span>
@@ -9,9 +10,6 @@
 #include "kernels/jpeg/entropy.hpp"
 
 namespace tensorprep {
-
-/// A scan whose pieces have not synchronised after this many rounds is declined, as the CPU is then quicker.
-constexpr int kMaxSyncRounds = 100;
 
 /// Where a decoder is, between two codes. The coefficient and the block select the next Huffman table, so two
 /// decoders at equal positions read the same symbols from there on.
@@ -31,10 +29,12 @@ struct ScanState {
   bool is_valid = true;
 };
 
-/// For each of the `HuffmanTables` in turn, the step of each entry of its lookup, or 0 for a longer code. A
-/// step's low five bits give the joint length of a code and its value, and its high byte says how far the
-/// zigzag index advances.
-using StepTables = std::array<std::uint16_t, std::tuple_size_v<HuffmanTables> << kLookupBits>;
+constexpr std::uint32_t kStepTableEntries = 2 << kLookupBits;
+
+/// A table for each of the `HuffmanTables` in turn, from the next bits to a step, or to 0 if the table has
+/// too few of them. A step's low five bits give the joint length of a code and its value, and its high byte
+/// says how far the zigzag index advances.
+using StepTables = std::array<std::uint16_t, std::tuple_size_v<HuffmanTables> * kStepTableEntries>;
 
 class BlockFinder {
  public:
@@ -46,12 +46,18 @@ class BlockFinder {
         scan_(scan),
         pieces_(pieces),
         luma_blocks_per_mcu_(frame.luma_blocks_per_mcu()),
-        blocks_per_mcu_(frame.blocks_per_mcu()) {}
+        // If all blocks have the same codes, a wrong guess of the block would never be corrected, and is
+        // harmless.
+        blocks_per_mcu_(frame.chroma_has_own_codes ? frame.blocks_per_mcu() : 1) {}
 
   /// Returns one entry of the `StepTables`.
   TENSORPREP_HOST_DEVICE static std::uint16_t table_step(const HuffmanTables& tables, std::uint32_t index) {
-    const int code = tables[index / kTableEntries].lookup[index % kTableEntries];
-    return code == 0 ? 0 : step_of(code, (index & kTableEntries) == 0);
+    const HuffmanTable& table = tables[index / kStepTableEntries];
+    const bool is_dc = (index & kStepTableEntries) == 0;
+    index %= kStepTableEntries;
+    const std::uint32_t bits = (index + kFineOffset) << 16;
+    if (bits >> (32 - kLookupBits) < index) return step_of(decode_symbol(table, bits), is_dc);
+    return table.lookup[index] == 0 ? 0 : step_of(table.lookup[index], is_dc);
   }
 
   /// Whether a piece is the first of its restart interval, and so has a known starting position.
@@ -63,8 +69,7 @@ class BlockFinder {
   [[nodiscard]] TENSORPREP_HOST_DEVICE ScanPosition guess_start(std::size_t piece) const {
     const std::uint32_t begin = pieces_[piece].begin_bit;
     if (begins_restart_interval(piece)) return {begin};
-    const std::uint32_t run_up = std::min(begin - pieces_[piece - 1].begin_bit, std::uint32_t{kMaxRunUpBits});
-    return run<false>({{begin - run_up}}, begin, 0, nullptr).position;
+    return run<false>({{begin - kRunUpBits}}, begin, 0, nullptr).position;
   }
 
   /// Learns where a piece ends and how many blocks it finishes. Invalid codes are skipped, because `start`
@@ -89,12 +94,21 @@ class BlockFinder {
   }
 
  private:
-  static constexpr std::uint32_t kTableEntries = 1 << kLookupBits;
-  static constexpr std::uint32_t kMaxRunUpBits = 16384;
+  static constexpr std::uint32_t kRunUpBits = 1024;
+  static constexpr int kFineOffset = (1 << kMaxCodeBits) - kStepTableEntries;
   /// Marks the steps that have no value, and so may advance past the end of their block.
   static constexpr std::uint32_t kMayOverrun = 0x80;
 
-  TENSORPREP_HOST_DEVICE static std::uint16_t step_of(int code, bool is_dc) {
+  static_assert(kRunUpBits <= kScanPieceBits);
+
+  /// A long code in any one thread would hold up its whole warp. But long codes have the highest bit
+  /// patterns, so the upper half of a table is indexed by all 16 bits of those, and its lower half by
+  /// kLookupBits.
+  TENSORPREP_HOST_DEVICE static std::uint32_t table_index(std::uint32_t bits) {
+    return std::max(static_cast<int>(bits >> (32 - kLookupBits)), static_cast<int>(bits >> 16) - kFineOffset);
+  }
+
+  TENSORPREP_HOST_DEVICE static std::uint32_t step_of(int code, bool is_dc) {
     if (code == 0) return (kBlockValues + 1) << 8 | 1;  // An invalid code overruns its block.
     const int length = (code >> 8) + (code & 15);
     if (is_dc || (code & 15) != 0) return ((code >> 4 & 15) + 1) << 8 | length;
@@ -103,7 +117,7 @@ class BlockFinder {
 
   /// Returns where a block's DC table begins in the `StepTables`. Its AC table follows.
   [[nodiscard]] TENSORPREP_HOST_DEVICE std::uint32_t dc_table_of(int block_in_mcu) const {
-    return block_in_mcu < luma_blocks_per_mcu_ ? 0 : 2 * kTableEntries;
+    return block_in_mcu < luma_blocks_per_mcu_ ? 0 : 2 * kStepTableEntries;
   }
 
   /// The outer loop takes one word at a time. The threads of a warp then load their words together, whereas
@@ -112,18 +126,19 @@ class BlockFinder {
   TENSORPREP_HOST_DEVICE ScanState run(ScanState state, std::uint32_t end_bit, std::uint32_t end_block,
                                        BlockStart* starts) const {
     auto& [bit, coefficient, block_in_mcu] = state.position;
-    std::uint32_t table = dc_table_of(block_in_mcu) + (coefficient == 0 ? 0 : kTableEntries);
+    std::uint32_t table = dc_table_of(block_in_mcu) + (coefficient == 0 ? 0 : kStepTableEntries);
     if (kStores && state.blocks >= end_block) return state;
     for (ScanWindow window(scan_, bit); bit < end_bit; window.slide_one_word()) {
       // A step is shorter than a word, so it never passes over one.
       std::uint32_t word_end = std::min((bit | 31) + 1, end_bit);
       do {
         const std::uint32_t bits = window.peek(bit);
-        std::uint32_t step = steps_[table + (bits >> (32 - kLookupBits))];
-        if (step == 0) step = step_of(decode_symbol(tables_[table / kTableEntries], bits), coefficient == 0);
+        std::uint32_t step = steps_[table + table_index(bits)];
+        if (step == 0)
+          step = step_of(decode_symbol(tables_[table / kStepTableEntries], bits), coefficient == 0);
         bit += step & 31;
         coefficient += step >> 8;
-        table |= kTableEntries;
+        table |= kStepTableEntries;
         if (coefficient < kBlockValues) continue;
         if (kStores) state.is_valid &= coefficient == kBlockValues || (step & kMayOverrun) != 0;
         coefficient = 0;

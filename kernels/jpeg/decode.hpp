@@ -15,7 +15,8 @@
 // A progressive file goes through stage 2 while it is planned, so its plan holds coefficients.
 //
 // Neither decoder repairs or reports damage. It declines any file for which libjpeg might warn or give other
-// pixels, and the caller then passes that file to libjpeg.
+// pixels, and the caller then passes that file to libjpeg. The GPU also declines a valid scan that it cannot
+// share among its threads soon enough.
 
 #include <optional>
 #include <span>

@@ -21,11 +21,13 @@ constexpr int kBlockValues = kBlockSide * kBlockSide;
 constexpr int kLookupBits = 10;
 constexpr int kMaxCodeBits = 16;
 
-/// The number of GPU threads that share the Huffman decoding of one image.
-constexpr int kScanThreads = 512;
+/// The length of a `ScanPiece`. Shorter ones would often end before their Huffman decoding has
+/// self-synchronised, and longer ones would leave a GPU too few threads.
+constexpr std::uint32_t kScanPieceBits = 3072;
 
 /// The number of zero bytes after a scan. Bounds are not checked for every code, so a damaged scan can be
-/// read for up to a block past its end.
+/// read for up to a block past its end: 64 codes with values, of 31 bits at most, and the words that a
+/// decoder loads ahead.
 constexpr std::size_t kScanPadding = 288;
 
 struct alignas(16) HuffmanTable {
@@ -39,6 +41,8 @@ struct alignas(16) HuffmanTable {
   /// For each longer length, what to add to a code to get its index in `symbols`.
   std::array<std::int32_t, kLongLengths> symbol_offset;
   std::array<std::uint8_t, 256> symbols;
+
+  bool operator==(const HuffmanTable&) const = default;
 };
 
 /// The order is luma DC, luma AC, chroma DC, chroma AC.
@@ -51,6 +55,7 @@ struct JpegFrame {
   int components = 3;
   Size luma_sampling{1, 1};  ///< Luma blocks in an MCU: 1x1 for grey and 4:4:4, 2x1 for 4:2:2, 2x2 for 4:2:0.
   int orientation = 1;       ///< As in Exif, from 1 to 8.
+  bool chroma_has_own_codes = true;  ///< Whether its Huffman tables differ from luma's.
 
   [[nodiscard]] TENSORPREP_HOST_DEVICE Size mcus() const {
     return {ceil_div(stored.width, kBlockSide * luma_sampling.width),

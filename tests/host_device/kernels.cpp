@@ -30,6 +30,19 @@ void expect_on_device(const ShapesView& shapes, Stream stream) {
   expect_on_device(shapes.toggles, stream);
 }
 
+/// The CPU's decoder finishes whole MCUs, and a GPU only the pixels that are wanted.
+void spoil_outside(const Rect& wanted, const ImageHeader& header, const Bytes& pixels) {
+  const std::size_t pixel_bytes = pixels.size() / header.pixel_count();
+  const std::size_t row_bytes = header.stored.width * pixel_bytes;
+  std::uint8_t* spoilt_from = pixels.data();
+  for (int y = wanted.top; y < wanted.top + wanted.height; ++y) {
+    std::uint8_t* const kept = pixels.data() + y * row_bytes + wanted.left * pixel_bytes;
+    std::fill(spoilt_from, kept, 0xcd);
+    spoilt_from = kept + wanted.width * pixel_bytes;
+  }
+  std::fill(spoilt_from, pixels.data() + pixels.size(), 0xcd);
+}
+
 }  // namespace
 
 DecodedJpegs decode_jpegs_cuda(std::span<const JpegWork> batch, Workspace& workspace) {
@@ -45,8 +58,8 @@ DecodedJpegs decode_jpegs_cuda(std::span<const JpegWork> batch, Workspace& works
     ++test::host_device().decoded_jpegs;
     launch(workspace.stream(), [jpeg = *plan, window = wanted, header, pixels, bytes, verdict = declined++] {
       const Bytes stored(bytes);
-      std::memset(stored.data(), 0xcd, bytes);
       *verdict = decode_jpeg_cpu(jpeg, stored.data(), window) ? 0 : 1;
+      spoil_outside(window, header, stored);
       if (*verdict == 0) std::copy_n(upright_pixels(stored, header).data(), bytes, pixels);
     });
   }

@@ -165,6 +165,14 @@ TEST_P(Jpeg, GivesLibjpegsPixels) {
   EXPECT_GE(taken, batches * (kBatch - 2));  // Noise at quality 100 may never synchronise.
 }
 
+// On a GPU these span several thread blocks, and their margins synchronise only one piece at a time.
+TEST_P(Jpeg, GivesLibjpegsPixelsForLargeFiles) {
+  Random random(7);
+  std::vector<std::string> files(case_count(on_gpu() ? 40 : 4));
+  for (std::string& file : files) file = random_large_jpeg(random);
+  EXPECT_GE(check(files), std::ssize(files) * 8 / 10);
+}
+
 TEST_P(Jpeg, GivesLibjpegsPixelsInAWindow) {
   const int batches = case_count(12);
   int taken = 0;
@@ -172,7 +180,8 @@ TEST_P(Jpeg, GivesLibjpegsPixelsInAWindow) {
     SCOPED_TRACE(seed);
     Random random(500 + seed);
     std::vector<std::string> files(kBatch);
-    for (std::string& file : files) file = random.one_in(3) ? random_progressive_jpeg(random) : random_jpeg(random);
+    for (std::string& file : files)
+      file = random.one_in(3) ? random_progressive_jpeg(random) : random_jpeg(random);
     taken += check(files, &random);
   }
   EXPECT_GE(taken, batches * (kBatch - 2));

@@ -64,9 +64,14 @@ std::vector<jpeg_scan_info> random_scan_script(Random& random, int components) {
   return script;
 }
 
-std::string encode_random_picture(Random& random, bool is_progressive) {
+Size random_size(Random& random) {
   const int max_side = random.one_in(50) ? 900 : random.pick({20, 70, 200});
-  const Size size{random.between(5, max_side), random.between(1, max_side)};
+  return {random.between(5, max_side), random.between(1, max_side)};
+}
+
+/// The first `white_rows` are flat.
+std::string encode_random_picture(Random& random, Size size, bool is_progressive,
+                                  std::size_t white_rows = 0) {
   jpeg_compress_struct state{};
   jpeg_error_mgr errors{};
   state.err = jpeg_std_error(&errors);
@@ -85,6 +90,10 @@ std::string encode_random_picture(Random& random, bool is_progressive) {
   state.restart_interval = random.pick({0, 0, 0, 1, 3, 8, 100});
   state.comp_info[0].h_samp_factor = random.pick({1, 2, 2});
   state.comp_info[0].v_samp_factor = random.between(1, state.comp_info[0].h_samp_factor);
+  if (random.one_in(6)) {
+    for (jpeg_component_info& component : std::span(state.comp_info, state.num_components))
+      component.dc_tbl_no = component.ac_tbl_no = 0;
+  }
   std::vector<jpeg_scan_info> script;
   if (is_progressive) {
     // An interval counted in rows changes from scan to scan.
@@ -100,6 +109,7 @@ std::string encode_random_picture(Random& random, bool is_progressive) {
   const std::string exif = exif_with(random.between(1, 8));
   jpeg_write_marker(&state, JPEG_APP0 + 1, reinterpret_cast<const JOCTET*>(exif.data()), exif.size());
   std::vector<std::uint8_t> pixels = random_picture(random, size, state.input_components);
+  std::fill_n(pixels.begin(), white_rows * size.width * state.input_components, 255);
   while (state.next_scanline < state.image_height) {
     JSAMPROW row = &pixels[std::size_t{state.next_scanline} * size.width * state.input_components];
     jpeg_write_scanlines(&state, &row, 1);
@@ -136,9 +146,16 @@ bool find_blocks(const JpegPlan& plan, const std::uint32_t* scan, std::span<Bloc
 
 }  // namespace
 
-std::string random_jpeg(Random& random) { return encode_random_picture(random, false); }
+std::string random_jpeg(Random& random) { return encode_random_picture(random, random_size(random), false); }
 
-std::string random_progressive_jpeg(Random& random) { return encode_random_picture(random, true); }
+std::string random_progressive_jpeg(Random& random) {
+  return encode_random_picture(random, random_size(random), true);
+}
+
+std::string random_large_jpeg(Random& random) {
+  const Size size{random.between(1000, 1400), random.between(800, 1000)};
+  return encode_random_picture(random, size, false, random.between(0, 500));
+}
 
 std::optional<std::vector<std::uint8_t>> decode_plainly(const JpegPlan& plan, const Rect& wanted) {
   const JpegFrame& frame = plan.frame;

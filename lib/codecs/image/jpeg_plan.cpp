@@ -9,9 +9,6 @@
 namespace tensorprep {
 namespace {
 
-/// Shorter pieces would mostly end before their Huffman decoding has self-synchronised.
-constexpr std::size_t kMinPieceBytes = 256;
-
 /// Assigns the canonical Huffman codes. Returns false for a table that libjpeg would refuse, or for a missing
 /// one, which libjpeg might replace with a default.
 bool build_huffman_table(const JHUFF_TBL* source, int max_symbol, HuffmanTable& table) {
@@ -60,8 +57,7 @@ bool split_scan(std::span<const std::uint8_t> stream, std::uint32_t restart_inte
   const std::uint32_t blocks = plan.frame.blocks();
   const std::uint32_t interval_blocks =
       restart_interval == 0 ? blocks : restart_interval * plan.frame.blocks_per_mcu();
-  const auto piece_bits = static_cast<std::uint32_t>(
-      8 * std::max(kMinPieceBytes, ceil_div<std::size_t>(stream.size(), kScanThreads)));
+  plan.pieces.reserve(8 * stream.size() / kScanPieceBits + 1);
   plan.scan.resize(stream.size() + kScanPadding);
   std::uint8_t* out = plan.scan.data();
   for (std::uint32_t first = 0, interval = 0; first < blocks; first += interval_blocks, ++interval) {
@@ -73,8 +69,8 @@ bool split_scan(std::span<const std::uint8_t> stream, std::uint32_t restart_inte
         marker != (end_block == blocks ? JPEG_EOI : JPEG_RST0 + static_cast<int>(interval % 8)))
       return false;
     stream = stream.subspan(2);
-    for (std::uint32_t bit = begin; bit < end; bit += piece_bits)
-      plan.pieces.push_back({bit, std::min(bit + piece_bits, end), first, end_block});
+    for (std::uint32_t bit = begin; bit < end; bit += kScanPieceBits)
+      plan.pieces.push_back({bit, std::min(bit + kScanPieceBits, end), first, end_block});
   }
   plan.scan.resize(std::fill_n(out, kScanPadding, 0) - plan.scan.data());
   plan.trailing_bytes = stream.size();
@@ -94,6 +90,8 @@ std::unique_ptr<JpegPlan> plan_jpeg(const Bytes& file, const ImageHeader& header
   const std::span stream(state.src->next_input_byte, state.src->bytes_in_buffer);
   if (!build_tables(state, plan->tables) || !split_scan(stream, state.restart_interval, *plan))
     return nullptr;
+  const HuffmanTables& codes = plan->tables.huffman;
+  plan->frame.chroma_has_own_codes = codes[0] != codes[2] || codes[1] != codes[3];
   return plan;
 }
 

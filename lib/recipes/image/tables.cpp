@@ -140,8 +140,10 @@ class Windows {
     int taps = 1;
     for (int column = 0, index = axis_.first; column < std::ssize(centres); ++column, ++index) {
       centres[column] = static_cast<Real>((index + 0.5) * scale);
+      // NOLINTBEGIN(bugprone-incorrect-roundings): the references truncate these sums too.
       firsts[column] = std::max(0, static_cast<int>(centres[column] - support + 0.5));
       ends[column] = std::min(source, static_cast<int>(centres[column] + support + 0.5));
+      // NOLINTEND(bugprone-incorrect-roundings)
       taps = std::max(taps, ends[column] - firsts[column]);
     }
     taps_ = taps;
