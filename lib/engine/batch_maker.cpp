@@ -165,15 +165,20 @@ class BatchSteps {
       task->room.sample_number = numbers[index];
       return task;
     };
-    // Even shares give a GPU the fewest launches. On the CPU, single samples keep every thread busy to the
-    // end.
-    const auto even_share = ceil_div<std::size_t>(count, pipeline_.options.threads);
     const std::unique_ptr<Source> source = list_source(std::move(samples));
     pipeline_.run(
-        {.source = *source,
-         .plan = take_task,
-         .sink = sink,
-         .fixed_chunk_samples = is_on_gpu() ? std::min(even_share, Schedule::kMaxChunkSamples) : 1});
+        {.source = *source, .plan = take_task, .sink = sink, .fixed_chunk_samples = chunk_samples(count)});
+  }
+
+  /// On the CPU, single samples keep every thread busy to the end. Calls into CUDA take a lock that all
+  /// threads share, so for a GPU the chunks are as large as the loading that is left allows.
+  [[nodiscard]] std::size_t chunk_samples(std::size_t count) const {
+    if (!is_on_gpu()) return 1;
+    const std::size_t to_load = std::ranges::count_if(waiting_.first(count), [](const WaitingSample& next) {
+      return next.task && !next.task->is_nearly_loaded();
+    });
+    const std::size_t busy_threads = std::clamp<std::size_t>(to_load, 1, pipeline_.options.threads);
+    return std::min(ceil_div(count, busy_threads), Schedule::kMaxChunkSamples);
   }
 
   void close_gaps(const BatchSink& sink) {

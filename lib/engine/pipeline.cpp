@@ -3,6 +3,7 @@
 #include <atomic>
 #include <utility>
 
+#include "kernels/common/host_device.hpp"
 #include "lib/common/stopwatch.hpp"
 #include "lib/engine/room.hpp"
 
@@ -295,8 +296,10 @@ Planning Pipeline::planning_for(std::size_t samples) const {
 }
 
 void Pipeline::run(const Pass& pass) {
-  const std::size_t threads =
-      std::min<std::size_t>(options.threads, pass.source.remaining().value_or(SIZE_MAX));
+  // Threads that would get no chunk are not started, and so take no share of the budget.
+  std::size_t threads = options.threads;
+  if (const std::optional<std::size_t> samples = pass.source.remaining())
+    threads = std::min(threads, ceil_div(*samples, std::max<std::size_t>(pass.fixed_chunk_samples, 1)));
   Shared shared{pass,
                 options,
                 devices,

@@ -47,11 +47,12 @@ bool Schedule::reserve(Chunk& chunk, std::uint64_t bytes, bool wait) {
     return !one_runs_alone_ && (reserved_ + bytes <= limits_.memory || (wait && chunk.number == committed_));
   };
   // A few threads could otherwise gather large samples until the budget is spent, and leave the rest idle.
-  if (!wait && chunk.is_running && chunk.reserved + bytes > limits_.memory / limits_.threads) return false;
+  if (!wait && chunk.is_running && chunk.gathered + bytes > limits_.memory / limits_.threads) return false;
   if (wait) changed_.wait(lock, [&] { return stopped_ || may_start(); });
   if (wait ? stopped_ : !may_start()) return false;
   reserved_ += bytes;
   chunk.reserved += bytes;
+  chunk.gathered += bytes;
   if (!std::exchange(chunk.is_running, true)) ++running_;
   return true;
 }
@@ -60,6 +61,7 @@ void Schedule::finish(Chunk& chunk, bool keeps_results) {
   if (!std::exchange(chunk.is_running, false)) return;
   const std::scoped_lock lock(mutex_);
   --running_;
+  chunk.gathered = 0;
   if (!keeps_results) reserved_ -= std::exchange(chunk.reserved, 0);
   changed_.notify_all();
 }

@@ -18,7 +18,8 @@ struct Chunk {
   std::vector<Sample> samples;
   std::vector<Outcome> outcomes;
   std::uint64_t reserved = 0;
-  bool is_running = false;  ///< It has reserved memory for tasks that are not finished yet.
+  std::uint64_t gathered = 0;  ///< The part of that which is for tasks that are not finished yet.
+  bool is_running = false;     ///< It has reserved memory for tasks that are not finished yet.
 };
 
 /// For a source that another program writes as the run goes.

@@ -62,6 +62,9 @@ class Task {
   /// Reads the sample, and does what only the CPU can.
   virtual void load() = 0;
 
+  /// Whether planning has left the CPU next to nothing to do before a launch.
+  [[nodiscard]] virtual bool is_nearly_loaded() const { return false; }
+
   /// Completes `result` on the CPU.
   virtual void run() = 0;
 

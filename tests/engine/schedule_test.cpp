@@ -95,6 +95,9 @@ TEST(SchedulingOfThreads, AChunkGathersNoMoreThanOneThreadsShare) {
   EXPECT_TRUE(schedule.reserve(chunks[0], 20, false));
   EXPECT_TRUE(schedule.reserve(chunks[0], 5, false));
   EXPECT_FALSE(schedule.reserve(chunks[0], 1, false));
+  schedule.finish(chunks[0], true);
+  EXPECT_TRUE(schedule.reserve(chunks[0], 5, false));
+  EXPECT_TRUE(schedule.reserve(chunks[0], 5, false));
   EXPECT_TRUE(schedule.reserve(chunks[1], 60, false));  // A first sample may be of any size that fits.
 }
 

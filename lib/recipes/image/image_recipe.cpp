@@ -115,9 +115,14 @@ class ImageTask : public Task {
           make_side_array(recipe_.side_arrays[index], recipe_.settings, rows_, tensor_);
   }
 
+  [[nodiscard]] bool is_nearly_loaded() const override {
+    constexpr std::size_t kQuickToCopyBytes = std::size_t{1} << 20;
+    return jpeg_ && jpeg_->data().size() <= kQuickToCopyBytes;
+  }
+
   void run() override {
     if (!has_rows()) return;
-    // Our decoder is as strict on the CPU, so a file that the GPU has declined goes straight to libjpeg.
+    // Most files that the GPU declines are damaged, so they go straight to libjpeg.
     if (jpeg_ && (needs_cpu || !decode_with_own_decoder())) decode_with_library();
     jpeg_.reset();
     file_ = {};
