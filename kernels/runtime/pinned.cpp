@@ -31,8 +31,10 @@ std::unique_ptr<std::byte, void (*)(std::byte*)> pin(std::size_t bytes) {
 }
 
 CUevent_st* make_event() {
+  // A thread that waits goes to sleep, and leaves its core to one that is reading the next batch.
   cudaEvent_t event = nullptr;
-  check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+  check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming | cudaEventBlockingSync),
+             "creating an event");
   return event;
 }
 

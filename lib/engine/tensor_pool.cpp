@@ -13,6 +13,10 @@ namespace {
 constexpr std::size_t kMaxIdleBytes = std::size_t{512} << 20;
 constexpr std::size_t kMaxIdleBlocks = 16;
 
+/// Arrays such as labels are allocated when their batch is complete. Waiting for the device then would hold
+/// that batch back, so a few spare ones are kept, which the next wait for a large array settles.
+constexpr std::size_t kSmallBytes = std::size_t{64} << 10;
+
 /// DLPack asks for this, and JAX copies an array that has less.
 constexpr std::align_val_t kAlignment{256};
 
@@ -33,13 +37,15 @@ std::optional<TensorPool::Block> TensorPool::take_idle(std::size_t bytes) {
   const auto found = std::ranges::find_if(
       idle_, [&](const Block& block) { return block.bytes >= bytes && block.bytes / 2 <= bytes; });
   if (found == idle_.end()) return std::nullopt;
+  // A holder lets go as soon as it has enqueued its kernels, on streams that we do not know.
+  const bool must_wait = memory_ == Memory::device && found->return_number > settled_returns_;
+  if (must_wait && bytes <= kSmallBytes && idle_.size() < kMaxIdleBlocks / 2) return std::nullopt;
   Block block = std::move(*found);
   idle_.erase(found);
   idle_bytes_ -= block.bytes;
   const std::uint64_t returns = returns_;
   lock.unlock();
-  // A holder lets go as soon as it has enqueued its kernels, on streams that we do not know.
-  if (memory_ == Memory::device && block.return_number > settled_returns_) {
+  if (must_wait) {
     synchronize_device();
     settled_returns_ = returns;
   }

@@ -149,9 +149,11 @@ struct Samples {
 /// Threads and GPU lanes that make batches, for one Python thread at a time.
 class Runner {
  public:
-  Runner(std::optional<int> gpu, int threads, const std::optional<std::string>& memory, bool strict) {
+  Runner(std::optional<int> gpu, int threads, const std::optional<std::string>& memory, bool strict,
+         int sharers) {
     PipelineOptions options = embedded_pipeline_options(
         threads, memory ? explained<SettingError>("memory", [&] { return byte_size_value(*memory); }) : 0);
+    options.memory /= sharers;
     options.strict = strict;
     options.should_stop = [this] { return work_.should_stop(); };
     options.while_waiting = [this] { work_.should_stop(); };
@@ -251,8 +253,8 @@ void bind_runner(nb::module_& module) {
       .def("legend", [](const CallResult& result) { return result.recipe->layout.legend; })
       .def("remarks", [](const CallResult& result) { return texts_of(result.remarks()); });
   nb::class_<Runner>(module, "Runner")
-      .def(nb::init<std::optional<int>, int, const std::optional<std::string>&, bool>(), "gpu"_a.none(),
-           "threads"_a, "memory"_a.none(), "strict"_a)
+      .def(nb::init<std::optional<int>, int, const std::optional<std::string>&, bool, int>(), "gpu"_a.none(),
+           "threads"_a, "memory"_a.none(), "strict"_a, "sharers"_a)
       .def("call", &Runner::call, "samples"_a, "skips_failed"_a, "out"_a.noconvert())
       .def("load", &Runner::load, "samples"_a, "indices"_a, "skips_failed"_a, "seed"_a, "epoch"_a)
       .def("cancel", &Runner::cancel);

@@ -3,6 +3,8 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
+from functools import partial
+from itertools import cycle
 from typing import Any, Literal
 
 import numpy as np
@@ -15,6 +17,7 @@ from ._request import request_of, samples_of
 from ._result import Result, result_of, warn_of
 
 STATE_FORMAT = 1
+GPU_RUNNERS = 2
 
 
 class Loader:
@@ -116,9 +119,13 @@ class Loader:
         self._batches_done = whole_number("batches_done", state.get("batches_done"), 0)
         self._epoch, self._resumes = epoch, True
 
+    def _reads_in_order(self) -> bool:
+        """Compressed archives and annotation files are read under a lock and from a position."""
+        return self._samples.is_sequential() or self._arguments[0] == "masks"
+
     def __iter__(self) -> Iterator[Result]:
-        # Compressed archives and annotation files are read under a lock and from a position, which a fork cannot share.
-        if self._process != os.getpid() and (self._samples.is_sequential() or self._arguments[0] == "masks"):
+        # A fork can share neither that lock nor that position.
+        if self._process != os.getpid() and self._reads_in_order():
             self._open()
         if not self._resumes:
             self._batches_done = 0
@@ -132,15 +139,21 @@ class Loader:
     def _batches(self, share: Any, epoch: int, first: int) -> Iterator[Result]:
         kind, framework, skip_failed = self._options
         samples, size, seed = self._samples, self._batch_size, self._seed
-        runner = self._idle_runners.take(kind)
+        # A runner's threads wait for the GPU and for each other, so on a GPU a second runner makes every other batch.
+        takes_turns = kind.gpu is not None and not self._reads_in_order()
+        kind = kind._replace(sharers=min(self._prefetch, GPU_RUNNERS) if takes_turns else 1)
+        runners = [self._idle_runners.take(kind) for _ in range(kind.sharers)]
 
-        def make(number: int) -> _native.Batch | None:
+        def make(runner: _native.Runner, number: int) -> _native.Batch | None:
             return runner.load(samples, share[number * size : (number + 1) * size].tolist(), skip_failed, seed, epoch)
 
-        numbers = range(first, len(self))
-        prefetcher = Prefetcher(make, numbers, self._prefetch)
+        numbers, turns = range(first, len(self)), len(runners)
+        prefetchers = [
+            Prefetcher(partial(make, runner), numbers[turn::turns], len(range(turn, self._prefetch, turns)))
+            for turn, runner in enumerate(runners)
+        ]
         try:
-            for number in numbers:
+            for number, prefetcher in zip(numbers, cycle(prefetchers)):
                 batch = prefetcher.take()
                 if epoch == self._epoch:
                     self._batches_done = number + 1
@@ -152,12 +165,15 @@ class Loader:
                     failed = result.records[0]
                     warn_of([f"a whole batch failed, and is left out: {failed['input']}: {failed['error']}"], 2)
         except BaseException:
-            runner.cancel()
+            for runner in runners:
+                runner.cancel()
             raise
         else:
-            self._idle_runners.give_back(kind, runner)
+            for runner in runners:
+                self._idle_runners.give_back(kind, runner)
         finally:
-            prefetcher.close()
+            for prefetcher in prefetchers:
+                prefetcher.close()
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy in a spawned process lists the inputs again."""

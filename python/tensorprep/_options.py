@@ -42,6 +42,7 @@ class RunnerKind(NamedTuple):
     threads: int
     memory: str | None
     strict: bool
+    sharers: int = 1  # How many runners divide the memory budget among them.
 
 
 class RunOptions(NamedTuple):

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <future>
+#include <set>
 
 #include "kernels/runtime/device.hpp"
 #include "lib/engine/device_picker.hpp"
@@ -58,6 +59,20 @@ TEST_F(Orchestration, ATensorsMemoryIsUsedAgainOnlyAfterAWaitForItsHoldersKernel
   first.reset();
   EXPECT_EQ(engine.next()->tensors[0].data.get(), of_first);
   EXPECT_EQ(device.device_waits, 1);
+}
+
+TEST_F(Orchestration, SmallTensorsShareTheirWaits) {
+  constexpr int kBatches = 20;
+  Engine engine(list_source(numbered_pictures(kBatches)), make_recipe(kSmall),
+                {.device = {Memory::device}, .batch_size = 1});
+  device.device_waits = 0;
+  std::set<const void*> dropped_since_wait;
+  std::int64_t waits = 0;
+  while (const std::optional<Batch> batch = engine.next()) {
+    if (std::exchange(waits, device.device_waits) != device.device_waits) dropped_since_wait.clear();
+    EXPECT_TRUE(dropped_since_wait.insert(batch->tensors[0].data.get()).second);
+  }
+  EXPECT_EQ(waits, 2);  // The pool keeps eight spare blocks.
 }
 
 TEST_F(Orchestration, AnArrayOnTheGpuIsWaitedForAndStaysThere) {

@@ -106,14 +106,28 @@ def test_out_on_the_device():
             tp.letterbox(PICTURES[0], **keywords, device=device, out=given)
 
 
-def test_a_loader_gives_the_cpus_batches():
+@pytest.mark.parametrize("prefetch", [1, 2, 3])
+def test_a_loader_gives_the_cpus_batches(prefetch):
     for number, path in enumerate(PICTURES * 5):
         Path(f"train/{number % 4}").mkdir(parents=True, exist_ok=True)
         Path(f"train/{number % 4}/{number}{path.suffix}").symlink_to(path)
     keywords = {"size": 24, "random_crop": True, "random_flip": True, "shuffle": True, "batch_size": 4}
-    held = list(tp.Loader("train", **keywords, device="cuda:1"))
+    held = list(tp.Loader("train", **keywords, device="cuda:1", prefetch=prefetch))
     for got, want in zip(held, tp.Loader("train", **keywords), strict=True):
         assert_same_arrays(on_host(got), want)
+
+
+@pytest.mark.parametrize("first", [0, 1])
+@pytest.mark.parametrize("bad", [3, 4])
+def test_a_loaders_runners_yield_and_fail_in_turn(first, bad):
+    inputs = [b"bad" if number == bad else PICTURES[0] for number in range(7)]
+    loader = tp.Loader(inputs, size=8, batch_size=1, device="cuda:1", prefetch=4)
+    loader.load_state_dict(loader.state_dict() | {"batches_done": first})
+    batches = iter(loader)
+    assert [in_place(next(batches)["index"])[0] for _ in range(first, bad)] == list(range(first, bad))
+    with pytest.raises(tp.InputError):
+        next(batches)
+    assert loader.state_dict()["batches_done"] == bad
 
 
 def test_a_forked_child_is_told_that_cuda_cannot_work():
