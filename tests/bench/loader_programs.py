@@ -51,18 +51,24 @@ def normalized(levels):
     return (levels.contiguous() / white).sub_(mean).div_(std).half()
 
 
-def tensorprep(paths, batch_size):
+def as_nchw(batch, channels_last):
+    """A view, with which a model in PyTorch's channels-last format needs no copy."""
+    return batch.permute(0, 3, 1, 2) if channels_last else batch
+
+
+def tensorprep(paths, batch_size, channels_last=False):
     import tensorprep as tp
 
-    loader = tp.Loader(
-        paths, batch_size=batch_size, device=DEVICE, framework="torch", preset="torchvision", dtype="f16"
-    )
+    recipe = {"preset": "torchvision", "dtype": "f16", "layout": "nhwc" if channels_last else "nchw"}
+    loader = tp.Loader(paths, batch_size=batch_size, device=DEVICE, framework="torch", **recipe)
     while True:
         for batch in loader:
-            yield batch["images"]
+            yield as_nchw(batch["images"], channels_last)
 
 
-def dali(paths, batch_size, threads_a_core, prefetch, roi, mmap, hints, decoder="mixed", **decoding):
+def dali(
+    paths, batch_size, threads_a_core, prefetch, roi, mmap, hints, decoder="mixed", channels_last=False, **decoding
+):
     from nvidia.dali import fn, math, pipeline_def, types
     from nvidia.dali.plugin.pytorch import DALIGenericIterator
 
@@ -95,11 +101,11 @@ def dali(paths, batch_size, threads_a_core, prefetch, roi, mmap, hints, decoder=
             mean=[255 * value for value in MEAN],
             std=[255 * value for value in STD],
             dtype=types.FLOAT16,
-            output_layout="CHW",
+            output_layout="HWC" if channels_last else "CHW",
         )
 
     for (batch,) in DALIGenericIterator(pipeline(), ["images"]):
-        yield batch["images"]
+        yield as_nchw(batch["images"], channels_last)
 
 
 def central_square(picture):

@@ -88,12 +88,12 @@ PROGRESSIVE = {
 }
 
 CASES = {
-    "coco": Case("COCO, 4:4:4", "coco", 256, 10_240, 1024, SMALL),
-    "420": Case("4:2:0 copies", "420", 256, 10_240, 1024, SMALL),
+    "coco": Case("COCO, 4:4:4", "coco", 256, 15_360, 1024, SMALL),
+    "420": Case("4:2:0 copies", "420", 256, 15_360, 1024, SMALL),
     "coco_4": Case("COCO, on 4 cores", "coco", 256, 7680, 0, FEW_CORES, cores=4),
     "420_4": Case("4:2:0, on 4 cores", "420", 256, 7680, 0, FEW_CORES, cores=4),
     "resnet": Case("ResNet-50 on COCO", "coco", 256, 4096, 0, {"dali": (DALI | {"hw_decoder_load": 1.0}, [])}),
-    "large": Case("12 megapixels", "large", 64, 512, 128, LARGE),
+    "large": Case("12 megapixels", "large", 64, 768, 128, LARGE),
     "progressive": Case("Progressive copies", "progressive", 256, 1536, 512, PROGRESSIVE),
 }
 
@@ -117,7 +117,7 @@ def maker(name, case, files):
     """Imports are not timed. The list is long enough that hardly any round meets the end of an epoch."""
     for module in PROGRAMS[name].modules:
         importlib.import_module(module)
-    paths = [files[number % len(files)] for number in range(5 * case.long)]
+    paths = [files[number % len(files)] for number in range(4 * case.long)]
     return partial(getattr(loader_programs, name), paths, case.batch_size)
 
 
@@ -139,7 +139,7 @@ def measure_inference(feeds, case, files):
     model = resnet50().eval().to(DEVICE, torch.float16, memory_format=torch.channels_last)
 
     def timed(name, batches, settings=None):
-        logits = (model(batch.contiguous(memory_format=torch.channels_last)) for batch in batches)
+        logits = map(model, batches)
         loader_timing.rate_over(logits, 0, 4)
         return Result(name, case.long, *loader_timing.steady(logits, case.long), settings=settings)
 
@@ -148,7 +148,7 @@ def measure_inference(feeds, case, files):
         resident = resident.contiguous(memory_format=torch.channels_last)
         yield timed("resident", iter(lambda: resident, None))
         for name, choices in feeds.items():
-            make = maker(name, case, files)
+            make = partial(maker(name, case, files), channels_last=True)
             yield max((timed(name, make(**settings), settings) for settings in choices), key=lambda best: best.rate)
 
 
