@@ -11,4 +11,4 @@ build=$build-sanitize${1:+-$1}
 build_sanitized "-DTENSORPREP_SANITIZE=${1:-ON}"
 # Those left out compare large inputs with plain loops, which takes minutes here, or emulate vectors.
 TENSORPREP_FEWER_CASES=20 ctest --test-dir "$build" --output-on-failure --parallel "$(nproc)" \
-  --exclude-regex 'AtFullSize|NothingCaps|HundredsOf|InOneCell|RepeatsGive|EMU128'
+  --exclude-regex 'AtFullSize|NothingCaps|HundredsOf|InOneCell|CrowdedCells|HashLimit|RepeatsGive|EMU128'
