@@ -57,7 +57,7 @@ void DownloadRing::fetch(std::span<const Parts> items, Stream stream,
     if (room_for(parts) <= kLargestHalf) wanted = std::max(wanted, round_up(room_for(parts), kSizeStep));
   }
   for (std::optional<PinnedBuffer>& half : halves_) {
-    if (!half || half->size() < wanted) half.emplace(wanted);
+    if (!half || half->size() < wanted) half.emplace(wanted, PinnedBuffer::Waiting::sleeps);
   }
   std::size_t index = 0;
   Load current = start_load(items, *halves_[0], stream);

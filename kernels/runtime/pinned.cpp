@@ -30,19 +30,18 @@ std::unique_ptr<std::byte, void (*)(std::byte*)> pin(std::size_t bytes) {
           }};
 }
 
-CUevent_st* make_event() {
-  // A thread that waits goes to sleep, and leaves its core to one that is reading the next batch.
+CUevent_st* make_event(PinnedBuffer::Waiting waiting) {
+  const unsigned flags = waiting == PinnedBuffer::Waiting::sleeps ? cudaEventBlockingSync : cudaEventDefault;
   cudaEvent_t event = nullptr;
-  check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming | cudaEventBlockingSync),
-             "creating an event");
+  check_cuda(cudaEventCreateWithFlags(&event, flags | cudaEventDisableTiming), "creating an event");
   return event;
 }
 
 }  // namespace
 
-PinnedBuffer::PinnedBuffer(std::size_t bytes)
+PinnedBuffer::PinnedBuffer(std::size_t bytes, Waiting waiting)
     : memory_(pin(bytes)),
-      copied_(make_event(),
+      copied_(make_event(waiting),
               [](CUevent_st* event) {
                 cudaEventSynchronize(event);  // It is destroyed first, and so guards the memory.
                 cudaEventDestroy(event);

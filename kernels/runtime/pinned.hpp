@@ -11,7 +11,11 @@ namespace tensorprep {
 /// Host memory that the GPU copies to and from on its own, with a mark for when its last copy is done.
 class PinnedBuffer {
  public:
-  explicit PinnedBuffer(std::size_t bytes);
+  /// A thread that sleeps in `wait` leaves its core to others. But marking such buffers on a stream that is
+  /// held up can block, which the library's asynchronous calls must not do.
+  enum class Waiting { spins, sleeps };
+
+  explicit PinnedBuffer(std::size_t bytes, Waiting waiting = Waiting::spins);
 
   [[nodiscard]] std::byte* data() const { return memory_.get(); }
   [[nodiscard]] std::size_t size() const { return size_; }

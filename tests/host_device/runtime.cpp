@@ -174,7 +174,7 @@ void copy_within_device(void* to, const void* from, std::size_t bytes, Stream st
 
 std::shared_ptr<void> allocate_on_device(std::size_t bytes) { return {test::allocate(bytes), test::release}; }
 
-PinnedBuffer::PinnedBuffer(std::size_t bytes)
+PinnedBuffer::PinnedBuffer(std::size_t bytes, Waiting /*waiting*/)
     : memory_(std::allocator<std::byte>().allocate(bytes),
               [](std::byte* start) { ::operator delete(start); }),
       copied_(new CUevent_st,
