@@ -32,19 +32,23 @@ bool build_huffman_table(const JHUFF_TBL* source, int max_symbol, HuffmanTable& 
   return true;
 }
 
-bool build_tables(const jpeg_decompress_struct& state, JpegTables& tables) {
+bool copy_quantisation_tables(const jpeg_decompress_struct& state, JpegTables& tables) {
+  for (int index = 0; index < state.num_components; ++index) {
+    const int slot = state.comp_info[index].quant_tbl_no;
+    if (slot < 0 || slot >= NUM_QUANT_TBLS || state.quant_tbl_ptrs[slot] == nullptr) return false;
+    std::ranges::copy(state.quant_tbl_ptrs[slot]->quantval, tables.quantisation[index].begin());
+  }
+  return true;
+}
+
+bool build_huffman_tables(const jpeg_decompress_struct& state, HuffmanTables& tables) {
   const auto is_slot = [](int number) { return number >= 0 && number < NUM_HUFF_TBLS; };
   for (std::size_t index = 0; index < static_cast<std::size_t>(state.num_components); ++index) {
     const jpeg_component_info& component = state.comp_info[index];
-    if (!is_slot(component.quant_tbl_no) || !is_slot(component.dc_tbl_no) || !is_slot(component.ac_tbl_no))
-      return false;
-    const JQUANT_TBL* quantisation = state.quant_tbl_ptrs[component.quant_tbl_no];
-    if (quantisation == nullptr) return false;
-    std::copy_n(quantisation->quantval, kBlockValues, tables.quantisation[index].begin());
+    if (!is_slot(component.dc_tbl_no) || !is_slot(component.ac_tbl_no)) return false;
     if (index < 2 &&
-        !(build_huffman_table(state.dc_huff_tbl_ptrs[component.dc_tbl_no], 15, tables.huffman[2 * index]) &&
-          build_huffman_table(state.ac_huff_tbl_ptrs[component.ac_tbl_no], 255,
-                              tables.huffman[2 * index + 1])))
+        !(build_huffman_table(state.dc_huff_tbl_ptrs[component.dc_tbl_no], 15, tables[2 * index]) &&
+          build_huffman_table(state.ac_huff_tbl_ptrs[component.ac_tbl_no], 255, tables[2 * index + 1])))
       return false;
   }
   return true;
@@ -86,11 +90,12 @@ std::unique_ptr<JpegPlan> plan_jpeg(const Bytes& file, const ImageHeader& header
   plan->frame = {header.stored, state.num_components, {1, 1}, header.orientation};
   if (state.num_components != 1)
     plan->frame.luma_sampling = {state.max_h_samp_factor, state.max_v_samp_factor};
+  if (!copy_quantisation_tables(state, plan->tables)) return nullptr;
   if (state.progressive_mode != 0) return decode_progressive_scans(state, *plan) ? std::move(plan) : nullptr;
   const std::span stream(state.src->next_input_byte, state.src->bytes_in_buffer);
-  if (!build_tables(state, plan->tables) || !split_scan(stream, state.restart_interval, *plan))
+  HuffmanTables& codes = plan->tables.huffman;
+  if (!build_huffman_tables(state, codes) || !split_scan(stream, state.restart_interval, *plan))
     return nullptr;
-  const HuffmanTables& codes = plan->tables.huffman;
   plan->frame.chroma_has_own_codes = codes[0] != codes[2] || codes[1] != codes[3];
   return plan;
 }

@@ -31,20 +31,11 @@ HWY_EXPORT(decode_stripe);
 
 constexpr int kStripeBlocks = 1024;
 
-bool copy_quantisation_tables(const jpeg_decompress_struct& state, JpegTables& tables) {
-  for (int index = 0; index < state.num_components; ++index) {
-    const int slot = state.comp_info[index].quant_tbl_no;
-    if (slot >= NUM_QUANT_TBLS || state.quant_tbl_ptrs[slot] == nullptr) return false;
-    std::ranges::copy(state.quant_tbl_ptrs[slot]->quantval, tables.quantisation[index].begin());
-  }
-  return true;
-}
-
 }  // namespace
 
 bool decode_progressive_scans(const jpeg_decompress_struct& state, JpegPlan& plan) {
   const std::optional<ProgressiveScans> file = read_progressive_scans(state);
-  if (!file || !copy_quantisation_tables(state, plan.tables)) return false;
+  if (!file) return false;
   const JpegFrame& frame = plan.frame;
   std::vector<ProgressiveScanDecoder> decoders;
   decoders.reserve(file->scans.size());

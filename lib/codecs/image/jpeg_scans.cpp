@@ -11,7 +11,6 @@ namespace {
 
 using ByteSpan = std::span<const std::uint8_t>;
 
-constexpr std::uint8_t kMarkerPrefix = 0xff;
 constexpr int kDefineHuffmanTables = 0xc4;
 constexpr int kStartOfScan = 0xda;
 constexpr int kDefineRestartInterval = 0xdd;

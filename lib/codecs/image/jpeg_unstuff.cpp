@@ -13,8 +13,6 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr std::uint8_t kMarkerPrefix = 0xff;
-
 int unstuff(std::span<const std::uint8_t>& stream, std::uint8_t*& out) {
   const hn::ScalableTag<std::uint8_t> bytes;
   const auto lanes = static_cast<std::ptrdiff_t>(hn::Lanes(bytes));
