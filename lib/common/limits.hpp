@@ -12,7 +12,9 @@ constexpr std::uint64_t kMaxResultBytes = std::uint64_t{8} << 30;
 constexpr std::uint64_t kMaxFileBytes = std::uint64_t{16} << 30;
 constexpr std::uint64_t kMaxJsonBytes = (std::uint64_t{4} << 30) - 1;
 constexpr std::size_t kMaxRegions = 65536;
-constexpr int kMaxJsonDepth = 64;
+constexpr std::size_t kMaxSweeps = 1000;
+constexpr std::uint64_t kMaxYamlBytes = std::uint64_t{1} << 20;
+constexpr int kMaxJsonDepth = 64;  ///< It holds for YAML too.
 constexpr double kMaxCoordinate = 1e8;
 
 inline void check_pixel_limit(std::int64_t width, std::int64_t height, std::int64_t max_pixels) {
@@ -31,6 +33,10 @@ inline void check_point_limit(std::uint64_t points) {
 
 inline void check_region_limit(std::uint64_t regions) {
   require(regions <= kMaxRegions, "it has {} regions, and the limit is {}", regions, kMaxRegions);
+}
+
+inline void check_sweep_limit(std::uint64_t sweeps) {
+  require(sweeps <= kMaxSweeps, "it has {} sweeps, and the limit is {}", sweeps, kMaxSweeps);
 }
 
 inline void check_result_limit(double bytes) {

@@ -20,6 +20,9 @@ struct ImageReport : ImageFacts {
 
 struct CloudReport : CloudFacts {
   std::optional<VoxelGrid> fitted_grid;  ///< Only if the grid was fitted to this cloud.
+  /// The points that a camera or a sweep rule took away before `counts` began, if the run has either.
+  std::optional<std::int32_t> cropped;
+  std::optional<std::array<double, 3>> origin;  ///< Only if it was found from this cloud.
 };
 
 struct MaskClass {

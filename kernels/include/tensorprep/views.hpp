@@ -103,6 +103,8 @@ enum class VoxelFeatures {
   pillar,         ///< `[M,P,C+6]`: raw values, xyz less the mean, xyz less the cell's centre.
   pillar_legacy,  ///< As `pillar`, with the first three columns replaced by the last three.
   dynamic,        ///< `[N,C]`: every point, with its own `coords` (-1 outside) and no `num_points`.
+  first,          ///< `[M,C]`: each voxel's first point.
+  pillar_xy,      ///< `[M,P,C+5]`: `pillar` without its last column.
 };
 
 /// How the clouds of a batch share the buffers.
@@ -110,6 +112,13 @@ enum class VoxelRows {
   packed,   ///< One cloud after another; `coords` holds z,y,x.
   indexed,  ///< The same; `coords` holds cloud,z,y,x.
   padded,   ///< `max_voxels` zero-filled rows a cloud; `coords` holds 0,z,y,x.
+};
+
+/// Whose arithmetic moves an older sweep's points into the key frame.
+enum class SweepRule {
+  openpcdet,      ///< Drops the points within 1 of the sensor in both x and y, and rounds to f32 once.
+  mmdet3d,        ///< Drops them too, and rounds after the rotation and again after the translation.
+  mmdet3d_plain,  ///< Rounds as `mmdet3d` does, and drops no point.
 };
 
 /// Objects made of rings made of vertices. Each `_starts` list ends with the total.

@@ -30,6 +30,7 @@ std::shared_ptr<const Part> memory_part(std::span<const std::byte> bytes);
 std::shared_ptr<const Part> file_part(std::string path);
 
 class Labels;
+struct ScanFiles;
 
 // NOLINTBEGIN(readability-redundant-member-init): so a caller may leave members out without a warning.
 struct Sample {
@@ -48,6 +49,8 @@ struct Sample {
   /// Its place in the data set, on which a random crop or flip depends. Without it, that is its place in the
   /// source. So a source that shuffles should set it.
   std::optional<std::uint64_t> position = std::nullopt;
+  /// What goes with a lidar scan, such as its calibration. Only tensorprep's own sources set it.
+  std::shared_ptr<const ScanFiles> scan_files = nullptr;
 };
 // NOLINTEND(readability-redundant-member-init)
 
