@@ -1,6 +1,7 @@
 #include "app/console.hpp"
 #include "app/result_flags.hpp"
 #include "lib/inspect/describe.hpp"
+#include "lib/recipes/voxel/point_settings.hpp"
 #include "lib/recipes/voxel/voxel_table.hpp"
 
 namespace tensorprep {
@@ -16,7 +17,7 @@ class InspectCommand : public Command {
     groups = {{"Report", {json_flag(json_)}},
               raw_flags(settings_.raw),
               {"A cloud's grid", cloud_.grid_settings()},
-              {"A cloud's points", cloud_.point_settings()}};
+              {"A cloud's points", point_settings(cloud_.settings.reading)}};
     std::erase_if(groups[2].settings, [](const Setting& flag) { return flag.name.starts_with("max-"); });
     for (SettingGroup& group : std::span(groups).last(2)) {
       for (Setting& flag : group.settings) flag = and_then(flag, [this] { settings_.is_cloud = true; });

@@ -176,6 +176,7 @@ add_library(tensorprep_engine STATIC
   recipes/setting.cpp
   recipes/setting_kinds.cpp
   recipes/voxel/cloud_checks.cpp
+  recipes/voxel/point_settings.cpp
   recipes/voxel/voxel_recipe.cpp
   recipes/voxel/voxel_table.cpp
   sources/annotation_file.cpp

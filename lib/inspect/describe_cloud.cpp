@@ -12,7 +12,7 @@
 namespace tensorprep {
 namespace {
 
-void add_fields(const Bytes& file, const CloudReading& reading, std::span<const ValueRange> ranges,
+void add_fields(const Bytes& file, const CloudReading& reading, std::span<const StoredField> ranges,
                 Description& description) {
   const FileKind kind = recognise(file.text()).kind;
   std::vector<Field> fields;
@@ -31,9 +31,10 @@ void add_fields(const Bytes& file, const CloudReading& reading, std::span<const 
         const std::string_view type = field.count == Field::kList ? "list" : info_of(field.element).name;
         const std::size_t count = field.count == Field::kList ? 1 : field.count;
         const auto index = static_cast<std::size_t>(&field - fields.data());
-        const bool has_range = index < ranges.size() && !ranges[index].empty() && field.count != Field::kList;
-        const Json min{has_range ? value_text(ranges[index].min, field.element) : "null"};
-        const Json max{has_range ? value_text(ranges[index].max, field.element) : "null"};
+        const bool has_range =
+            index < ranges.size() && !ranges[index].range.empty() && field.count != Field::kList;
+        const Json min{has_range ? value_text(ranges[index].range.min, field.element) : "null"};
+        const Json max{has_range ? value_text(ranges[index].range.max, field.element) : "null"};
         description.lines.push_back(
             fmt::format("  {} ({}{}){}", field.name, count == 1 ? "" : fmt::format("{} of ", count), type,
                         has_range ? fmt::format(" from {} to {}", min.text, max.text) : ""));
@@ -69,10 +70,10 @@ Description describe_cloud(const std::string& path, const VoxelRecipeSettings& s
   max_points_of(FileView(part), path, settings.reading);  // It refuses what it can before the file is read.
   const Bytes file = read_whole(part);
   Warnings warnings;
-  std::vector<ValueRange> ranges;
+  std::vector<StoredField> ranges;
   CloudReading reading = settings.reading;
-  reading.stored_ranges = &ranges;
-  const Bytes rows = read_cloud(file, path, reading, warnings);
+  reading.stored_fields = &ranges;
+  const Bytes rows = read_cloud(file, path, reading, warnings).values;
   const std::span<const float> values = rows.as<const float>();
   VoxelPlan plan = plan_voxels(settings.voxel);
   plan.max_points = plan.max_voxels = INT32_MAX;

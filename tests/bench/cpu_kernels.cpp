@@ -40,7 +40,7 @@ double time_case(std::string_view kind, std::string_view preset, const std::stri
   const VoxelPreset& grid = value_named(voxel_presets(), preset);
   const auto read = [&] {
     Warnings warnings;
-    return read_cloud(read_file(path), path, {grid.fields}, warnings);
+    return read_cloud(read_file(path), path, {grid.fields}, warnings).values;
   };
   return kind == "read" ? median_microseconds(read) : time_voxels(grid.settings, read());
 }

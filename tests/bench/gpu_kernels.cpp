@@ -108,7 +108,8 @@ class Bench {
   [[nodiscard]] std::vector<float> cloud(const std::string& file, const char* preset, Element element) const {
     Warnings warnings;
     const Bytes values = read_cloud(read_file(data_ + "/clouds/" + file), file,
-                                    {value_named(voxel_presets(), preset).fields, false, element}, warnings);
+                                    {value_named(voxel_presets(), preset).fields, false, element}, warnings)
+                             .values;
     return {values.as<float>().begin(), values.as<float>().end()};
   }
 

@@ -35,7 +35,7 @@ void expect_pcls_values(const std::string& path) {
   CloudReading reading{.fields_are_required = true};
   for (const PclField& field : cloud.fields) reading.fields.push_back(field.name);
   Warnings warnings;
-  const Bytes bytes = read_cloud(read_file(path), path, reading, warnings);
+  const Bytes bytes = read_cloud(read_file(path), path, reading, warnings).values;
   const std::span<const float> ours = bytes.as<const float>();
   ASSERT_EQ(ours.size(), std::size_t{cloud.width} * cloud.height * cloud.fields.size());
   for (std::size_t at = 0; at < ours.size(); ++at) {

@@ -51,7 +51,7 @@ Bytes read_plain_rows(const Bytes& data, Element element, const CloudReading& re
       (last == "time_lag" || last == "elongation") && has_ring_column(data.as<const float>()))
     warn(warnings, "its fifth value looks like the ring of a raw nuScenes sweep, where models expect {}",
          last == "time_lag" ? "a time lag" : "an elongation");
-  if (points == 0 || (element == Element::f32 && !reading.origin && reading.stored_ranges == nullptr))
+  if (points == 0 || (element == Element::f32 && !reading.origin && reading.stored_fields == nullptr))
     return data;
   std::vector<int> picked(fields.size());
   std::iota(picked.begin(), picked.end(), 0);
@@ -111,7 +111,7 @@ bool is_another_kind_of_file(const Bytes& file, const Recognised& recognised, co
 bool may_be_headerless(std::string_view lower_name, const CloudReading& reading) {
   if (lower_name.ends_with(".bin") || lower_name == "/dev/stdin") return true;
   if (lower_name.starts_with("/dev/fd/") || lower_name.starts_with("/proc/self/fd/")) return true;
-  return reading.layout_was_given && !lower_name.ends_with(".pcd") && !lower_name.ends_with(".ply") &&
+  return reading.point_values != 0 && !lower_name.ends_with(".pcd") && !lower_name.ends_with(".ply") &&
          !lower_name.ends_with(".npy");
 }
 
@@ -184,14 +184,18 @@ std::optional<std::size_t> max_points_of(const FileView& file, std::string_view 
   return points;
 }
 
-Bytes read_cloud(const Bytes& file, std::string_view name, const CloudReading& reading, Warnings& warnings) {
+Cloud read_cloud(const Part& file, std::string_view name, const CloudReading& reading, Warnings& warnings) {
+  return read_cloud(read_whole(file), name, reading, warnings);
+}
+
+Cloud read_cloud(const Bytes& file, std::string_view name, const CloudReading& reading, Warnings& warnings) {
   Bytes rows = read_values(file, name, reading, warnings);
-  if (!reading.intensity_scale) return rows;
+  if (!reading.intensity_scale) return {rows};
   const std::span<float> values = rows.as<float>();
   for (std::size_t at = intensity_column(reading.fields); at < values.size(); at += reading.fields.size()) {
     values[at] = with_quiet_nan(values[at] * *reading.intensity_scale);
   }
-  return rows;
+  return {rows};
 }
 
 }  // namespace tensorprep

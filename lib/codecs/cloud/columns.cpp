@@ -132,8 +132,8 @@ Bytes PointRows::from_columns(std::span<const StoredColumn> columns) && {
       }
     }
   }
-  for (std::size_t field = 0; reading_.stored_ranges != nullptr && field < columns.size(); ++field) {
-    ValueRange& range = reading_.stored_ranges->emplace_back();
+  for (std::size_t field = 0; reading_.stored_fields != nullptr && field < columns.size(); ++field) {
+    ValueRange& range = reading_.stored_fields->emplace_back().range;
     const StoredColumn& from = columns[field];
     for (std::size_t point = 0; from.has_values && point < points_; ++point)
       range.include(value_at(from.first + point * from.stride, from.element));
@@ -143,7 +143,7 @@ Bytes PointRows::from_columns(std::span<const StoredColumn> columns) && {
 
 Bytes PointRows::from_text(std::string_view& text, std::size_t line, std::span<const Field> fields) && {
   std::vector<double> row(fields.size());
-  if (reading_.stored_ranges != nullptr) reading_.stored_ranges->resize(fields.size());
+  if (reading_.stored_fields != nullptr) reading_.stored_fields->resize(fields.size());
   float* out = values_.as<float>().data();
   for (std::size_t point = 0; point < points_;) {
     require(!text.empty(), "it is cut short: it ends after {} of {} points", point, points_);
@@ -155,8 +155,8 @@ Bytes PointRows::from_text(std::string_view& text, std::size_t line, std::span<c
     for (std::size_t column = 0; column < picked_.size(); ++column) {
       *out++ = picked_[column] < 0 ? 0 : narrowed(row[picked_[column]], column);
     }
-    for (std::size_t field = 0; reading_.stored_ranges != nullptr && field < fields.size(); ++field)
-      (*reading_.stored_ranges)[field].include(row[field]);
+    for (std::size_t field = 0; reading_.stored_fields != nullptr && field < fields.size(); ++field)
+      (*reading_.stored_fields)[field].range.include(row[field]);
     ++point;
   }
   return finish();

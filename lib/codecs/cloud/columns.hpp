@@ -16,6 +16,11 @@ struct Field {
   [[nodiscard]] std::size_t bytes() const { return count == kList ? 0 : count * info_of(element).bytes; }
 };
 
+struct StoredField {
+  Field field;
+  ValueRange range;
+};
+
 /// The element of NumPy's kind 'f', 'i' or 'u' and this size.
 std::optional<Element> element_of_kind(char kind, std::int64_t bytes);
 

@@ -155,7 +155,7 @@ class CloudTask : public Task {
 
   void read_points() {
     const VoxelRecipeSettings& settings = recipe_.settings;
-    values_ = read_cloud(read_whole(*content_), name_, settings.reading, result.warnings);
+    values_ = read_cloud(*content_, name_, settings.reading, result.warnings).values;
     const std::span<const float> values = values_.as<const float>();
     cloud_ = {values.data(), static_cast<std::uint32_t>(values.size() / plan_.point_values), nullptr,
               settings.fits_range ? grid_around(values, settings.voxel) : grid_of(settings.voxel)};

@@ -3,12 +3,13 @@
 #include <utility>
 #include "lib/recipes/catalogue.hpp"
 #include "lib/recipes/voxel/planner.hpp"
+#include "lib/recipes/voxel/point_settings.hpp"
 
 namespace tensorprep {
 
 VoxelTable::VoxelTable() {
   start_from(voxel_presets().front().value);
-  groups = {{"Grid", grid_settings()}, {"Points", point_settings()}, {"Results", result_settings()}};
+  groups = {{"Grid", grid_settings()}, {"Points", point_settings(reading_)}, {"Results", result_settings()}};
 }
 
 void VoxelTable::start_from(const VoxelPreset& preset) {
@@ -45,43 +46,6 @@ std::vector<Setting> VoxelTable::grid_settings() {
           whole_setting("max-voxels", "The first N voxels are kept", voxel_.max_voxels, 1, INT32_MAX)};
 }
 
-void VoxelTable::set_point_values(std::string_view text) {
-  const auto count = static_cast<std::size_t>(whole_number(text, 3, kMaxPointValues));
-  std::vector<std::string>& fields = reading_.fields;
-  reading_.layout_was_given = true;
-  require(!reading_.fields_are_required || fields.size() == count, "`fields` names {} values, not {}",
-          fields.size(), count);
-  while (fields.size() < count) fields.push_back(fmt::format("value{}", fields.size() + 1));
-  fields.resize(count);
-}
-
-std::vector<Setting> VoxelTable::point_settings() {
-  const auto set_fields = [this](std::string_view text) {
-    reading_.fields = comma_list(text);
-    reading_.fields_are_required = true;
-  };
-  const auto set_origin = [this](std::string_view text) {
-    const std::vector<double> origin = real_numbers(text, 3);
-    reading_.origin = {origin[0], origin[1], origin[2]};
-  };
-  return {
-      {"fields", "a,b,...", "Columns of a PCD or PLY, beginning with x,y,z", set_fields,
-       [this] { return to_json(reading_.fields); }},
-      switch_setting("fill-missing-fields", "Fill a field that a file lacks with 0, as for a preset's",
-                     reading_.fields_are_required, true),
-      {"point-values", "N", "Values in each point of a .bin or .npy",
-       [this](std::string_view text) { set_point_values(text); }},
-      choice_setting("point-dtype", "Of a .bin's values", reading_.headerless_element,
-                     {{"f32", Element::f32}, {"f16", Element::f16}, {"f64", Element::f64}}),
-      {"origin", "x,y,z", "Subtracted from every point in f64", set_origin,
-       [this] { return reading_.origin ? std::optional(to_json(*reading_.origin)) : std::nullopt; }},
-      {"intensity-scale", "F", "Multiplies the intensity; a fraction such as 1/255 is accepted",
-       [this](std::string_view text) { reading_.intensity_scale = static_cast<float>(real_number(text)); },
-       [this] {
-         return reading_.intensity_scale ? std::optional(to_json(*reading_.intensity_scale)) : std::nullopt;
-       }}};
-}
-
 std::vector<Setting> VoxelTable::result_settings() {
   return {choice_setting("features", "What a voxel holds", voxel_.features,
                          {{"raw", VoxelFeatures::raw},
@@ -103,8 +67,7 @@ void VoxelTable::settle() {
   voxel_.point_values = static_cast<int>(reading_.fields.size());
   plan_voxels(voxel_);
   if (!settings.fits_range) grid_of(voxel_);
-  require(!reading_.intensity_scale || voxel_.point_values > 3,
-          "`intensity-scale` needs points with a fourth value");
+  settle_point_settings(reading_);
 }
 
 }  // namespace tensorprep

@@ -15,14 +15,12 @@ class VoxelTable : public SettingsTable {
   [[nodiscard]] std::vector<IdleSettings> idle_settings() const override;
 
   std::vector<Setting> grid_settings();
-  std::vector<Setting> point_settings();
 
   VoxelRecipeSettings settings;
 
  private:
   std::vector<Setting> result_settings();
   void start_from(const VoxelPreset& preset);
-  void set_point_values(std::string_view text);
 
   VoxelSettings& voxel_ = settings.voxel;
   CloudReading& reading_ = settings.reading;
