@@ -46,6 +46,14 @@ class Job {
     return {};
   }
 
+  /// The file or folder that a setting names in place of the inputs, if one does.
+  [[nodiscard]] virtual std::optional<std::string> own_input() const { return std::nullopt; }
+
+  /// The samples of that input. It is safe on any thread.
+  [[nodiscard]] virtual std::shared_ptr<Listing> list_own_input(const InputOptions& /*options*/) const {
+    return nullptr;
+  }
+
   /// Finds the inputs, and makes the recipe that suits them and the destination.
   virtual Work prepare(const OutputOptions& options, const Destination& destination, Pipeline& pipeline) = 0;
 

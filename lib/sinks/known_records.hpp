@@ -87,7 +87,7 @@ class KnownRecords {
     std::size_t operator()(const InputKey& key) const {
       const std::hash<std::string_view> hash;
       return hash(key.input) + 31 * hash(key.within->image) + 37 * hash(key.within->member) +
-             key.within->frame;
+             41 * hash(key.within->cloud) + key.within->frame;
     }
   };
 

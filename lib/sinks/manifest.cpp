@@ -17,6 +17,7 @@ JsonObject identify(const Item& item) {
   if (!item.within.member.empty()) record.add_path("member", item.within.member);
   if (item.within.is_frame()) record.add("frame", item.within.frame);
   if (!item.within.image.empty()) record.add("image", item.within.image);
+  if (!item.within.cloud.empty()) record.add("name", item.within.cloud);
   return record;
 }
 
@@ -102,6 +103,7 @@ std::optional<RecordSummary> read_record(std::string_view line) {
       read_path_member(key, value, "member", record.within.member);
       if (key == "frame") record.within.frame = value.get_int64();
       if (key == "image") record.within.image = value.get_string().value();
+      if (key == "name") record.within.cloud = value.get_string().value();
       if (key == "status") record.ok = value.get_string().value() == "ok";
       if (key == "warnings") record.has_warnings = value.get_array().size() != 0;
       if (key != "outputs") continue;

@@ -11,6 +11,7 @@ std::string Item::label() const {
   if (!within.member.empty()) text.append(": ").append(within.member);
   if (within.is_frame()) text += fmt::format(": frame {}", within.frame);
   if (!within.image.empty()) text.append(": ").append(within.image);
+  if (!within.cloud.empty()) text.append(": ").append(within.cloud);
   return text;
 }
 

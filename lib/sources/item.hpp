@@ -11,6 +11,7 @@ struct Within {
   std::string member;       ///< Of an archive.
   std::string image;        ///< Of an annotation file.
   std::int64_t frame = -1;  ///< From 0.
+  std::string cloud;        ///< The name of a cloud of several sweeps, whose input is its key frame.
 
   [[nodiscard]] bool is_frame() const { return frame >= 0; }
   [[nodiscard]] bool is_in_container() const { return !member.empty() || is_frame(); }
