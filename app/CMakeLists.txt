@@ -18,7 +18,7 @@ target_compile_definitions(tensorprep_commands INTERFACE "TENSORPREP_VERSION=\"$
 target_link_libraries(tensorprep_commands PUBLIC tensorprep_inspect PRIVATE CLI11::CLI11 TBB::tbb)
 # The program reaches jobs only through their tables and `Run`, so it can hold none of their logic.
 tensorprep_may_include(app lib/common lib/text lib/files lib/runs/run lib/runs/config_file lib/inspect lib/recipes/catalogue lib/recipes/setting lib/recipes/setting_kinds
-  lib/recipes/image/image_table lib/recipes/image/presets lib/recipes/voxel/voxel_table lib/sinks/shards lib/sinks/tensor_writer
+  lib/recipes/image/image_table lib/recipes/image/presets lib/recipes/voxel/point_settings lib/recipes/voxel/voxel_table lib/sinks/shards lib/sinks/tensor_writer
   lib/codecs/image/image_file lib/codecs/image/png_writer kernels/runtime/device)
 
 add_executable(tensorprep_cli main.cpp)
