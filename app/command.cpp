@@ -24,7 +24,8 @@ class HelpFormatter : public CLI::Formatter {
     return "\nUsage:\n" + lines(command_.usages);
   }
   std::string make_footer(const CLI::App* /*app*/) const override {
-    return "\nExamples:\n" + lines(command_.examples);
+    const std::string appendix = command_.make_appendix != nullptr ? '\n' + command_.make_appendix() : "";
+    return appendix + "\nExamples:\n" + lines(command_.examples);
   }
 
  private:

@@ -20,6 +20,7 @@ class Command {
   std::string description;
   std::vector<std::string> usages;
   std::vector<std::string> examples;
+  std::string (*make_appendix)() = nullptr;  ///< Help prints it between the flags and the examples.
   std::vector<SettingGroup> groups;
   /// The flags on the command line, as opposed to those of a config file.
   std::set<std::string, std::less<>> typed_flags;

@@ -7,6 +7,7 @@
 #include "app/signals.hpp"
 #include "lib/common/machine.hpp"
 #include "lib/recipes/setting_kinds.hpp"
+#include "lib/recipes/voxel/presets.hpp"
 #include "lib/text/text.hpp"
 
 namespace tensorprep {
@@ -33,19 +34,23 @@ Setting option_switch(std::string name, std::string help, bool& target, char let
   return unrecorded(switch_setting(std::move(name), std::move(help), target), letter);
 }
 
-std::vector<Setting> input_output_flags(RunOptions& options) {
+std::vector<Setting> input_output_flags(RunOptions& options, bool writes_png) {
+  Names<Format> formats = format_names();
+  std::erase_if(formats,
+                [&](const Named<Format>& format) { return format.value == Format::png && !writes_png; });
   return {
-      unrecorded(
-          path_setting("output", "OUTPUT",
-                       "A folder; a .bin, .npy, .npz, .safetensors, .tar or .png file; or - for stdout",
-                       options.output),
-          'o'),
+      unrecorded(path_setting(
+                     "output", "OUTPUT",
+                     fmt::format("A folder; a .bin, .npy, .npz, .safetensors{} or .tar file; or - for stdout",
+                                 writes_png ? ", .png" : ""),
+                     options.output),
+                 'o'),
       unrecorded(
           path_setting("list", "FILE", "Read inputs from FILE, one a line; - for stdin", options.list)),
       option_switch("null", "The list's names end with NUL", options.null_separated, '0'),
       unrecorded(
           path_setting("root", "FOLDER", "Name outputs by their input's path below FOLDER", options.root)),
-      named_setting("format", "Of a folder's files or an archive's members", format_names(),
+      named_setting("format", "Of a folder's files or an archive's members", formats,
                     [&options](Format format) { options.format = format; }),
       unrecorded(whole_setting("pack", "Fill the folder with tar archives of N inputs each", options.pack, 1,
                                INT32_MAX)),
@@ -84,7 +89,7 @@ class JobCommand : public Command {
 
 void JobCommand::add_run_flags() {
   usages = {"INPUT [OUTPUT] [FLAGS]", "INPUT... -o OUTPUT [FLAGS]"};
-  groups.push_back({"Inputs and outputs", input_output_flags(options_)});
+  groups.push_back({"Inputs and outputs", input_output_flags(options_, job_->writes_png())});
   groups.push_back(
       {"Running",
        {{"device", "NAME", "auto (default), cpu, cuda or cuda:N",
@@ -178,10 +183,13 @@ std::unique_ptr<Command> make_normalize_command() {
 }
 
 std::unique_ptr<Command> make_voxelize_command() {
-  return job_command(make_voxelize_job(), "voxelize",
-                     "Group point clouds into voxels or pillars, as spconv does",
-                     {"scan.pcd", "velodyne/ voxels/ --preset kitti-second --features mean",
-                      "scan.pcd out.npz --range auto --voxel-size 0.1,0.1,0.1"});
+  std::unique_ptr<Command> command = job_command(
+      make_voxelize_job(), "voxelize", "Group point clouds into voxels or pillars, as spconv does",
+      {"scan.pcd", "velodyne/ voxels/ --preset kitti-second --features mean",
+       "velodyne/ voxels/ --kitti-calib calib/ --kitti-images image_2/",
+       "scan.pcd out.npz --range auto --voxel-size 0.1"});
+  command->make_appendix = describe_voxel_presets;
+  return command;
 }
 
 std::unique_ptr<Command> make_masks_command() {

@@ -9,7 +9,12 @@ add_library(tensorprep_kernels STATIC
   mask/rasterizer.cpp
   mask/shapes.cpp
   voxel/group_cpu.cpp
+  voxel/merge_cpu.cpp
+  voxel/segmentation_cpu.cpp
+  voxel/sort_cpu.cpp
   voxel/write_cpu.cpp)
+# The flag changes no value. Without it, GCC does not vectorise the filters' comparisons.
+set_source_files_properties(voxel/merge_cpu.cpp PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 if(TENSORPREP_SANITIZE)
   # With a check on every pointer of these inlined loops, compiling takes many minutes.
   set_source_files_properties(image/render_cpu.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=pointer-overflow,null,alignment,fuzzer-no-link)
@@ -36,6 +41,8 @@ if(TENSORPREP_HAS_CUDA)
     runtime/workspace.cpp
     voxel/group_hash_cuda.cu
     voxel/group_sort_cuda.cu
+    voxel/merge_cuda.cu
+    voxel/segmentation_cuda.cu
     voxel/write_cuda.cu)
   target_link_libraries(tensorprep_kernels PUBLIC CUDA::cudart_static)
 else()

@@ -32,6 +32,7 @@ add_library(tensorprep_core STATIC
   recipes/image/tables.cpp
   recipes/image/yuv_planes.cpp
   recipes/mask/targets.cpp
+  recipes/voxel/merging.cpp
   recipes/voxel/planner.cpp
   recipes/voxel/presets.cpp
   recipes/voxel/voxelize.cpp)
@@ -58,8 +59,10 @@ endif()
 add_library(tensorprep_codecs STATIC
   codecs/cloud/cloud_file.cpp
   codecs/cloud/columns.cpp
+  codecs/cloud/kitti_calibration.cpp
   codecs/cloud/pcd.cpp
   codecs/cloud/ply.cpp
+  codecs/cloud/point_labels.cpp
   codecs/cloud/point_layout.cpp
   codecs/cloud/value_range.cpp
   codecs/file_kind.cpp
@@ -177,6 +180,9 @@ add_library(tensorprep_engine STATIC
   recipes/setting_kinds.cpp
   recipes/voxel/cloud_checks.cpp
   recipes/voxel/point_settings.cpp
+  recipes/voxel/scan.cpp
+  recipes/voxel/scan_settings.cpp
+  recipes/voxel/voxel_arrays.cpp
   recipes/voxel/voxel_recipe.cpp
   recipes/voxel/voxel_table.cpp
   sources/annotation_file.cpp
@@ -194,7 +200,8 @@ add_library(tensorprep_engine STATIC
   sources/item.cpp
   sources/list_source.cpp
   sources/memory_part.cpp
-  sources/picture_finder.cpp)
+  sources/picture_finder.cpp
+  sources/scan_pairing.cpp)
 target_link_libraries(tensorprep_engine PUBLIC tensorprep_codecs Threads::Threads)
 target_sources(tensorprep PRIVATE $<TARGET_OBJECTS:tensorprep_engine>)
 target_link_libraries(tensorprep PRIVATE tensorprep_codecs)

@@ -8,7 +8,8 @@
 #include "kernels/mask/masks.hpp"
 #include "kernels/runtime/device.hpp"
 #include "kernels/runtime/download_ring.hpp"
-#include "kernels/voxel/voxelize.hpp"
+#include "kernels/voxel/merge.hpp"
+#include "kernels/voxel/segmentation.hpp"
 #include "tensorprep/error.hpp"
 
 namespace tensorprep {
@@ -54,6 +55,13 @@ ImageLaunch prepare_images_cuda(std::span<const ImageWork>, const Encoding&, Wor
 void mirror_rows_cuda(std::span<const MirrorWork>, Workspace&) { refuse(); }
 void restore_cuda(const RestorePlan&, Stream) { refuse(); }
 void voxelize_cuda(std::span<const CloudWork>, const VoxelPlan&, const VoxelBuffers&, Workspace&) {
+  refuse();
+}
+CloudWork merge_sweeps_cuda(std::span<const SweepWork>, const MergePlan&, std::uint32_t*, Workspace&) {
+  refuse();
+}
+void segment_cuda(const CloudWork&, const VoxelPlan&, std::span<const std::int32_t>, const SegmentationWork&,
+                  Workspace&) {
   refuse();
 }
 void paint_scenes_cuda(const ShapesView&, std::span<const Layer>, std::span<const Scene>, const PaintPlan&,

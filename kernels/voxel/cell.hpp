@@ -15,13 +15,17 @@ using Cell = std::array<std::int32_t, 3>;  // x, y, z
 constexpr std::int32_t kOutside = -1;
 constexpr std::int32_t kNonFinite = -2;
 
+TENSORPREP_HOST_DEVICE inline bool has_finite_position(const float* point) {
+  return is_finite(point[0]) && is_finite(point[1]) && is_finite(point[2]);
+}
+
 /// A true division, as spconv does: a reciprocal moves points that lie on a border.
 TENSORPREP_HOST_DEVICE inline float cell_along(const VoxelGrid& grid, const float* point, int axis) {
   return floorf((point[axis] - grid.min[axis]) / grid.size[axis]);
 }
 
 TENSORPREP_HOST_DEVICE inline Cell cell_of(const VoxelGrid& grid, const float* point) {
-  if (!is_finite(point[0]) || !is_finite(point[1]) || !is_finite(point[2])) return {kNonFinite, 0, 0};
+  if (!has_finite_position(point)) return {kNonFinite, 0, 0};
   Cell cell{};
   for (int axis = 0; axis < 3; ++axis) {
     const float index = cell_along(grid, point, axis);
@@ -29,6 +33,26 @@ TENSORPREP_HOST_DEVICE inline Cell cell_of(const VoxelGrid& grid, const float* p
     cell[axis] = static_cast<std::int32_t>(index);
   }
   return cell;
+}
+
+TENSORPREP_HOST_DEVICE inline double torchsparse_cell_along(const VoxelPlan& plan, float value, int axis) {
+  return floor(static_cast<double>(value) / plan.exact_size[axis]);
+}
+
+/// The grid was fitted to the cloud, so no point lies outside it.
+TENSORPREP_HOST_DEVICE inline Cell torchsparse_cell_of(const VoxelPlan& plan, const VoxelGrid& grid,
+                                                       const float* point) {
+  if (!has_finite_position(point)) return {kNonFinite, 0, 0};
+  Cell cell{};
+  for (int axis = 0; axis < 3; ++axis)
+    cell[2 - axis] = static_cast<std::int32_t>(torchsparse_cell_along(plan, point[axis], axis)) -
+                     grid.first_cell[2 - axis];
+  return cell;
+}
+
+TENSORPREP_HOST_DEVICE inline Cell cell_by_rule(const VoxelPlan& plan, const VoxelGrid& grid,
+                                                const float* point) {
+  return plan.cell_rule == CellRule::spconv ? cell_of(grid, point) : torchsparse_cell_of(plan, grid, point);
 }
 
 TENSORPREP_HOST_DEVICE inline std::uint64_t cell_key(const VoxelGrid& grid, const Cell& cell) {
@@ -48,10 +72,11 @@ TENSORPREP_HOST_DEVICE inline float cell_centre(const VoxelGrid& grid, std::int3
   return grid.size[axis] / 2 + static_cast<float>(index) * grid.size[axis] + grid.min[axis];
 }
 
-TENSORPREP_HOST_DEVICE inline void write_coords(const VoxelPlan& plan, int cloud, const Cell& cell,
-                                                std::int32_t* coords) {
+TENSORPREP_HOST_DEVICE inline void write_coords(const VoxelPlan& plan, int cloud, const VoxelGrid& grid,
+                                                const Cell& cell, std::int32_t* coords) {
   if (plan.rows != VoxelRows::packed) *coords++ = plan.rows == VoxelRows::indexed ? cloud : 0;
-  for (int axis = 0; axis < 3; ++axis) coords[axis] = cell[0] < 0 ? -1 : cell[2 - axis];
+  for (int axis = 0; axis < 3; ++axis)
+    coords[axis] = cell[0] < 0 ? -1 : cell[2 - axis] + grid.first_cell[2 - axis];
 }
 
 /// `sum` adds up a voxel's points in file order, starting from 0.

@@ -57,7 +57,7 @@ DeviceGroups group_by_sorting(std::span<const CloudWork> clouds, const VoxelPlan
 /// Whether the cloud has points, and a hash bucket can hold a cell's key beside the number of any of them.
 bool can_hash(const CloudWork& cloud);
 
-/// Gives the same result as sorting, for one cloud that `can_hash`.
+/// Gives the same result as sorting, for one cloud that `can_hash`, under spconv's rule.
 DeviceGroups group_by_hashing(const CloudWork& cloud, const VoxelPlan& plan, const VoxelBuffers& out,
                               Workspace& workspace);
 

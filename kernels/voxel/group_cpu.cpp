@@ -72,6 +72,19 @@ int find_cells(const VoxelGrid& grid, const float* points, const float* upcoming
   return non_finite;
 }
 
+/// The same under torchsparse's rule. Its plain loop is here to get each target's rounding instructions.
+[[gnu::flatten]] int find_torchsparse_cells(const VoxelPlan& plan, const VoxelGrid& grid, const float* points,
+                                            int count, const std::array<std::int32_t*, 3>& cells) {
+  int non_finite = 0;
+  for (int at = 0; at < count; ++at) {
+    const Cell cell =
+        torchsparse_cell_of(plan, grid, points + static_cast<std::ptrdiff_t>(at) * plan.point_values);
+    for (int axis = 0; axis < 3; ++axis) cells[axis][at] = cell[axis];
+    non_finite += cell[0] == kNonFinite ? 1 : 0;
+  }
+  return non_finite;
+}
+
 /// Packs the `cell_key` and the index of each point that is inside a small grid. Returns how many there are.
 std::size_t pack_inside(const VoxelGrid& grid, const std::array<std::int32_t*, 3>& cells, std::int32_t first,
                         int count, std::int32_t* keys, std::int32_t* indices) {
@@ -109,6 +122,7 @@ HWY_AFTER_NAMESPACE();
 namespace tensorprep {
 
 HWY_EXPORT(find_cells);
+HWY_EXPORT(find_torchsparse_cells);
 HWY_EXPORT(pack_inside);
 
 namespace {
@@ -157,8 +171,11 @@ class Grouper {
     const float* points = cloud_.points + static_cast<std::size_t>(first) * plan_.point_values;
     const std::array<std::int32_t*, 3> planes{cells_[0].data(), cells_[1].data(), cells_[2].data()};
     const std::size_t ahead = std::min<std::size_t>(count, cloud_.capacity - first - count);
-    const int non_finite = HWY_DYNAMIC_DISPATCH(find_cells)(
-        cloud_.grid, points, points + ahead * plan_.point_values, plan_.point_values, count, planes);
+    const int non_finite =
+        plan_.cell_rule == CellRule::torchsparse
+            ? HWY_DYNAMIC_DISPATCH(find_torchsparse_cells)(plan_, cloud_.grid, points, count, planes)
+            : HWY_DYNAMIC_DISPATCH(find_cells)(cloud_.grid, points, points + ahead * plan_.point_values,
+                                               plan_.point_values, count, planes);
     const int inside = by_grid_ ? add_by_grid(planes, first, count) : add_by_hash(first, count);
     groups_.counts.non_finite += non_finite;
     groups_.counts.outside += count - inside - non_finite;
@@ -280,7 +297,9 @@ VoxelGroups group_points_cpu(const CloudWork& cloud, const VoxelPlan& plan) {
   for (std::uint32_t first = 0; first < cloud.capacity; first += kBlockPoints) {
     grouper.add_block(first, static_cast<int>(std::min<std::uint32_t>(kBlockPoints, cloud.capacity - first)));
   }
-  return std::move(grouper).finish();
+  VoxelGroups groups = std::move(grouper).finish();
+  if (plan.cell_rule == CellRule::torchsparse) sort_voxels_cpu(groups, cloud.grid);
+  return groups;
 }
 
 }  // namespace tensorprep

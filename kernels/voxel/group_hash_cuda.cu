@@ -217,7 +217,7 @@ __global__ void order_points(HashTables tables, CloudWork cloud, VoxelPlan plan,
   const std::uint32_t points = cell.inverted_first == ~point ? points_of(cell.runs_and_points) : 0;
   const bool has_row = points != 0 && voxel < static_cast<std::uint32_t>(plan.max_voxels);
   if (has_row) {
-    write_coords(plan, cloud.number_offset, cell_of_point(cloud, plan.point_values, point),
+    write_coords(plan, cloud.number_offset, cloud.grid, cell_of_point(cloud, plan.point_values, point),
                  out.coords + voxel * plan.coord_columns());
     out.sources[voxel] = {cell.start, 0};
     out.num_points[voxel] = min(points, max_points);

@@ -1,5 +1,6 @@
 // A stable sort by cell puts each voxel's points together, in file order. A voxel's number is then
-// the rank of its first point among all first points. No step depends on thread timing.
+// the rank of its first point among all first points: in the file under spconv's rule, and in the sorted
+// order under torchsparse's. No step depends on thread timing.
 
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
@@ -20,7 +21,8 @@ namespace cg = cooperative_groups;
 
 constexpr int kPointsPerThread = 4;
 
-/// A key is a cloud above a cell. Only the cell is sorted: clouds are in order already.
+/// A key is a cloud above a cell. Under spconv's rule it is enough to sort by the cell, since the sort is
+/// stable.
 template <class Key>
 struct KeyLayout {
   int cell_bits;
@@ -39,6 +41,12 @@ struct SortedPoints {
   const Key* keys;
   const std::uint32_t* order;
   std::uint32_t count;
+  CellRule rule;
+
+  /// The place in the batch by which the voxel that starts `at` is ranked.
+  __device__ std::uint32_t ranked_place(const DeviceCloud& cloud, std::uint32_t at) const {
+    return rule == CellRule::spconv ? cloud.first_point + order[at] : at;
+  }
 
   __device__ bool starts_voxel(std::uint32_t at) const {
     return at < count && layout.cell(keys[at]) != layout.no_cell() && (at == 0 || keys[at - 1] != keys[at]);
@@ -76,8 +84,8 @@ struct CloudRows {
   std::uint32_t first_row;
 };
 
-template <class Key>
-__global__ void make_keys(const DeviceCloud* __restrict__ clouds, int point_values, KeyLayout<Key> layout,
+template <class Key, CellRule kRule>
+__global__ void make_keys(const DeviceCloud* __restrict__ clouds, VoxelPlan plan, KeyLayout<Key> layout,
                           Key* __restrict__ keys, std::uint32_t* __restrict__ order, VoxelCounts* counts) {
   const DeviceCloud cloud = clouds[blockIdx.y];
   const std::uint32_t count = cloud.count();
@@ -88,7 +96,7 @@ __global__ void make_keys(const DeviceCloud* __restrict__ clouds, int point_valu
     const std::size_t index = first + step * kVoxelThreads;
 #pragma unroll
     for (int axis = 0; axis < 3; ++axis) {
-      if (index < count) points[step][axis] = __ldg(cloud.work.points + index * point_values + axis);
+      if (index < count) points[step][axis] = __ldg(cloud.work.points + index * plan.point_values + axis);
     }
   }
   int outside = 0;
@@ -96,7 +104,8 @@ __global__ void make_keys(const DeviceCloud* __restrict__ clouds, int point_valu
 #pragma unroll
   for (int step = 0; step < kPointsPerThread; ++step) {
     const std::uint32_t index = first + step * kVoxelThreads;
-    const Cell cell = cell_of(cloud.work.grid, points[step]);
+    const Cell cell = kRule == CellRule::spconv ? cell_of(cloud.work.grid, points[step])
+                                                : torchsparse_cell_of(plan, cloud.work.grid, points[step]);
     outside += __syncthreads_count(index < count && cell[0] == kOutside);
     non_finite += __syncthreads_count(index < count && cell[0] == kNonFinite);
     if (index < cloud.work.capacity) {
@@ -115,7 +124,7 @@ __global__ void mark_first_points(SortedPoints<Key> sorted, const DeviceCloud* _
                                   FirstPoints firsts) {
   const std::uint32_t at = blockIdx.x * kVoxelThreads + threadIdx.x;
   if (!sorted.starts_voxel(at)) return;
-  const std::uint32_t point = clouds[sorted.layout.cloud(sorted.keys[at])].first_point + sorted.order[at];
+  const std::uint32_t point = sorted.ranked_place(clouds[sorted.layout.cloud(sorted.keys[at])], at);
   atomicOr(&firsts.bits[point / 32], 1U << point % 32);
 }
 
@@ -168,7 +177,7 @@ __global__ void describe_voxels(SortedPoints<Key> sorted, const DeviceCloud* __r
   if (!sorted.starts_voxel(at)) return;
   const unsigned index = sorted.layout.cloud(sorted.keys[at]);
   const DeviceCloud& cloud = clouds[index];
-  const std::uint32_t voxel = firsts.rank(cloud.first_point + sorted.order[at]) - places[index].first_rank;
+  const std::uint32_t voxel = firsts.rank(sorted.ranked_place(cloud, at)) - places[index].first_rank;
   const int length = sorted.voxel_length(at);
   VoxelCounts& counts = out.counts[index];
   if (voxel >= static_cast<std::uint32_t>(plan.max_voxels)) {
@@ -182,7 +191,8 @@ __global__ void describe_voxels(SortedPoints<Key> sorted, const DeviceCloud* __r
   const Cell cell = cell_of_key(cloud.work.grid, key);
   out.sources[row] = {at, index};
   out.num_points[row] = min(length, plan.max_points);
-  write_coords(plan, index + cloud.work.number_offset, cell, out.coords + row * plan.coord_columns());
+  write_coords(plan, index + cloud.work.number_offset, cloud.work.grid, cell,
+               out.coords + row * plan.coord_columns());
 }
 
 /// Runs a CUB algorithm, which is called once to ask for scratch memory and once to use it.
@@ -204,20 +214,23 @@ template <class Key>
 SortedPoints<Key> sort_by_cell(const DeviceCloud* clouds, const BatchShape& shape, const VoxelPlan& plan,
                                VoxelCounts* counts, Workspace& workspace) {
   const KeyLayout<Key> layout{shape.cell_bits};
-  if (shape.points == 0) return {layout, nullptr, nullptr, 0};
+  if (shape.points == 0) return {layout, nullptr, nullptr, 0, plan.cell_rule};
   const std::size_t stride = round_up<std::size_t>(shape.points, 64);
   Key* key_memory = workspace.allocate<Key>(2 * stride);
   std::uint32_t* order_memory = workspace.allocate<std::uint32_t>(2 * stride);
   cub::DoubleBuffer<Key> keys(key_memory, key_memory + stride);
   cub::DoubleBuffer<std::uint32_t> order(order_memory, order_memory + stride);
   const dim3 grid(ceil_div<unsigned>(shape.largest_cloud, kVoxelThreads * kPointsPerThread), shape.clouds);
-  make_keys<<<grid, kVoxelThreads, 0, workspace.stream()>>>(clouds, plan.point_values, layout, key_memory,
-                                                            order_memory, counts);
+  const bool is_spconv = plan.cell_rule == CellRule::spconv;
+  const auto kernel = is_spconv ? make_keys<Key, CellRule::spconv> : make_keys<Key, CellRule::torchsparse>;
+  const int sorted_bits = shape.cell_bits + (is_spconv ? 0 : std::bit_width(shape.clouds - 1));
+  kernel<<<grid, kVoxelThreads, 0, workspace.stream()>>>(clouds, plan, layout, key_memory, order_memory,
+                                                         counts);
   run_cub(workspace, "sorting points", [&](void* memory, std::size_t& bytes) {
-    return cub::DeviceRadixSort::SortPairs(memory, bytes, keys, order, shape.points, 0, shape.cell_bits,
+    return cub::DeviceRadixSort::SortPairs(memory, bytes, keys, order, shape.points, 0, sorted_bits,
                                            workspace.stream());
   });
-  return {layout, keys.Current(), order.Current(), shape.points};
+  return {layout, keys.Current(), order.Current(), shape.points, plan.cell_rule};
 }
 
 template <class Key>

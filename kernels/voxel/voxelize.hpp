@@ -1,6 +1,6 @@
 #pragma once
 
-// Voxels are numbered by first appearance, and each keeps its first points in file order.
+// Voxels are numbered as their `CellRule` says, and each keeps its first points in file order.
 
 #include <memory>
 #include <span>
@@ -26,12 +26,19 @@ struct FoundVoxel {
 /// One cloud's voxels before they are written, so that the output can be given its exact size.
 struct VoxelGroups {
   VoxelCounts counts;
-  std::span<const FoundVoxel> voxels;
-  std::span<const KeptPoint> kept;      ///< In file order.
+  std::span<FoundVoxel> voxels;
+  /// Each voxel's are in file order, and the voxels first appear in the order of their numbers.
+  std::span<KeptPoint> kept;
   std::unique_ptr<std::byte[]> memory;  // NOLINT(modernize-avoid-c-arrays)
 };
 
 VoxelGroups group_points_cpu(const CloudWork& cloud, const VoxelPlan& plan);
+
+/// Numbers the voxels by their keys.
+void sort_voxels_cpu(VoxelGroups& groups, const VoxelGrid& grid);
+
+/// Where each voxel's points would begin if they followed one another.
+std::vector<std::uint32_t> voxel_starts(std::span<const FoundVoxel> voxels);
 
 /// Writes cloud number `index`, beginning at row `first_row` of `out`.
 void write_voxels_cpu(const CloudWork& cloud, const VoxelGroups& groups, const VoxelPlan& plan, int index,

@@ -29,6 +29,11 @@ class RowWriter {
     if (plan_.features == VoxelFeatures::mean) {
       const std::vector<float> all = means(values(), values());
       std::transform(all.begin(), all.end(), out_, store);
+    } else if (plan_.features == VoxelFeatures::first) {
+      for (const KeptPoint& kept : groups_.kept) {
+        if (kept.slot == 0)
+          std::transform(point(kept.point), point(kept.point + 1), out_ + kept.voxel * values(), store);
+      }
     } else if (plan_.is_pillar()) {
       write_pillars();
     } else {
@@ -68,7 +73,7 @@ class RowWriter {
         anchors[voxel * kAnchors + 3 + axis] =
             cell_centre(cloud_.grid, groups_.voxels[voxel].cell[axis], axis);
     }
-    const int columns = static_cast<int>(values()) + kAnchors;
+    const int columns = plan_.columns();
     fill_slots(columns, [&](const KeptPoint& kept, Element* slot) {
       const float* own = &anchors[std::size_t{kept.voxel} * kAnchors];
       for (int column = 0; column < columns; ++column)
@@ -149,7 +154,7 @@ void stream_voxel_values_cpu(const CloudWork& cloud, const VoxelGroups& groups, 
 
   // NOLINTNEXTLINE(modernize-avoid-c-arrays)
   const auto values = std::make_unique_for_overwrite<std::byte[]>(piece_rows * plan.row_bytes());
-  std::span<const FoundVoxel> voxels = groups.voxels;
+  std::span<FoundVoxel> voxels = groups.voxels;
   for (std::size_t piece = 0; piece < ends.size(); ++piece) {
     const VoxelGroups part{{},
                            voxels.first(std::min(piece_rows, voxels.size())),
@@ -171,15 +176,17 @@ void write_voxel_indices_cpu(const CloudWork& cloud, const VoxelGroups& groups, 
   std::int32_t* coords = out.coords.data() + first_row * coord_columns;
   if (plan.features == VoxelFeatures::dynamic) {
     for (std::size_t row = 0; row < rows; ++row) {
-      write_coords(plan, index, cell_of(cloud.grid, cloud.points + row * plan.point_values),
+      write_coords(plan, index, cloud.grid, cell_of(cloud.grid, cloud.points + row * plan.point_values),
                    coords + row * coord_columns);
     }
     return;
   }
-  const VoxelPlan unaliased = plan;  // Or each store would make the compiler read the plan again.
+  // Without these copies, each store would make the compiler read them again.
+  const VoxelPlan unaliased = plan;
+  const VoxelGrid grid = cloud.grid;
   std::int32_t* num_points = out.num_points.data() + first_row;
   for (std::size_t row = 0; row < filled; ++row) {
-    write_coords(unaliased, index, groups.voxels[row].cell, coords + row * coord_columns);
+    write_coords(unaliased, index, grid, groups.voxels[row].cell, coords + row * coord_columns);
     num_points[row] = groups.voxels[row].points;
   }
   std::fill(coords + filled * coord_columns, coords + rows * coord_columns, 0);

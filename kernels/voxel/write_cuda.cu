@@ -73,7 +73,7 @@ __global__ void find_anchors(Rows rows, const std::int32_t* __restrict__ coords,
 /// `points` and `rows` describes slot `k * kVoxelThreads + threadIdx.x` of the tile.
 template <class Visit>
 __device__ void for_each_tile(const Rows& rows, const Visit& visit) {
-  const unsigned per_row = rows.plan.max_points;
+  const unsigned per_row = rows.plan.slots();
   const std::size_t total = static_cast<std::size_t>(*rows.groups.row_count) * per_row;
   for (std::size_t first = std::size_t{blockIdx.x} * kTileSlots; first < total;
        first += std::size_t{gridDim.x} * kTileSlots) {
@@ -206,7 +206,7 @@ __global__ void write_dynamic(const DeviceCloud* __restrict__ clouds, VoxelPlan 
   for_each_index(cloud.work.capacity, [&](std::size_t at) {
     const Cell cell =
         at < count ? cell_of(cloud.work.grid, cloud.work.points + at * columns) : Cell{kOutside, 0, 0};
-    write_coords(plan, blockIdx.y + cloud.work.number_offset, cell,
+    write_coords(plan, blockIdx.y + cloud.work.number_offset, cloud.work.grid, cell,
                  coords + (cloud.first_point + at) * plan.coord_columns());
   });
 }
@@ -215,10 +215,9 @@ bool slots_are_vectors(std::span<const CloudWork> clouds, const VoxelPlan& plan,
   const auto aligned = [](const void* address) {
     return reinterpret_cast<std::uintptr_t>(address) % sizeof(float4) == 0;
   };
-  return plan.features == VoxelFeatures::raw && plan.dtype == DType::f32 && plan.point_values == 4 &&
-         aligned(out) && std::all_of(clouds.begin(), clouds.end(), [&](const CloudWork& cloud) {
-           return aligned(cloud.points);
-         });
+  return !plan.is_pillar() && plan.dtype == DType::f32 && plan.point_values == 4 && aligned(out) &&
+         std::all_of(clouds.begin(), clouds.end(),
+                     [&](const CloudWork& cloud) { return aligned(cloud.points); });
 }
 
 template <class Element>
@@ -256,7 +255,7 @@ void voxelize_cuda(std::span<const CloudWork> clouds, const VoxelPlan& plan, con
                    Workspace& workspace) {
   if (clouds.empty()) return;
   // Hashing takes fewer launches, which are most of a small cloud's time. Sorting is faster for many points.
-  const DeviceGroups groups = clouds.size() == 1 && can_hash(clouds[0])
+  const DeviceGroups groups = clouds.size() == 1 && plan.cell_rule == CellRule::spconv && can_hash(clouds[0])
                                   ? group_by_hashing(clouds[0], plan, out, workspace)
                                   : group_by_sorting(clouds, plan, out, workspace);
   const Rows rows{groups, plan, out.num_points.data()};

@@ -107,6 +107,13 @@ void DataSet::add_single_samples(std::span<CallInput> inputs) {
                     }).value_or("");
     given->items.push_back({.input = std::move(input.name), .fault = std::move(input.fault)});
   }
+  const ScanPairing pairing(job_->job->file_rules().scan_files, given->items, given->remarks);
+  for (std::size_t index = 0; index < inputs.size(); ++index) {
+    Item& item = given->items[index];
+    if (item.fault.empty())
+      item.fault =
+          input_fault_of([&] { given->samples[index].scan_files = pairing.files_of(item); }).value_or("");
+  }
   add(given);
 }
 

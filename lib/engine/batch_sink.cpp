@@ -41,7 +41,8 @@ void BatchSink::commit(Outcome& outcome) {
 }
 
 bool BatchSink::has_gaps() const {
-  return !rows_.empty() && rows_.front().committed != batch_.tensors.front().shape[0];
+  return !std::ranges::equal(rows_, batch_.tensors, {}, &Rows::committed,
+                             [](const Tensor& tensor) { return tensor.shape[0]; });
 }
 
 void BatchSink::close_gaps(Workspace* workspace) const {

@@ -49,6 +49,10 @@ std::shared_ptr<const Recipe> image_recipe(const SettingTexts& values) {
 std::shared_ptr<const Recipe> voxel_recipe(const SettingTexts& values) {
   VoxelTable table;
   fill(table, values);
+  require<SettingError>(
+      !table.settings.filters_points() && !table.settings.labelling.files,
+      "`kitti-calib`, `labels`, `sweeps` and `nuscenes` pair clouds with other files, and a "
+      "sample has only its own");
   return make_voxel_recipe(for_shared_rows(table.settings));
 }
 
@@ -99,7 +103,8 @@ std::vector<KnownRecipe> known_recipes() {
     }
   }
   for (const auto& [name, preset] : voxel_presets())
-    recipes.push_back({std::string(name), false, "voxelize", preset.description, "spconv's voxelizer"});
+    recipes.push_back(
+        {std::string(name), false, "voxelize", preset.description, std::string(preset.reference)});
   const auto first_class = std::ssize(recipes);
   for (const auto& [name, processor] : processor_classes()) recipes.push_back(known_class(name, processor));
   std::ranges::sort(recipes.begin() + first_class, recipes.end(), {},

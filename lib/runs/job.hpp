@@ -37,6 +37,9 @@ class Job {
   /// What one sample is called, such as "image".
   [[nodiscard]] virtual std::string_view noun() const = 0;
 
+  /// Whether any of its settings give PNG files.
+  [[nodiscard]] virtual bool writes_png() const { return true; }
+
   /// The calls from here on need settled settings.
   [[nodiscard]] virtual OutputDefaults output_defaults() const = 0;
 

@@ -6,7 +6,7 @@ void Totals::add(const Result& result) {
   if (const auto* image = std::get_if<ImageReport>(&result.report)) ++images_[image->jpeg_route];
   if (const auto* cloud = std::get_if<CloudReport>(&result.report)) {
     ++clouds_;
-    points_ += cloud->counts.points;
+    points_ += cloud->counts.points + cloud->cropped.value_or(0);
     kept_points_ += cloud->counts.kept;
   }
   if (const auto* mask = std::get_if<MaskReport>(&result.report)) {

@@ -10,11 +10,15 @@ constexpr auto kUnreadExtensions =
                                      ".pts", ".ptx", ".drc", ".obj", ".stl", ".off", ".pcapng", ".asc"});
 /// A PCD is left out, since any text that begins with "version" passes for one.
 constexpr std::array kContents{FileKind::ply, FileKind::las, FileKind::unread_cloud};
+constexpr std::array<std::string_view, 1> kCalibrationExtensions{".txt"};
+constexpr std::array<std::string_view, 3> kPictureExtensions{".png", ".jpg", ".jpeg"};
+constexpr std::array<std::string_view, 2> kLabelExtensions{".label", ".npy"};
 
 class VoxelJob : public Job {
  public:
   SettingsTable& table() override { return table_; }
   [[nodiscard]] std::string_view noun() const override { return "cloud"; }
+  [[nodiscard]] bool writes_png() const override { return false; }
   [[nodiscard]] OutputDefaults output_defaults() const override { return {Format::npz}; }
 
   Work prepare(const OutputOptions& options, const Destination& destination,
@@ -29,7 +33,15 @@ class VoxelJob : public Job {
   }
 
   [[nodiscard]] FileRules file_rules() const override {
-    return {{kExtensions, kUnreadExtensions, kContents}};
+    const VoxelRecipeSettings& settings = table_.settings;
+    FileRules rules{{kExtensions, kUnreadExtensions, kContents}};
+    const auto pair_with = [&](const std::optional<std::string>& path, const auto&... kind) {
+      if (path) rules.scan_files.push_back({*path, kind...});
+    };
+    pair_with(settings.camera.calibration, "calibration", kCalibrationExtensions, &ScanFiles::calibration);
+    pair_with(settings.camera.pictures, "picture", kPictureExtensions, &ScanFiles::picture);
+    pair_with(settings.labelling.files, "label file", kLabelExtensions, &ScanFiles::labels, false);
+    return rules;
   }
 
  private:

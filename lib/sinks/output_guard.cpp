@@ -87,11 +87,13 @@ class InputGuard {
     for (const std::string& path : options.side_inputs) add(path);
     for (const std::string& path : options.inputs) add(path);
     if (options.standard_input) add("/dev/stdin");
+    const auto add_if_named_like_output = [&](const std::string& path) {
+      if (lower_case(extension_of(path)) == extension || file_name_of(path) == kLegendName) add(path);
+    };
     for (const Item& item : listing.items) {
-      if (item.input == std::exchange(previous, item.input)) continue;
-      if (lower_case(extension_of(item.input)) == extension || file_name_of(item.input) == kLegendName)
-        add(item.input);
+      if (item.input != std::exchange(previous, item.input)) add_if_named_like_output(item.input);
     }
+    for (const std::string& path : listing.side_files) add_if_named_like_output(path);
   }
 
   [[nodiscard]] bool empty() const { return inputs_.empty(); }

@@ -40,9 +40,12 @@ JsonObject members_of(const ImageReport& image) {
 JsonObject members_of(const CloudReport& cloud) {
   const VoxelCounts& counts = cloud.counts;
   JsonObject members;
-  members.add("points", counts.points).add("non_finite", counts.non_finite).add("outside", counts.outside);
+  members.add("points", counts.points + cloud.cropped.value_or(0));
+  if (cloud.cropped) members.add("cropped", *cloud.cropped);
+  members.add("non_finite", counts.non_finite).add("outside", counts.outside);
   members.add("over_max_points", counts.over_max_points).add("over_max_voxels", counts.over_max_voxels);
   members.add("kept", counts.kept).add("voxels", counts.voxels);
+  if (cloud.origin) members.add("origin", *cloud.origin);
   if (!cloud.fitted_grid) return members;
   const VoxelGrid& grid = *cloud.fitted_grid;
   std::array<float, 6> range{};

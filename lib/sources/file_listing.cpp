@@ -27,9 +27,11 @@ FileListing::FileListing(InputOptions options, FileRules rules, OutputPlace outp
     has_frames |= item.holds == Holds::frames;
     has_containers |= item.holds != Holds::one_sample;
   }
-  if (!output_.is_folder) return;
-  checksums_.resize(items.size());
-  list_contents();
+  if (output_.is_folder) checksums_.resize(items.size());
+  // Scans are paired only once all of their names are known.
+  if (output_.is_folder || !rules_.scan_files.empty()) list_contents();
+  if (!rules_.scan_files.empty())
+    side_files = scan_pairing_.emplace(rules_.scan_files, items, remarks).paths();
 }
 
 void FileListing::list_contents() {
@@ -82,7 +84,7 @@ void FileListing::list_contents() {
     std::ranges::move(found.checksums, std::back_inserter(checksums_));
     std::ranges::move(found.remarks, std::back_inserter(remarks));
   }
-  if (!output_.is_folder) checksums_.clear();  // A stack is listed only to find its padding.
+  if (!output_.is_folder) checksums_.clear();  // Only a folder is ever resumed.
 }
 
 void FileListing::hold_pipes() {
@@ -141,9 +143,12 @@ void FileListing::read_again(const Container& container, Entry& entry) {
   entry.companions = std::move(found->companions);
 }
 
-void FileListing::add_regions(Entry& entry) const {
-  if (!rules_.boxes) return;
-  entry.sample.error = input_fault_of([&] { rules_.boxes->add_to(entry); }).value_or("");
+void FileListing::add_side_data(Entry& entry) const {
+  const auto add = [&] {
+    if (rules_.boxes) rules_.boxes->add_to(entry);
+    if (scan_pairing_) entry.sample.scan_files = scan_pairing_->files_of(entry.item);
+  };
+  entry.sample.error = input_fault_of(add).value_or("");
 }
 
 std::unique_ptr<Unpacker> FileListing::unpack(const Item& input, const std::function<bool()>& should_stop,
@@ -184,6 +189,8 @@ InputStamp FileListing::stamp(std::size_t item) const {
   InputStamp stamp = kept != nullptr ? kept->container->stamp : InputStamp::of_file(items[item].input);
   if (rules_.boxes && !stamp.size_and_time.empty())
     stamp.size_and_time += '+' + rules_.boxes->checksum_of(items[item]);
+  if (scan_pairing_ && !stamp.size_and_time.empty())
+    stamp.size_and_time += '+' + scan_pairing_->stamp_of(items[item]);
   if (rules_.results_depend_on_position && !stamp.size_and_time.empty())
     stamp.size_and_time += '+' + std::to_string(item);
   return stamp;

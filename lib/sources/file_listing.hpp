@@ -6,6 +6,7 @@
 #include "lib/sources/box_file.hpp"
 #include "lib/sources/find_inputs.hpp"
 #include "lib/sources/frames.hpp"
+#include "lib/sources/scan_pairing.hpp"
 
 namespace tensorprep {
 
@@ -13,6 +14,7 @@ struct FileRules {
   InputKinds kinds;
   std::optional<FrameRules> frames;  ///< None for a job that reads no frames.
   std::optional<BoxFile> boxes;
+  std::vector<SideFiles> scan_files;
   /// A list on standard input is read as the run goes. The results must go to one file.
   bool follows_list = false;
   bool results_depend_on_position = false;  ///< As random crops do.
@@ -57,7 +59,7 @@ class FileListing : public Listing {
   };
 
   void open(Entry& entry) override;
-  void add_regions(Entry& entry) const override;
+  void add_side_data(Entry& entry) const override;
   [[nodiscard]] const Contained* contained(std::size_t item) const;
   [[nodiscard]] std::unique_ptr<Unpacker> unpack(const Item& input, const std::function<bool()>& should_stop,
                                                  Warnings& hints) const;
@@ -66,6 +68,7 @@ class FileListing : public Listing {
   InputOptions options_;
   FileRules rules_;
   OutputPlace output_;
+  std::optional<ScanPairing> scan_pairing_;
   std::vector<std::string> checksums_;  // Empty unless the results go to a folder, which can be resumed.
   std::vector<Contained> contained_;    // Empty, or one for each item.
   std::map<std::size_t, std::shared_ptr<const Part>> pipes_;

@@ -33,7 +33,7 @@ class Listing {
   /// Gives an entry, whether it was opened or unpacked, what the listing knows of it from elsewhere.
   [[nodiscard]] Entry completed(Entry entry) const {
     if (!entry.item.fault.empty()) entry.sample.error = entry.item.fault;
-    if (entry.sample.error.empty()) add_regions(entry);
+    if (entry.sample.error.empty()) add_side_data(entry);
     return entry;
   }
 
@@ -62,7 +62,8 @@ class Listing {
   }
 
   std::vector<Item> items;
-  bool is_growing = false;  ///< More items come from `list_more`.
+  std::vector<std::string> side_files;  ///< Those that samples read beside their inputs.
+  bool is_growing = false;              ///< More items come from `list_more`.
   bool has_frames = false;
   bool has_containers =
       false;         ///< An input is an archive or has frames, and so may give any number of samples.
@@ -71,7 +72,7 @@ class Listing {
  private:
   /// Sets the sample of an entry that has no fault.
   virtual void open(Entry& entry) = 0;
-  virtual void add_regions(Entry& /*entry*/) const {}
+  virtual void add_side_data(Entry& /*entry*/) const {}
 };
 
 }  // namespace tensorprep

@@ -7,7 +7,8 @@
 #include "kernels/image/restore.hpp"
 #include "kernels/jpeg/decode.hpp"
 #include "kernels/mask/masks.hpp"
-#include "kernels/voxel/voxelize.hpp"
+#include "kernels/voxel/merge.hpp"
+#include "kernels/voxel/segmentation.hpp"
 #include "lib/codecs/image/orientation.hpp"
 #include "tests/host_device/host_device.hpp"
 
@@ -41,6 +42,13 @@ void spoil_outside(const Rect& wanted, const ImageHeader& header, const Bytes& p
     spoilt_from = kept + wanted.width * pixel_bytes;
   }
   std::fill(spoilt_from, pixels.data() + pixels.size(), 0xcd);
+}
+
+/// The cloud's points that are in use. Only a kernel may ask.
+CloudWork counted(CloudWork cloud) {
+  if (cloud.device_count != nullptr)
+    cloud.capacity = std::min<std::uint32_t>(*cloud.device_count, cloud.capacity);
+  return cloud;
 }
 
 }  // namespace
@@ -114,14 +122,45 @@ void voxelize_cuda(std::span<const CloudWork> clouds, const VoxelPlan& plan, con
   expect_on_device(out.coords, workspace.stream());
   launch(workspace.stream(), [copies = std::vector(clouds.begin(), clouds.end()), plan, out] {
     std::size_t first_row = 0;
-    for (int index = 0; const CloudWork& cloud : copies) {
+    for (int index = 0; const CloudWork& given : copies) {
+      const CloudWork cloud = counted(given);
       const VoxelGroups groups = group_points_cpu(cloud, plan);
       const std::size_t rows = plan.rows_of(groups.counts);
       write_voxels_cpu(cloud, groups, plan, index++, first_row, out);
       for (std::size_t row = first_row; plan.rows == VoxelRows::indexed && row < first_row + rows; ++row)
         out.coords[row * plan.coord_columns()] += cloud.number_offset;
-      first_row += rows;
+      first_row += plan.features == VoxelFeatures::dynamic ? given.capacity : rows;
     }
+  });
+}
+
+CloudWork merge_sweeps_cuda(std::span<const SweepWork> sweeps, const MergePlan& plan,
+                            std::uint32_t* read_numbers, Workspace& workspace) {
+  const std::size_t points = points_of(sweeps);
+  for (const SweepWork& sweep : sweeps)
+    expect_on_device(std::span(sweep.points, std::size_t{sweep.count} * plan.sweep_values),
+                     workspace.stream());
+  expect_on_device(std::span(read_numbers, read_numbers == nullptr ? 0 : points), workspace.stream());
+  auto* const merged = workspace.allocate<float>(points * plan.point_values);
+  auto* const count = workspace.allocate<std::int32_t>(1);
+  launch(workspace.stream(), [=, copies = std::vector(sweeps.begin(), sweeps.end())] {
+    *count = static_cast<std::int32_t>(merge_sweeps_cpu(copies, plan, merged, read_numbers));
+  });
+  return {merged, static_cast<std::uint32_t>(points), count};
+}
+
+void segment_cuda(const CloudWork& cloud, const VoxelPlan& plan, std::span<const std::int32_t> coords,
+                  const SegmentationWork& work, Workspace& workspace) {
+  const auto expect_if_given = [&](auto* values, std::size_t count) {
+    expect_on_device(std::span(values, values == nullptr ? 0 : count), workspace.stream());
+  };
+  expect_on_device(coords, workspace.stream());
+  expect_if_given(work.labels, work.read_points);
+  expect_if_given(work.point_index, work.read_points);
+  expect_if_given(work.voxel_labels, coords.size() / plan.coord_columns());
+  launch(workspace.stream(), [cloud, uncapped = plan, work]() mutable {
+    uncapped.max_points = kNoCap;
+    segment_cpu(group_points_cpu(counted(cloud), uncapped), work);
   });
 }
 

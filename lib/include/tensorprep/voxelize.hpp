@@ -16,7 +16,7 @@ namespace tensorprep {
 struct VoxelSettings {
   std::array<float, 6> range{};  ///< x0, y0, z0, x1, y1, z1
   std::array<float, 3> voxel_size{};
-  int max_points_per_voxel = 0;
+  int max_points_per_voxel = 0;  ///< INT_MAX is no cap, for features that have no slot for each point.
   int max_voxels = 0;
   int point_values = 4;  ///< Floats in each point; at least x, y, z.
   VoxelFeatures features = VoxelFeatures::raw;
@@ -59,5 +59,30 @@ void voxelize(std::span<const PointsView> clouds, const VoxelSettings& settings,
               Scratch& scratch, Stream stream);
 void voxelize(const PaddedClouds& clouds, const VoxelSettings& settings, const VoxelBuffers& out,
               Scratch& scratch, Stream stream);
+
+/// One turn of a lidar.
+struct Sweep {
+  PointsView points;
+  /// The first three rows of the matrix that leads from this sweep's frame to the key frame's.
+  std::array<double, 12> transform{1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0};
+  double time_lag = 0;
+};
+
+struct SweepSettings {
+  int sweep_values = 5;  ///< Floats in each point of a sweep.
+  /// The column of a merged point that gets its sweep's time lag, or -1. The others are the sweep's own.
+  int lag_column = 4;
+  SweepRule rule = SweepRule::openpcdet;
+};
+
+/// These merge at most 1,000 sweeps into one cloud, and voxelize that. The first sweep is the key frame,
+/// which is neither filtered nor moved. `out.counts` gets one entry, whose `points` are those that the rule
+/// kept. Under `dynamic`, only that many rows have a meaning. They throw, and use memory, as `voxelize` does.
+VoxelCapacity sweep_capacity(std::span<const Sweep> sweeps, const SweepSettings& merging,
+                             const VoxelSettings& settings);
+void voxelize_sweeps(std::span<const Sweep> sweeps, const SweepSettings& merging,
+                     const VoxelSettings& settings, const VoxelBuffers& out);
+void voxelize_sweeps(std::span<const Sweep> sweeps, const SweepSettings& merging,
+                     const VoxelSettings& settings, const VoxelBuffers& out, Scratch& scratch, Stream stream);
 
 }  // namespace tensorprep

@@ -4,7 +4,6 @@
 #include "lib/text/text.hpp"
 
 namespace tensorprep {
-namespace {
 
 void check_intensity(std::span<const float> values, const VoxelRecipeSettings& settings, Warnings& warnings) {
   const std::vector<std::string>& fields = settings.reading.fields;
@@ -40,19 +39,15 @@ void check_intensity(std::span<const float> values, const VoxelRecipeSettings& s
        range.max, settings.full_intensity, is_too_small ? "255" : "1/255");
 }
 
-void check_fits_f16(std::span<const float> values, const VoxelGrid& grid, const VoxelRecipeSettings& settings,
+void check_fits_f16(const CloudWork& cloud, const VoxelPlan& plan, const VoxelRecipeSettings& settings,
                     Warnings& warnings) {
   const std::vector<std::string>& fields = settings.reading.fields;
-  const bool keeps_all = settings.voxel.features == VoxelFeatures::dynamic;
   std::vector<ValueRange> ranges(fields.size());
-  for (std::size_t at = 0; at < values.size(); at += fields.size()) {
-    bool is_inside = true;
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      const float offset = values[at + axis] - grid.min[axis];
-      is_inside &= offset >= 0 && offset < static_cast<float>(grid.cells[axis]) * grid.size[axis];
-    }
-    for (std::size_t column = 0; (is_inside || keeps_all) && column < fields.size(); ++column)
-      ranges[column].include_unless_zero(values[at + column]);
+  for (std::size_t index = 0; index < cloud.capacity; ++index) {
+    const float* const point = cloud.points + index * fields.size();
+    if (plan.features != VoxelFeatures::dynamic && cell_by_rule(plan, cloud.grid, point)[0] < 0) continue;
+    for (std::size_t column = 0; column < fields.size(); ++column)
+      ranges[column].include_unless_zero(point[column]);
   }
   for (std::size_t column = 0; column < fields.size(); ++column) {
     // Coordinates may well lie close together, as on flat ground, so of those only the size is judged.
@@ -62,17 +57,12 @@ void check_fits_f16(std::span<const float> values, const VoxelGrid& grid, const 
   }
 }
 
-}  // namespace
-
-void check_cloud_values(const CloudWork& cloud, const VoxelRecipeSettings& settings, Warnings& warnings) {
-  const std::span values(cloud.points, cloud.capacity * settings.reading.fields.size());
-  check_intensity(values, settings, warnings);
-  if (settings.voxel.dtype == DType::f16) check_fits_f16(values, cloud.grid, settings, warnings);
-}
-
-void check_voxel_counts(const VoxelCounts& counts, const VoxelGrid& grid, const VoxelRecipeSettings& settings,
+void check_voxel_counts(const CloudReport& cloud, const VoxelGrid& grid, const VoxelRecipeSettings& settings,
                         Warnings& warnings) {
-  if (counts.points == 0) {
+  const VoxelCounts& counts = cloud.counts;
+  if (counts.points == 0 && cloud.cropped.value_or(0) != 0) {
+    warn(warnings, "all of its {} points are cropped", cloud.cropped.value_or(0));
+  } else if (counts.points == 0) {
     warn(warnings, "it has no points");
   } else if (!settings.grid_was_chosen && counts.outside > counts.points / 4) {
     const Names<VoxelPreset>& presets = voxel_presets();

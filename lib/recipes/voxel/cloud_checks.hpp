@@ -5,12 +5,15 @@
 
 namespace tensorprep {
 
-/// Warns of fields that the result's type cannot hold, and hints of an intensity on another scale than the
-/// preset's data set has.
-void check_cloud_values(const CloudWork& cloud, const VoxelRecipeSettings& settings, Warnings& warnings);
+/// Hints of an intensity on another scale than the preset's data set has.
+void check_intensity(std::span<const float> values, const VoxelRecipeSettings& settings, Warnings& warnings);
+
+/// Warns of fields that f16 cannot hold.
+void check_fits_f16(const CloudWork& cloud, const VoxelPlan& plan, const VoxelRecipeSettings& settings,
+                    Warnings& warnings);
 
 /// Warns if the grid or the caps lose many points, or if f32 is too coarse for the grid.
-void check_voxel_counts(const VoxelCounts& counts, const VoxelGrid& grid, const VoxelRecipeSettings& settings,
+void check_voxel_counts(const CloudReport& cloud, const VoxelGrid& grid, const VoxelRecipeSettings& settings,
                         Warnings& warnings);
 
 }  // namespace tensorprep

@@ -17,6 +17,9 @@ VoxelGrid grid_of(const VoxelSettings& settings);
 /// The grid that starts at the least finite coordinates and holds every finite point.
 VoxelGrid grid_around(std::span<const float> values, const VoxelSettings& settings);
 
+/// The same under torchsparse's rule. @throws InputError if the cloud spans too many cells.
+VoxelGrid torchsparse_grid_around(std::span<const float> values, const VoxelPlan& plan);
+
 /// The sizes that `rows` rows of `clouds` clouds need.
 VoxelCapacity capacity_of(const VoxelPlan& plan, std::size_t rows, std::size_t clouds);
 

@@ -1,18 +1,9 @@
 #pragma once
 
-#include "lib/codecs/cloud/cloud_file.hpp"
 #include "lib/recipes/recipe.hpp"
-#include "tensorprep/voxelize.hpp"
+#include "lib/recipes/voxel/voxel_settings.hpp"
 
 namespace tensorprep {
-
-struct VoxelRecipeSettings {
-  VoxelSettings voxel;
-  CloudReading reading;
-  bool fits_range = false;  ///< Each cloud gets the grid that just holds it.
-  bool grid_was_chosen = false;
-  float full_intensity = 0;  ///< As in `VoxelPreset`; 0 if the settings follow no preset.
-};
 
 /// The same settings for clouds that share their arrays, as in a batch or a stack: `coords` gains a column
 /// that numbers the cloud.

@@ -20,7 +20,9 @@ class VoxelTable : public SettingsTable {
 
  private:
   std::vector<Setting> result_settings();
+  Setting voxel_size_setting();
   void start_from(const VoxelPreset& preset);
+  [[nodiscard]] bool has_range() const { return settings.cell_rule == CellRule::spconv; }
 
   VoxelSettings& voxel_ = settings.voxel;
   CloudReading& reading_ = settings.reading;

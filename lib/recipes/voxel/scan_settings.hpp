@@ -1,0 +1,19 @@
+#pragma once
+
+// The settings for what goes with a scan: a camera, older sweeps and labels.
+
+#include "lib/recipes/setting.hpp"
+#include "lib/recipes/voxel/voxel_settings.hpp"
+
+namespace tensorprep {
+
+std::vector<Setting> camera_settings(CameraChoice& camera);
+std::vector<Setting> sweep_settings(SweepChoice& sweeps);
+std::vector<Setting> label_settings(Labelling& labelling);
+
+std::vector<IdleSettings> idle_scan_settings(const VoxelRecipeSettings& settings);
+
+/// @throws Error if the settings contradict each other.
+void settle_scan_settings(VoxelRecipeSettings& settings);
+
+}  // namespace tensorprep
