@@ -11,6 +11,7 @@ add_library(tensorprep_test_support STATIC
   support/plain_image.cpp
   support/plain_masks.cpp
   support/plain_resize.cpp
+  support/plain_scans.cpp
   support/plain_voxels.cpp
   support/random_settings.cpp)
 target_link_libraries(tensorprep_test_support PUBLIC tensorprep_runs GTest::gmock GTest::gtest_main JPEG::JPEG)
@@ -39,6 +40,7 @@ add_executable(tensorprep_tests
   parity/jpeg_test.cpp
   parity/mask_test.cpp
   parity/restore_test.cpp
+  parity/scan_test.cpp
   parity/voxel_test.cpp
   parity/yuv_test.cpp
   unit/float_bits_test.cpp
@@ -91,7 +93,7 @@ target_link_libraries(tensorprep_ceiling PRIVATE tensorprep_codecs JPEG::JPEG)
 
 if(TENSORPREP_HAS_CUDA)
   target_sources(tensorprep_tests PRIVATE parity/capture_test.cpp parity/runtime_test.cpp)
-  add_executable(tensorprep_gpu_bench bench/gpu_kernels.cpp)
+  add_executable(tensorprep_gpu_bench bench/gpu_kernels.cpp support/plain_scans.cpp)
   # So that a build with CUDA also notices when the CPU-only one breaks.
   add_library(tensorprep_without_cuda OBJECT "${PROJECT_SOURCE_DIR}/kernels/runtime/without_cuda.cpp")
   target_link_libraries(tensorprep_without_cuda PRIVATE tensorprep_kernels)

@@ -1,6 +1,7 @@
 // The least that a job could do: the same reading and writing, and no work between but libjpeg-turbo's if
-// asked. `stack` and `mapped` write all results into one file, by pwrite and through a mapping.
-// Usage: tensorprep_ceiling write|read|decode|stack|mapped INPUT_FOLDER OUTPUT_FOLDER BYTES THREADS
+// asked. `stack` and `mapped` write all results into one file, by pwrite and through a mapping. READS is how
+// many inputs each result takes. Usage: tensorprep_ceiling write|read|decode|stack|mapped INPUT_FOLDER
+// OUTPUT_FOLDER BYTES THREADS [READS]
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -66,7 +67,7 @@ void write_one_file(bool is_mapped, const std::string& path, std::size_t size, s
 }
 
 void run(std::string_view work, const std::string& from, const std::string& to, std::size_t bytes,
-         std::size_t threads) {
+         std::size_t threads, std::size_t reads) {
   const std::vector<std::filesystem::path> inputs(std::filesystem::directory_iterator(from), {});
   std::filesystem::create_directory(to);
   if (work == "stack" || work == "mapped") {
@@ -78,11 +79,11 @@ void run(std::string_view work, const std::string& from, const std::string& to, 
     const std::string result(bytes, 'x');
     std::vector<std::uint8_t> file(work == "write" ? 0 : 4 << 20);
     std::vector<std::uint8_t> pixels;
-    for (std::size_t index = next++; index < inputs.size(); index = next++) {
-      if (work != "write") {
+    for (std::size_t index = next++; index < inputs.size() / reads; index = next++) {
+      for (const auto& input : std::span(inputs).subspan(index * reads, work == "write" ? 0 : reads)) {
         const ssize_t size =
-            ::read(Descriptor(::open(inputs[index].c_str(), O_RDONLY)).get(), file.data(), file.size());
-        require(size > 0 && size < std::ssize(file), "cannot read {}", inputs[index].string());
+            ::read(Descriptor(::open(input.c_str(), O_RDONLY)).get(), file.data(), file.size());
+        require(size > 0 && size < std::ssize(file), "cannot read {}", input.string());
         if (work == "decode") decode(std::span(file).first(size), pixels);
       }
       const std::string path = fmt::format("{}/{}", to, index);
@@ -98,10 +99,11 @@ void run(std::string_view work, const std::string& from, const std::string& to, 
 
 int main(int argc, char** argv) try {
   using namespace tensorprep;
-  require(
-      argc == 6,
-      "usage: tensorprep_ceiling write|read|decode|stack|mapped INPUT_FOLDER OUTPUT_FOLDER BYTES THREADS");
-  test::run(argv[1], argv[2], argv[3], parse_integer(argv[4]).value(), parse_integer(argv[5]).value());
+  require(argc == 6 || argc == 7,
+          "usage: tensorprep_ceiling write|read|decode|stack|mapped INPUT_FOLDER OUTPUT_FOLDER BYTES THREADS "
+          "[READS]");
+  test::run(argv[1], argv[2], argv[3], parse_integer(argv[4]).value(), parse_integer(argv[5]).value(),
+            argc == 7 ? parse_integer(argv[6]).value() : 1);
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -8,6 +8,9 @@ import os
 import sys
 from pathlib import Path
 
+# Each process has one core, so NumPy's matrix products must not start threads of their own.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
 import numpy as np
 
 
@@ -84,22 +87,58 @@ def qwen2_vl(source, target, processes):
     on_all_cores(work, files_in(source), processes)
 
 
-def spconv(source, target, processes):
+def voxel_saver(preset, values, target):
     """It writes plain .npy files, which spares it the checksums of an .npz."""
     from cumm import tensorview
 
     from support import references
 
-    generator = references.spconv_generator(references.GRIDS["kitti-pillars"], 4)
+    generator = references.spconv_generator(references.GRIDS[preset], values)
 
-    def work(path):
-        points = np.fromfile(path, np.float32).reshape(-1, 4)
+    def save(stem, points):
         for name, array in zip(
             ["", ".coords", ".num_points"], generator.point_to_voxel(tensorview.from_numpy(points)), strict=True
         ):
-            np.save(target / f"{path.stem}{name}.npy", array.numpy_view())
+            np.save(target / f"{stem}{name}.npy", array.numpy_view())
+
+    return save
+
+
+def spconv(source, target, processes):
+    save = voxel_saver("kitti-pillars", 4, target)
+    on_all_cores(
+        lambda path: save(path.stem, np.fromfile(path, np.float32).reshape(-1, 4)), files_in(source), processes
+    )
+
+
+def kitti(source, target, processes):
+    from support import lidar
+
+    save = voxel_saver("kitti-pillars", 4, target)
+
+    def work(path):
+        points = np.fromfile(path, np.float32).reshape(-1, 4)
+        save(path.stem, points[lidar.openpcdet_view(points, f"calib/{path.stem}.txt", (1224, 370))])
 
     on_all_cores(work, files_in(source), processes)
+
+
+def nuscenes(source, target, processes):
+    save = voxel_saver("nuscenes-centerpoint", 5, target)
+
+    def points_of(sweep):
+        points = np.fromfile(sweep["path"], np.float32).reshape(-1, 5)
+        if "transform" in sweep:
+            points = points[~((np.abs(points[:, 0]) < 1) & (np.abs(points[:, 1]) < 1))]
+            matrix = np.reshape(sweep["transform"], (4, 4))
+            points[:, :3] = (matrix[:3] @ np.vstack([points[:, :3].T, np.ones(len(points))])).T
+        points[:, 4] = sweep["time_lag"]
+        return points
+
+    def work(cloud):
+        save(cloud["name"], np.concatenate([points_of(sweep) for sweep in cloud["sweeps"]]))
+
+    on_all_cores(work, list(map(json.loads, source.read_text().splitlines())), processes)
 
 
 def pycocotools(source, target, processes):

@@ -1,11 +1,12 @@
 """Times whole processes, ours and the peers', on the same files, and checks what they wrote.
 
 Prints Markdown tables, and leaves a chart of the first in $TENSORPREP_CHART if that is set.
-Parts: normalize letterbox qwen2_vl voxelize masks stack devices one_core. The part `released` runs only if named, and
-sets this build beside the program that $TENSORPREP_RELEASED names.
+Parts: normalize letterbox qwen2_vl voxelize kitti nuscenes masks stack devices one_core. The part `released` runs
+only if named, and sets this build beside the program that $TENSORPREP_RELEASED names.
 Naming `tensorprep` leaves the peers out of the first table.
 """
 
+import json
 import os
 import shutil
 import statistics
@@ -27,8 +28,15 @@ CORES = len(os.sched_getaffinity(0))
 HAS_GPU = shutil.which("nvidia-smi") is not None
 ROUNDS = int(os.environ.get("TENSORPREP_ROUNDS", 3))
 FEWER = float(os.environ.get("TENSORPREP_FEWER_CASES", 1))
-FLAGS = {"normalize": ["--preset", "torchvision", "--dtype", "f16"], "qwen2-vl": ["--preset", "qwen2-vl"]}
-COMMANDS = {"qwen2-vl": "normalize"}
+FLAGS = {
+    "normalize": ["--preset", "torchvision", "--dtype", "f16"],
+    "qwen2-vl": ["--preset", "qwen2-vl"],
+    "kitti": ["--kitti-calib", "calib", "--image-size", "1224x370"],
+    "nuscenes": ["--preset", "nuscenes-centerpoint"],
+}
+# The words before a case's input, where they are not its name.
+COMMANDS = {"qwen2-vl": ["normalize"], "kitti": ["voxelize"], "nuscenes": ["voxelize", "--sweeps"]}
+SWEEPS = 10
 RESULTS = ".npy", ".npz", ".png"
 WITH_PEERS = "tensorprep" not in sys.argv[1:]
 BARS, LOSSES, INEXACT = [], [], []
@@ -49,15 +57,36 @@ def scaled(count):
 @cache
 def originals(job):
     """COCO's photographs are 4:4:4, so each is also saved again as 4:2:0."""
-    if job == "voxelize":
-        return [shutil.copyfile(tool.DATA / "clouds/kitti_000000.bin", "scan.bin")]
+    if scan := {"voxelize": "kitti_000000.bin", "sweeps": "nuscenes_lidar_top.pcd.bin"}.get(job):
+        return [shutil.copyfile(tool.DATA / "clouds" / scan, scan)]
     return [path for pair in zip(photos.files("coco"), photos.files("420"), strict=True) for path in pair]
+
+
+def sweeps_file(name, folder):
+    """The car drives at 10 m/s through a gentle bend, and its lidar turns 20 times a second."""
+
+    def sweep(path, age):
+        cos, sin = np.cos(0.004 * age), np.sin(0.004 * age)
+        pose = [cos, -sin, 0, 0.01 * age, sin, cos, 0, -0.5 * age, 0, 0, 1, 0.002 * age, 0, 0, 0, 1]
+        return {"path": f"{folder}/{path}", "time_lag": 0.05 * age} | ({"transform": pose} if age else {})
+
+    with open(name, "w") as file:
+        for number, paths in enumerate(np.reshape(sorted(os.listdir(folder)), (-1, SWEEPS))):
+            print(json.dumps({"name": f"{number:06}", "sweeps": list(map(sweep, paths, range(SWEEPS)))}), file=file)
+    return name
 
 
 @cache
 def inputs(job, count):
     if job in ("letterbox", "qwen2-vl"):
         return inputs("normalize", count)
+    if job == "kitti":
+        os.makedirs("calib", exist_ok=True)
+        for number in range(count):
+            shutil.copyfile(tool.DATA / "clouds/kitti_000000_calib.txt", f"calib/{number:06}.txt")
+        return inputs("voxelize", count)
+    if job == "nuscenes":
+        return sweeps_file(f"{job}{count}.jsonl", inputs("sweeps", count * SWEEPS))
     name = f"{job}{count}"
     if job == "masks":
         tool.write_repeated_coco(f"{name}.json", count)
@@ -92,7 +121,7 @@ def first_results(folder):
 
 
 def ours(job, count, *flags, output="out/"):
-    return [tool.PROGRAM, COMMANDS.get(job, job), inputs(job, count), output, *FLAGS.get(job, []), "-q", *flags]
+    return [tool.PROGRAM, *COMMANDS.get(job, [job]), inputs(job, count), output, *FLAGS.get(job, []), "-q", *flags]
 
 
 def peer(name, source, processes=CORES):
@@ -118,7 +147,7 @@ def race(commands, rounds=ROUNDS):
 
 
 def result_bytes(job):
-    count = 100 if job == "masks" else len(originals("normalize"))
+    count = 100 if job in ("masks", "kitti", "nuscenes") else len(originals("normalize"))
     subprocess.run(ours(job, count), check=True)
     sizes = [entry.stat().st_size for entry in os.scandir("out") if entry.name.endswith(RESULTS)]
     remove("out")
@@ -225,7 +254,9 @@ def contest(job, count, entries):
 def beside_peer(job, count, title, name, limit=("Writing alone", "write")):
     # Annotations are repeated in whole hundreds.
     count = max(100, round(scaled(count), -2))
-    alone = ceiling(limit[1], inputs("normalize" if job == "masks" else job, count), result_bytes(job))
+    reads = SWEEPS if job == "nuscenes" else 1
+    source = inputs({"masks": "normalize", "nuscenes": "sweeps"}.get(job, job), count * reads)
+    alone = [*ceiling(limit[1], source, result_bytes(job)), reads]
     theirs = Entry(f"{title}, {CORES} processes", "peer", peer(name, inputs(job, count)))
     contest(job, count, [Entry("tensorprep", "ours", ours(job, count)), theirs, Entry(limit[0], "limit", alone)])
 
@@ -244,6 +275,14 @@ def qwen2_vl():
 
 def voxelize():
     beside_peer("voxelize", 3_000, "spconv", "spconv", ("Reading and writing alone", "read"))
+
+
+def kitti():
+    beside_peer("kitti", 4_000, "NumPy and spconv", "kitti", ("Reading and writing alone", "read"))
+
+
+def nuscenes():
+    beside_peer("nuscenes", 600, "NumPy and spconv", "nuscenes", ("Reading and writing alone", "read"))
 
 
 def masks():
@@ -321,7 +360,8 @@ def released():
 
 
 if __name__ == "__main__":
-    everything = ["normalize", "letterbox", "qwen2_vl", "voxelize", "masks", "stack", "devices", "one_core"]
+    everything = ["normalize", "letterbox", "qwen2_vl", "voxelize", "kitti", "nuscenes", "masks", "stack"]
+    everything += ["devices", "one_core"]
     for part in [part for part in sys.argv[1:] if part != "tensorprep"] or everything:
         globals()[part]()
     if BARS and WITH_PEERS:

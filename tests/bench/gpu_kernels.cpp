@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <functional>
+#include <ranges>
 #include <thread>
 
 #include "kernels/jpeg/decode.hpp"
@@ -25,7 +26,7 @@
 #include "tensorprep/image.hpp"
 #include "tensorprep/masks.hpp"
 #include "tensorprep/prepared.hpp"
-#include "tests/support/random.hpp"
+#include "tests/support/plain_scans.hpp"
 
 namespace tensorprep {
 namespace {
@@ -42,6 +43,13 @@ struct PlannedJpeg {
   RowPlan rows;
   TensorPlan tensor;
 };
+
+VoxelBuffers voxel_buffers(const VoxelCapacity& room, Workspace& memory) {
+  return {{memory.allocate<std::byte>(room.voxels), room.voxels},
+          {memory.allocate<std::int32_t>(room.coords), room.coords},
+          {memory.allocate<std::int32_t>(room.num_points), room.num_points},
+          {memory.allocate<VoxelCounts>(room.counts), room.counts}};
+}
 
 class Bench {
  public:
@@ -120,16 +128,29 @@ class Bench {
     Workspace memory(scratch_, stream());
     std::vector<PointsView> clouds(64);
     for (PointsView& view : clouds) view = {memory.upload(points), Memory::device};
-    const VoxelCapacity room = voxel_capacity(std::span(clouds).first(batch), settings);
-    const VoxelBuffers out{{memory.allocate<std::byte>(room.voxels), room.voxels},
-                           {memory.allocate<std::int32_t>(room.coords), room.coords},
-                           {memory.allocate<std::int32_t>(room.num_points), room.num_points},
-                           {memory.allocate<VoxelCounts>(room.counts), room.counts}};
+    const VoxelBuffers out = voxel_buffers(voxel_capacity(std::span(clouds).first(batch), settings), memory);
     std::size_t turn = 0;
     report(name, batch, 0, batch == 1 ? 1 : 10, [&] {
       voxelize(std::span(clouds).subspan(turn++ * batch % clouds.size(), batch), settings, out, scratch_,
                stream());
     });
+  }
+
+  /// Ten copies of a raw nuScenes sweep from a moving car, and the cloud that merging them gives.
+  void sweeps(const std::string& name, const std::vector<float>& points, const VoxelSettings& settings) {
+    if (!wants(name)) return;
+    test::Random random(1);
+    std::vector<Sweep> on_host;
+    for (int age = 0; age < 10; ++age) on_host.push_back({{points}, test::random_pose(random), 0.05 * age});
+    voxels(name + ", merged before", test::plain_merge(on_host, {}, settings.point_values), settings, 1);
+
+    Workspace memory(scratch_, stream());
+    std::vector copies(64, on_host);
+    for (Sweep& sweep : copies | std::views::join) sweep.points = {memory.upload(points), Memory::device};
+    const VoxelBuffers out = voxel_buffers(sweep_capacity(on_host, {}, settings), memory);
+    std::size_t turn = 0;
+    report(name + ", merged in the call", 1, 0, 1,
+           [&] { voxelize_sweeps(copies[turn++ % copies.size()], {}, settings, out, scratch_, stream()); });
   }
 
   void pictures(const std::string& name, std::size_t batch) {
@@ -385,6 +406,9 @@ void run_voxel_cases(Bench& bench) {
   bench.voxels("voxelize KITTI pillar features, batch 64", kitti, pillars, 64);
   std::vector<float> sweeps = bench.cloud("nuscenes_10sweeps_f16.bin", "nuscenes-centerpoint", Element::f16);
   bench.voxels("voxelize nuScenes 10 sweeps, alone", sweeps, voxel_preset("nuscenes-centerpoint"), 1);
+  bench.sweeps("voxelize ten raw sweeps, alone",
+               bench.cloud("nuscenes_lidar_top.pcd.bin", "nuscenes-centerpoint", Element::f32),
+               voxel_preset("nuscenes-centerpoint"));
   std::fill(sweeps.begin(), sweeps.end(), 0.5F);
   bench.voxels("voxelize as many points in one cell, alone", sweeps, voxel_preset("nuscenes-centerpoint"), 1);
 }

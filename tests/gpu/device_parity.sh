@@ -72,9 +72,31 @@ check_containers() {
 
 check_clouds() {
   local features
-  for features in raw mean pillar pillar-legacy dynamic; do check voxelize "$@" -o out.npz --features $features; done
+  for features in raw mean pillar pillar-legacy pillar-xy first dynamic; do check voxelize "$@" -o out.npz --features $features; done
   check voxelize "$@" -o out.bin --pad-voxels --max-voxels 3000 --dtype f16
   check voxelize "$@" -o out/ --range auto --voxel-size 0.1,0.1,0.1 --max-points-per-voxel 3
+}
+
+# Any bytes will do for labels, and a camera that looks along x for a calibration.
+check_scans() {
+  local scans=$work/scans name rule crop=(--kitti-calib "$work/calib.txt" --image-size 1224x370)
+  mkdir "$scans"
+  "$program" voxelize "$sample/scan.pcd" "$work/points.bin" --features dynamic --quiet
+  for name in 3000 5000 9000; do
+    head -c $((16 * name)) "$work/points.bin" >"$scans/$name.bin"
+    head -c $((4 * name)) "$sample/pictures/street.jpg" | tr '\000-\377' '[\000*128][\001*]' >"$scans/$name.label"
+    printf '{"name": "%s", "sweeps": [{"path": "%s", "time_lag": 0}, {"path": "%s", "time_lag": 0.05, "transform": %s}]}\n' \
+      $name "$scans/$name.bin" "$scans/3000.bin" '[0.8, -0.6, 0, 1.1, 0.6, 0.8, 0, -2.3, 0, 0, 1, 0.1, 0, 0, 0, 1]'
+  done >"$work/sweeps.jsonl"
+  printf 'P2: 700 0 600 45 0 700 180 0.3 0 0 1 0.005\nTr: 0.01 -1 0 0 0 0.01 -1 -0.1 1 0.01 0 -0.3\n' >"$work/calib.txt"
+  check voxelize "$scans" out.npz "${crop[@]}" --labels "$scans" --point-index --max-voxels 100 --max-points-per-voxel 3
+  check voxelize "$scans" out.npz "${crop[@]}" --labels "$scans" --fov-rule mmdet3d --pad-voxels --max-voxels 900
+  check voxelize "$scans" out.npz "${crop[@]}" --features dynamic --dtype f16
+  check voxelize "$scans" out.npz --preset torchsparse --labels "$scans" --point-index
+  check voxelize "$scans" out/ "${crop[@]}" --preset torchsparse --voxel-size 0.4 --features mean
+  for rule in openpcdet mmdet3d mmdet3d-plain; do
+    check voxelize --sweeps "$work/sweeps.jsonl" -o out.npz --sweep-rule $rule --point-fields x,y,z,intensity --preset nuscenes-pillars --point-index
+  done
 }
 
 check_masks() {
@@ -90,6 +112,7 @@ check letterbox "$sample/pictures/street.jpg" out.bin
 check normalize "$sample/pictures/street.jpg" out.bin
 check voxelize "$sample/scan.pcd"
 check_containers
+check_scans
 check masks "$sample/annotations.json" masks/
 ((${TENSORPREP_FEWER_CASES:-1} > 1)) || check_models "$sample/pictures"
 if [[ -z $data ]]; then
@@ -105,6 +128,11 @@ else
   check_clouds "$data"/clouds/{kitti*.bin,*.pcd}
   check voxelize "$data/clouds/vlp16_autoware_u8_intensity.pcd"
   check voxelize "$data/clouds/kitti_000000.bin" --preset kitti-second
+  check voxelize "$data/clouds/kitti_000000.bin" --preset torchsparse --point-index
+  for rule in openpcdet mmdet3d; do
+    check voxelize "$data/clouds/kitti_000000.bin" --kitti-calib "$data/clouds/kitti_000000_calib.txt" --image-size 1224x370 --fov-rule $rule --point-index
+  done
+  check voxelize "$data"/clouds/*.las -o out/ --origin auto --range auto --voxel-size 5 --features mean --max-points-per-voxel none --label-field classification
   for preset in nuscenes-pillars nuscenes-centerpoint waymo-pillars waymo-voxels; do
     check voxelize "$data/clouds/nuscenes_10sweeps_f16.bin" --preset $preset --point-dtype f16 --features pillar
   done

@@ -2,6 +2,7 @@
 
 #include "kernels/voxel/plan.hpp"
 #include "tests/support/backend.hpp"
+#include "tests/support/plain_scans.hpp"
 #include "tests/support/plain_voxels.hpp"
 #include "tests/support/random.hpp"
 
@@ -9,6 +10,8 @@ namespace tensorprep::test {
 namespace {
 
 using Cloud = std::vector<float>;
+
+constexpr int kFeatureKinds = static_cast<int>(VoxelFeatures::pillar_xy) + 1;
 
 VoxelSettings random_settings(Random& random, VoxelFeatures features) {
   VoxelSettings settings;
@@ -24,6 +27,8 @@ VoxelSettings random_settings(Random& random, VoxelFeatures features) {
   settings.point_values = random.pick({3, 4, 4, 5, 9, random.one_in(8) ? 300 : 6});
   if (settings.point_values > 9) settings.max_voxels = 7;
   settings.features = features;
+  if ((features == VoxelFeatures::mean || features == VoxelFeatures::first) && random.one_in(3))
+    settings.max_points_per_voxel = kNoCap;
   settings.dtype = random.pick({DType::f32, DType::f32, DType::f16});
   settings.rows = random.pick({VoxelRows::packed, VoxelRows::indexed,
                                features == VoxelFeatures::dynamic ? VoxelRows::packed : VoxelRows::padded});
@@ -110,7 +115,7 @@ TEST_P(Voxels, EveryModeEqualsThePlainLoopInMixedBatches) {
   for (int seed = 0; seed < case_count(250) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
-    const VoxelSettings settings = random_settings(random, static_cast<VoxelFeatures>(seed % 5));
+    const VoxelSettings settings = random_settings(random, static_cast<VoxelFeatures>(seed % kFeatureKinds));
     std::vector<Cloud> clouds(random.between(1, 4));
     for (Cloud& cloud : clouds)
       cloud = random_cloud(random, settings, random.between(0, random.pick({0, 40, 2500})));
@@ -187,9 +192,43 @@ TEST_P(Voxels, RepeatsGiveTheSameBytesInEveryMode) {
   settings.max_voxels = 9000;
   settings.max_points_per_voxel = 6;
   std::vector<Cloud> clouds{random_cloud(random, settings, 40000), random_cloud(random, settings, 300)};
-  for (int features = 0; features < 5; ++features) {
+  for (int features = 0; features < kFeatureKinds; ++features) {
     settings.features = static_cast<VoxelFeatures>(features);
     expect_plain_result_in_batch_and_alone(clouds, settings, on_gpu() ? case_count(50) : 2);
+  }
+}
+
+TEST_P(Voxels, SweepsGiveTheVoxelsOfTheirPlainMerge) {
+  for (int seed = 0; seed < case_count(100) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    next_case();
+    Random random(seed);
+    VoxelSettings settings = random_settings(random, static_cast<VoxelFeatures>(seed % kFeatureKinds));
+    settings.range = {-4, -4, -4, 4, 4, 4};
+    const int values = settings.point_values;
+    SweepSettings merging{random.pick({values, values, values + 2}), random.pick({-1, 3, values - 1}),
+                          static_cast<SweepRule>(seed % 3)};
+    if (values == 3) merging.lag_column = -1;
+    if (merging.lag_column == values - 1 && random.one_in(3)) merging.sweep_values = values - 1;
+    VoxelSettings as_stored = settings;
+    as_stored.point_values = merging.sweep_values;
+    std::vector<Cloud> clouds(random.between(0, random.pick({3, 30})));
+    std::vector<Sweep> sweeps;
+    std::size_t points = 0;
+    for (Cloud& cloud : clouds) {
+      cloud = random_cloud(random, as_stored, random.between(0, random.pick({0, 40, 1200})));
+      sweeps.push_back({{cloud}, random_pose(random), random.real(0, 0.5)});
+      points += cloud.size() / merging.sweep_values;
+    }
+    // Only the GPU also writes the rows of the points that were dropped.
+    const VoxelArrays want =
+        plain_voxelize({plain_merge(sweeps, merging, values)}, settings, on_gpu() ? points : 0);
+    for (std::size_t index = seed % 2; index < sweeps.size(); ++index)
+      sweeps[index].points = {place(clouds[index]), memory()};
+    expect_result(sweep_capacity(sweeps, merging, settings), want, [&](const VoxelBuffers& out) {
+      on_gpu() ? voxelize_sweeps(sweeps, merging, settings, out, scratch(), stream())
+               : voxelize_sweeps(sweeps, merging, settings, out);
+    });
   }
 }
 
@@ -202,7 +241,7 @@ TEST_P(PaddedVoxels, CountsOnTheDeviceGiveTheResultOfSeparateClouds) {
     SCOPED_TRACE(seed);
     next_case();
     Random random(seed);
-    const VoxelSettings settings = random_settings(random, static_cast<VoxelFeatures>(seed % 5));
+    const VoxelSettings settings = random_settings(random, static_cast<VoxelFeatures>(seed % kFeatureKinds));
     const int capacity = random.between(1, 1500);
     Cloud values;
     std::vector<std::int32_t> counts(seed % 2 == 0 ? 1 : random.between(2, 4));

@@ -82,20 +82,24 @@ class PlainVoxelizer {
       for (const Point point : points) mean[column] += point[column];
       mean[column] = with_quiet_nan(mean[column] / static_cast<float>(points.size()));
     }
-    const bool raw = settings_.features == VoxelFeatures::raw;
+    const bool raw = settings_.features == VoxelFeatures::raw || settings_.features == VoxelFeatures::first;
+    const int centred_axes = settings_.features == VoxelFeatures::pillar_xy ? 2 : 3;
     std::vector<float> row;
     for (const Point point : points) {
       const std::size_t start = row.size();
       row.insert(row.end(), point.begin(), point.end());
       for (int axis = 0; axis < 3 && !raw; ++axis) row.push_back(point[axis] - mean[axis]);
-      for (int axis = 0; axis < 3 && !raw; ++axis) {
+      for (int axis = 0; axis < centred_axes && !raw; ++axis) {
         const float size = settings_.voxel_size[axis];
         row.push_back(point[axis] -
                       (size / 2 + static_cast<float>(cell[axis]) * size + settings_.range[axis]));
         if (settings_.features == VoxelFeatures::pillar_legacy) row[start + axis] = row.back();
       }
     }
-    row.resize(settings_.max_points_per_voxel * (mean.size() + (raw ? 0 : 6)));
+    const bool has_one_slot =
+        settings_.features == VoxelFeatures::first || settings_.features == VoxelFeatures::mean;
+    row.resize((has_one_slot ? 1 : settings_.max_points_per_voxel) *
+               (mean.size() + (raw ? 0 : 3 + centred_axes)));
     put_row(settings_.features == VoxelFeatures::mean ? mean : row, cell);
     out_.num_points.push_back(static_cast<int>(points.size()));
   }

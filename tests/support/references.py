@@ -113,6 +113,21 @@ def spconv(points, grid):
     return dict(zip(["voxels", "coords", "num_points"], (array.numpy() for array in arrays), strict=True))
 
 
+def spconv_point_index(points, grid):
+    """What `PointToVoxel.generate_voxel_with_id` runs on the CPU. That class itself needs PyTorch."""
+    from cumm import tensorview
+    from spconv.core_cc.csrc.sparse.all import SpconvOps
+
+    bounds, size, max_points, max_voxels = grid
+    size, cells, strides, bounds = SpconvOps.calc_point2voxel_meta_data(size, bounds)
+    voxels = np.zeros((max_voxels, max_points, points.shape[1]), np.float32)
+    tables = np.zeros((max_voxels, 3), np.int32), np.zeros(max_voxels, np.int32), np.full(cells, -1, np.int32)
+    index = np.zeros(len(points), np.int64)
+    arrays = map(tensorview.from_numpy, [points, voxels, *tables, index])
+    SpconvOps.point2voxel_cpu(*arrays, size, cells, strides, bounds, False, True)
+    return index
+
+
 def voxel_means(arrays):
     total = np.zeros_like(arrays["voxels"][:, 0])
     for slot in arrays["voxels"].transpose(1, 0, 2):
