@@ -118,7 +118,12 @@ void JobCommand::add_run_flags() {
 void JobCommand::take_operands(const std::vector<std::string>& operands) {
   options_.inputs = operands;
   if (options_.list) options_.side_inputs.push_back(*options_.list);
-  const std::size_t max_inputs = options_.list ? 0 : 1;
+  const std::optional<std::string> own_input = job_->own_input();
+  const std::size_t max_inputs = options_.list || own_input ? 0 : 1;
+  if (own_input) {
+    require<SettingError>(!options_.list && operands.size() <= (options_.output ? 0 : 1),
+                          "{} takes the place of INPUT and `list`, so name only the OUTPUT", *own_input);
+  }
   if (!options_.output && operands.size() > max_inputs) {
     require<SettingError>(operands.size() == max_inputs + 1, "with several inputs, name the output with -o");
     options_.output = operands.back();
@@ -130,6 +135,7 @@ void JobCommand::take_operands(const std::vector<std::string>& operands) {
     require<SettingError>(!options_.standard_input, "standard input can be read only once");
     options_.standard_input = input;
   }
+  if (own_input) options_.inputs = {*own_input};
 }
 
 int JobCommand::run(const std::vector<std::string>& operands) {
@@ -187,6 +193,7 @@ std::unique_ptr<Command> make_voxelize_command() {
       make_voxelize_job(), "voxelize", "Group point clouds into voxels or pillars, as spconv does",
       {"scan.pcd", "velodyne/ voxels/ --preset kitti-second --features mean",
        "velodyne/ voxels/ --kitti-calib calib/ --kitti-images image_2/",
+       "--nuscenes nuscenes/v1.0-mini voxels/ --preset nuscenes-centerpoint",
        "scan.pcd out.npz --range auto --voxel-size 0.1"});
   command->make_appendix = describe_voxel_presets;
   return command;

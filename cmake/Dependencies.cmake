@@ -8,7 +8,7 @@ if(TENSORPREP_ENGINE)
     PkgConfig:pkg-config simdjson:libsimdjson-dev ZLIB:zlib1g-dev)
   list(APPEND pkg_config_modules archive:libarchive:libarchive-dev deflate:libdeflate:libdeflate-dev
     isal:libisal:libisal-dev lzf:liblzf:liblzf-dev spng:spng:libspng-dev stb:stb:libstb-dev
-    tiff:libtiff-4>=4.5:libtiff-dev webp:libwebp:libwebp-dev)
+    tiff:libtiff-4>=4.5:libtiff-dev webp:libwebp:libwebp-dev yaml:yaml-cpp:libyaml-cpp-dev)
 endif()
 if(TENSORPREP_PROGRAM)
   list(APPEND cmake_packages CLI11:libcli11-dev)

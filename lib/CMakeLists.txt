@@ -60,10 +60,14 @@ add_library(tensorprep_codecs STATIC
   codecs/cloud/cloud_file.cpp
   codecs/cloud/columns.cpp
   codecs/cloud/kitti_calibration.cpp
+  codecs/cloud/label_map.cpp
+  codecs/cloud/nuscenes.cpp
   codecs/cloud/pcd.cpp
   codecs/cloud/ply.cpp
   codecs/cloud/point_labels.cpp
   codecs/cloud/point_layout.cpp
+  codecs/cloud/sweep_lines.cpp
+  codecs/cloud/transforms.cpp
   codecs/cloud/value_range.cpp
   codecs/file_kind.cpp
   codecs/file_view.cpp
@@ -98,6 +102,7 @@ add_library(tensorprep_codecs STATIC
   codecs/image/webp.cpp
   codecs/labels/coco_file.cpp
   codecs/labels/json_pieces.cpp
+  codecs/labels/json_rows.cpp
   codecs/labels/segmentation.cpp
   codecs/tensor/array.cpp
   codecs/tensor/container.cpp
@@ -115,10 +120,11 @@ add_library(tensorprep_codecs STATIC
   files/walk_folder.cpp
   text/json_document.cpp
   text/json_writer.cpp
-  text/text.cpp)
+  text/text.cpp
+  text/yaml_document.cpp)
 target_link_libraries(tensorprep_codecs
   PUBLIC tensorprep_core FastFloat::fast_float nlohmann_json::nlohmann_json simdjson::simdjson PkgConfig::deflate PkgConfig::isal
-  PRIVATE JPEG::JPEG PkgConfig::lzf PkgConfig::spng ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  PRIVATE JPEG::JPEG PkgConfig::lzf PkgConfig::spng PkgConfig::yaml ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_include_directories(tensorprep_codecs SYSTEM PRIVATE ${archive_INCLUDE_DIRS} ${stb_INCLUDE_DIRS} ${tiff_INCLUDE_DIRS} ${webp_INCLUDE_DIRS})
 
 # The engine, with the sources and recipes that it runs.
@@ -169,6 +175,8 @@ add_library(tensorprep_engine STATIC
   recipes/model/class_steps.cpp
   recipes/model/hugging_face.cpp
   recipes/model/model_files.cpp
+  recipes/model/openpcdet.cpp
+  recipes/model/openpcdet_files.cpp
   recipes/model/processor_classes.cpp
   recipes/model/processor_steps.cpp
   recipes/model/timm.cpp
@@ -179,6 +187,7 @@ add_library(tensorprep_engine STATIC
   recipes/setting.cpp
   recipes/setting_kinds.cpp
   recipes/voxel/cloud_checks.cpp
+  recipes/voxel/model_setting.cpp
   recipes/voxel/point_settings.cpp
   recipes/voxel/scan.cpp
   recipes/voxel/scan_settings.cpp
@@ -201,7 +210,8 @@ add_library(tensorprep_engine STATIC
   sources/list_source.cpp
   sources/memory_part.cpp
   sources/picture_finder.cpp
-  sources/scan_pairing.cpp)
+  sources/scan_pairing.cpp
+  sources/sweep_listing.cpp)
 target_link_libraries(tensorprep_engine PUBLIC tensorprep_codecs Threads::Threads)
 target_sources(tensorprep PRIVATE $<TARGET_OBJECTS:tensorprep_engine>)
 target_link_libraries(tensorprep PRIVATE tensorprep_codecs)

@@ -34,6 +34,14 @@ Options with_paths(Options options, std::span<const CallInput> paths) {
 DataSet::DataSet(std::shared_ptr<const SettledJob> job, std::vector<CallInput> inputs,
                  const DataSetOptions& options)
     : remarks(job->remarks), job_(std::move(job)), stacks_(options.is_sequence || inputs.size() != 1) {
+  if (const std::optional<std::string> own_input = job_->job->own_input()) {
+    require<SettingError>(inputs.empty() && !options.files.list,
+                          "{} takes the place of the inputs and of `list`", *own_input);
+    stacks_ = true;
+    recipe = job_->recipe(stacks_);
+    add(job_->job->list_own_input(options.files));
+    return;
+  }
   require<SettingError>(!inputs.empty() || options.files.list, "there are no inputs");
   // Wrong settings are refused before a long listing.
   if (job_->recipe(stacks_) == nullptr) {

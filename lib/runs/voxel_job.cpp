@@ -1,5 +1,8 @@
+#include "lib/codecs/crc32.hpp"
+#include "lib/files/paths.hpp"
 #include "lib/recipes/voxel/voxel_table.hpp"
 #include "lib/runs/job.hpp"
+#include "lib/sources/sweep_listing.hpp"
 
 namespace tensorprep {
 namespace {
@@ -14,6 +17,21 @@ constexpr std::array<std::string_view, 1> kCalibrationExtensions{".txt"};
 constexpr std::array<std::string_view, 3> kPictureExtensions{".png", ".jpg", ".jpeg"};
 constexpr std::array<std::string_view, 2> kLabelExtensions{".label", ".npy"};
 
+/// Where sweeps take the place of INPUT, a lone operand is the OUTPUT, even if it was meant as a scan.
+void refuse_scan_as_output(const OutputOptions& options, const Destination& destination) {
+  const std::string& path = destination.path;
+  require<SettingError>(
+      !options.output_is_positional || !has_extension(path, kExtensions) || !status_of(path) ||
+          status_of(path + ".jsonl"),
+      "{} exists and looks like an input, which sweeps take the place of; name the output with -o", path);
+}
+
+std::uint32_t crc32_of(const LabelMap& map) {
+  std::uint32_t crc = 0;
+  for (const auto& entry : map) crc = extend_crc32(crc, &entry, sizeof entry);
+  return crc;
+}
+
 class VoxelJob : public Job {
  public:
   SettingsTable& table() override { return table_; }
@@ -21,11 +39,35 @@ class VoxelJob : public Job {
   [[nodiscard]] bool writes_png() const override { return false; }
   [[nodiscard]] OutputDefaults output_defaults() const override { return {Format::npz}; }
 
+  [[nodiscard]] std::vector<IdleSettings> idle_settings(const Destination& /*destination*/) const override {
+    return {{"root keep-extension", own_input().has_value(),
+             "on sweeps, whose clouds have names of their own", WhenIdle::refuse}};
+  }
+
+  [[nodiscard]] std::optional<std::string> own_input() const override {
+    const SweepChoice& sweeps = table_.settings.sweeps;
+    return sweeps.file ? sweeps.file : sweeps.nuscenes;
+  }
+
+  [[nodiscard]] std::shared_ptr<Listing> list_own_input(const InputOptions& options) const override {
+    const SweepChoice& sweeps = table_.settings.sweeps;
+    const bool lidar2sensor = sweeps.lidar2sensor && sweeps.rule != SweepRule::openpcdet;
+    return sweeps.file ? list_sweep_file(*sweeps.file, lidar2sensor)
+                       : list_nuscenes(*sweeps.nuscenes, sweeps.count, sweeps.rule, lidar2sensor,
+                                       options.should_stop);
+  }
+
   Work prepare(const OutputOptions& options, const Destination& destination,
                Pipeline& /*pipeline*/) override {
     std::ignore = batch_recipe({destination.is_stack});  // Wrong settings are refused before a long listing.
-    const auto files = std::make_shared<FileListing>(options, file_rules(), place_of(destination));
-    return {files, batch_recipe({destination.stacks(*files)})};
+    if (own_input()) refuse_scan_as_output(options, destination);
+    const std::shared_ptr<Listing> clouds =
+        own_input() ? list_own_input(options)
+                    : std::make_shared<FileListing>(options, file_rules(), place_of(destination));
+    Work work{clouds, batch_recipe({destination.stacks(*clouds)})};
+    if (const std::optional<LabelMap>& map = table_.settings.labelling.map)
+      work.derived_settings.add("label-map_crc32", crc32_of(*map));
+    return work;
   }
 
   [[nodiscard]] std::shared_ptr<const Recipe> batch_recipe(const BatchUse& use) const override {

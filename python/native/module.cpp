@@ -225,6 +225,7 @@ void bind_job(nb::module_& module) {
       .def("__init__", make, "name"_a, "settings"_a, "boxes_are_given"_a, "processor_overrides"_a)
       .def("is_current", &SettledJob::is_current)
       .def("settings", [](const SettledJob& job) { return job.recorded_settings().text; })
+      .def_prop_ro("has_own_input", [](const SettledJob& job) { return job.job->own_input().has_value(); })
       .def_prop_ro("arrays_are_bgr",
                    image_setting([](const auto& settings) { return settings.arrays_are_bgr; }))
       .def_prop_ro("blends_alpha",

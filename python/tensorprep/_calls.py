@@ -79,6 +79,7 @@ def voxelize(inputs: Inputs = None, *, out: Any = None, **keywords: Unpack[Voxel
 
     `inputs` is one cloud or a sequence of them. A cloud is a path, the bytes of a file, or an array with a row for
     each point. For a sequence, a folder or an archive, `coords` has a first column that numbers the clouds.
+    `sweeps` or `nuscenes` takes the place of `inputs`, and gives such a sequence.
     """
     return call("voxelize", inputs, out, keywords)
 

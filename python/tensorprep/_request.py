@@ -56,7 +56,8 @@ def samples_of(request: Request, inputs: Inputs, for_loader: bool = False) -> _n
     job, options, list_path, null, boxes = request
     is_sequence = not is_one_input(inputs)
     if not is_sequence:
-        given = [] if inputs is None and list_path is not None else [native_input(inputs, 0, job)]
+        is_listed = inputs is None and (list_path is not None or job.has_own_input)
+        given = [] if is_listed else [native_input(inputs, 0, job)]
     elif isinstance(inputs, Mapping):
         raise TypeError("the inputs are a mapping, and not one input or a sequence of them")
     else:

@@ -1,5 +1,7 @@
 #include "lib/recipes/voxel/scan_settings.hpp"
 
+#include "lib/codecs/cloud/label_map.hpp"
+#include "lib/files/read_file.hpp"
 #include "lib/recipes/setting_kinds.hpp"
 
 namespace tensorprep {
@@ -31,15 +33,27 @@ std::vector<Setting> sweep_settings(SweepChoice& sweeps) {
           added_after_1_0(choice_setting("sweep-rule", "Whose merge to equal", sweeps.rule,
                                          {{"openpcdet", SweepRule::openpcdet},
                                           {"mmdet3d", SweepRule::mmdet3d},
-                                          {"mmdet3d-plain", SweepRule::mmdet3d_plain}}))};
+                                          {"mmdet3d-plain", SweepRule::mmdet3d_plain}})),
+          added_after_1_0(switch_setting("lidar2sensor",
+                                         "Shift sweeps as mmdet3d does from 1.1 on, which is off in curves",
+                                         sweeps.lidar2sensor))};
 }
 
-std::vector<Setting> label_settings(Labelling& labelling) {
+std::vector<Setting> label_settings(Labelling& labelling, std::vector<std::string>& side_inputs) {
+  const auto read_map = [&labelling, &side_inputs] {
+    const std::string& path = side_inputs.emplace_back(*labelling.map_file);
+    labelling.map = explained(path, [&] { return read_label_map(read_file(path, kMaxYamlBytes).text()); });
+  };
   return {added_after_1_0(switch_setting("point-index", "Add point_index: each point's voxel, or -1",
                                          labelling.adds_point_index)),
           added_after_1_0(path_setting("labels", "FILE|FOLDER",
                                        "Add voxel_labels, from points' labels in .label or .npy files",
-                                       labelling.files))};
+                                       labelling.files)),
+          added_after_1_0(
+              and_then(path_setting("label-map", "FILE",
+                                    "Replaces each label: SemanticKITTI's YAML, or a mapping of integers",
+                                    labelling.map_file),
+                       read_map))};
 }
 
 std::vector<IdleSettings> idle_scan_settings(const VoxelRecipeSettings& settings) {
@@ -48,6 +62,10 @@ std::vector<IdleSettings> idle_scan_settings(const VoxelRecipeSettings& settings
        WhenIdle::refuse},
       {"sweep-rule", !settings.sweeps.is_on(), message("without `sweeps` or `nuscenes`"), WhenIdle::refuse},
       {"sweep-count", !settings.sweeps.nuscenes, message("without `nuscenes`"), WhenIdle::refuse},
+      {"lidar2sensor",
+       settings.sweeps.lidar2sensor &&
+           (!settings.sweeps.is_on() || settings.sweeps.rule == SweepRule::openpcdet),
+       message("unless sweeps are merged under a `sweep-rule` of mmdet3d"), WhenIdle::refuse},
       {"label-map", !settings.has_labels(), message("without `labels` or `label-field`"), WhenIdle::refuse}};
 }
 

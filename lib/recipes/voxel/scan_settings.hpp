@@ -9,7 +9,8 @@ namespace tensorprep {
 
 std::vector<Setting> camera_settings(CameraChoice& camera);
 std::vector<Setting> sweep_settings(SweepChoice& sweeps);
-std::vector<Setting> label_settings(Labelling& labelling);
+/// `side_inputs` gets the file of the label map.
+std::vector<Setting> label_settings(Labelling& labelling, std::vector<std::string>& side_inputs);
 
 std::vector<IdleSettings> idle_scan_settings(const VoxelRecipeSettings& settings);
 

@@ -21,12 +21,14 @@ struct SweepChoice {
   std::optional<std::string> nuscenes;
   int count = 10;
   SweepRule rule = SweepRule::openpcdet;
+  bool lidar2sensor = false;  ///< The source changes each transform as mmdet3d does from 1.1 on.
 
   [[nodiscard]] bool is_on() const { return file || nuscenes; }
 };
 
 struct Labelling {
   std::optional<std::string> files;
+  std::optional<std::string> map_file;
   std::optional<LabelMap> map;
   bool adds_point_index = false;
 };

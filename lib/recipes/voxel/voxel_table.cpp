@@ -28,13 +28,16 @@ VoxelTable::VoxelTable() {
             {"Points", point_settings(reading_)},
             {"Camera", camera_settings(settings.camera)},
             {"Sweeps", sweep_settings(settings.sweeps)},
-            {"Segmentation", label_settings(settings.labelling)},
+            {"Segmentation", label_settings(settings.labelling, side_inputs)},
             {"Results", result_settings()}};
+  std::vector<Setting>& grid = groups.front().settings;
+  grid.insert(grid.begin() + 1, model_setting());
 }
 
 void VoxelTable::start_from(const VoxelPreset& preset) {
   voxel_ = preset.settings;
-  reading_.fields = preset.fields;
+  reading_ = {preset.fields};
+  model_.reset();
   settings.full_intensity = preset.full_intensity;
   settings.sweeps.rule = preset.sweep_rule;
   settings.sweeps.count = preset.sweep_count;
@@ -125,6 +128,7 @@ void VoxelTable::settle() {
   } else if (!settings.fits_range) {
     grid_of(voxel_);
   }
+  settle_model();
   settle_scan_settings(settings);
   settle_point_settings(reading_);
 }

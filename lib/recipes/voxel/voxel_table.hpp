@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lib/recipes/model/openpcdet.hpp"
 #include "lib/recipes/setting_kinds.hpp"
 #include "lib/recipes/voxel/presets.hpp"
 #include "lib/recipes/voxel/voxel_recipe.hpp"
@@ -21,12 +22,15 @@ class VoxelTable : public SettingsTable {
  private:
   std::vector<Setting> result_settings();
   Setting voxel_size_setting();
+  Setting model_setting();
+  void settle_model();
   void start_from(const VoxelPreset& preset);
   [[nodiscard]] bool has_range() const { return settings.cell_rule == CellRule::spconv; }
 
   VoxelSettings& voxel_ = settings.voxel;
   CloudReading& reading_ = settings.reading;
   bool pads_ = false;
+  std::optional<OpenPcdetModel> model_;
 };
 
 }  // namespace tensorprep
