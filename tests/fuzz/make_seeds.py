@@ -4,6 +4,7 @@ import json
 import os
 import struct
 import sys
+import tempfile
 import zlib
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import numpy as np
 from PIL import Image
 from safetensors.numpy import save_file
 
-from support import containers, image_files, references, tool
+from support import containers, image_files, nuscenes_layout, references, tool
 
 for parser in sys.argv[1:]:
     os.makedirs(parser, exist_ok=True)
@@ -102,6 +103,27 @@ Path("boxes/lines.jsonl").write_text(
     '{"input": "a.jpg", "boxes": [[1, 2.5, 30, 4]]}\n{"input": "b", "frame": 1, "boxes": []}'
 )
 tool.write_coco("boxes/coco.json", [{"bbox": [1, 2, 3, 4]}])
+
+older = {"path": "b.bin", "transform": np.eye(4, dtype=int).tolist(), "time_lag": 0.05}
+Path("sweeps/lines.jsonl").write_text((json.dumps({"name": "a", "sweeps": [{"path": "a.bin"}, older]}) + "\n") * 2)
+with tempfile.TemporaryDirectory() as folder:
+    written = nuscenes_layout.write(folder, scenes=1, samples=2, turns=1)
+    names = ("sample", "sensor", "calibrated_sensor", "sample_data", "ego_pose")
+    tables = [json.loads((written / f"{name}.json").read_text()) for name in names]
+# Only the lidar's rows fit into a case. Each table's are known by a token that the table before it has.
+tables[1] = [row for row in tables[1] if row["channel"] == "LIDAR_TOP"]
+for table, key in [(2, "sensor_token"), (3, "calibrated_sensor_token"), (4, "token")]:
+    tables[table] = [row for row in tables[table] if row[key] in str(tables[table - 1])]
+Path("nuscenes/tables").write_text("\f".join(map(json.dumps, tables)))
+Path("yaml/labels.yaml").write_text("a: &a {1: 2}\nlearning_map:\n  <<: [*a]\n  10: 1 # car\n")
+for data_set in ("Kitti", "Lyft", "Waymo"):
+    Path(f"yaml/{data_set}.yaml").write_text(
+        f"DATASET: {data_set}Dataset\nPOINT_CLOUD_RANGE: [0, 0, 0, 4, 4, 1.5]\nMAX_SWEEPS: 5\nPOINTS_TANH_DIM: [3]\n"
+        "POINT_FEATURE_ENCODING: {encoding_type: absolute_coordinates_encoding,\n"
+        "  used_feature_list: &f [x, y, z, 'intensity', timestamp], src_feature_list: *f}\nDATA_PROCESSOR:\n"
+        "- {NAME: shuffle_points, SHUFFLE_ENABLED: {test: True}}\n- NAME: transform_points_to_voxels\n"
+        "  VOXEL_SIZE: [1, 1, 1]\n  MAX_POINTS_PER_VOXEL: 5\n  MAX_NUMBER_OF_VOXELS: {test: 9}\n"
+    )
 
 pictures = [
     path.read_bytes() for path in map(Path, ["jpeg/stereo.jpg", "png/palette.png", "pnm/1.pnm", "pnm/text.pnm"])

@@ -5,6 +5,9 @@
 #include "kernels/jpeg/decode.hpp"
 #include "kernels/mask/masks.hpp"
 #include "lib/codecs/cloud/columns.hpp"
+#include "lib/codecs/cloud/label_map.hpp"
+#include "lib/codecs/cloud/nuscenes.hpp"
+#include "lib/codecs/cloud/sweep_lines.hpp"
 #include "lib/codecs/file_kind.hpp"
 #include "lib/codecs/image/codecs.hpp"
 #include "lib/codecs/image/jpeg_plan.hpp"
@@ -17,6 +20,7 @@
 #include "lib/recipes/image/slices.hpp"
 #include "lib/recipes/image/tensor_plan.hpp"
 #include "lib/recipes/model/hugging_face.hpp"
+#include "lib/recipes/model/openpcdet.hpp"
 #include "lib/recipes/model/timm.hpp"
 #include "lib/sinks/known_records.hpp"
 #include "lib/sinks/stored_settings.hpp"
@@ -24,6 +28,8 @@
 #include "lib/sources/box_file.hpp"
 #include "lib/sources/frames.hpp"
 #include "lib/text/json_document.hpp"
+#include "lib/text/text.hpp"
+#include "lib/text/yaml_document.hpp"
 
 namespace tensorprep::test {
 namespace {
@@ -197,6 +203,27 @@ void model(const Bytes& file) {
   }
 }
 
+/// A label map, or an OpenPCDet config without bases.
+void yaml(const Bytes& file) {
+  input_fault_of([&] { read_label_map(file.text()); });
+  translate_openpcdet(parse_yaml_document(file.text()));
+}
+
+void sweeps(const Bytes& file) { read_sweep_lines(file); }
+
+/// The tables in the order in which they are read, with a form feed between them.
+void nuscenes(const Bytes& file) {
+  constexpr std::size_t kPieceBytes = 10;
+  std::string_view rest = file.text();
+  const NuScenes tables(
+      [&](std::string_view name) {
+        return NamedPart{std::string(name), memory_part(std::as_bytes(std::span(take_until(rest, '\f'))))};
+      },
+      kPieceBytes);
+  for (const NuScenes::Moment& sample : tables.samples)
+    static_cast<void>(tables.sweeps_of(sample, 4, SweepRule::openpcdet));
+}
+
 }  // namespace
 
 const Names<Parser>& parsers() {
@@ -210,14 +237,17 @@ const Names<Parser>& parsers() {
                                  {"model", model},
                                  {"npy", npy},
                                  {"npz", npz},
+                                 {"nuscenes", nuscenes},
                                  {"pcd", pcd},
                                  {"png", image<FileKind::png>},
                                  {"pnm", image<FileKind::pnm>},
                                  {"safetensors", safetensors},
                                  {"scan", scan},
+                                 {"sweeps", sweeps},
                                  {"tar", tar},
                                  {"tiff", image<FileKind::tiff>},
-                                 {"webp", image<FileKind::webp>}};
+                                 {"webp", image<FileKind::webp>},
+                                 {"yaml", yaml}};
   return all;
 }
 
