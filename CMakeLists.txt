@@ -5,7 +5,7 @@ project(tensorprep VERSION 1.0.0 LANGUAGES CXX
 option(TENSORPREP_PROGRAM "Build the program as well as the library" ${PROJECT_IS_TOP_LEVEL})
 option(TENSORPREP_ENGINE "Put the engine and its decoders into the library; the program needs them" ${TENSORPREP_PROGRAM})
 option(TENSORPREP_CUDA "Build the CUDA back end if nvcc is found" ON)
-option(TENSORPREP_MODULES "Build the PCL module if that library is found" ON)
+option(TENSORPREP_MODULES "Build the modules for PLY and LAZ if PCL and laz-perf are found" ON)
 option(TENSORPREP_PYTHON_MODULE "Build the Python package, which needs the program" OFF)
 option(TENSORPREP_TESTS "Build the tests, examples and benchmarks" OFF)
 option(TENSORPREP_WERROR "Treat warnings as errors" OFF)

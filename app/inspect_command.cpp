@@ -19,6 +19,7 @@ class InspectCommand : public Command {
               {"A cloud's grid", cloud_.grid_settings()},
               {"A cloud's points", point_settings(cloud_.settings.reading)}};
     std::erase_if(groups[2].settings, [](const Setting& flag) { return flag.name.starts_with("max-"); });
+    std::erase_if(groups[3].settings, [](const Setting& flag) { return flag.name == "label-field"; });
     for (SettingGroup& group : std::span(groups).last(2)) {
       for (Setting& flag : group.settings) flag = and_then(flag, [this] { settings_.is_cloud = true; });
     }

@@ -59,14 +59,23 @@ endif()
 add_library(tensorprep_codecs STATIC
   codecs/cloud/cloud_file.cpp
   codecs/cloud/columns.cpp
+  codecs/cloud/intensity.cpp
   codecs/cloud/kitti_calibration.cpp
   codecs/cloud/label_map.cpp
+  codecs/cloud/las.cpp
+  codecs/cloud/las_header.cpp
+  codecs/cloud/las_record.cpp
+  codecs/cloud/laz.cpp
   codecs/cloud/nuscenes.cpp
   codecs/cloud/pcd.cpp
+  codecs/cloud/picks.cpp
+  codecs/cloud/plain_rows.cpp
   codecs/cloud/ply.cpp
   codecs/cloud/point_labels.cpp
   codecs/cloud/point_layout.cpp
+  codecs/cloud/point_rows.cpp
   codecs/cloud/sweep_lines.cpp
+  codecs/cloud/text_rows.cpp
   codecs/cloud/transforms.cpp
   codecs/cloud/value_range.cpp
   codecs/file_kind.cpp
@@ -113,6 +122,7 @@ add_library(tensorprep_codecs STATIC
   files/descriptor.cpp
   files/input_stream.cpp
   files/module.cpp
+  files/module_program.cpp
   files/paths.cpp
   files/read_file.cpp
   files/spool.cpp
@@ -270,6 +280,7 @@ target_link_libraries(tensorprep_calls PUBLIC tensorprep_runs)
 # Looking at results.
 add_library(tensorprep_inspect STATIC
   inspect/causes.cpp
+  inspect/cloud_picture.cpp
   inspect/compare.cpp
   inspect/contact_sheet.cpp
   inspect/describe.cpp
@@ -278,6 +289,7 @@ add_library(tensorprep_inspect STATIC
   inspect/difference.cpp
   inspect/difference_picture.cpp
   inspect/digest.cpp
+  inspect/drawing.cpp
   inspect/manifest_index.cpp
   inspect/match.cpp
   inspect/match_geometry.cpp

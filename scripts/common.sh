@@ -39,10 +39,22 @@ install_packages() {
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# Leaves out PCL, and so PLY, if TENSORPREP_SMALL is set.
+# Debian has no laz-perf. Without micromamba, or if the download fails, the build goes on without LAZ.
+install_laz_perf() {
+  local folder=$cache/laz-perf-3.4.0
+  [[ -z ${LAZPERF_ROOT:-} ]] || return 0
+  if [[ ! -e $folder/complete ]]; then
+    command -v micromamba >/dev/null && create_from_conda_forge --prefix "$folder" --no-deps laz-perf=3.4.0 || return 0
+    touch "$folder/complete"
+  fi
+  export LAZPERF_ROOT=$folder
+}
+
+# Leaves out PCL and laz-perf, and so PLY and LAZ, if TENSORPREP_SMALL is set.
 install_build_packages() {
   [[ -z ${TENSORPREP_SMALL:-} ]] || module_packages=()
   install_packages "${build_packages[@]}" "${module_packages[@]}" "$@"
+  [[ -n ${TENSORPREP_SMALL:-} ]] || install_laz_perf
 }
 
 # The wheel is a second build of the same files, which then costs next to nothing.

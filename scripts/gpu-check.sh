@@ -17,7 +17,7 @@ bundle=$build/gpu-bundle
 rm -rf "$bundle"
 mkdir -p "$bundle"/{bin,lib/tensorprep}
 for program in tensorprep tensorprep_tests tensorprep_gpu_bench tensorprep_engine_bench tensorprep_ceiling example_on_gpu example_regions_on_gpu; do strip -o "$bundle/bin/$program" "$build/bin/$program"; done
-# PCL's module stays behind, since its libraries are large and no check reads PLY.
+# The modules for PLY and LAZ stay behind, since no check reads those, and PCL's libraries are large.
 cp "$build"/lib/tensorprep/{archive,stb,tiff,webp}.so "$bundle/lib/tensorprep"
 # All but the C library's own parts, which belong to the machine that runs them.
 ldd "$bundle"/bin/* "$bundle"/lib/tensorprep/* | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s)\.so/ { print $3 }' | sort -u |

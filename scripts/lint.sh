@@ -19,5 +19,7 @@ files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs clang-format-14 --dry-run --Werror
 # clang-tidy cannot parse this CUDA, so .cu files are compiled with warnings as errors instead.
 tidy() { xargs -P "$(nproc)" -n 1 "clang-tidy-$1" -p "$build" --quiet --extra-arg=-Wno-error --extra-arg=-Wno-deprecated-declarations; }
 # Version 22 is ten times as fast, but rejects the Boost that PCL's PCD reader includes.
-files '*.cpp' | xargs grep -L pcl/io/pcd_io.h | tidy 22
+unbuilt=()
+[[ -e $build/lib/tensorprep/laz ]] || unbuilt=(':!lib/modules/laz.cpp')
+files '*.cpp' "${unbuilt[@]}" | xargs grep -L pcl/io/pcd_io.h | tidy 22
 files '*.cpp' | xargs grep -l pcl/io/pcd_io.h | tidy 14

@@ -31,10 +31,14 @@ std::filesystem::path module_folder() {
 
 }  // namespace
 
+std::string module_path(std::string_view file_name) {
+  return (module_folder() / file_name).lexically_normal();
+}
+
 void* module_symbol(std::string_view name, const char* symbol, std::string_view needed_for) {
-  const std::filesystem::path path = (module_folder() / fmt::format("{}.so", name)).lexically_normal();
+  const std::string path = module_path(fmt::format("{}.so", name));
   require(std::filesystem::exists(path), "reading {} needs the {} module, which this tensorprep lacks ({})",
-          needed_for, name, path.string());
+          needed_for, name, path);
   void* module = ::dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
   void* address = module == nullptr ? nullptr : ::dlsym(module, symbol);
   if (address != nullptr) return address;

@@ -1,9 +1,8 @@
 #include <fmt/format.h>
 
 #include "kernels/voxel/voxelize.hpp"
-#include "lib/codecs/cloud/columns.hpp"
+#include "lib/codecs/cloud/las_header.hpp"
 #include "lib/codecs/file_kind.hpp"
-#include "lib/codecs/tensor/npy.hpp"
 #include "lib/inspect/describe.hpp"
 #include "lib/inspect/difference.hpp"
 #include "lib/recipes/voxel/planner.hpp"
@@ -12,40 +11,51 @@
 namespace tensorprep {
 namespace {
 
-void add_fields(const Bytes& file, const CloudReading& reading, std::span<const StoredField> ranges,
+void add_las_header(const LasHeader& header, Description& description) {
+  std::array<double, 3> scale{};
+  std::array<double, 3> offset{};
+  std::ranges::transform(header.axes, scale.begin(), &Decoding::scale);
+  std::ranges::transform(header.axes, offset.begin(), &Decoding::offset);
+  description.lines.push_back(
+      fmt::format("LAS 1.{}{}, point format {}, scale {}, offset {}", header.minor_version,
+                  header.is_compressed ? " compressed as LAZ" : "", header.point_format,
+                  fmt::join(scale, ","), fmt::join(offset, ",")));
+  description.facts.add("las", JsonObject()
+                                   .add("version", fmt::format("1.{}", header.minor_version))
+                                   .add("point_format", header.point_format)
+                                   .add("compressed", header.is_compressed)
+                                   .add("scale", scale)
+                                   .add("offset", offset)
+                                   .json());
+}
+
+void add_fields(FileKind kind, const CloudReading& reading, std::span<const StoredField> fields,
                 Description& description) {
-  const FileKind kind = recognise(file.text()).kind;
-  std::vector<Field> fields;
-  if (kind == FileKind::pcd || kind == FileKind::ply) {
-    fields = kind == FileKind::pcd ? pcd_fields(file) : ply_fields(file);
-  } else {
-    const Element element = kind == FileKind::npy ? read_npy_layout(file.text(), file.size()).info.element
-                                                  : reading.headerless_element;
-    for (const std::string& name : reading.fields) fields.push_back({name, element});
-  }
-  description.lines.emplace_back(kind == FileKind::pcd || kind == FileKind::ply
-                                     ? "fields:"
-                                     : message("fields, by `preset` or `point-values`:"));
-  description.facts.add(
-      "fields", to_json(fields, [&](const Field& field) {
-        const std::string_view type = field.count == Field::kList ? "list" : info_of(field.element).name;
-        const std::size_t count = field.count == Field::kList ? 1 : field.count;
-        const auto index = static_cast<std::size_t>(&field - fields.data());
-        const bool has_range =
-            index < ranges.size() && !ranges[index].range.empty() && field.count != Field::kList;
-        const Json min{has_range ? value_text(ranges[index].range.min, field.element) : "null"};
-        const Json max{has_range ? value_text(ranges[index].range.max, field.element) : "null"};
-        description.lines.push_back(
-            fmt::format("  {} ({}{}){}", field.name, count == 1 ? "" : fmt::format("{} of ", count), type,
-                        has_range ? fmt::format(" from {} to {}", min.text, max.text) : ""));
-        return JsonObject()
-            .add("name", field.name)
-            .add("dtype", type)
-            .add("count", count)
-            .add("min", min)
-            .add("max", max)
-            .json();
-      }));
+  const bool has_names = kind == FileKind::pcd || kind == FileKind::ply || kind == FileKind::las;
+  description.lines.emplace_back(has_names ? "fields:"
+                                 : reading.point_fields.empty()
+                                     ? message("fields, by `preset` or `point-values`:")
+                                     : message("fields, by `point-fields`:"));
+  description.facts.add("fields", to_json(fields, [&](const StoredField& stored) {
+                          const Field& field = stored.field;
+                          const Element element = field.decoding.is_scaled ? Element::f64 : field.element;
+                          const std::string_view type =
+                              field.count == Field::kList ? "list" : info_of(element).name;
+                          const std::size_t count = field.count == Field::kList ? 1 : field.count;
+                          const bool has_range = !stored.range.empty() && field.count != Field::kList;
+                          const Json min{has_range ? value_text(stored.range.min, element) : "null"};
+                          const Json max{has_range ? value_text(stored.range.max, element) : "null"};
+                          description.lines.push_back(fmt::format(
+                              "  {} ({}{}){}", field.name, count == 1 ? "" : fmt::format("{} of ", count),
+                              type, has_range ? fmt::format(" from {} to {}", min.text, max.text) : ""));
+                          return JsonObject()
+                              .add("name", field.name)
+                              .add("dtype", type)
+                              .add("count", count)
+                              .add("min", min)
+                              .add("max", max)
+                              .json();
+                        }));
 }
 
 void add_extent(std::span<const float> values, std::size_t point_values, Description& description) {
@@ -67,14 +77,15 @@ void add_extent(std::span<const float> values, std::size_t point_values, Descrip
 
 Description describe_cloud(const std::string& path, const VoxelRecipeSettings& settings) {
   const FilePart part(path);
-  max_points_of(FileView(part), path, settings.reading);  // It refuses what it can before the file is read.
-  const Bytes file = read_whole(part);
+  const FileView file(part);
+  max_points_of(file, path, settings.reading);  // It refuses what it can before the file is read.
+  const FileKind kind = recognise(file.start().text()).kind;
   Warnings warnings;
-  std::vector<StoredField> ranges;
+  std::vector<StoredField> fields;
   CloudReading reading = settings.reading;
-  reading.stored_fields = &ranges;
-  const Bytes rows = read_cloud(file, path, reading, warnings).values;
-  const std::span<const float> values = rows.as<const float>();
+  reading.stored_fields = &fields;
+  const Cloud read = read_cloud(part, path, reading, warnings);
+  const std::span<const float> values = read.values.as<const float>();
   VoxelPlan plan = plan_voxels(settings.voxel);
   plan.max_points = plan.max_voxels = INT32_MAX;
   const CloudWork cloud{values.data(), static_cast<std::uint32_t>(values.size() / plan.point_values), nullptr,
@@ -88,7 +99,13 @@ Description describe_cloud(const std::string& path, const VoxelRecipeSettings& s
   Description description{
       .lines = {fmt::format("point cloud of {} points, {} not finite", counts.points, counts.non_finite)}};
   description.facts.add("kind", "cloud").add("points", counts.points).add("non_finite", counts.non_finite);
-  add_fields(file, settings.reading, ranges, description);
+  if (kind == FileKind::las) add_las_header(read_las_header(file), description);
+  add_fields(kind, reading, fields, description);
+  if (read.found_origin) {
+    description.facts.add("origin", *read.found_origin);
+    description.lines.push_back(
+        fmt::format("relative to the origin {}:", fmt::join(*read.found_origin, ",")));
+  }
   add_extent(values, plan.point_values, description);
   description.facts.add("outside", counts.outside)
       .add("max_points_per_voxel", fullest)

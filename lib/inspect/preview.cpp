@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "lib/codecs/file_kind.hpp"
 #include "lib/codecs/image/png_writer.hpp"
 #include "lib/common/require.hpp"
 #include "lib/files/read_file.hpp"
+#include "lib/inspect/cloud_picture.hpp"
 #include "lib/inspect/planes.hpp"
 #include "lib/inspect/region_picture.hpp"
 #include "lib/recipes/image/image_table.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -117,6 +120,36 @@ class Previewer {
 
   std::vector<std::string> list(const std::string& folder) { return reader_.list(folder, false, warnings_); }
 
+  /// None if the file is no point cloud. A .bin is taken for one if nothing says that it is a result.
+  std::optional<Picture> draw_raw_cloud(const std::string& path) {
+    const bool is_file = !holds_files(path) && !member_path(path);
+    const FileKind kind =
+        is_file ? explained(path, [&] { return recognise_file(path).kind; }) : FileKind::unknown;
+    const std::string extension = is_file ? lower_case(extension_of(path)) : "";
+    const bool has_header = kind == FileKind::pcd || kind == FileKind::ply || kind == FileKind::las ||
+                            kind == FileKind::unread_cloud || extension == ".pcd";
+    const bool has_tensor_settings = settings_.index || settings_.array || settings_.undoing.preset ||
+                                     !settings_.undoing.settings.empty() || settings_.raw.element ||
+                                     settings_.raw.shape;
+    const bool is_guess = !has_header && !settings_.is_cloud;
+    if (is_guess &&
+        (extension != ".bin" || kind == FileKind::npy || kind == FileKind::png || has_tensor_settings ||
+         reader_.is_described(path) || find_array(reader_.open_with_siblings(path), "coords") != nullptr))
+      return std::nullopt;
+    require<SettingError>(!has_tensor_settings,
+                          "{}: the settings for tensors have no effect on a point cloud", path);
+    require<SettingError>(!has_header || !settings_.is_cloud || settings_.cloud.fields_are_required,
+                          "{}: it names its own fields, so a layout has no effect", path);
+    CloudReading reading = settings_.cloud;
+    if (!has_header && reading.point_fields.empty() && reading.point_values == 0 &&
+        !reading.fields_are_required)
+      reading.fields.emplace_back("intensity");
+    return explained(
+        is_guess ? message("{} (taken for a point cloud; for a tensor, give `dtype` and `shape`)", path)
+                 : path,
+        [&] { return draw_cloud(path, reading, warnings_); });
+  }
+
   /// For a run that cut its pictures into regions: those pictures, with the regions outlined.
   std::optional<Picture> draw_sources(const std::string& path) {
     Warnings told_later;
@@ -212,6 +245,7 @@ class Previewer {
 Picture draw_preview(const std::string& path, const PreviewSettings& settings, Warnings& warnings) {
   if (!settings.regions.empty()) return draw_regions_to_cut(path, settings);
   Previewer previewer(settings, warnings);
+  if (std::optional<Picture> cloud = previewer.draw_raw_cloud(path)) return std::move(*cloud);
   if (!settings.index && !settings.array) {
     if (std::optional<Picture> sources = previewer.draw_sources(path)) return std::move(*sources);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lib/codecs/cloud/cloud_file.hpp"
 #include "lib/codecs/image/image_file.hpp"
 #include "lib/inspect/result_file.hpp"
 #include "lib/recipes/setting.hpp"
@@ -26,6 +27,8 @@ struct PreviewSettings {
   std::optional<std::string> array;
   RawLayout raw;
   SettingTexts regions;  ///< Any of `kRegionSettings`. With `tile` or `boxes`, the path is a picture.
+  CloudReading cloud{{"x", "y", "z"}};
+  bool is_cloud = false;  ///< A setting of `cloud` was given.
 };
 
 /// Of a file or a folder. Several pictures make a contact sheet. @throws Error with the path and the cause.

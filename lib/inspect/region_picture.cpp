@@ -1,6 +1,7 @@
 #include "lib/inspect/region_picture.hpp"
 
 #include "lib/files/input_stream.hpp"
+#include "lib/inspect/drawing.hpp"
 #include "lib/recipes/image/geometry.hpp"
 #include "lib/recipes/image/image_table.hpp"
 #include "lib/recipes/image/slices.hpp"
@@ -13,8 +14,6 @@
 namespace tensorprep {
 namespace {
 
-using Colour = std::array<std::uint8_t, 3>;
-
 /// Neighbouring slices overlap, so their outlines have to differ.
 constexpr std::array<Colour, 7> kColours{{{255, 60, 60},
                                           {60, 255, 60},
@@ -24,30 +23,12 @@ constexpr std::array<Colour, 7> kColours{{{255, 60, 60},
                                           {0, 255, 255},
                                           {255, 150, 0}}};
 
-/// Three columns by five rows, an octal digit for each row.
-constexpr std::array<int, 10> kDigits{075557, 026227, 071747, 071717, 055711,
-                                      074717, 074757, 071111, 075757, 075717};
-
-void fill(const Picture& picture, Rect area, Colour colour) {
-  for (int y = std::max(area.top, 0); y < std::min(area.top + area.height, picture.size.height); ++y) {
-    for (int x = std::max(area.left, 0); x < std::min(area.left + area.width, picture.size.width); ++x)
-      std::ranges::copy(colour, picture.pixels.data() + 3 * (std::int64_t{y} * picture.size.width + x));
-  }
-}
-
 /// Black on the region's colour, in its top left corner.
 void draw_number(const Picture& picture, Rect box, std::size_t number, int dot) {
   const std::string digits = std::to_string(number);
   fill(picture, {box.left, box.top, static_cast<int>(4 * digits.size() + 1) * dot, 7 * dot},
        kColours[number % kColours.size()]);
-  for (int place = 0; const char digit : digits) {
-    for (int cell = 0; cell < 15; ++cell) {
-      if ((kDigits[digit - '0'] >> (14 - cell) & 1) != 0)
-        fill(picture, {box.left + (1 + 4 * place + cell % 3) * dot, box.top + (1 + cell / 3) * dot, dot, dot},
-             {});
-    }
-    ++place;
-  }
+  draw_text(picture, box.left + dot, box.top + dot, digits, dot, {});
 }
 
 Picture with_outlines(const Picture& picture, std::span<const Rect> boxes) {

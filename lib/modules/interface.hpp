@@ -3,6 +3,7 @@
 // The C interface of the modules. Nothing but plain data crosses it, exceptions least of all.
 
 #include <cstddef>
+#include <cstdint>
 
 extern "C" {
 
@@ -19,4 +20,22 @@ struct TensorprepPlySink {
 };
 
 bool tensorprep_read_ply(const char* path, const TensorprepPlySink* sink);
+
+struct TensorprepLazChunk {
+  std::uint32_t points;
+  std::uint32_t bytes;
+};
+
+/// Begins the standard input of the laz module, which is a program. Its output is complete only if all that
+/// followed was sound.
+///
+/// With `table_entries`, the compressed table of chunks follows, and the output is a `TensorprepLazChunk` for
+/// each entry. Otherwise chunks follow, each after its `TensorprepLazChunk`, and the output is their records.
+struct TensorprepLazRequest {
+  std::uint32_t table_entries;
+  std::uint32_t table_has_points;
+  std::uint32_t point_format;
+  std::uint32_t record_bytes;
+  std::uint32_t extra_bytes;
+};
 }

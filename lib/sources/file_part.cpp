@@ -1,5 +1,6 @@
 #include "lib/sources/file_part.hpp"
 
+#include "lib/codecs/crc32.hpp"
 #include "lib/files/descriptor.hpp"
 #include "lib/files/read_file.hpp"
 #include "lib/sources/input_stamp.hpp"
@@ -79,11 +80,23 @@ std::shared_ptr<const Part> part_after(Bytes header, std::shared_ptr<const Part>
 }
 
 std::shared_ptr<const Part> noting_checksum(std::shared_ptr<const Part> part, std::string& checksum) {
+  struct Progress {
+    std::mutex mutex;
+    std::uint64_t bytes = 0;
+    std::uint32_t crc = 0;
+  };
   const Part* const inner = part.get();
   return part_of([inner] { return inner->size(); },
-                 [part = std::move(part), &checksum](std::uint64_t from, std::span<std::byte> out) {
+                 [part = std::move(part), &checksum, seen = std::make_shared<Progress>()](
+                     std::uint64_t from, std::span<std::byte> out) {
                    part->read(from, out);
-                   if (out.size() == part->size()) checksum = checksum_of(Bytes::borrowed(out).text());
+                   const std::scoped_lock lock(seen->mutex);
+                   if (from == 0) seen->bytes = seen->crc = 0;
+                   if (from > seen->bytes || from + out.size() <= seen->bytes) return;
+                   const std::span fresh = out.subspan(seen->bytes - from);
+                   seen->crc = extend_crc32(seen->crc, fresh.data(), fresh.size());
+                   seen->bytes += fresh.size();
+                   if (seen->bytes == part->size()) checksum = crc_text(seen->crc);
                  });
 }
 

@@ -39,7 +39,7 @@ std::shared_ptr<const Part> held_part(Bytes bytes);
 /// `header`, and then `body`.
 std::shared_ptr<const Part> part_after(Bytes header, std::shared_ptr<const Part> body);
 
-/// Sets `checksum` whenever all of `part` has been read.
+/// Sets `checksum` whenever all of `part` has been read, at once or in pieces from its start on.
 std::shared_ptr<const Part> noting_checksum(std::shared_ptr<const Part> part, std::string& checksum);
 
 }  // namespace tensorprep

@@ -7,11 +7,8 @@
 #include "lib/text/text.hpp"
 
 namespace tensorprep {
-namespace {
 
 std::string crc_text(std::uint32_t crc) { return fmt::format("{:08x}", crc); }
-
-}  // namespace
 
 InputStamp InputStamp::of_file(const std::string& path) {
   const std::optional<FileStatus> status = status_of(path);

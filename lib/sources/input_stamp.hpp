@@ -27,6 +27,9 @@ struct InputStamp {
                              const std::function<std::string()>& read_checksum) const;
 };
 
+/// A CRC-32 as a checksum is stored.
+std::string crc_text(std::uint32_t crc);
+
 std::string checksum_of(std::string_view bytes);
 
 /// The part is read in pieces, because no memory has been reserved for an input that may be done already.

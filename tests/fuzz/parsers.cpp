@@ -5,6 +5,7 @@
 #include "kernels/jpeg/decode.hpp"
 #include "kernels/mask/masks.hpp"
 #include "lib/codecs/cloud/columns.hpp"
+#include "lib/codecs/cloud/formats.hpp"
 #include "lib/codecs/cloud/label_map.hpp"
 #include "lib/codecs/cloud/nuscenes.hpp"
 #include "lib/codecs/cloud/sweep_lines.hpp"
@@ -53,10 +54,17 @@ void read_values(const std::vector<StoredArray>& arrays) {
     array.for_each_block([](std::span<const std::uint8_t> /*block*/) {});
 }
 
-void pcd(const Bytes& file) {
+/// The size of the file decides whether the origin is found, and whether there are labels.
+template <auto kRead>
+void cloud(const Bytes& file) {
   Warnings warnings;
-  std::vector<ValueRange> ranges;
-  read_pcd(file, {.fields = {"x", "y", "z", "intensity"}, .stored_ranges = &ranges}, warnings);
+  std::vector<StoredField> fields;
+  kRead(file,
+        {.fields = {"x", "y", "z", "intensity", "r", "gps_time", "extra"},
+         .label_field = file.size() % 4 == 3 ? std::optional("intensity") : std::nullopt,
+         .finds_origin = file.size() % 2 != 0,
+         .stored_fields = &fields},
+        warnings);
 }
 
 void npy(const Bytes& file) {
@@ -233,12 +241,13 @@ const Names<Parser>& parsers() {
                                  {"frames", frames},
                                  {"gif", image<FileKind::gif>},
                                  {"jpeg", jpeg},
+                                 {"las", cloud<read_las>},
                                  {"manifest", manifest},
                                  {"model", model},
                                  {"npy", npy},
                                  {"npz", npz},
                                  {"nuscenes", nuscenes},
-                                 {"pcd", pcd},
+                                 {"pcd", cloud<read_pcd>},
                                  {"png", image<FileKind::png>},
                                  {"pnm", image<FileKind::pnm>},
                                  {"safetensors", safetensors},

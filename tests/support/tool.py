@@ -34,7 +34,7 @@ def memory_cap(size):
 
 
 def has_module(name):
-    return any(PROGRAM.parents[1].glob(f"lib*/**/tensorprep/{name}.so"))
+    return any(path.name in (name, f"{name}.so") for path in PROGRAM.parents[1].glob("lib*/**/tensorprep/*"))
 
 
 def manifest(output):

@@ -2,7 +2,8 @@
 
 #include <map>
 
-#include "lib/codecs/cloud/columns.hpp"
+#include "lib/codecs/cloud/formats.hpp"
+#include "lib/codecs/cloud/text_rows.hpp"
 #include "lib/codecs/file_kind.hpp"
 #include "lib/common/limits.hpp"
 #include "lib/text/text.hpp"
@@ -136,17 +137,12 @@ std::vector<StoredColumn> field_columns(const Bytes& plain, std::span<const Fiel
 
 }  // namespace
 
-std::vector<Field> pcd_fields(const Bytes& file) {
-  std::string_view text = without_bom(file.text());
-  return PcdHeader(text).fields();
-}
-
 std::size_t pcd_point_count(const Bytes& file) {
   std::string_view text = without_bom(file.text());
   return PcdHeader(text).points();
 }
 
-Bytes read_pcd(const Bytes& file, const CloudReading& reading, Warnings& warnings) {
+Cloud read_pcd(const Bytes& file, const CloudReading& reading, Warnings& warnings) {
   std::string_view body = without_bom(file.text());
   const PcdHeader header(body);
   const std::vector<Field> fields = header.fields();
@@ -154,26 +150,26 @@ Bytes read_pcd(const Bytes& file, const CloudReading& reading, Warnings& warning
   const std::string encoding = header.encoding();
   require(encoding == "ascii" || encoding == "binary" || encoding == "binary_compressed",
           "its DATA is '{}', not ascii, binary or binary_compressed", excerpt(encoding));
-  const std::vector<int> picked = pick_fields(fields, reading, warnings);
+  const Picks picks = pick_fields(fields, reading, warnings);
   if (encoding == "ascii") {
     check_room_for_rows(body, points);
-    Bytes values = PointRows(points, picked, reading, warnings).from_text(body, header.lines(), fields);
+    Cloud cloud = read_text_rows(body, header.lines(), fields, {points, picks, reading, warnings});
     warn_of_unread_rows(body, points, warnings);
-    return values;
+    return cloud;
   }
   if (points == 0) return {};
   if (encoding == "binary") {
     require(body.size() / record_bytes(fields) >= points, "it is cut short: it ends after {} of {} points",
             body.size() / record_bytes(fields), points);
     warn_of_unread_bytes(body.substr(points * record_bytes(fields)), points, warnings);
-    return PointRows(points, picked, reading, warnings)
+    return PointRows(points, picks, reading, warnings)
         .from_columns(record_columns(reinterpret_cast<const std::uint8_t*>(body.data()), fields));
   }
   const Bytes plain = decompress(body);
   require(plain.size() != 0, "its compressed points are damaged");
   warn_of_unread_bytes(body.substr(8 + load<std::uint32_t>(body.data())), points, warnings);
   const std::vector<StoredColumn> columns = field_columns(plain, fields, points);
-  return PointRows(points, picked, reading, warnings).from_columns(columns);
+  return PointRows(points, picks, reading, warnings).from_columns(columns);
 }
 
 }  // namespace tensorprep

@@ -5,7 +5,8 @@
 
 #include <algorithm>
 
-#include "lib/codecs/cloud/columns.hpp"
+#include "lib/codecs/cloud/formats.hpp"
+#include "lib/codecs/cloud/text_rows.hpp"
 #include "lib/common/limits.hpp"
 #include "lib/files/descriptor.hpp"
 #include "lib/files/module.hpp"
@@ -113,11 +114,9 @@ PlyElement vertex_element(const Bytes& file) {
 
 }  // namespace
 
-std::vector<Field> ply_fields(const Bytes& file) { return vertex_element(file).fields; }
-
 std::size_t ply_point_count(const Bytes& file) { return vertex_element(file).count; }
 
-Bytes read_ply(const Bytes& file, const CloudReading& reading, Warnings& warnings) {
+Cloud read_ply(const Bytes& file, const CloudReading& reading, Warnings& warnings) {
   std::string_view body = without_bom(file.text());
   std::size_t line = 0;
   const std::string header = take_header(body, line);
@@ -129,7 +128,7 @@ Bytes read_ply(const Bytes& file, const CloudReading& reading, Warnings& warning
   check_point_limit(vertex->count);
   require(content.counts_fit, "it is cut short: its header promises more than its {} bytes can hold",
           body.size());
-  const std::vector<int> picked = pick_fields(vertex->fields, reading, warnings);
+  const Picks picks = pick_fields(vertex->fields, reading, warnings);
   // Faces are not read, so where the file should end is unknown.
   if (vertex + 1 != content.elements.end() && body.find("\nend_header") != std::string_view::npos)
     warn(warnings, "another PLY file follows its elements, and is not read");
@@ -140,7 +139,7 @@ Bytes read_ply(const Bytes& file, const CloudReading& reading, Warnings& warning
                                        [](const Field& field) { return field.count == Field::kList; });
     if (content.elements.size() == 1 && !has_lists)
       warn_of_unread_rows(body.substr(content.records.size()), points, warnings);
-    return PointRows(points, picked, reading, warnings)
+    return PointRows(points, picks, reading, warnings)
         .from_columns(record_columns(
             points == 0 ? nullptr : reinterpret_cast<const std::uint8_t*>(content.records.data()),
             vertex->fields));
@@ -149,9 +148,9 @@ Bytes read_ply(const Bytes& file, const CloudReading& reading, Warnings& warning
     for (std::size_t row = 0; row < earlier->count && !body.empty(); ++line)
       row += trimmed(take_until(body, '\n')).empty() ? 0 : 1;
   }
-  Bytes values = PointRows(vertex->count, picked, reading, warnings).from_text(body, line, vertex->fields);
+  Cloud cloud = read_text_rows(body, line, vertex->fields, {vertex->count, picks, reading, warnings});
   if (vertex + 1 == content.elements.end()) warn_of_unread_rows(body, vertex->count, warnings);
-  return values;
+  return cloud;
 }
 
 }  // namespace tensorprep

@@ -48,7 +48,7 @@ Setting fields_setting(CloudReading& reading) {
 Setting point_fields_setting(std::vector<std::string>& names) {
   const auto set = [&names](std::string_view text) {
     names = comma_list(text);
-    require(names.size() >= 2 && std::ssize(names) <= kMaxPointValues, "it takes 2 to {} names",
+    require(names.size() >= 3 && std::ssize(names) <= kMaxPointValues, "it takes 3 to {} names",
             kMaxPointValues);
     for (const std::string& name : names) {
       require(!name.empty() && name.find('=') == std::string::npos,
@@ -128,6 +128,7 @@ void settle_point_settings(CloudReading& reading) {
   const std::size_t named = reading.point_fields.size();
   require(named == 0 || reading.point_values == 0 || reading.point_values == named,
           "`point-values` is {}, but `point-fields` names {} values", reading.point_values, named);
+  require(reading.fields.size() >= 3, "`fields` begins with x, y and z");
   require(!reading.intensity_scale || reading.fields.size() > 3,
           "`intensity-scale` needs points with a fourth value");
   require(!reading.intensity_tanh || reading.fields.size() > 3,
