@@ -122,8 +122,9 @@ Picture draw_cloud(const std::string& path, const CloudReading& reading, Warning
   const double width = area[0].max - area[0].min;
   const double height = area[1].max - area[1].min;
   const double pixels_per_metre = kLongestSide / (width + height > 0 ? std::max(width, height) : 1);
-  const Size size{std::max(static_cast<int>(width * pixels_per_metre), kShortestSide) + 2 * kMargin,
-                  static_cast<int>(height * pixels_per_metre) + 2 * kMargin + kScaleHeight};
+  const Size size{
+      std::max(static_cast<int>(std::lround(width * pixels_per_metre)), kShortestSide) + 2 * kMargin,
+      static_cast<int>(std::lround(height * pixels_per_metre)) + 2 * kMargin + kScaleHeight};
 
   std::vector<float> highest(static_cast<std::size_t>(size.width) * size.height, -INFINITY);
   points.for_each([&](const float* point) {

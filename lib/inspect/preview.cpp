@@ -8,6 +8,7 @@
 #include "lib/codecs/file_kind.hpp"
 #include "lib/codecs/image/png_writer.hpp"
 #include "lib/common/require.hpp"
+#include "lib/files/paths.hpp"
 #include "lib/files/read_file.hpp"
 #include "lib/inspect/cloud_picture.hpp"
 #include "lib/inspect/planes.hpp"

@@ -20,7 +20,7 @@ LAYOUTS = {
 
 
 def is_read(path):
-    return path.suffix not in (".las", ".laz") and (path.suffix != ".ply" or tool.has_module("pcl"))
+    return (path.suffix != ".laz" or tool.has_module("laz")) and (path.suffix != ".ply" or tool.has_module("pcl"))
 
 
 def samples():

@@ -238,11 +238,6 @@ def test_many_values_a_point():
     assert [tool.differing(got[name], want[name]) for name in want] == [0, 0, 0]
 
 
-def test_las_is_named_with_a_way_to_convert_it():
-    Path("a.laz").write_bytes(b"LASF" + bytes(300))
-    assert "pdal translate" in tool.run("voxelize", "a.laz", status=1).stderr
-
-
 def test_coordinates_too_far_for_f32_warn():
     np.save("utm.npy", np.float64([[500000, 4100000, 10, 0]]))
     assert "--origin" in result("utm.npy", "--range", "auto")[1]["warnings"][0]

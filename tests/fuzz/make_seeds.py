@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 from safetensors.numpy import save_file
 
-from support import containers, image_files, nuscenes_layout, references, tool
+from support import containers, image_files, las_files, nuscenes_layout, references, tool
 
 for parser in sys.argv[1:]:
     os.makedirs(parser, exist_ok=True)
@@ -91,6 +91,15 @@ bodies = {
 }
 for encoding, body in bodies.items():
     Path(f"pcd/{encoding}.pcd").write_bytes(f"{header}{encoding}\n".encode() + body)
+Path("pcd/colour.pcd").write_text("FIELDS x y z rgb\nPOINTS 2\nDATA ascii\n1 2 3 4.2108e+06\n0 0 0 0\n")
+
+described = las_files.extra_bytes((b"extra", 24, 24, [1, 2, 3], [4, 5, 6]), (b"bytes", 0, 2, [], []))
+for minor, point_format in [(0, 0), (2, 3), (3, 5), (4, 6), (4, 10)]:
+    size = las_files.STANDARD_BYTES[point_format] + 9
+    content, _ = las_files.random_file(3, point_format, minor=minor, record_bytes=size, vlrs=[described])
+    Path(f"las/{point_format}.las").write_bytes(content)
+laszip = las_files.vlr(b"laszip encoded", 22204, struct.pack("<I8xI16x4H", 2, 50000, 1, 6, 20, 2))
+Path("las/packed.laz").write_bytes(las_files.header(1, 128, record_bytes=20, vlrs=[laszip]) + bytes(50))
 
 ring = [1.5, 1, 9, 2, 7, 9]
 rle = {"size": [22, 22], "counts": references.rle_of([ring], 22, 22)["counts"].decode()}
