@@ -32,6 +32,13 @@ std::uint32_t crc32_of(const LabelMap& map) {
   return crc;
 }
 
+bool all_name_their_fields(const Listing& clouds) {
+  static constexpr std::array<std::string_view, 4> kWithNames{".pcd", ".ply", ".las", ".laz"};
+  return !clouds.is_growing && !clouds.items.empty() &&
+         std::ranges::all_of(clouds.items,
+                             [](const Item& item) { return has_extension(item.input, kWithNames); });
+}
+
 class VoxelJob : public Job {
  public:
   SettingsTable& table() override { return table_; }
@@ -64,6 +71,9 @@ class VoxelJob : public Job {
     const std::shared_ptr<Listing> clouds =
         own_input() ? list_own_input(options)
                     : std::make_shared<FileListing>(options, file_rules(), place_of(destination));
+    require<SettingError>(
+        !table_.chosen.contains("point-fields") || own_input() || !all_name_their_fields(*clouds),
+        "`point-fields` has no effect on PCD, PLY, LAS and LAZ files, which name their own");
     Work work{clouds, batch_recipe({destination.stacks(*clouds)})};
     if (const std::optional<LabelMap>& map = table_.settings.labelling.map)
       work.derived_settings.add("label-map_crc32", crc32_of(*map));

@@ -113,6 +113,13 @@ def test_contradictions_are_named(flags, status, cause):
     assert cause in tool.run("voxelize", "a.bin", *flags.split(), status=status).stderr
 
 
+def test_point_fields_are_wrong_usage_only_if_no_input_takes_them():
+    scan(4).tofile("a.bin")
+    command = ("voxelize", "--point-fields", "x,y,z,intensity", "-o", "out/", tool.SAMPLES / "scan.pcd")
+    assert "has no effect" in tool.run(*command, status=2).stderr
+    tool.run(*command, "a.bin")
+
+
 def test_tanh_follows_the_scale_and_is_within_two_ulp_of_numpy():
     bits = np.arange(0, 0x7F800001, 0x2000, dtype="u4")
     points = np.zeros((2 * len(bits) + 1, 4), "f4")
@@ -129,7 +136,8 @@ def test_tanh_follows_the_scale_and_is_within_two_ulp_of_numpy():
 def test_origin_auto_is_the_floor_of_the_least_finite_point_in_f64(encoding):
     rows = [(500000.26, -0.5, 3), (499999.99999999, 7.125, 4), (-9, np.nan, -9), (-np.inf, 0, 0)]
     write_pcd("a.pcd", np.array(rows, [("x", "f8"), ("y", "f4"), ("z", "i2")]), encoding)
-    got, _ = read("a.pcd", "--fields", "x,y,z", "--origin", "auto")
+    got, record = read("a.pcd", "--fields", "x,y,z", "--origin", "auto")
+    assert record["origin"] == [499999, -1, 3]
     assert tool.differing(got[:2], (np.array(rows[:2]) - [499999, -1, 3]).astype("f4")) == 0
 
 
@@ -153,3 +161,11 @@ def test_a_packed_colour_with_the_bits_of_a_nan_is_split():
 def test_a_label_that_is_no_i32_fails(encoding, dtype, value):
     write_pcd("a.pcd", with_field("label", dtype, [1, value]), encoding)
     assert f"'label' is {value} at point 1" in tool.run("voxelize", "a.pcd", "--label-field", "label", status=1).stderr
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "binary"])
+@pytest.mark.parametrize(("dtype", "value"), [("u4", 2**31 - 1), ("i8", -(2**24) - 1), ("f8", 2**24 + 1), ("f4", 7)])
+def test_a_label_does_not_pass_through_f32(encoding, dtype, value):
+    write_pcd("a.pcd", with_field("label", dtype, [value]), encoding)
+    tool.run("voxelize", "a.pcd", "--label-field", "label")
+    assert np.load("a.npz")["voxel_labels"].tolist() == [value]

@@ -64,6 +64,10 @@ def check_jobs(program, reads_ply=False):
     assert tool.differing(np.load("a.npy"), references.ultralytics(np.array(picture)[..., ::-1].copy())) == 0
     assert tool.differing(np.load("b.npy"), references.imagenet(picture)) == 0
     assert np.load("c.npz")["coords"].tolist() == [[0, 248, 62]]
+    if tool.DATA and tool.has_module("laz"):
+        assert "1065 points" in output_of(
+            program, "inspect", shutil.copyfile(tool.DATA / "clouds/simple_1_2.laz", "a.laz")
+        )
     assert tool.png("d/a.png").sum() == 81
 
 
