@@ -139,6 +139,14 @@ bool suits_grid_table(const CloudWork& cloud, const VoxelPlan& plan) {
              std::min<std::uint64_t>(1 << (32 - kPointBits), kMaxCellsPerPoint * cloud.capacity);
 }
 
+/// A larger table is filled more tightly, and is freed before the voxels are written.
+constexpr std::size_t kMaxSmallBuckets = std::size_t{1} << 24;
+
+std::size_t hash_buckets_for(std::size_t voxels) {
+  return std::max(std::bit_ceil(voxels + voxels / 4 + 2),
+                  std::min(std::bit_ceil(3 * voxels + 2), kMaxSmallBuckets));
+}
+
 struct InsidePoint {
   std::uint64_t key;
   std::uint32_t bucket;
@@ -154,15 +162,18 @@ class Grouper {
         plan_(plan),
         max_voxels_(std::min<std::uint32_t>(cloud.capacity, plan.max_voxels)),
         by_grid_(suits_grid_table(cloud, plan)),
-        bucket_count_(by_grid_ ? cloud.grid.cell_count() : std::bit_ceil(std::size_t{3} * max_voxels_ + 2)) {
+        bucket_count_(by_grid_ ? cloud.grid.cell_count() : hash_buckets_for(max_voxels_)) {
     // One block, which the allocator hands back for the next cloud instead of returning it to the kernel.
     const std::size_t voxel_bytes = (max_voxels_ + std::size_t{2}) * sizeof(FoundVoxel);
     const std::size_t kept_bytes = (cloud.capacity + std::size_t{1}) * sizeof(KeptPoint);
-    groups_.memory.reset(new std::byte[voxel_bytes + kept_bytes + bucket_count_ * sizeof(std::uint32_t)]);
+    const std::size_t small_buckets = bucket_count_ <= kMaxSmallBuckets ? bucket_count_ : 0;
+    groups_.memory.reset(new std::byte[voxel_bytes + kept_bytes + small_buckets * sizeof(std::uint32_t)]);
     voxels_ = reinterpret_cast<FoundVoxel*>(groups_.memory.get());
     kept_ = reinterpret_cast<KeptPoint*>(groups_.memory.get() + voxel_bytes);
     buckets_ = reinterpret_cast<std::uint32_t*>(groups_.memory.get() + voxel_bytes + kept_bytes);
-    std::fill_n(buckets_, bucket_count_, 0);
+    std::fill_n(buckets_, small_buckets, 0);
+    large_buckets_.resize(bucket_count_ - small_buckets);
+    if (!large_buckets_.empty()) buckets_ = large_buckets_.data();
     voxels_[0] = {};
     groups_.counts.points = static_cast<std::int32_t>(cloud.capacity);
   }
@@ -285,19 +296,24 @@ class Grouper {
   FoundVoxel* voxels_ = nullptr;  // Numbered from 1.
   KeptPoint* kept_ = nullptr;
   std::uint32_t* buckets_ = nullptr;  // A voxel's number, or 0.
+  std::vector<std::uint32_t> large_buckets_;
   std::array<std::array<std::int32_t, kBlockPoints>, 3> cells_{};
   std::array<InsidePoint, kBlockPoints> inside_{};
   VoxelGroups groups_;
 };
 
-}  // namespace
-
-VoxelGroups group_points_cpu(const CloudWork& cloud, const VoxelPlan& plan) {
+VoxelGroups group_by_first_appearance(const CloudWork& cloud, const VoxelPlan& plan) {
   Grouper grouper(cloud, plan);
   for (std::uint32_t first = 0; first < cloud.capacity; first += kBlockPoints) {
     grouper.add_block(first, static_cast<int>(std::min<std::uint32_t>(kBlockPoints, cloud.capacity - first)));
   }
-  VoxelGroups groups = std::move(grouper).finish();
+  return std::move(grouper).finish();
+}
+
+}  // namespace
+
+VoxelGroups group_points_cpu(const CloudWork& cloud, const VoxelPlan& plan) {
+  VoxelGroups groups = group_by_first_appearance(cloud, plan);
   if (plan.cell_rule == CellRule::torchsparse) sort_voxels_cpu(groups, cloud.grid);
   return groups;
 }

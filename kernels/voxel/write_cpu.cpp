@@ -27,8 +27,7 @@ class RowWriter {
       return cloud_.capacity;
     }
     if (plan_.features == VoxelFeatures::mean) {
-      const std::vector<float> all = means(values(), values());
-      std::transform(all.begin(), all.end(), out_, store);
+      write_means();
     } else if (plan_.features == VoxelFeatures::first) {
       for (const KeptPoint& kept : groups_.kept) {
         if (kept.slot == 0)
@@ -52,22 +51,35 @@ class RowWriter {
   [[nodiscard]] std::size_t values() const { return kValues != 0 ? kValues : plan_.point_values; }
   [[nodiscard]] const float* point(std::size_t index) const { return cloud_.points + index * values(); }
 
-  /// The first `columns` means of each voxel, `stride` apart. File order is each voxel's own order.
-  [[nodiscard]] std::vector<float> means(std::size_t columns, std::size_t stride) const {
-    std::vector<float> sums(groups_.voxels.size() * stride);
+  /// Gives `sums` the first `columns` means of each voxel, `stride` apart. File order is each voxel's own
+  /// order.
+  void find_means(std::size_t columns, std::size_t stride, std::span<float> sums) const {
+    std::ranges::fill(sums, 0);
     for (const KeptPoint& kept : groups_.kept) {
       for (std::size_t column = 0; column < columns; ++column)
         sums[kept.voxel * stride + column] += point(kept.point)[column];
     }
     for (std::size_t voxel = 0; voxel < groups_.voxels.size(); ++voxel) {
-      for (float& sum : std::span(sums).subspan(voxel * stride, columns))
+      for (float& sum : sums.subspan(voxel * stride, columns))
         sum = mean_of(sum, groups_.voxels[voxel].points);
     }
-    return sums;
+  }
+
+  void write_means() const {
+    const std::size_t count = groups_.voxels.size() * values();
+    // f32 is summed where it will stay, since a survey tile has gigabytes of it.
+    if constexpr (sizeof(Element) == sizeof(float)) {
+      find_means(values(), values(), {reinterpret_cast<float*>(out_), count});
+    } else {
+      std::vector<float> means(count);
+      find_means(values(), values(), means);
+      std::ranges::transform(means, out_, stored_value<Element>);
+    }
   }
 
   void write_pillars() const {
-    std::vector<float> anchors = means(3, kAnchors);
+    std::vector<float> anchors(groups_.voxels.size() * kAnchors);
+    find_means(3, kAnchors, anchors);
     for (std::size_t voxel = 0; voxel < groups_.voxels.size(); ++voxel) {
       for (int axis = 0; axis < 3; ++axis)
         anchors[voxel * kAnchors + 3 + axis] =
