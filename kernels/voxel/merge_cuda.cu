@@ -2,7 +2,6 @@
 // the tiles before. The sweeps travel as the launches' arguments, so nothing is uploaded.
 
 #include <algorithm>
-#include <cub/block/block_scan.cuh>
 
 #include "kernels/runtime/cuda_check.hpp"
 #include "kernels/voxel/merge.hpp"
@@ -10,10 +9,17 @@
 namespace tensorprep {
 namespace {
 
-constexpr std::uint32_t kThreads = 512;
+constexpr std::uint32_t kThreads = 256;
+constexpr std::uint32_t kWarps = kThreads / 32;
+constexpr unsigned kAllLanes = 0xffffffff;
+
+/// A block takes a step of so many points at a time. Each warp has consecutive ones, and each thread several,
+/// so that a whole cloud's loads are in flight at once.
+constexpr int kPointsPerThread = 4;
+constexpr std::uint32_t kStepPoints = kThreads * kPointsPerThread;
 
 /// Each block adds up the counts of all earlier tiles, so a large cloud gets longer tiles and not more.
-constexpr std::size_t kMaxTiles = 2048;
+constexpr std::size_t kMaxTiles = 1024;
 
 /// A launch's arguments may take 4 KiB.
 constexpr std::size_t kSweepsPerLaunch = 12;
@@ -38,68 +44,121 @@ struct MergeLaunch {
   }
 };
 
-/// Whether the point lies within the block's tile and passes its filter.
-__device__ bool load_kept_point(const MergeLaunch& launch, std::uint32_t index, Position& position) {
-  const SweepWork& sweep = launch.sweeps[blockIdx.y].work;
-  if (index >= launch.tile_end()) return false;
-  const float* const point = sweep.points + std::size_t{index} * launch.plan.sweep_values;
-  position = {__ldg(point), __ldg(point + 1), __ldg(point + 2)};
-  return passes(sweep.filter, launch.plan.camera, position);
-}
+/// A thread's points of one step.
+struct OwnPoints {
+  Position positions[kPointsPerThread];
+  unsigned kept_lanes[kPointsPerThread];  ///< A bit for each point of the warp that passes its filter.
+  std::uint32_t kept_by_warp = 0;
 
-__global__ void count_kept(const __grid_constant__ MergeLaunch launch) {
-  if (launch.tile_start() >= launch.tile_end()) return;
-  std::uint32_t kept = 0;
-  Position position;
-  for (std::uint32_t first = launch.tile_start(); first < launch.tile_end(); first += kThreads)
-    kept += __syncthreads_count(load_kept_point(launch, first + threadIdx.x, position));
-  if (threadIdx.x == 0) launch.tile_counts[launch.sweeps[blockIdx.y].first_tile + blockIdx.x] = kept;
-}
+  __device__ static std::uint32_t place_in_step(int turn) {
+    return (threadIdx.x / 32 * kPointsPerThread + turn) * 32 + threadIdx.x % 32;
+  }
 
-/// A point's row among those that its block keeps, and the same sum of the tiles before, in one scan.
-struct RowSums {
-  std::uint32_t own;
-  std::uint32_t earlier;
-
-  __device__ RowSums operator+(const RowSums& other) const {
-    return {own + other.own, earlier + other.earlier};
+  __device__ OwnPoints(const MergeLaunch& launch, std::uint32_t first) {
+    const SweepWork& sweep = launch.sweeps[blockIdx.y].work;
+    const std::uint32_t end = launch.tile_end();
+#pragma unroll
+    for (int turn = 0; turn < kPointsPerThread; ++turn) {
+      const std::size_t index = min(first + place_in_step(turn), end - 1);
+      const float* const point = sweep.points + index * launch.plan.sweep_values;
+      positions[turn] = {__ldg(point), __ldg(point + 1), __ldg(point + 2)};
+    }
+#pragma unroll
+    for (int turn = 0; turn < kPointsPerThread; ++turn) {
+      kept_lanes[turn] =
+          __ballot_sync(kAllLanes, first + place_in_step(turn) < end &&
+                                       passes(sweep.filter, launch.plan.camera, positions[turn]));
+      kept_by_warp += __popc(kept_lanes[turn]);
+    }
   }
 };
 
-__global__ void write_kept(const __grid_constant__ MergeLaunch launch, float* __restrict__ out,
-                           std::uint32_t* __restrict__ read_numbers, std::int32_t* __restrict__ total) {
-  using Scan = cub::BlockScan<RowSums, kThreads, cub::BLOCK_SCAN_WARP_SCANS>;
-  __shared__ Scan::TempStorage storage;
+struct WarpSums {
+  std::uint32_t before = 0;
+  std::uint32_t total = 0;
+};
+
+/// Sums a number for each warp of the block. It is also a barrier, and so is not to be called again with the
+/// same `shared` before another.
+__device__ WarpSums sum_over_warps(std::uint32_t of_warp, std::uint32_t (&shared)[kWarps]) {
+  if (threadIdx.x % 32 == 0) shared[threadIdx.x / 32] = of_warp;
+  __syncthreads();
+  WarpSums sums;
+  for (std::uint32_t warp = 0; warp < kWarps; ++warp) {
+    sums.before += warp < threadIdx.x / 32 ? shared[warp] : 0;
+    sums.total += shared[warp];
+  }
+  return sums;
+}
+
+__global__ __launch_bounds__(kThreads) void count_kept(const __grid_constant__ MergeLaunch launch) {
+  __shared__ std::uint32_t warp_counts[kWarps];
   if (launch.tile_start() >= launch.tile_end()) return;
-  const MergePlan& plan = launch.plan;
+  std::uint32_t kept = 0;
+  for (std::uint32_t first = launch.tile_start(); first < launch.tile_end(); first += kStepPoints)
+    kept += OwnPoints(launch, first).kept_by_warp;
+  kept = sum_over_warps(kept, warp_counts).total;
+  if (threadIdx.x == 0) launch.tile_counts[launch.sweeps[blockIdx.y].first_tile + blockIdx.x] = kept;
+}
+
+/// The kept points of a step, in their order.
+struct KeptPoints {
+  Position moved[kStepPoints];
+  std::uint32_t indices[kStepPoints];  ///< In their sweep.
+};
+
+/// Consecutive threads write consecutive values.
+__device__ void write_rows(const MergePlan& plan, const SweepWork& sweep, const KeptPoints& kept,
+                           std::uint32_t rows, float* __restrict__ out) {
+  const std::uint32_t columns = plan.point_values;
+#pragma unroll 4
+  for (std::uint32_t at = threadIdx.x; at < rows * columns; at += kThreads) {
+    const std::uint32_t row = at / columns;
+    const int column = at - row * columns;
+    float value = column < 3 ? kept.moved[row][column] : sweep.time_lag;
+    if (column >= 3 && column != plan.lag_column)
+      value = __ldg(sweep.points + std::size_t{kept.indices[row]} * plan.sweep_values + column);
+    out[at] = value;
+  }
+}
+
+__global__ __launch_bounds__(kThreads) void write_kept(const __grid_constant__ MergeLaunch launch,
+                                                       float* __restrict__ out,
+                                                       std::uint32_t* __restrict__ read_numbers,
+                                                       std::int32_t* __restrict__ total) {
+  __shared__ KeptPoints kept;
+  __shared__ std::uint32_t earlier_counts[kWarps];
+  __shared__ std::uint32_t warp_counts[kWarps];
+  if (launch.tile_start() >= launch.tile_end()) return;
   const TiledSweep& sweep = launch.sweeps[blockIdx.y];
   const std::uint32_t tile = sweep.first_tile + blockIdx.x;
-  std::uint32_t share_of_earlier = 0;
+  OwnPoints own(launch, launch.tile_start());
+  std::uint32_t earlier = 0;
   for (std::uint32_t other = threadIdx.x; other < tile; other += kThreads)
-    share_of_earlier += launch.tile_counts[other];
+    earlier += launch.tile_counts[other];
+  for (int distance = 16; distance > 0; distance /= 2)
+    earlier += __shfl_xor_sync(kAllLanes, earlier, distance);
+  std::size_t next_row = sum_over_warps(earlier, earlier_counts).total;
 
-  std::uint32_t next_row = 0;
-  for (std::uint32_t first = launch.tile_start(); first < launch.tile_end(); first += kThreads) {
-    const std::uint32_t index = first + threadIdx.x;
-    Position position;
-    const bool is_kept = load_kept_point(launch, index, position);
-    RowSums before;
-    RowSums sums;
-    Scan(storage).ExclusiveSum({is_kept ? 1U : 0U, share_of_earlier}, before, sums);
-    const std::size_t row = next_row + sums.earlier + before.own;
-    next_row += sums.earlier + sums.own;
-    share_of_earlier = 0;
-    if (is_kept) {
-      const float* const point = sweep.work.points + std::size_t{index} * plan.sweep_values;
-      float* const values = out + row * plan.point_values;
+  for (std::uint32_t first = launch.tile_start(); first < launch.tile_end(); first += kStepPoints) {
+    if (first != launch.tile_start()) own = {launch, first};
+    auto [row, rows] = sum_over_warps(own.kept_by_warp, warp_counts);
+#pragma unroll
+    for (int turn = 0; turn < kPointsPerThread; ++turn) {
+      const unsigned lane_bit = 1U << threadIdx.x % 32;
+      const std::uint32_t own_row = row + __popc(own.kept_lanes[turn] & (lane_bit - 1));
+      row += __popc(own.kept_lanes[turn]);
+      if ((own.kept_lanes[turn] & lane_bit) == 0) continue;
 #pragma unroll
       for (int axis = 0; axis < 3; ++axis)
-        values[axis] = moved(sweep.work.motion, sweep.work.transform, position, axis);
-      for (int column = 3; column < plan.point_values; ++column)
-        values[column] = column == plan.lag_column ? sweep.work.time_lag : __ldg(point + column);
-      if (read_numbers != nullptr) read_numbers[row] = sweep.first_number + index;
+        kept.moved[own_row][axis] = moved(sweep.work.motion, sweep.work.transform, own.positions[turn], axis);
+      kept.indices[own_row] = first + OwnPoints::place_in_step(turn);
+      if (read_numbers != nullptr)
+        read_numbers[next_row + own_row] = sweep.first_number + kept.indices[own_row];
     }
     __syncthreads();
+    write_rows(launch.plan, sweep.work, kept, rows, out + next_row * launch.plan.point_values);
+    next_row += rows;
   }
   if (tile + 1 == launch.tiles && threadIdx.x == 0) *total = next_row;
 }
@@ -110,7 +169,8 @@ CloudWork merge_sweeps_cuda(std::span<const SweepWork> sweeps, const MergePlan& 
                             std::uint32_t* read_numbers, Workspace& workspace) {
   const std::size_t points = points_of(sweeps);
   if (points == 0) return {};
-  MergeLaunch launch{plan, static_cast<std::uint32_t>(ceil_div(points, kMaxTiles * kThreads) * kThreads)};
+  MergeLaunch launch{plan,
+                     static_cast<std::uint32_t>(ceil_div(points, kMaxTiles * kStepPoints) * kStepPoints)};
   std::vector<TiledSweep> tiled;
   for (std::uint32_t number = 0; const SweepWork& sweep : sweeps) {
     if (sweep.count == 0) continue;
