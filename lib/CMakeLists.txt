@@ -78,6 +78,7 @@ add_library(tensorprep_codecs STATIC
   codecs/cloud/text_rows.cpp
   codecs/cloud/transforms.cpp
   codecs/cloud/value_range.cpp
+  codecs/file_buffer.cpp
   codecs/file_kind.cpp
   codecs/file_view.cpp
   codecs/image/array_image.cpp

@@ -98,13 +98,19 @@ struct alignas(16) BlockCoefficients {
   std::array<std::int16_t, kBlockValues> zigzag;
 };
 
+/// Lets a vector grow without zeros, which would be one more pass over memory that is not in the cache.
+template <class T>
+struct UninitialisedAllocator : std::allocator<T> {
+  void construct(T* /*place*/) {}
+};
+
 struct JpegPlan {
   JpegFrame frame;
   JpegTables tables;
   std::vector<ScanPiece> pieces;
   /// The entropy-coded segments, joined without byte stuffing or restart markers, and then kScanPadding
   /// zeros.
-  std::vector<std::uint8_t> scan;
+  std::vector<std::uint8_t, UninitialisedAllocator<std::uint8_t>> scan;
   /// A progressive file's quantised coefficients, in MCU order. If there are any, `scan`, `pieces` and the
   /// Huffman tables are unused.
   std::vector<BlockCoefficients> coefficients;

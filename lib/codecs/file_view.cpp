@@ -32,8 +32,11 @@ std::uint64_t checked_size_of(const Part& part, std::uint64_t max_bytes) {
 }
 
 Bytes read_whole(const Part& part, std::uint64_t max_bytes) {
-  const std::uint64_t size = checked_size_of(part, max_bytes);
-  const Bytes padded(size + kReadPadding);
+  return read_whole_into(part, Bytes(checked_size_of(part, max_bytes) + kReadPadding));
+}
+
+Bytes read_whole_into(const Part& part, const Bytes& padded) {
+  const std::size_t size = padded.size() - kReadPadding;
   call_part([&] { part.read(0, padded.as<std::byte>().first(size)); });
   std::fill_n(padded.data() + size, kReadPadding, 0);
   return padded.slice(0, size);

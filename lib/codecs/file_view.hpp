@@ -15,6 +15,9 @@ std::uint64_t checked_size_of(const Part& part, std::uint64_t max_bytes = kMaxFi
 /// All of a part, followed by `kReadPadding` zeros. It throws as `checked_size_of` does.
 Bytes read_whole(const Part& part, std::uint64_t max_bytes = kMaxFileBytes);
 
+/// The same, into a buffer of exactly the part's size and the padding.
+Bytes read_whole_into(const Part& part, const Bytes& padded);
+
 /// Gives the start of a stream: at least `count` bytes, unless it ends first. It may wait for them, and each
 /// call ends the life of the text that the one before gave.
 using Lookahead = std::function<std::string_view(std::size_t count)>;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "kernels/jpeg/decode.hpp"
+#include "lib/codecs/file_buffer.hpp"
 #include "lib/codecs/image/jpeg_plan.hpp"
 #include "lib/codecs/image/orientation.hpp"
 #include "lib/codecs/image/png_writer.hpp"
@@ -93,7 +94,7 @@ class ImageTask : public Task {
                                 rows_.groups.size()};
     // A whole batch is planned before any of it is loaded, by when this file would have left the cache. A
     // progressive file has to wait, since its coefficients need memory that is not reserved yet.
-    if (planning.needs_shapes && file_.size() != 0 && header_.working_bytes == 0) plan_own_decoding();
+    if (planning.needs_shapes && file_.is_held() && header_.working_bytes == 0) plan_own_decoding();
   }
 
   [[nodiscard]] std::uint64_t memory() const override {
@@ -107,7 +108,7 @@ class ImageTask : public Task {
 
   void load() override {
     // Even a picture without rows is read, so that a resumed run has its checksum.
-    if (!array_ && !jpeg_ && file_.size() == 0) read_rest_of_file();
+    if (!array_ && !jpeg_ && !file_.is_held()) read_rest_of_file();
     if (!has_rows()) return;
     if (!array_) start_decoding();
     for (std::size_t index = 0; index < recipe_.side_arrays.size(); ++index)
@@ -125,7 +126,7 @@ class ImageTask : public Task {
     // Most files that the GPU declines are damaged, so they go straight to libjpeg.
     if (jpeg_ && (needs_cpu || !decode_with_own_decoder())) decode_with_library();
     jpeg_.reset();
-    file_ = {};
+    file_.release();
     std::byte* const given = room.find(0, Memory::host);
     Bytes& values = result.arrays[0].data;
     values = given != nullptr ? Bytes::borrowed({given, rendered_bytes_}) : Bytes(rendered_bytes_);
@@ -184,8 +185,9 @@ class ImageTask : public Task {
 
  private:
   ImageHeader read_header(std::uint64_t max_eager_bytes) {
-    if (file_bytes_ <= max_eager_bytes) file_ = read_whole(*content_);
-    return read_image_header(file_.size() != 0 ? FileView(file_) : FileView(*content_), recipe_.reading);
+    if (file_bytes_ <= max_eager_bytes) file_.read(*content_);
+    return read_image_header(file_.is_held() ? FileView(file_.bytes()) : FileView(*content_),
+                             recipe_.reading);
   }
 
   ImageView pixels_for(Workspace& workspace) { return array_ ? array_->for_gpu(workspace) : picture_.view(); }
@@ -236,8 +238,8 @@ class ImageTask : public Task {
 
   /// The plan was made from the header alone, and still has to hold for the file as it is now.
   void read_rest_of_file() {
-    file_ = read_whole(*content_);
-    const ImageHeader planned = std::exchange(header_, read_image_header(file_, recipe_.reading));
+    file_.read(*content_);
+    const ImageHeader planned = std::exchange(header_, read_image_header(file_.bytes(), recipe_.reading));
     require(header_.stored == planned.stored && header_.orientation == planned.orientation &&
                 header_.format == planned.format,
             "it changed during the run");
@@ -245,14 +247,14 @@ class ImageTask : public Task {
 
   /// Lets go of a file that the plan holds all of, so that the next one is read into the same cached memory.
   void plan_own_decoding() {
-    if (suits_own_decoder()) jpeg_ = plan_jpeg(file_, header_);
-    if (jpeg_ && jpeg_->trailing_bytes == 0) file_ = {};
+    if (suits_own_decoder()) jpeg_ = plan_jpeg(file_.bytes(), header_);
+    if (jpeg_ && jpeg_->trailing_bytes == 0) file_.recycle();
   }
 
   /// Only a JPEG that our decoder takes is left for the device to finish.
   void start_decoding() {
     if (!jpeg_) plan_own_decoding();
-    if (file_.size() != 0) warn_of_further_pictures(file_, recipe_.reading, result.warnings);
+    if (file_.is_held()) warn_of_further_pictures(file_.bytes(), recipe_.reading, result.warnings);
     if (!jpeg_) decode_with_library();
     upload_bytes_ = jpeg_ ? jpeg_->data().size() : picture_.pixels.size();
   }
@@ -272,10 +274,10 @@ class ImageTask : public Task {
 
   void decode_with_library() {
     jpeg_.reset();
-    if (file_.size() == 0) read_rest_of_file();
-    picture_ = decode_image(file_, header_, recipe_.reading, result.warnings);
+    if (!file_.is_held()) read_rest_of_file();
+    picture_ = decode_image(file_.bytes(), header_, recipe_.reading, result.warnings);
     if (header_.is_jpeg) note_jpeg_route(JpegRoute::libjpeg);
-    file_ = {};
+    file_.release();
   }
 
   void note_jpeg_route(JpegRoute route) { std::get<ImageReport>(result.report).jpeg_route = route; }
@@ -291,7 +293,7 @@ class ImageTask : public Task {
   std::shared_ptr<const Part> content_;
   std::optional<ArrayPicture> array_;  // If this is set, there is no file.
   std::uint64_t file_bytes_;
-  Bytes file_;  // Held from when it is read until it is decoded, or `jpeg_` holds all of it.
+  FileBuffer file_;  // Held from when it is read until it is decoded, or `jpeg_` holds all of it.
   ImageHeader header_;
   RowPlan rows_;
   TensorPlan tensor_;
