@@ -91,9 +91,16 @@ class TableReader {
   }
 
   void read_ego_poses() {
+    // Most poses are other sensors'. These bits fit into a cache, and spare nearly all of them the map.
+    std::vector<bool> may_be_used(16 * by_ego_pose_.size() + 1);
+    const auto bit_of = [&](std::string_view token) {
+      return std::hash<std::string_view>()(token) % may_be_used.size();
+    };
+    for (const auto& [token, turn] : by_ego_pose_) may_be_used[bit_of(token)] = true;
     using Found = std::pair<std::string_view, Pose>;
     const auto read = [&](JsonRow row) -> std::optional<Found> {
-      const auto user = by_ego_pose_.find(text_of(row, "token"));
+      const std::string_view token = text_of(row, "token");
+      const auto user = may_be_used[bit_of(token)] ? by_ego_pose_.find(token) : by_ego_pose_.end();
       if (user == by_ego_pose_.end()) return std::nullopt;
       return Found(user->first, pose_of(row));
     };

@@ -11,8 +11,12 @@
 namespace tensorprep {
 namespace {
 
-/// A quick way past numbers, which are most of the text.
-constexpr bool may_matter(char letter) { return letter == '"' || letter >= '['; }
+/// A quick way past numbers and names, which are most of the text.
+constexpr auto kMatters = [] {
+  std::array<bool, 256> matters{};
+  for (const unsigned char letter : std::string_view(R"("\[]{})")) matters[letter] = true;
+  return matters;
+}();
 
 constexpr int depth_change(char letter) {
   if (letter == '[' || letter == '{') return 1;
@@ -30,7 +34,7 @@ Stretch survey(std::string_view text) {
   Stretch stretch;
   auto& [change, lowest, odd_quotes] = stretch;
   for (std::size_t at = 0; at < text.size(); ++at) {
-    if (!may_matter(text[at])) continue;
+    if (!kMatters[static_cast<unsigned char>(text[at])]) continue;
     if (text[at] == '\\') {
       ++at;
     } else if (text[at] == '"') {
