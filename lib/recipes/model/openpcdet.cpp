@@ -24,10 +24,10 @@ std::string name_in(const json& parent, const char* key) {
 /// As in Python.
 bool is_true(const json& value) { return !value.empty() && value != false && value != 0; }
 
-const json& at_test_time(const json& value) { return value.is_object() ? member(value, "test") : value; }
+json at_test_time(const json& value) { return value.is_object() ? member(value, "test") : value; }
 
 std::string numbers_in(const json& parent, const char* key, std::size_t count) {
-  const json& value = at_test_time(member(parent, key));
+  const json value = at_test_time(member(parent, key));
   require(value.size() == count && std::ranges::all_of(value, &json::is_number), "its {} is not {}", key,
           counted(count, "number"));
   return setting_text(value);

@@ -35,20 +35,20 @@ class ConfigReader {
  public:
   explicit ConfigReader(std::vector<std::string>& paths) : paths_(paths) {}
 
-  json read(const std::string& path) {
-    return explained(path, [&] {
-      const FileIdentity identity = status_of(path).value_or(FileStatus{}).identity;
-      require(std::ranges::count(being_read_, identity) == 0, "it is its own _BASE_CONFIG_");
-      require(++files_ <= kMaxFiles, "a model may have at most {} files", kMaxFiles);
-      const json document = parse_yaml_document(read_file(path, kMaxYamlBytes).text());
-      require(document.is_object(), "it is not an OpenPCDet config");
-      paths_.push_back(path);
-      being_read_.push_back(identity);
-      json config = json::object();
-      merge(config, document, path);
-      being_read_.pop_back();
-      return config;
-    });
+  json read(const std::string& path) try {
+    const FileIdentity identity = status_of(path).value_or(FileStatus{}).identity;
+    require(std::ranges::count(being_read_, identity) == 0, "it is its own _BASE_CONFIG_");
+    require(++files_ <= kMaxFiles, "a model may have at most {} files", kMaxFiles);
+    const json document = parse_yaml_document(read_file(path, kMaxYamlBytes).text());
+    require(document.is_object(), "it is not an OpenPCDet config");
+    paths_.push_back(path);
+    being_read_.push_back(identity);
+    json config = json::object();
+    merge(config, document, path);
+    being_read_.pop_back();
+    return config;
+  } catch (const InputError& error) {
+    fail("{}: {}", path, error.what());
   }
 
  private:
