@@ -51,7 +51,7 @@ class Points {
 /// coordinates would not do, since one stray point can set them.
 Bytes read_near_zero(const std::string& path, CloudReading reading, Warnings& warnings) {
   const FilePart file(path);
-  const Bytes values = read_cloud(file, path, reading, warnings).values;
+  Bytes values = read_cloud(file, path, reading, warnings).values;
   const Points points(values.as<const float>(), reading.fields.size());
   const ValueRange x = points.middle(0, 0.25);
   const ValueRange y = points.middle(1, 0.25);
@@ -104,7 +104,8 @@ void draw_scale(const Picture& picture, double pixels_per_metre) {
   const double max_metres = kMaxPixels / pixels_per_metre;
   const int exponent = static_cast<int>(std::floor(std::log10(max_metres)));
   const double power = std::pow(10, exponent);
-  const double metres = power * (max_metres >= 5 * power ? 5 : max_metres >= 2 * power ? 2 : 1);
+  double metres = power;
+  for (const double longer : {2 * power, 5 * power}) metres = longer <= max_metres ? longer : metres;
   const auto length = static_cast<int>(std::lround(metres * pixels_per_metre));
   const int top = picture.size.height - kScaleHeight;
   fill(picture, {kMargin, top + 6, length, 3}, kWhite);

@@ -32,10 +32,9 @@ void add_las_header(const LasHeader& header, Description& description) {
 void add_fields(FileKind kind, const CloudReading& reading, std::span<const StoredField> fields,
                 Description& description) {
   const bool has_names = kind == FileKind::pcd || kind == FileKind::ply || kind == FileKind::las;
-  description.lines.emplace_back(has_names ? "fields:"
-                                 : reading.point_fields.empty()
-                                     ? message("fields, by `preset` or `point-values`:")
-                                     : message("fields, by `point-fields`:"));
+  const std::string named_by =
+      reading.point_fields.empty() ? message("`preset` or `point-values`") : message("`point-fields`");
+  description.lines.push_back(has_names ? "fields:" : fmt::format("fields, by {}:", named_by));
   description.facts.add("fields", to_json(fields, [&](const StoredField& stored) {
                           const Field& field = stored.field;
                           const Element element = field.decoding.is_scaled ? Element::f64 : field.element;

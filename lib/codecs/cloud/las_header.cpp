@@ -29,7 +29,8 @@ void read_vlrs(const FileView& file, std::uint64_t at, std::uint32_t count, LasH
               count);
     };
     check_room(kVlrHeaderBytes);
-    const FileView piece = file;  // A copy forgets what was read through it.
+    // What is read through a copy is freed with it.
+    const FileView piece = file;  // NOLINT(performance-unnecessary-copy-initialization)
     const std::string_view start = piece.substr(at, kVlrHeaderBytes);
     const std::string_view user = start.substr(2, std::min<std::size_t>(start.find('\0', 2) - 2, 16));
     const auto id = load<std::uint16_t>(&start[18]);

@@ -103,7 +103,7 @@ std::vector<LazChunk> read_laz_chunks(const FileView& file, const LasHeader& hea
 
   constexpr std::uint64_t kMaxEntryBytes = 16;
   const TensorprepLazRequest request{.table_entries = count,
-                                     .table_has_points = chunk_points == kVariableChunks};
+                                     .table_has_points = chunk_points == kVariableChunks ? 1U : 0U};
   std::vector<LazChunk> chunks(count);
   require(count != 0 &&
               run_module_program(

@@ -1,6 +1,7 @@
 #include "lib/codecs/cloud/point_rows.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "kernels/common/float_bits.hpp"
@@ -117,7 +118,8 @@ void PointRows::append_values(std::span<const StoredColumn> picked, std::size_t 
 void PointRows::append_labels(const StoredColumn& from, std::size_t start, std::size_t count) {
   const Block block(from, start, count);
   for (std::size_t point = done_; const double value : block.values()) {
-    if (!(value >= INT32_MIN && value <= INT32_MAX) || static_cast<std::int32_t>(value) != value) {
+    const bool is_in_range = value >= INT32_MIN && value <= INT32_MAX;
+    if (!is_in_range || static_cast<std::int32_t>(value) != value) {
       fail("field '{}' is {} at point {}, and a label is a whole number that fits an i32",
            reading_.label_field.value_or(""), value, point);
     }
@@ -131,11 +133,8 @@ void PointRows::hold(const StoredColumn& from, std::size_t start, std::size_t co
     axis.numbers = Bytes(points_ * bytes);
     axis.column = {axis.numbers.data(), bytes, from.element, true, from.decoding};
   }
-  const auto copy = bytes == 8   ? copy_strided<8>
-                    : bytes == 4 ? copy_strided<4>
-                    : bytes == 2 ? copy_strided<2>
-                                 : copy_strided<1>;
-  copy(from, start, count, axis.numbers.data() + done_ * bytes, bytes);
+  constexpr std::array kCopies{copy_strided<1>, copy_strided<2>, copy_strided<4>, copy_strided<8>};
+  kCopies[std::countr_zero(bytes)](from, start, count, axis.numbers.data() + done_ * bytes, bytes);
 }
 
 void PointRows::narrow(std::span<const double> values, std::size_t first_point, std::size_t column) {
