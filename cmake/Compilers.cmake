@@ -61,8 +61,29 @@ function(tensorprep_compile_quickly)
   endforeach()
 endfunction()
 
-# Most of a sanitized build's time goes into parsing the same few headers. The plain build parses them for each file,
-# so that it notices a missing include, and so that clang-tidy can use its commands.
+# Most of a sanitized build's time goes into the same few headers, so it compiles each folder of these targets as one
+# file. Private names must then differ within a folder, which the image codecs' do not. The plain build compiles each
+# file, so that it notices a missing include, and so that clang-tidy can use its commands.
+function(tensorprep_compile_by_folder)
+  if(NOT TENSORPREP_SANITIZE)
+    return()
+  endif()
+  set_target_properties(${ARGN} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(target IN LISTS ARGN)
+    get_target_property(sources ${target} SOURCES)
+    list(FILTER sources EXCLUDE REGEX "^codecs/image/")
+    foreach(source IN LISTS sources)
+      cmake_path(GET source PARENT_PATH folder)
+      string(MAKE_C_IDENTIFIER "in_${folder}" group)
+      file(STRINGS ${source} includes_itself REGEX foreach_target)
+      if(NOT includes_itself)
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+
+# The same saving, for files that are compiled one by one.
 function(tensorprep_precompile_headers)
   cmake_parse_arguments(PARSE_ARGV 0 arg "" "" ALSO)
   foreach(target IN LISTS arg_UNPARSED_ARGUMENTS)

@@ -312,4 +312,4 @@ add_library(tensorprep_inspect STATIC
 target_link_libraries(tensorprep_inspect PUBLIC tensorprep_runs PRIVATE PkgConfig::nettle ZLIB::ZLIB)
 tensorprep_compile_quickly(tensorprep_engine tensorprep_runs tensorprep_inspect)
 tensorprep_precompile_headers(tensorprep_core tensorprep_codecs)
-tensorprep_precompile_headers(tensorprep_engine tensorprep_runs tensorprep_inspect ALSO <nlohmann/json.hpp>)
+tensorprep_compile_by_folder(tensorprep_codecs tensorprep_engine tensorprep_runs tensorprep_inspect)

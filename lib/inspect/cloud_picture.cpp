@@ -9,7 +9,7 @@
 namespace tensorprep {
 namespace {
 
-constexpr int kLongestSide = 1024;
+constexpr int kCloudPixels = 1024;
 constexpr int kShortestSide = 384;
 constexpr int kMargin = 16;
 constexpr int kScaleHeight = 32;
@@ -122,7 +122,7 @@ Picture draw_cloud(const std::string& path, const CloudReading& reading, Warning
   const std::array area = area_to_draw(points, warnings);
   const double width = area[0].max - area[0].min;
   const double height = area[1].max - area[1].min;
-  const double pixels_per_metre = kLongestSide / (width + height > 0 ? std::max(width, height) : 1);
+  const double pixels_per_metre = kCloudPixels / (width + height > 0 ? std::max(width, height) : 1);
   const Size size{
       std::max(static_cast<int>(std::lround(width * pixels_per_metre)), kShortestSide) + 2 * kMargin,
       static_cast<int>(std::lround(height * pixels_per_metre)) + 2 * kMargin + kScaleHeight};

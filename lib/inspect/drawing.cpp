@@ -11,11 +11,11 @@ struct Glyph {
 };
 
 /// A digit has an octal digit for each row.
-constexpr std::array<int, 10> kDigits{075557, 026227, 071747, 071717, 055711,
-                                      074717, 074757, 071111, 075757, 075717};
+constexpr std::array<int, 10> kDigitGlyphs{075557, 026227, 071747, 071717, 055711,
+                                           074717, 074757, 071111, 075757, 075717};
 
 Glyph glyph_of(char letter) {
-  if (letter >= '0' && letter <= '9') return {3, kDigits[letter - '0']};
+  if (letter >= '0' && letter <= '9') return {3, kDigitGlyphs[letter - '0']};
   if (letter == 'm') return {5, 0b00000'11110'10101'10101'10101};
   return {1, letter == '.' ? 1 : 0};
 }

@@ -7,12 +7,12 @@
 namespace tensorprep {
 namespace {
 
-constexpr std::array<std::string_view, 6> kExtensions{".bin", ".npy", ".pcd", ".ply", ".las", ".laz"};
-constexpr auto kUnreadExtensions =
+constexpr std::array<std::string_view, 6> kCloudExtensions{".bin", ".npy", ".pcd", ".ply", ".las", ".laz"};
+constexpr auto kUnreadCloudExtensions =
     std::to_array<std::string_view>({".bag", ".mcap", ".db3", ".pcap", ".e57", ".xyz", ".xyzn", ".xyzrgb",
                                      ".pts", ".ptx", ".drc", ".obj", ".stl", ".off", ".pcapng", ".asc"});
 /// A PCD is left out, since any text that begins with "version" passes for one.
-constexpr std::array kContents{FileKind::ply, FileKind::las, FileKind::unread_cloud};
+constexpr std::array kCloudContents{FileKind::ply, FileKind::las, FileKind::unread_cloud};
 constexpr std::array<std::string_view, 1> kCalibrationExtensions{".txt"};
 constexpr std::array<std::string_view, 3> kPictureExtensions{".png", ".jpg", ".jpeg"};
 constexpr std::array<std::string_view, 2> kLabelExtensions{".label", ".npy"};
@@ -21,7 +21,7 @@ constexpr std::array<std::string_view, 2> kLabelExtensions{".label", ".npy"};
 void refuse_scan_as_output(const OutputOptions& options, const Destination& destination) {
   const std::string& path = destination.path;
   require<SettingError>(
-      !options.output_is_positional || !has_extension(path, kExtensions) || !status_of(path) ||
+      !options.output_is_positional || !has_extension(path, kCloudExtensions) || !status_of(path) ||
           status_of(path + ".jsonl"),
       "{} exists and looks like an input, which sweeps take the place of; name the output with -o", path);
 }
@@ -86,7 +86,7 @@ class VoxelJob : public Job {
 
   [[nodiscard]] FileRules file_rules() const override {
     const VoxelRecipeSettings& settings = table_.settings;
-    FileRules rules{{kExtensions, kUnreadExtensions, kContents}};
+    FileRules rules{{kCloudExtensions, kUnreadCloudExtensions, kCloudContents}};
     const auto pair_with = [&](const std::optional<std::string>& path, const auto&... kind) {
       if (path) rules.scan_files.push_back({*path, kind...});
     };
