@@ -85,10 +85,10 @@ Description describe_cloud(const std::string& path, const VoxelRecipeSettings& s
   reading.stored_fields = &fields;
   const Cloud read = read_cloud(part, path, reading, warnings);
   const std::span<const float> values = read.values.as<const float>();
-  VoxelPlan plan = plan_voxels(settings.voxel);
+  VoxelPlan plan = voxel_plan_of(settings);
   plan.max_points = plan.max_voxels = INT32_MAX;
   const CloudWork cloud{values.data(), static_cast<std::uint32_t>(values.size() / plan.point_values), nullptr,
-                        settings.fits_range ? grid_around(values, settings.voxel) : grid_of(settings.voxel)};
+                        grid_for(values, settings)};
   const VoxelGroups groups = group_points_cpu(cloud, plan);
   const VoxelCounts& counts = groups.counts;
   std::int32_t fullest = 1;
@@ -109,8 +109,10 @@ Description describe_cloud(const std::string& path, const VoxelRecipeSettings& s
   description.facts.add("outside", counts.outside)
       .add("max_points_per_voxel", fullest)
       .add("max_voxels", voxels);
-  description.lines.push_back(fmt::format("{} lie outside the grid of {} cells of {}", counts.outside,
-                                          fmt::join(cloud.grid.cells, "x"), fmt::join(cloud.grid.size, ",")));
+  if (settings.cell_rule == CellRule::spconv)
+    description.lines.push_back(fmt::format("{} lie outside the grid of {} cells of {}", counts.outside,
+                                            fmt::join(cloud.grid.cells, "x"),
+                                            fmt::join(cloud.grid.size, ",")));
   description.lines.push_back(
       message("the rest are all kept by `max-points-per-voxel` {} `max-voxels` {}", fullest, voxels));
   description.add_warnings(warnings);

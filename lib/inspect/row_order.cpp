@@ -39,6 +39,8 @@ void sort_rows(std::span<ResultArray> arrays) {
   std::vector<Table> tables;
   for (ResultArray& array : arrays) {
     const Shape& shape = array.info.shape;
+    if (array.info.name == "point_index")
+      continue;  // Its rows are points, even where there are as many voxels.
     if (shape.size() < row_axes.size() || !std::equal(row_axes.begin(), row_axes.end(), shape.begin()))
       continue;
     tables.insert(&array == coords ? tables.begin() : tables.end(),

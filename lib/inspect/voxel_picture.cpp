@@ -7,7 +7,7 @@
 namespace tensorprep {
 namespace {
 
-constexpr std::int64_t kLongestSide = 2048;
+constexpr std::int64_t kMaxPicturedCells = 2048;
 
 struct Column {
   std::int64_t x;
@@ -30,7 +30,7 @@ std::int64_t recorded_cells(const ResultArray& array, std::size_t axis) {
 }
 
 Picture draw_columns(std::span<const Column> columns, std::int64_t width, std::int64_t height) {
-  const std::int64_t step = ceil_div(std::max(width, height), kLongestSide);
+  const std::int64_t step = ceil_div(std::max(width, height), kMaxPicturedCells);
   const Size size{static_cast<int>(ceil_div(width, step)), static_cast<int>(ceil_div(height, step))};
   std::vector<double> points(static_cast<std::size_t>(size.width) * size.height);
   for (const Column& column : columns)
@@ -66,6 +66,9 @@ std::vector<Picture> draw_voxels(std::span<const ResultArray> voxels, std::int64
   const Bytes numbers(kBlockValuesRead * count_bytes);
 
   std::vector<std::vector<Column>> clouds(most);
+  // torchsparse's coords are x, y, z, and may be negative. spconv's are z, y, x, and negative only outside.
+  const bool is_torchsparse = coords.settings && coords.settings->contains("cell-rule");
+  Column corner{};
   std::int64_t width = std::max<std::int64_t>(recorded_cells(coords, 0), 1);
   std::int64_t height = std::max<std::int64_t>(recorded_cells(coords, 1), 1);
   total = shape.size() > 2 ? shape[0] : 1;
@@ -76,25 +79,29 @@ std::vector<Picture> draw_voxels(std::span<const ResultArray> voxels, std::int64
       if (counts != nullptr) read_count({numbers.data(), count * count_bytes});
     }
     const auto from_end = [&](std::size_t back) {
-      return static_cast<std::int64_t>(std::min<double>(
+      return static_cast<std::int64_t>(std::clamp<double>(
           value_at(cells.data() + ((at + 1) * shape.back() - back) * value_bytes, coords.info.element),
-          INT32_MAX));
+          INT32_MIN, INT32_MAX));
     };
     std::int64_t cloud = shape.back() == 4 ? from_end(4) : 0;
     if (shape.size() > 2) cloud = static_cast<std::int64_t>(row / (rows / shape[0]));
     total = std::max(total, cloud + 1);
     const Column column{
-        from_end(1), from_end(2),
+        from_end(is_torchsparse ? 3 : 1), from_end(2),
         counts == nullptr ? 1 : value_at(numbers.data() + at * count_bytes, counts->info.element)};
     const bool has_points = column.points > 0 && column.points <= INT32_MAX;
-    if (cloud < first || cloud - first >= most || column.x < 0 || column.y < 0 || !has_points) continue;
+    if (cloud < first || cloud - first >= most || !has_points) continue;
+    if (!is_torchsparse && (column.x < 0 || column.y < 0)) continue;
+    corner = {std::min(corner.x, column.x), std::min(corner.y, column.y)};
     clouds[cloud - first].push_back(column);
     width = std::max(width, column.x + 1);
     height = std::max(height, column.y + 1);
   }
   std::vector<Picture> pictures;
-  for (std::int64_t cloud = 0; cloud < std::min(most, total - first); ++cloud)
-    pictures.push_back(draw_columns(clouds[cloud], width, height));
+  for (std::int64_t cloud = 0; cloud < std::min(most, total - first); ++cloud) {
+    for (Column& column : clouds[cloud]) column = {column.x - corner.x, column.y - corner.y, column.points};
+    pictures.push_back(draw_columns(clouds[cloud], width - corner.x, height - corner.y));
+  }
   return pictures;
 }
 

@@ -199,6 +199,9 @@ def test_torchsparse_cells_are_signed_and_sorted_by_x_first():
     # The f32 that is nearest to -0.1 lies below it, and so in the third cell.
     assert (got["coords"], got["point_index"]) == ([[-3, 100, 0], [5, -1, 0]], [1, 0, -1, 1])
     assert ([row[3] for row in got["voxels"]], got["num_points"]) == ([2, 1], [1, 2])
+    tool.run("preview", "out.npz", "out.png")
+    assert np.argwhere(tool.png("out.png").any(2)).tolist() == [[0, 0], [101, 8]]
+    assert json.loads(tool.run("inspect", "in.bin", "--preset", "torchsparse", "--json").stdout)["max_voxels"] == 2
 
 
 @pytest.mark.parametrize("flags", [ALL, ("--preset", "torchsparse", "--point-index"), ("--features", "pillar-xy")])

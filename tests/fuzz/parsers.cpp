@@ -6,6 +6,7 @@
 #include "kernels/mask/masks.hpp"
 #include "lib/codecs/cloud/columns.hpp"
 #include "lib/codecs/cloud/formats.hpp"
+#include "lib/codecs/cloud/kitti_calibration.hpp"
 #include "lib/codecs/cloud/label_map.hpp"
 #include "lib/codecs/cloud/nuscenes.hpp"
 #include "lib/codecs/cloud/sweep_lines.hpp"
@@ -235,28 +236,30 @@ void nuscenes(const Bytes& file) {
 }  // namespace
 
 const Names<Parser>& parsers() {
-  static const Names<Parser> all{{"bmp", image<FileKind::bmp>},
-                                 {"boxes", boxes},
-                                 {"coco", coco},
-                                 {"frames", frames},
-                                 {"gif", image<FileKind::gif>},
-                                 {"jpeg", jpeg},
-                                 {"las", cloud<read_las>},
-                                 {"manifest", manifest},
-                                 {"model", model},
-                                 {"npy", npy},
-                                 {"npz", npz},
-                                 {"nuscenes", nuscenes},
-                                 {"pcd", cloud<read_pcd>},
-                                 {"png", image<FileKind::png>},
-                                 {"pnm", image<FileKind::pnm>},
-                                 {"safetensors", safetensors},
-                                 {"scan", scan},
-                                 {"sweeps", sweeps},
-                                 {"tar", tar},
-                                 {"tiff", image<FileKind::tiff>},
-                                 {"webp", image<FileKind::webp>},
-                                 {"yaml", yaml}};
+  static const Names<Parser> all{
+      {"bmp", image<FileKind::bmp>},
+      {"boxes", boxes},
+      {"calibration", [](const Bytes& file) { read_kitti_calibration(file.text()); }},
+      {"coco", coco},
+      {"frames", frames},
+      {"gif", image<FileKind::gif>},
+      {"jpeg", jpeg},
+      {"las", cloud<read_las>},
+      {"manifest", manifest},
+      {"model", model},
+      {"npy", npy},
+      {"npz", npz},
+      {"nuscenes", nuscenes},
+      {"pcd", cloud<read_pcd>},
+      {"png", image<FileKind::png>},
+      {"pnm", image<FileKind::pnm>},
+      {"safetensors", safetensors},
+      {"scan", scan},
+      {"sweeps", sweeps},
+      {"tar", tar},
+      {"tiff", image<FileKind::tiff>},
+      {"webp", image<FileKind::webp>},
+      {"yaml", yaml}};
   return all;
 }
 

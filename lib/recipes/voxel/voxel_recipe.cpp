@@ -20,9 +20,7 @@ constexpr double kMaxUncountedBytes = 1 << 28;
 class VoxelRecipe : public Recipe {
  public:
   explicit VoxelRecipe(VoxelRecipeSettings given)
-      : settings(std::move(given)), voxel_plan(plan_voxels(settings.voxel)) {
-    voxel_plan.cell_rule = settings.cell_rule;
-    voxel_plan.exact_size = settings.exact_voxel_size;
+      : settings(std::move(given)), voxel_plan(voxel_plan_of(settings)) {
     for (const Array& array : arrays(0, 0)) layout.arrays.push_back(array.info.name);
     if (voxel_plan.rows == VoxelRows::indexed) layout.numbered_array = kCoordsArray;
   }
@@ -181,12 +179,7 @@ class CloudTask : public Task {
 
   void read_points() {
     points_ = {reader_.read(result.warnings)};
-    if (settings_.cell_rule == CellRule::torchsparse) {
-      grid_ = torchsparse_grid_around(values_on_host(), plan_);
-    } else {
-      grid_ =
-          settings_.fits_range ? grid_around(values_on_host(), settings_.voxel) : grid_of(settings_.voxel);
-    }
+    grid_ = settings_.fits_grids() ? grid_for(values_on_host(), settings_) : grid_of(settings_.voxel);
     check_intensity(points_.scan.values.front().as<const float>(), settings_, result.warnings);
     if (plan_.dtype == DType::f16) check_fits_f16(cloud_on_host(), plan_, settings_, result.warnings);
     max_rows_ = plan_.max_rows(read_count());
@@ -305,6 +298,19 @@ std::unique_ptr<Task> VoxelRecipe::plan(const Sample& sample, const Planning& pl
 }
 
 }  // namespace
+
+VoxelPlan voxel_plan_of(const VoxelRecipeSettings& settings) {
+  VoxelPlan plan = plan_voxels(settings.voxel);
+  plan.cell_rule = settings.cell_rule;
+  plan.exact_size = settings.exact_voxel_size;
+  return plan;
+}
+
+VoxelGrid grid_for(std::span<const float> values, const VoxelRecipeSettings& settings) {
+  if (settings.cell_rule == CellRule::torchsparse)
+    return torchsparse_grid_around(values, voxel_plan_of(settings));
+  return settings.fits_range ? grid_around(values, settings.voxel) : grid_of(settings.voxel);
+}
 
 VoxelRecipeSettings for_shared_rows(VoxelRecipeSettings settings) {
   require<SettingError>(!settings.fits_range,

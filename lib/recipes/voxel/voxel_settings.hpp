@@ -45,6 +45,7 @@ struct VoxelRecipeSettings {
   bool grid_was_chosen = false;
   float full_intensity = 0;  ///< As in `VoxelPreset`; 0 if the settings follow no preset.
 
+  [[nodiscard]] bool fits_grids() const { return fits_range || cell_rule == CellRule::torchsparse; }
   [[nodiscard]] bool filters_points() const { return camera.calibration || sweeps.is_on(); }
   [[nodiscard]] bool has_labels() const { return labelling.files || reading.label_field; }
 };
