@@ -113,6 +113,8 @@ Path("boxes/lines.jsonl").write_text(
 )
 tool.write_coco("boxes/coco.json", [{"bbox": [1, 2, 3, 4]}])
 
+Path("calibration/object.txt").write_text(f"P2:{' 7e+02' * 12}\nR0_rect:{' 1' * 9}\nTr_velo_to_cam:{' -0.5' * 12}\n")
+
 older = {"path": "b.bin", "transform": np.eye(4, dtype=int).tolist(), "time_lag": 0.05}
 Path("sweeps/lines.jsonl").write_text((json.dumps({"name": "a", "sweeps": [{"path": "a.bin"}, older]}) + "\n") * 2)
 with tempfile.TemporaryDirectory() as folder:
