@@ -256,6 +256,9 @@ class Grouper {
       point.bucket = static_cast<std::uint32_t>(point.key * 0x9e3779b97f4a7c15ULL >> shift);
       __builtin_prefetch(buckets_ + point.bucket);
     }
+    // So is the voxel that each bucket leads to. Without this, a mispredicted search would wait for it.
+    for (const InsidePoint& point : std::span(inside_).first(inside))
+      __builtin_prefetch(voxels_ + buckets_[point.bucket]);
     add_points(std::span(inside_).first(inside), first);
     return inside;
   }
