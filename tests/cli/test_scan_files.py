@@ -176,7 +176,6 @@ def test_no_output_replaces_a_label_file():
         ("--max-voxels none --pad-voxels", "needs a number"),
         ("--preset torchsparse --range auto", "no effect"),
         ("--preset torchsparse --max-voxels 5", "--max-voxels none"),
-        ("--format png", "not one of"),
     ],
 )
 def test_wrong_usage(flags, cause):

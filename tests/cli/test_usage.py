@@ -41,7 +41,7 @@ def test_version_and_help():
         ("letterbox a.jpg --pad-value 300", "0 to 255"),
         ("letterbox a.jpg out.txt", "end it with /"),
         ("letterbox a.jpg out.npy --format bin", "typed by its extension"),
-        ("voxelize a.jpg out/ --format png", "only masks"),
+        ("voxelize a.jpg out/ --format png", "not one of bin"),
         ("letterbox a.jpg b.jpg c.npy", "-o"),
         ("letterbox .", "name an OUTPUT"),
         ("letterbox a.jpg out.npy --resume", "need a folder"),
