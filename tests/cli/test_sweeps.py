@@ -227,6 +227,9 @@ def test_faults_of_the_tables_are_named():
     edit_table(tables / "ego_pose.json", lambda poses: [row for row in poses if row["token"] != last["ego_pose_token"]])
     assert f"ego_pose.json has no pose for set/{last['filename']}" in nuscenes("out/", "--resume", status=1).stderr
     assert statuses("out") == ["ok", "ok", "failed"]
+    for column in ("filename", "timestamp", "token", "prev", "ego_pose_token", "is_key_frame", "sample_token"):
+        (tables / "sample_data.json").write_text(json.dumps([row | {column: None} for row in rows]))
+        assert f"sample_data.json: a row has no valid {column}" in nuscenes("out/", status=1).stderr
     os.truncate(tables / "sample_data.json", 5000)
     assert "sample_data.json: it is truncated" in nuscenes("out/", status=1).stderr
     assert "such as nuscenes/v1.0-mini" in tool.run("voxelize", "--nuscenes", "set", "out/", status=1).stderr

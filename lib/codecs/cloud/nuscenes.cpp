@@ -66,12 +66,16 @@ class TableReader {
     const auto read = [&](JsonRow row) -> std::optional<Row> {
       const auto mounting = mountings_.find(text_of(row, "calibrated_sensor_token"));
       if (mounting == mountings_.end()) return std::nullopt;
-      const auto text = [row](std::string_view key) { return std::string(text_of(row, key)); };
-      return Row{{text("filename"), column_of<double>(row, "timestamp"), mounting->second},
-                 text("token"),
-                 text("prev"),
-                 text("ego_pose_token"),
-                 column_of<bool>(row, "is_key_frame") ? text("sample_token") : ""};
+      // GCC 12 frees a member twice if a nested initializer throws, so these are assigned one by one.
+      Row kept;
+      kept.turn.filename = text_of(row, "filename");
+      kept.turn.timestamp = column_of<double>(row, "timestamp");
+      kept.turn.mounting = mounting->second;
+      kept.token = text_of(row, "token");
+      kept.previous = text_of(row, "prev");
+      kept.ego_pose = text_of(row, "ego_pose_token");
+      if (column_of<bool>(row, "is_key_frame")) kept.key_frame_of = text_of(row, "sample_token");
+      return kept;
     };
     Places by_token;
     std::unordered_map<std::string, std::size_t> key_frames;
