@@ -34,9 +34,9 @@ bool is_round_off(double share_of_median) {
   return exponent >= -26 || (exponent >= -56 && exponent <= -46);
 }
 
-class Sample {
+class ValueSample {
  public:
-  Sample(std::string_view file, const PointLayout& layout)
+  ValueSample(std::string_view file, const PointLayout& layout)
       : width_(layout.values), format_(*std::ranges::find(kFormats, layout.element, &FloatFormat::element)) {
     const std::size_t points = file.size() / layout.bytes();
     const std::size_t runs = points > kRuns * kPointsInRun ? kRuns : 1;
@@ -177,7 +177,7 @@ class Sample {
 
 bool is_plausible(std::string_view file, const PointLayout& layout) {
   if (file.size() < kMinPoints * layout.bytes()) return true;
-  const Sample sample(file, layout);
+  const ValueSample sample(file, layout);
   return !sample.has_scattered_coordinates() && !sample.has_empty_halves() &&
          !sample.repeats_at_another_width() && !sample.is_stored_by_column();
 }
