@@ -60,6 +60,10 @@ void voxelize_cuda(std::span<const CloudWork>, const VoxelPlan&, const VoxelBuff
 CloudWork merge_sweeps_cuda(std::span<const SweepWork>, const MergePlan&, std::uint32_t*, Workspace&) {
   refuse();
 }
+void voxelize_sweeps_cuda(std::span<const SweepWork>, const MergePlan&, const VoxelGrid&, const VoxelPlan&,
+                          const VoxelBuffers&, Workspace&) {
+  refuse();
+}
 void segment_cuda(const CloudWork&, const VoxelPlan&, std::span<const std::int32_t>, const SegmentationWork&,
                   Workspace&) {
   refuse();

@@ -2,6 +2,7 @@
 
 // What the two halves of the GPU voxelizer, grouping and writing, hand each other.
 
+#include "kernels/voxel/sweep_table.cuh"
 #include "kernels/voxel/voxelize.hpp"
 
 namespace tensorprep {
@@ -57,8 +58,9 @@ DeviceGroups group_by_sorting(std::span<const CloudWork> clouds, const VoxelPlan
 /// Whether the cloud has points, and a hash bucket can hold a cell's key beside the number of any of them.
 bool can_hash(const CloudWork& cloud);
 
-/// Gives the same result as sorting, for one cloud that `can_hash`, under spconv's rule.
+/// Gives the same result as sorting, for one cloud that `can_hash`, under spconv's rule. If there are
+/// `sweeps`, they fill the cloud's points.
 DeviceGroups group_by_hashing(const CloudWork& cloud, const VoxelPlan& plan, const VoxelBuffers& out,
-                              Workspace& workspace);
+                              Workspace& workspace, const SweepTable* sweeps = nullptr);
 
 }  // namespace tensorprep

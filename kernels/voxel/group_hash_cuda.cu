@@ -55,15 +55,13 @@ __device__ std::uint32_t claim_bucket(const HashTables& tables, std::uint64_t ke
   }
 }
 
-/// Finds the runs, and adds each to its cell.
-__global__ void find_runs(HashTables tables, DeviceCloud cloud, int point_values) {
-  const std::uint32_t point = own_point(blockIdx.x);
+/// Finds the runs among a warp's points, and adds each to its cell.
+__device__ void add_runs(const HashTables& tables, const VoxelGrid& grid, std::uint32_t point,
+                         const Cell& cell) {
   const unsigned lane = point % kWarpSize;
-  const Cell cell =
-      point < cloud.count() ? cell_of_point(cloud.work, point_values, point) : Cell{kOutside, 0, 0};
   const unsigned non_finite = __ballot_sync(kAllLanes, cell[0] == kNonFinite);
   if (lane == 0 && non_finite != 0) atomicAdd(&tables.totals->non_finite, __popc(non_finite));
-  const std::uint64_t key = cell[0] < 0 ? kNoKey : cell_key(cloud.work.grid, cell);
+  const std::uint64_t key = cell[0] < 0 ? kNoKey : cell_key(grid, cell);
   const unsigned lanes = __match_any_sync(kAllLanes, key);
   Run run{};
   if (key != kNoKey && lanes % (1U << lane) == 0) {
@@ -73,6 +71,22 @@ __global__ void find_runs(HashTables tables, DeviceCloud cloud, int point_values
     run = {holder, lanes, items_of(atomicAdd(&occupied.runs_and_points, count_pair(1, __popc(lanes)))), 0};
   }
   tables.runs[point] = run;
+}
+
+__global__ void find_runs(HashTables tables, DeviceCloud cloud, int point_values) {
+  const std::uint32_t point = own_point(blockIdx.x);
+  add_runs(tables, cloud.work.grid, point,
+           point < cloud.count() ? cell_of_point(cloud.work, point_values, point) : Cell{kOutside, 0, 0});
+}
+
+__global__ void merge_and_find_runs(HashTables tables, CloudWork cloud,
+                                    const __grid_constant__ SweepTable sweeps) {
+  const std::uint32_t point = own_point(blockIdx.x);
+  Position position;
+  const bool is_kept = point < cloud.capacity && sweeps.load(point, position);
+  add_runs(tables, cloud.grid, point, is_kept ? cell_of(cloud.grid, position.data()) : Cell{kOutside, 0, 0});
+  const int gaps = __syncthreads_count(point < cloud.capacity && !is_kept);
+  if (threadIdx.x == 0 && gaps != 0) atomicAdd(&tables.totals->gaps, gaps);
 }
 
 /// Placing a cell's runs one by one takes the square of their number, and placing them through a bitmap takes
@@ -114,7 +128,7 @@ __device__ void number_tiles(std::uint32_t* tile_voxels, unsigned tiles) {
 /// Until points are found to be over a cap, all those inside count as kept.
 __device__ VoxelCounts counts_of(const CloudTotals& totals, const DeviceCloud& cloud, const VoxelPlan& plan) {
   VoxelCounts counts;
-  counts.points = cloud.count();
+  counts.points = cloud.count() - totals.gaps;
   counts.non_finite = totals.non_finite;
   counts.kept = points_of(totals.voxels_and_points);
   counts.outside = counts.points - counts.non_finite - counts.kept;
@@ -265,14 +279,18 @@ bool can_hash(const CloudWork& cloud) {
 }
 
 DeviceGroups group_by_hashing(const CloudWork& cloud, const VoxelPlan& plan, const VoxelBuffers& out,
-                              Workspace& workspace) {
+                              Workspace& workspace, const SweepTable* sweeps) {
   const Stream stream = workspace.stream();
   const unsigned tiles = ceil_div(cloud.capacity, kTilePoints);
   const std::size_t max_rows = plan.max_rows(cloud.capacity);
   const HashTables tables = allocate_tables(cloud.capacity, tiles, workspace);
   const DeviceCloud numbered{cloud, 0};
   const bool has_voxels = plan.features != VoxelFeatures::dynamic;
-  find_runs<<<tiles, kTilePoints, 0, stream>>>(tables, numbered, plan.point_values);
+  if (sweeps != nullptr) {
+    merge_and_find_runs<<<tiles, kTilePoints, 0, stream>>>(tables, cloud, *sweeps);
+  } else {
+    find_runs<<<tiles, kTilePoints, 0, stream>>>(tables, numbered, plan.point_values);
+  }
   open_voxels<<<tiles, kTilePoints, 0, stream>>>(tables, cloud.capacity);
   list_runs<<<1 + (has_voxels ? tiles : 0), kTilePoints, 0, stream>>>(tables, numbered, plan,
                                                                       out.counts.data());

@@ -45,6 +45,7 @@ struct alignas(16) OccupiedCell {
 struct CloudTotals {
   CountPair voxels_and_points;  ///< Before any cap.
   std::uint32_t non_finite;
+  std::uint32_t gaps;  ///< Points that the merging of sweeps has dropped.
   std::uint32_t crowded_cells;
   std::uint32_t rows;
 };

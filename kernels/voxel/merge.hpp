@@ -20,7 +20,7 @@ using Affine = std::array<Real, 12>;
 
 enum class PointFilter : std::uint8_t {
   none,
-  own_vehicle,       ///< Drops the points within 1 of the sensor in both x and y.
+  own_vehicle,       ///< Drops the points on the vehicle that carries the sensor.
   openpcdet_camera,  ///< These two keep the points that the camera sees.
   mmdet3d_camera,
 };
@@ -76,6 +76,10 @@ TENSORPREP_HOST_DEVICE bool all_hold(Tests... tests) {
   return (static_cast<int>(tests) & ...) != 0;
 }
 
+TENSORPREP_HOST_DEVICE inline bool is_on_own_vehicle(const Position& point) {
+  return all_hold(fabsf(point[0]) < 1, fabsf(point[1]) < 1);
+}
+
 TENSORPREP_HOST_DEVICE inline bool passes(PointFilter filter, const Camera& camera, const Position& point) {
   if (filter == PointFilter::openpcdet_camera) {
     const Position rectified = transformed(camera.lidar_to_rectified, point);
@@ -95,7 +99,7 @@ TENSORPREP_HOST_DEVICE inline bool passes(PointFilter filter, const Camera& came
     return all_hold(0 < u, u < camera.picture.width, 0 < v, v < camera.picture.height, kNear < projected[2],
                     projected[2] < kFar);
   }
-  return filter == PointFilter::none || !all_hold(fabsf(point[0]) < 1, fabsf(point[1]) < 1);
+  return filter == PointFilter::none || !is_on_own_vehicle(point);
 }
 
 TENSORPREP_HOST_DEVICE inline float moved(Motion motion, const Affine<double>& transform,
@@ -121,5 +125,11 @@ std::uint32_t merge_sweeps_cpu(std::span<const SweepWork> sweeps, const MergePla
 /// how many points it has, since this returns without waiting.
 CloudWork merge_sweeps_cuda(std::span<const SweepWork> sweeps, const MergePlan& plan,
                             std::uint32_t* read_numbers, Workspace& workspace);
+
+/// Gives the result of that and `voxelize_cuda`, in fewer launches where it can. No sweep has a camera's
+/// filter.
+void voxelize_sweeps_cuda(std::span<const SweepWork> sweeps, const MergePlan& merge_plan,
+                          const VoxelGrid& grid, const VoxelPlan& plan, const VoxelBuffers& out,
+                          Workspace& workspace);
 
 }  // namespace tensorprep

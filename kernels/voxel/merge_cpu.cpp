@@ -15,6 +15,7 @@ namespace tensorprep::HWY_NAMESPACE {
 namespace {
 
 constexpr std::size_t kBlockPoints = 256;
+constexpr std::size_t kLineValues = 64 / sizeof(float);
 
 struct Block {
   std::size_t count;
@@ -61,6 +62,10 @@ std::uint32_t merge_rows(const SweepWork& sweep, const MergePlan& plan, std::uin
     for (std::size_t at = 0; at < block.count; ++at) {
       for (std::size_t axis = 0; axis < 3; ++axis) block.axes[axis][at] = rows[at * sweep_values + axis];
     }
+    // A cloud's sweeps have left the cache, so the next block's rows are fetched while this one is worked on.
+    for (std::size_t value = 0; value < block.count * sweep_values; value += kLineValues)
+      __builtin_prefetch(rows + std::min(kBlockPoints, sweep.count - first - block.count) * sweep_values +
+                         value);
     kFilters[static_cast<std::size_t>(sweep.filter)](plan.camera, block);
     kMotions[static_cast<std::size_t>(sweep.motion)](sweep.transform, block);
     // A scan enters and leaves a filter seldom, so this branch is well predicted.

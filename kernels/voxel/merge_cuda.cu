@@ -1,10 +1,10 @@
 // One launch counts the points that each tile of each sweep keeps, and a second writes them behind those of
-// the tiles before. The sweeps travel as the launches' arguments, so nothing is uploaded.
+// the tiles before.
 
 #include <algorithm>
 
 #include "kernels/runtime/cuda_check.hpp"
-#include "kernels/voxel/merge.hpp"
+#include "kernels/voxel/sweep_table.cuh"
 
 namespace tensorprep {
 namespace {
@@ -20,9 +20,6 @@ constexpr std::uint32_t kStepPoints = kThreads * kPointsPerThread;
 
 /// Each block adds up the counts of all earlier tiles, so a large cloud gets longer tiles and not more.
 constexpr std::size_t kMaxTiles = 1024;
-
-/// A launch's arguments may take 4 KiB.
-constexpr std::size_t kSweepsPerLaunch = 12;
 
 struct TiledSweep {
   SweepWork work;

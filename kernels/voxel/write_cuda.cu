@@ -249,6 +249,13 @@ void write(std::span<const CloudWork> clouds, const Rows& rows, const VoxelBuffe
   check_launch("writing voxels");
 }
 
+void write_groups(std::span<const CloudWork> clouds, const DeviceGroups& groups, const VoxelPlan& plan,
+                  const VoxelBuffers& out, Workspace& workspace) {
+  if (groups.max_rows == 0) return;
+  const Rows rows{groups, plan, out.num_points.data()};
+  (plan.dtype == DType::f16 ? write<std::uint16_t> : write<std::uint32_t>)(clouds, rows, out, workspace);
+}
+
 }  // namespace
 
 void voxelize_cuda(std::span<const CloudWork> clouds, const VoxelPlan& plan, const VoxelBuffers& out,
@@ -258,9 +265,23 @@ void voxelize_cuda(std::span<const CloudWork> clouds, const VoxelPlan& plan, con
   const DeviceGroups groups = clouds.size() == 1 && plan.cell_rule == CellRule::spconv && can_hash(clouds[0])
                                   ? group_by_hashing(clouds[0], plan, out, workspace)
                                   : group_by_sorting(clouds, plan, out, workspace);
-  const Rows rows{groups, plan, out.num_points.data()};
-  if (rows.groups.max_rows == 0) return;
-  (plan.dtype == DType::f16 ? write<std::uint16_t> : write<std::uint32_t>)(clouds, rows, out, workspace);
+  write_groups(clouds, groups, plan, out, workspace);
+}
+
+void voxelize_sweeps_cuda(std::span<const SweepWork> sweeps, const MergePlan& merge_plan,
+                          const VoxelGrid& grid, const VoxelPlan& plan, const VoxelBuffers& out,
+                          Workspace& workspace) {
+  CloudWork cloud{nullptr, static_cast<std::uint32_t>(points_of(sweeps)), nullptr, grid};
+  // Under `dynamic` the points themselves are the result, so they may have no gaps.
+  if (sweeps.size() > kSweepsPerLaunch || plan.features == VoxelFeatures::dynamic || !can_hash(cloud)) {
+    cloud = merge_sweeps_cuda(sweeps, merge_plan, nullptr, workspace);
+    cloud.grid = grid;
+    return voxelize_cuda({&cloud, 1}, plan, out, workspace);
+  }
+  const SweepTable table(sweeps, merge_plan,
+                         workspace.allocate<float>(std::size_t{cloud.capacity} * plan.point_values));
+  cloud.points = table.merged;
+  write_groups({&cloud, 1}, group_by_hashing(cloud, plan, out, workspace, &table), plan, out, workspace);
 }
 
 }  // namespace tensorprep

@@ -149,6 +149,14 @@ CloudWork merge_sweeps_cuda(std::span<const SweepWork> sweeps, const MergePlan& 
   return {merged, static_cast<std::uint32_t>(points), count};
 }
 
+void voxelize_sweeps_cuda(std::span<const SweepWork> sweeps, const MergePlan& merge_plan,
+                          const VoxelGrid& grid, const VoxelPlan& plan, const VoxelBuffers& out,
+                          Workspace& workspace) {
+  CloudWork cloud = merge_sweeps_cuda(sweeps, merge_plan, nullptr, workspace);
+  cloud.grid = grid;
+  voxelize_cuda({&cloud, 1}, plan, out, workspace);
+}
+
 void segment_cuda(const CloudWork& cloud, const VoxelPlan& plan, std::span<const std::int32_t> coords,
                   const SegmentationWork& work, Workspace& workspace) {
   const auto expect_if_given = [&](auto* values, std::size_t count) {

@@ -177,9 +177,7 @@ void voxelize_sweeps(std::span<const Sweep> sweeps, const SweepSettings& merging
     const PointsView& view = sweeps[index].points;
     batch.sweeps[index].points = workspace.on_device(view.values, view.memory).data();
   }
-  CloudWork cloud = merge_sweeps_cuda(batch.sweeps, batch.merge_plan, nullptr, workspace);
-  cloud.grid = batch.grid;
-  voxelize_cuda({&cloud, 1}, batch.plan, out, workspace);
+  voxelize_sweeps_cuda(batch.sweeps, batch.merge_plan, batch.grid, batch.plan, out, workspace);
 }
 
 }  // namespace tensorprep
