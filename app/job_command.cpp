@@ -195,6 +195,7 @@ std::unique_ptr<Command> make_voxelize_command() {
        "velodyne/ voxels/ --kitti-calib calib/ --kitti-images image_2/",
        "--nuscenes nuscenes/v1.0-mini voxels/ --preset nuscenes-centerpoint",
        "scan.pcd out.npz --range auto --voxel-size 0.1"});
+  command->usages.emplace_back("--sweeps FILE|--nuscenes TABLES OUTPUT [FLAGS]");
   command->make_appendix = describe_voxel_presets;
   return command;
 }

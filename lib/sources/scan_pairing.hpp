@@ -2,7 +2,7 @@
 
 // Which calibration, picture and label file belong to which scan.
 
-#include <array>
+#include <filesystem>
 #include <map>
 
 #include "lib/codecs/cloud/scan_files.hpp"
@@ -35,19 +35,34 @@ class ScanPairing {
   [[nodiscard]] std::vector<std::string> paths() const;
 
  private:
-  /// A name has a key for each way to match it, from the strictest on.
-  static constexpr std::size_t kMatches = 3;
+  /// The scan that has the best right to a file.
+  struct Claim {
+    std::string scan;
+    bool is_exact;
+    bool is_disputed = false;
+  };
 
   struct Kind {
     SideFiles files;
     bool is_folder = false;
-    std::array<std::multimap<std::string, std::string>, kMatches> paths_by_key;
+    /// By their folders below the kind's, and their stems.
+    std::multimap<std::string, std::string> paths_by_name;
+    /// The same without the last folder, so that 08/velodyne/000001 meets 08/labels/000001.
+    std::multimap<std::string, std::string> paths_by_loose_name;
+    std::map<std::string, Claim> claims;  ///< By path.
   };
 
+  struct Match {
+    std::vector<std::string> paths;
+    bool is_exact = false;
+  };
+
+  static void add_folder(Kind& kind, Warnings& remarks);
+  [[nodiscard]] Match match_of(const Kind& kind, const Item& scan) const;
   [[nodiscard]] std::string path_of(const Kind& kind, const Item& scan) const;
 
   std::vector<Kind> kinds_;
-  std::array<std::map<std::string, std::size_t>, kMatches> scans_by_key_;
+  std::filesystem::path here_;
 };
 
 }  // namespace tensorprep

@@ -46,7 +46,9 @@ def _text_of(value: Any, value_name: str) -> str:
         return os.fsdecode(value)
     if not isinstance(value, Iterable) or isinstance(value, Mapping):
         raise ValueError(f"{value!r} is not a number, a string, a path or a sequence of those")
-    if value_name == "N|WxH":
+    if value_name in ("FILE", "FOLDER", "FILE|FOLDER"):
+        raise ValueError("it takes a path")
+    if value_name in ("N|WxH", "WxH"):
         return "x".join(_text_of(side, "N") for side in value)
     element_name = "N|WxH" if value_name == "WxH,..." else ""
     return ",".join(_text_of(element, element_name).replace(",", "\\,") for element in value)

@@ -129,8 +129,41 @@ def test_a_scan_never_takes_the_labels_of_another_sequence():
     for sequence in "00", "08":
         write(f"sequences/{sequence}/labels/000000.label", np.uint32([int(sequence)]))
     found = errors("sequences", "--labels", "sequences")
-    assert found[:2] == [None, None] and "no label file of its own" in found[2]
+    assert found[:2] == [None, None] and "is missing" in found[2]
     assert np.load("out/08/velodyne/000000.npz")["voxel_labels"].tolist() == [8]
+    named = [f"sequences/{sequence}/velodyne/000000.bin" for sequence in ("08", "00", "08")]
+    assert arrays(*named, "--labels", "sequences")["voxel_labels"] == [8, 0, 8]
+    assert arrays("sequences/08/velodyne", "--labels", "sequences")["voxel_labels"] == [8]
+    for folder in "sequences/08", "sequences/08/labels":
+        assert all(
+            "no label file of its own" in error for error in errors("sequences", "--labels", folder, "--overwrite")
+        )
+
+
+def test_a_scan_in_a_folder_of_the_same_name_has_the_better_right():
+    for name in "day", "night":
+        write(f"scans/{name}/000000.bin", POINTS[:1])
+    write("truth/night/000000.label", np.uint32([3]))
+    day, night = errors("scans", "--labels", "truth")
+    assert "no label file of its own" in day and night is None
+
+
+def test_intensities_that_are_taken_for_lags_get_a_hint():
+    points = np.float32([[10 + step, 0, 0, step / 50] for step in range(50)])
+    write("raw.bin", points)
+    write("merged.bin", np.column_stack([points[:, :3], np.float32(np.arange(50) % 10 / 20)]))
+    assert "time_lag=0" in tool.run("voxelize", "raw.bin", "--preset", "autoware-centerpoint").stderr
+    assert "time_lag" not in tool.run("voxelize", "merged.bin", "--preset", "autoware-centerpoint").stderr
+
+
+@pytest.mark.parametrize(
+    ("values", "preset", "columns"), [(4, "nuscenes-pillars", 5), (5, "mmdet3d-nuscenes-pillars", 4)]
+)
+def test_point_values_give_only_the_width_of_sweeps(values, preset, columns):
+    write("sweep.bin", np.float32([10, 0, 0, 7, 3][:values]))
+    write("sweeps.jsonl", json.dumps({"name": "a", "sweeps": [{"path": "sweep.bin", "time_lag": 0.5}]}))
+    point = arrays("--sweeps", "sweeps.jsonl", "--point-values", values, "--preset", preset)["voxels"][0][0]
+    assert (len(point), point[-1]) == (columns, 0.5)
 
 
 @pytest.mark.parametrize(
@@ -173,6 +206,9 @@ def test_no_output_replaces_a_label_file():
         ("--labels labels/a.label", "its own label file"),
         ("--point-index --features dynamic", "no voxels"),
         ("--max-points-per-voxel none", "needs a number"),
+        ("--labels nowhere/", "nowhere/ is missing"),
+        ("--fields x,y,z,time_lag=1 --intensity-scale 2", "no intensity"),
+        ("--preset torchsparse --cell-rule spconv", "needs a --range"),
         ("--max-voxels none --pad-voxels", "needs a number"),
         ("--preset torchsparse --range auto", "no effect"),
         ("--preset torchsparse --max-voxels 5", "--max-voxels none"),

@@ -13,6 +13,15 @@ GRID = ([-51.2, -51.2, -5, 51.2, 51.2, 3], [0.2, 0.2, 8], 20, 30000)
 POINTS = np.float32(np.random.default_rng(0).uniform([-9, -9, -2, 0, 0], [9, 9, 2, 255, 31], (200, 5)))
 
 
+def test_scans_with_a_camera_and_labels():
+    Path("calib.txt").write_text("P2: 100 0 50 0 0 100 20 0 0 0 1 0\nTr: 0 -1 0 0 0 0 -1 0 1 0 0 0\n")
+    points = np.float32([[10, 0, 0, 0], [10, -2.5, 0, 0], [10, 0, -1.5, 0]])  # At (50, 20), (75, 20) and (50, 35).
+    got = tp.voxelize(points, kitti_calib=Path("calib.txt"), image_size=(80, 30), point_index=True, max_voxels="none")
+    assert got["point_index"].tolist() == [0, 1, -1]
+    with pytest.raises(ValueError, match="labels: it takes a path"):
+        tp.voxelize(points, labels=np.zeros(3))
+
+
 def test_a_file_of_sweeps_is_read_for_each_call():
     POINTS.tofile("a.bin")
     for shift in (1, 2):

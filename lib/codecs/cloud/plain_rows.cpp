@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "lib/codecs/cloud/point_rows.hpp"
 #include "lib/codecs/tensor/npy.hpp"
@@ -72,6 +73,25 @@ void warn_if_ring_is_misread(const Bytes& data, Element element, const CloudRead
        last == "time_lag" ? "a time lag" : "an elongation", last);
 }
 
+/// Some models take x, y, z and a time lag, where a scanner gives an intensity. A cloud has one lag for each
+/// of its few sweeps.
+void hint_if_intensity_is_misread(const Bytes& data, Element element, const CloudReading& reading,
+                                  Warnings& warnings) {
+  constexpr std::size_t kSampledPoints = 1024;
+  constexpr std::size_t kMaxLags = 16;
+  const std::vector<std::string>& names = reading.fields;
+  if (!reading.point_fields.empty() || names.size() < 4 || names[3] != "time_lag") return;
+  const std::size_t value_bytes = info_of(element).bytes;
+  const std::size_t points = data.size() / value_bytes / names.size();
+  std::set<std::string_view> lags;
+  for (std::size_t point = 0; point < points; point += points / kSampledPoints + 1)
+    lags.insert(data.text().substr((point * names.size() + 3) * value_bytes, value_bytes));
+  if (lags.size() <= kMaxLags) return;
+  hint(warnings,
+       "its fourth value is taken for a time lag, but varies like an intensity; name the file's columns with "
+       "`point-fields`, and give `fields` x,y,z,time_lag=0");
+}
+
 /// Whether the file's rows are the wanted ones already, but for constants.
 bool needs_no_copy(const Picks& picks, std::span<const Field> fields, const CloudReading& reading) {
   if (picks.values.size() != fields.size() || fields[0].element != Element::f32 || picks.label ||
@@ -90,6 +110,7 @@ Cloud read_rows(const Bytes& data, Element element, const CloudReading& reading,
   const std::size_t points = data.size() / record_bytes(fields);
   check_point_limit(points);
   warn_if_ring_is_misread(data, element, reading, warnings);
+  hint_if_intensity_is_misread(data, element, reading, warnings);
   const Picks picks = reading.point_fields.empty() ? pick_in_order(fields, reading, warnings)
                                                    : pick_fields(fields, reading, warnings);
   if (!needs_no_copy(picks, fields, reading))

@@ -69,7 +69,7 @@ VoxelPlan plan_voxels(const VoxelSettings& settings) {
   }
   require<SettingError>(
       plan.slots() != kNoCap,
-      "these features have a slot for each point of a voxel, so max-points-per-voxel needs a "
+      "these features have a slot for each point of a voxel, so `max-points-per-voxel` needs a "
       "number; mean and first do without");
   return plan;
 }

@@ -5,6 +5,21 @@
 #include "lib/recipes/setting_kinds.hpp"
 
 namespace tensorprep {
+namespace {
+
+std::vector<std::string> nuscenes_columns() { return {"x", "y", "z", "intensity", "ring"}; }
+
+/// It names the columns of the sweeps before the settings of points are applied, so that those can override
+/// it.
+Setting sweep_source(const Setting& path, CloudReading& reading) {
+  Setting row = and_then(unrecorded(path), [&reading] {
+    if (reading.point_fields.empty()) reading.point_fields = nuscenes_columns();
+  });
+  row.is_starting_point = true;
+  return row;
+}
+
+}  // namespace
 
 std::vector<Setting> camera_settings(CameraChoice& camera) {
   return {added_after_1_0(
@@ -21,22 +36,25 @@ std::vector<Setting> camera_settings(CameraChoice& camera) {
               {{"openpcdet", PointFilter::openpcdet_camera}, {"mmdet3d", PointFilter::mmdet3d_camera}}))};
 }
 
-std::vector<Setting> sweep_settings(SweepChoice& sweeps) {
-  return {unrecorded(path_setting(
-              "sweeps", "FILE", "In place of INPUT: JSON Lines with the sweeps of each cloud", sweeps.file)),
-          unrecorded(path_setting("nuscenes", "TABLES",
-                                  "In place of INPUT: a nuScenes table folder, such as v1.0-mini",
-                                  sweeps.nuscenes)),
-          added_after_1_0(whole_setting("sweep-count",
-                                        "Sweeps in each cloud of `nuscenes`, with its key frame (default 10)",
-                                        sweeps.count, 1, kMaxSweeps)),
-          added_after_1_0(choice_setting("sweep-rule", "Whose merge to equal", sweeps.rule,
-                                         {{"openpcdet", SweepRule::openpcdet},
-                                          {"mmdet3d", SweepRule::mmdet3d},
-                                          {"mmdet3d-plain", SweepRule::mmdet3d_plain}})),
-          added_after_1_0(switch_setting("lidar2sensor",
-                                         "Shift sweeps as mmdet3d does from 1.1 on, which is off in curves",
-                                         sweeps.lidar2sensor))};
+std::vector<Setting> sweep_settings(SweepChoice& sweeps, CloudReading& reading) {
+  return {
+      sweep_source(path_setting("sweeps", "FILE",
+                                "In place of INPUT: JSON Lines with the sweeps of each cloud", sweeps.file),
+                   reading),
+      sweep_source(
+          path_setting("nuscenes", "TABLES", "In place of INPUT: a nuScenes table folder, such as v1.0-mini",
+                       sweeps.nuscenes),
+          reading),
+      added_after_1_0(whole_setting("sweep-count",
+                                    "Sweeps in each cloud of `nuscenes`, with its key frame (default 10)",
+                                    sweeps.count, 1, kMaxSweeps)),
+      added_after_1_0(choice_setting("sweep-rule", "Whose merge to equal", sweeps.rule,
+                                     {{"openpcdet", SweepRule::openpcdet},
+                                      {"mmdet3d", SweepRule::mmdet3d},
+                                      {"mmdet3d-plain", SweepRule::mmdet3d_plain}})),
+      added_after_1_0(switch_setting("lidar2sensor",
+                                     "Shift sweeps as mmdet3d does from 1.1 on, which is off in curves",
+                                     sweeps.lidar2sensor))};
 }
 
 std::vector<Setting> label_settings(Labelling& labelling, std::vector<std::string>& side_inputs) {
@@ -86,10 +104,14 @@ void settle_scan_settings(VoxelRecipeSettings& settings) {
   require(settings.voxel.features != VoxelFeatures::dynamic ||
               (!labelling.adds_point_index && !settings.has_labels()),
           "`features` dynamic has no voxels for `point-index` or labels to refer to");
-  // With `point-values`, the user has described files of another layout.
-  if (sweeps.is_on() && reading.point_fields.empty() &&
-      (reading.point_values == 0 || reading.point_values == 5))
-    reading.point_fields = {"x", "y", "z", "intensity", "ring"};
+  // `point-values` alone gives only the width of sweeps, whose first columns are those of nuScenes'.
+  if (reading.point_fields == nuscenes_columns() && sweeps.is_on() && reading.point_values != 0)
+    reading.point_fields.resize(std::min(reading.point_values, reading.point_fields.size()));
+  const std::size_t intensity = intensity_column(reading.fields);
+  const bool is_given_lag = intensity < reading.fields.size() && reading.fields[intensity] == "time_lag" &&
+                            (sweeps.is_on() || reading.constants.contains(intensity));
+  require(!is_given_lag || (!reading.intensity_scale && !reading.intensity_tanh),
+          "`intensity-scale` and `intensity-tanh` have no effect, since `fields` has no intensity");
 }
 
 }  // namespace tensorprep

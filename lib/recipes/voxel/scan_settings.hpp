@@ -8,7 +8,7 @@
 namespace tensorprep {
 
 std::vector<Setting> camera_settings(CameraChoice& camera);
-std::vector<Setting> sweep_settings(SweepChoice& sweeps);
+std::vector<Setting> sweep_settings(SweepChoice& sweeps, CloudReading& reading);
 /// `side_inputs` gets the file of the label map.
 std::vector<Setting> label_settings(Labelling& labelling, std::vector<std::string>& side_inputs);
 

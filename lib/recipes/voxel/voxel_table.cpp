@@ -27,7 +27,7 @@ VoxelTable::VoxelTable() {
   groups = {{"Grid", grid_settings()},
             {"Points", point_settings(reading_)},
             {"Camera", camera_settings(settings.camera)},
-            {"Sweeps", sweep_settings(settings.sweeps)},
+            {"Sweeps", sweep_settings(settings.sweeps, reading_)},
             {"Segmentation", label_settings(settings.labelling, side_inputs)},
             {"Results", result_settings()}};
   std::vector<Setting>& grid = groups.front().settings;
@@ -126,6 +126,7 @@ void VoxelTable::settle() {
     require(!plan.is_pillar() && plan.features != VoxelFeatures::dynamic,
             "`cell-rule` torchsparse goes with `features` first, mean or raw");
   } else if (!settings.fits_range) {
+    require(voxel_.range != std::array<float, 6>{}, "`cell-rule` spconv needs a `range`");
     grid_of(voxel_);
   }
   settle_model();
