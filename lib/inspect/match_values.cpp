@@ -175,9 +175,9 @@ std::vector<std::pair<int, ImageSettings>> scalings(double slope) {
   return all;
 }
 
-using Pairs = std::span<const std::vector<ValuePair>>;
+using ChannelPairs = std::span<const std::vector<ValuePair>>;
 
-bool take_preset_conversion(Pairs channels, Fit fit, ImageSettings& settings) {
+bool take_preset_conversion(ChannelPairs channels, Fit fit, ImageSettings& settings) {
   for (const auto& [name, preset] : all_image_presets()) {
     for (const bool fused_rescale : {false, true}) {
       ImageSettings trial = settings;
@@ -195,7 +195,7 @@ bool take_preset_conversion(Pairs channels, Fit fit, ImageSettings& settings) {
 }
 
 /// If no constants fit, those of the nearest lines are left in the settings.
-bool fit_constants(Pairs channels, Fit fit, ImageSettings& settings) {
+bool fit_constants(ChannelPairs channels, Fit fit, ImageSettings& settings) {
   std::vector<Line> lines;
   copy_conversion({.divisor = 255}, settings);
   for (const std::vector<ValuePair>& pairs : channels) {
@@ -226,7 +226,7 @@ bool fit_constants(Pairs channels, Fit fit, ImageSettings& settings) {
 
 }  // namespace
 
-bool fit_conversion(Pairs channels, ImageSettings& settings) {
+bool fit_conversion(ChannelPairs channels, ImageSettings& settings) {
   const bool fits =
       std::ranges::any_of(std::array{Fit::exact, Fit::most_levels, Fit::unbiased}, [&](Fit fit) {
         return take_preset_conversion(channels, fit, settings) || fit_constants(channels, fit, settings);
