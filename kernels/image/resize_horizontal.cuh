@@ -27,7 +27,7 @@ __device__ void sum_column(const ImageTask& task, int x, const int (&rows)[kHori
   }
   const std::int32_t* next_weight = task.horizontal.weights(0) + x;
   // More loads in flight make the integer sums faster, and the float sums slower.
-#pragma unroll(std::is_integral_v <Sum> ? 4 : 1)
+#pragma unroll(std::is_integral_v <Sum> ? 2 : 1)
   for (int tap = 0; tap < task.horizontal.taps; tap += kTableTapMultiple) {
     Sum weights[kTableTapMultiple];
 #pragma unroll
