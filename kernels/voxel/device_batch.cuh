@@ -59,8 +59,8 @@ DeviceGroups group_by_sorting(std::span<const CloudWork> clouds, const VoxelPlan
 bool can_hash(const CloudWork& cloud);
 
 /// Gives the same result as sorting, for one cloud that `can_hash`, under spconv's rule. If there are
-/// `sweeps`, they fill the cloud's points.
-DeviceGroups group_by_hashing(const CloudWork& cloud, const VoxelPlan& plan, const VoxelBuffers& out,
+/// `sweeps`, they take the place of the cloud's points.
+DeviceGroups group_by_hashing(CloudWork cloud, const VoxelPlan& plan, const VoxelBuffers& out,
                               Workspace& workspace, const SweepTable* sweeps = nullptr);
 
 }  // namespace tensorprep

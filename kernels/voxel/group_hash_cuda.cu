@@ -83,7 +83,7 @@ __global__ void merge_and_find_runs(HashTables tables, CloudWork cloud,
                                     const __grid_constant__ SweepTable sweeps) {
   const std::uint32_t point = own_point(blockIdx.x);
   Position position;
-  const bool is_kept = point < cloud.capacity && sweeps.load(point, position);
+  const bool is_kept = point < cloud.capacity && sweeps.load(point, tables.merged, position);
   add_runs(tables, cloud.grid, point, is_kept ? cell_of(cloud.grid, position.data()) : Cell{kOutside, 0, 0});
   const int gaps = __syncthreads_count(point < cloud.capacity && !is_kept);
   if (threadIdx.x == 0 && gaps != 0) atomicAdd(&tables.totals->gaps, gaps);
@@ -242,7 +242,8 @@ __global__ void order_points(HashTables tables, CloudWork cloud, VoxelPlan plan,
 }
 
 /// Calls into CUDA are much of a lone cloud's time, so all tables share one allocation and one clearing.
-HashTables allocate_tables(std::uint32_t points, unsigned tiles, Workspace& workspace) {
+HashTables allocate_tables(std::uint32_t points, unsigned tiles, std::size_t merged_values,
+                           Workspace& workspace) {
   HashTables tables{};
   tables.bucket_bits = std::bit_width(points + points / 2);  // At most two thirds are ever claimed.
   const auto for_each_table = [&](const auto& visit) {
@@ -256,6 +257,7 @@ HashTables allocate_tables(std::uint32_t points, unsigned tiles, Workspace& work
     visit(tables.tile_voxels, tiles);
     visit(tables.cloud, 1);
     visit(tables.sources, points);
+    visit(tables.merged, merged_values);
   };
   std::size_t bytes = 0;
   for_each_table([&](auto* table, std::size_t count) {
@@ -278,12 +280,14 @@ bool can_hash(const CloudWork& cloud) {
          cloud.grid.cell_count() >> (64 - kHashedPointBits) == 0;
 }
 
-DeviceGroups group_by_hashing(const CloudWork& cloud, const VoxelPlan& plan, const VoxelBuffers& out,
+DeviceGroups group_by_hashing(CloudWork cloud, const VoxelPlan& plan, const VoxelBuffers& out,
                               Workspace& workspace, const SweepTable* sweeps) {
   const Stream stream = workspace.stream();
   const unsigned tiles = ceil_div(cloud.capacity, kTilePoints);
   const std::size_t max_rows = plan.max_rows(cloud.capacity);
-  const HashTables tables = allocate_tables(cloud.capacity, tiles, workspace);
+  const std::size_t merged_values = sweeps != nullptr ? std::size_t{cloud.capacity} * plan.point_values : 0;
+  const HashTables tables = allocate_tables(cloud.capacity, tiles, merged_values, workspace);
+  if (sweeps != nullptr) cloud.points = tables.merged;
   const DeviceCloud numbered{cloud, 0};
   const bool has_voxels = plan.features != VoxelFeatures::dynamic;
   if (sweeps != nullptr) {

@@ -63,6 +63,7 @@ struct HashTables {
   std::uint32_t* tile_voxels;  ///< How many open in each tile, and after `list_runs`, before it.
   DeviceCloud* cloud;          ///< For the kernels that write voxels.
   RowSource* sources;
+  float* merged;  ///< The cloud's points, if they come from sweeps.
 };
 
 }  // namespace tensorprep

@@ -16,16 +16,14 @@ struct SweepTable {
   int sweep_values;
   int point_values;
   int lag_column;
-  float* merged;
   std::uint32_t sweep_count;
   std::uint32_t starts[kSweepsPerLaunch];
   SweepWork sweeps[kSweepsPerLaunch];
 
-  SweepTable(std::span<const SweepWork> all, const MergePlan& plan, float* out)
+  SweepTable(std::span<const SweepWork> all, const MergePlan& plan)
       : sweep_values(plan.sweep_values),
         point_values(plan.point_values),
         lag_column(plan.lag_column),
-        merged(out),
         sweep_count(all.size()),
         starts{} {
     for (std::size_t at = 0; at < all.size(); ++at) {
@@ -35,7 +33,7 @@ struct SweepTable {
   }
 
   /// Writes the point's row and gives its position, unless it is dropped.
-  __device__ bool load(std::uint32_t point, Position& position) const {
+  __device__ bool load(std::uint32_t point, float* __restrict__ merged, Position& position) const {
     std::uint32_t own = 0;
 #pragma unroll
     for (std::uint32_t at = 1; at < kSweepsPerLaunch; ++at)

@@ -278,9 +278,7 @@ void voxelize_sweeps_cuda(std::span<const SweepWork> sweeps, const MergePlan& me
     cloud.grid = grid;
     return voxelize_cuda({&cloud, 1}, plan, out, workspace);
   }
-  const SweepTable table(sweeps, merge_plan,
-                         workspace.allocate<float>(std::size_t{cloud.capacity} * plan.point_values));
-  cloud.points = table.merged;
+  const SweepTable table(sweeps, merge_plan);
   write_groups({&cloud, 1}, group_by_hashing(cloud, plan, out, workspace, &table), plan, out, workspace);
 }
 

@@ -84,6 +84,7 @@ struct SweepBatch : Batch {
                           "a sweep's points have {} values, which cannot fill {}", merging.sweep_values,
                           plan.point_values);
     check_sweep_limit(given.size());
+    sweeps.reserve(given.size());
     std::size_t total = 0;
     for (const Sweep& sweep : given) {
       const std::span<const float> values = sweep.points.values;
