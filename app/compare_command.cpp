@@ -43,7 +43,7 @@ Json comparison_json(const ArrayComparison& found) {
   return object.json();
 }
 
-std::string to_text(const ArrayComparison& found) {
+std::string comparison_text(const ArrayComparison& found) {
   const Difference& difference = found.difference;
   const ArrayInfo& got = found.got.info;
   const ArrayInfo& want = found.want.info;
@@ -121,7 +121,7 @@ class CompareCommand : public Command, private CompareObserver {
     if (picture_ && (!drawn_ || (drawn_->is_equal() && !found.is_equal()))) drawn_ = found;
     if (found.is_equal()) return;
     ++differing_;
-    json_ ? differences_.push_back(comparison_json(found)) : print_output(to_text(found));
+    json_ ? differences_.push_back(comparison_json(found)) : print_output(comparison_text(found));
   }
 
   void unpaired(const std::string& label, bool is_wanted) override {

@@ -16,6 +16,9 @@ files 'scripts/*.py' python/make_stubs.py python/_tensorprep_program.py | xargs 
 # The built package has the stubs of the module and of the keywords beside these sources.
 MYPYPATH=$build/python:python "$tools/mypy" --package tensorprep
 files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs clang-format-14 --dry-run --Werror
+# Two headers that give one name to different types would compile, and the linker would then mix their code.
+files '*.hpp' '*.cuh' ':!*_inl.hpp' ':!tests' | xargs sed -nE 's/^(struct|class|enum class) (alignas\(\w+\) )?(\w+) [:{].*/\3/p' |
+  sort | uniq -d | sed 's/$/ is defined in two headers/' | (! grep .)
 # clang-tidy cannot parse this CUDA, so .cu files are compiled with warnings as errors instead.
 tidy() { xargs -P "$(nproc)" -n 1 "clang-tidy-$1" -p "$build" --quiet --extra-arg=-Wno-error --extra-arg=-Wno-deprecated-declarations; }
 # Version 22 is ten times as fast, but rejects the Boost that PCL's PCD reader includes.

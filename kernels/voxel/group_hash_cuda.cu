@@ -63,7 +63,7 @@ __device__ void add_runs(const HashTables& tables, const VoxelGrid& grid, std::u
   if (lane == 0 && non_finite != 0) atomicAdd(&tables.totals->non_finite, __popc(non_finite));
   const std::uint64_t key = cell[0] < 0 ? kNoKey : cell_key(grid, cell);
   const unsigned lanes = __match_any_sync(kAllLanes, key);
-  Run run{};
+  PointRun run{};
   if (key != kNoKey && lanes % (1U << lane) == 0) {
     const std::uint32_t holder = claim_bucket(tables, key, point);
     OccupiedCell& occupied = tables.cells[holder];
@@ -99,7 +99,7 @@ __device__ bool is_crowded(std::uint32_t runs, std::uint32_t capacity) {
 __global__ void open_voxels(HashTables tables, std::uint32_t capacity) {
   __shared__ std::uint32_t tile_room;
   const std::uint32_t point = own_point(blockIdx.x);
-  const Run run = tables.runs[point];
+  const PointRun run = tables.runs[point];
   const OccupiedCell cell = run.lanes != 0 ? tables.cells[run.cell] : OccupiedCell{};
   const bool opens = cell.inverted_first == ~point;
   const auto [before, total] = block_prefix_sum(opens ? count_pair(1, points_of(cell.runs_and_points)) : 0);
@@ -147,7 +147,7 @@ __global__ void list_runs(HashTables tables, DeviceCloud cloud, VoxelPlan plan, 
     return;
   }
   const std::uint32_t point = own_point(blockIdx.x - 1);
-  const Run run = tables.runs[point];
+  const PointRun run = tables.runs[point];
   if (run.lanes == 0) return;
   const OccupiedCell cell = tables.cells[run.cell];
   if (items_of(cell.runs_and_points) > 1)
@@ -225,7 +225,7 @@ __global__ void order_points(HashTables tables, CloudWork cloud, VoxelPlan plan,
   }
   const unsigned tile = blockIdx.x - crowd_blocks;
   const std::uint32_t point = own_point(tile);
-  const Run run = tables.runs[point];
+  const PointRun run = tables.runs[point];
   const std::uint32_t voxel = tables.tile_voxels[tile] + run.voxel;
   const OccupiedCell cell = run.lanes != 0 ? tables.cells[run.cell] : OccupiedCell{};
   const std::uint32_t points = cell.inverted_first == ~point ? points_of(cell.runs_and_points) : 0;

@@ -23,7 +23,7 @@ __device__ inline CountPair count_pair(std::uint32_t items, std::uint32_t points
 __device__ inline std::uint32_t items_of(CountPair pair) { return pair >> 32; }
 __device__ inline std::uint32_t points_of(CountPair pair) { return static_cast<std::uint32_t>(pair); }
 
-struct alignas(16) Run {
+struct alignas(16) PointRun {
   std::uint32_t cell;     ///< In `HashTables::cells`.
   std::uint32_t lanes;    ///< A bit for each of its points.
   std::uint32_t arrival;  ///< How many runs reached the cell before it, which depends on timing.
@@ -56,7 +56,7 @@ struct HashTables {
   CloudTotals* totals;
   unsigned long long* buckets;  ///< One more than a cell's key, above the point that claimed the bucket.
   OccupiedCell* cells;          ///< Each lies at the point that claimed its bucket.
-  Run* runs;                    ///< Each lies at its first point. The other entries have no lanes.
+  PointRun* runs;               ///< Each lies at its first point. The other entries have no lanes.
   ListedRun* lists;
   std::uint32_t* order;
   std::uint32_t* crowded_cells;

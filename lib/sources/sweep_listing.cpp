@@ -51,10 +51,10 @@ class SweepListing : public Listing {
   /// Reading every sweep again for a checksum would take as long as the work itself, so the stamp holds each
   /// file's inode and ctime instead.
   [[nodiscard]] InputStamp stamp(std::size_t item) const override {
-    std::vector<Sweep> sweeps;
+    std::vector<ListedSweep> sweeps;
     if (!items[item].fault.empty() || input_fault_of([&] { sweeps = sweeps_of(item); })) return {};
     std::string all;
-    for (const Sweep& sweep : sweeps) {
+    for (const ListedSweep& sweep : sweeps) {
       const InputStamp of_file = InputStamp::of_file(sweep.path);
       if (of_file.size_and_time.empty()) return {};
       all += of_file.text();
@@ -81,20 +81,20 @@ class SweepListing : public Listing {
 
  private:
   /// With the paths that lead to them from here. @throws InputError
-  [[nodiscard]] virtual std::vector<Sweep> sweeps_of(std::size_t item) const = 0;
+  [[nodiscard]] virtual std::vector<ListedSweep> sweeps_of(std::size_t item) const = 0;
 
   /// Where the user finds what is said of this cloud.
   [[nodiscard]] virtual std::string place_of(std::size_t item) const = 0;
 
   void open(Entry& entry) override {
-    std::vector<Sweep> sweeps;
+    std::vector<ListedSweep> sweeps;
     const std::string place = place_of(entry.place);
     if (const auto fault = input_fault_of([&] { sweeps = sweeps_of(entry.place); })) {
       entry.sample.error = place + ": " + *fault;
       return;
     }
     const auto files = std::make_shared<ScanFiles>(ScanFiles{.time_lag = sweeps.front().time_lag});
-    for (Sweep& sweep : std::span(sweeps).subspan(1)) {
+    for (ListedSweep& sweep : std::span(sweeps).subspan(1)) {
       if (lidar2sensor_ && sweep.transform) sweep.transform = through_lidar2sensor(*sweep.transform);
       files->older_sweeps.push_back(
           {{sweep.path, std::make_shared<ListedFile>(sweep.path, place)}, sweep.transform, sweep.time_lag});
@@ -115,7 +115,7 @@ class LineListing : public SweepListing {
         lines_(explained(path_, [&] { return read_sweep_lines(read_file(path_, kMaxJsonBytes)); })) {
     const fs::path base = find_base();
     for (SweepLine& line : lines_) {
-      for (Sweep& sweep : line.sweeps) {
+      for (ListedSweep& sweep : line.sweeps) {
         if (sweep.path.empty()) continue;
         if (!base.empty()) sweep.path = base / sweep.path;
         side_files.push_back(sweep.path);
@@ -147,7 +147,9 @@ class LineListing : public SweepListing {
     return {};
   }
 
-  [[nodiscard]] std::vector<Sweep> sweeps_of(std::size_t item) const override { return lines_[item].sweeps; }
+  [[nodiscard]] std::vector<ListedSweep> sweeps_of(std::size_t item) const override {
+    return lines_[item].sweeps;
+  }
 
   [[nodiscard]] std::string place_of(std::size_t item) const override {
     return fmt::format("{}, line {}", path_, lines_[item].number);
@@ -175,7 +177,7 @@ class NuScenesListing : public SweepListing {
   }
 
  private:
-  [[nodiscard]] std::vector<Sweep> sweeps_of(std::size_t item) const override {
+  [[nodiscard]] std::vector<ListedSweep> sweeps_of(std::size_t item) const override {
     return tables_.sweeps_of(tables_.samples[item], count_, rule_);
   }
 

@@ -151,12 +151,12 @@ NuScenes::NuScenes(const OpenTable& open, std::size_t piece_bytes) {
   reader.read_ego_poses();
 }
 
-std::vector<Sweep> NuScenes::sweeps_of(const Moment& sample, std::size_t count, SweepRule rule) const {
+std::vector<ListedSweep> NuScenes::sweeps_of(const Moment& sample, std::size_t count, SweepRule rule) const {
   require(sample.key_frame.has_value(), "sample_data.json has no key frame of LIDAR_TOP for it");
   const Turn& key = turns[*sample.key_frame];
   const Transform key_from_global =
       product_of(inverse_of(transform_of(key.mounting)), inverse_of(global_from_ego(key)));
-  std::vector<Sweep> sweeps{{key.filename}};
+  std::vector<ListedSweep> sweeps{{key.filename}};
   for (const Turn* turn = &key; sweeps.size() < count && turn->has_previous;) {
     require(turn->previous.has_value(), "sample_data.json lacks the row before {}", turn->filename);
     turn = &turns[*turn->previous];
@@ -170,7 +170,7 @@ std::vector<Sweep> NuScenes::sweeps_of(const Moment& sample, std::size_t count, 
                                                    : sample.timestamp / 1e6 - turn->timestamp / 1e6});
   }
   if (rule == SweepRule::openpcdet || (rule == SweepRule::mmdet3d && sweeps.size() == 1))
-    sweeps.resize(count, Sweep(sweeps.back()));
+    sweeps.resize(count, ListedSweep(sweeps.back()));
   return sweeps;
 }
 

@@ -38,7 +38,8 @@ class NuScenes {
 
   /// The key frame and the sweeps before it, newest first. Where the scene began too recently for `count` in
   /// all, `rule` says what fills the gap. @throws InputError if the tables lack a row that it needs.
-  [[nodiscard]] std::vector<Sweep> sweeps_of(const Moment& sample, std::size_t count, SweepRule rule) const;
+  [[nodiscard]] std::vector<ListedSweep> sweeps_of(const Moment& sample, std::size_t count,
+                                                   SweepRule rule) const;
 
   std::vector<Moment> samples;
   std::vector<Turn> turns;

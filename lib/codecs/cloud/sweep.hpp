@@ -10,7 +10,7 @@ namespace tensorprep {
 using Transform = std::array<double, 12>;
 
 /// One turn of the lidar, as a list of sweeps or a data set's tables describe it.
-struct Sweep {
+struct ListedSweep {
   std::string path;
   std::optional<Transform> transform;  ///< Into the key frame. The key frame itself has none.
   double time_lag = 0;

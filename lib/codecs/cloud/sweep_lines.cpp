@@ -73,7 +73,7 @@ class LineReader {
   }
 
   void read_sweep(JsonValue& entry) {
-    Sweep& sweep = line_.sweeps.emplace_back();
+    ListedSweep& sweep = line_.sweeps.emplace_back();
     require(first_letter(entry) == '{', "it is not like {}", kExample);
     bool has_transform = false;
     bool has_lag = false;

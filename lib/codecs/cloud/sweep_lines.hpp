@@ -12,7 +12,7 @@ namespace tensorprep {
 struct SweepLine {
   std::size_t number = 0;  ///< From 1.
   std::string name;
-  std::vector<Sweep> sweeps;  ///< The key frame comes first. After a fault, some may be missing.
+  std::vector<ListedSweep> sweeps;  ///< The key frame comes first. After a fault, some may be missing.
   std::string fault;
 };
 

@@ -38,13 +38,13 @@ Bytes joined(const std::vector<Bytes>& parts, std::size_t bytes) {
 }  // namespace
 
 template <class Step>
-void ScanReader::for_each_file(const Step& step) const {
+void CloudReader::for_each_file(const Step& step) const {
   step(key_frame_, nullptr);
   for (const OlderSweep& sweep : files_->older_sweeps)
     explained("its sweep " + sweep.file.name, [&] { step(sweep.file, &sweep); });
 }
 
-ScanReader::ScanReader(const Sample& sample, const VoxelRecipeSettings& settings)
+CloudReader::CloudReader(const Sample& sample, const VoxelRecipeSettings& settings)
     : settings_(settings),
       key_frame_{sample.key, content_of(sample)},
       files_(sample.scan_files ? sample.scan_files : std::make_shared<ScanFiles>()) {
@@ -56,7 +56,7 @@ ScanReader::ScanReader(const Sample& sample, const VoxelRecipeSettings& settings
   });
 }
 
-std::optional<std::size_t> ScanReader::max_points() const {
+std::optional<std::size_t> CloudReader::max_points() const {
   std::optional<std::size_t> total = 0;
   for_each_file([&](const NamedPart& file, const OlderSweep* /*sweep*/) {
     const std::optional<std::size_t> points =
@@ -67,7 +67,7 @@ std::optional<std::size_t> ScanReader::max_points() const {
   return total;
 }
 
-CloudReading ScanReader::reading_of(const NamedPart& file) const {
+CloudReading CloudReader::reading_of(const NamedPart& file) const {
   CloudReading reading = settings_.reading;
   if (lag_column_ < 0) return reading;
   // The merge replaces this column. So a file that has the wanted columns but for it needs no copy.
@@ -80,7 +80,7 @@ CloudReading ScanReader::reading_of(const NamedPart& file) const {
   return with_constant(std::move(reading), lag_column_, 0);
 }
 
-Camera ScanReader::read_camera() const {
+Camera CloudReader::read_camera() const {
   const KittiCalibration calibration = read_side_file(
       files_->calibration, "calibration",
       [](const Part& file) { return read_kitti_calibration(read_whole(file, kMaxCalibrationBytes).text()); });
@@ -90,8 +90,8 @@ Camera ScanReader::read_camera() const {
                    }));
 }
 
-Bytes ScanReader::read_labels(const std::vector<Bytes>& of_fields, std::size_t points,
-                              Warnings& warnings) const {
+Bytes CloudReader::read_labels(const std::vector<Bytes>& of_fields, std::size_t points,
+                               Warnings& warnings) const {
   const auto mapped = [&](Bytes labels) {
     if (settings_.labelling.map) map_labels(labels.as<std::int32_t>(), *settings_.labelling.map);
     return labels;
@@ -102,7 +102,7 @@ Bytes ScanReader::read_labels(const std::vector<Bytes>& of_fields, std::size_t p
   });
 }
 
-Scan ScanReader::read(Warnings& warnings) const {
+Scan CloudReader::read(Warnings& warnings) const {
   const auto point_values = static_cast<int>(settings_.reading.fields.size());
   Scan scan{.merge_plan = {point_values, point_values, lag_column_}};
   if (settings_.camera.calibration) scan.merge_plan.camera = read_camera();

@@ -16,10 +16,10 @@ struct Scan {
   std::optional<std::array<double, 3>> found_origin;
 };
 
-class ScanReader {
+class CloudReader {
  public:
   /// @throws InputError if one of the files of points is missing, empty or too large.
-  ScanReader(const Sample& sample, const VoxelRecipeSettings& settings);
+  CloudReader(const Sample& sample, const VoxelRecipeSettings& settings);
 
   /// Of all files of points together.
   [[nodiscard]] std::uint64_t file_bytes() const { return file_bytes_; }

@@ -285,7 +285,7 @@ class CloudTask : public Task {
   const VoxelRecipe& recipe_;
   const VoxelRecipeSettings& settings_;
   const VoxelPlan& plan_;
-  ScanReader reader_;
+  CloudReader reader_;
   bool defers_values_;  // Voxels are mostly zeros, so they stay lists of points until they are written.
   std::optional<std::size_t> max_points_;  // Known only of large files, which are not read while planning.
   Points points_;
