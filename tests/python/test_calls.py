@@ -14,7 +14,7 @@ from PIL import Image
 
 import tensorprep as tp
 from support import references, tool
-from support.python_calls import PICTURES, assert_same_arrays, of_program, presets, strided_views
+from support.python_calls import PICTURES, assert_same_arrays, of_program, point_values, presets, strided_views
 
 STREET = tool.SAMPLES / "pictures/street.jpg"
 SCAN = tool.SAMPLES / "scan.pcd"
@@ -40,7 +40,7 @@ def test_every_kind_of_image_gives_the_programs_bytes(command, preset):
 
 @pytest.mark.parametrize("preset", [name for _, name in presets("voxelize")])
 def test_every_kind_of_cloud_gives_the_programs_bytes(preset):
-    width = 4 if preset.startswith("kitti") else 5
+    width = point_values(preset)
     points = (
         np.random.default_rng(2).uniform([0, -9, -1, 0, 0], [20, 9, 0.5, 1, 1], (500, 5)).astype(np.float32)[:, :width]
     )

@@ -10,7 +10,7 @@ from PIL import Image
 
 import tensorprep as tp
 from support import tool
-from support.python_calls import PICTURES, assert_same_arrays, of_program, presets, strided_views
+from support.python_calls import PICTURES, assert_same_arrays, of_program, point_values, presets, strided_views
 
 STREET = tool.SAMPLES / "pictures/street.jpg"
 ON_GPU = {"device": "cuda", "framework": "torch"}
@@ -50,12 +50,20 @@ def test_every_preset_gives_the_programs_bytes(torch, command, preset):
 
 @pytest.mark.parametrize("preset", [name for _, name in presets("voxelize")])
 def test_clouds(torch, preset):
-    width = 4 if preset.startswith("kitti") else 5
+    width = point_values(preset)
     points = np.random.default_rng(2).uniform(0, 0.9, (5000, 6)).astype(np.float32)
     np.save("scan.npy", points[:, :width])
     want, _ = of_program("voxelize", "scan.npy", "scan.npy", "--preset", preset, "--device", "cpu")
     clouds = ["scan.npy", torch.from_numpy(points).cuda()[:, :width]]
     assert_same_arrays(on_host(tp.voxelize(clouds, preset=preset, **ON_GPU)), want)
+
+
+def test_segmentation_arrays_stay_on_the_gpu():
+    points = tp.voxelize(tool.SAMPLES / "scan.pcd", features="dynamic")["points"]
+    points[:, 3] = np.arange(len(points)) % 3
+    keywords = {"point_index": True, "label_field": "intensity", "max_voxels": 500}
+    clouds = [points, points[:777]]
+    assert_same_arrays(on_host(tp.voxelize(clouds, **keywords, **ON_GPU)), tp.voxelize(clouds, **keywords))
 
 
 @pytest.mark.parametrize("keywords", [{"letterbox": 200}, {"mode": "targets"}])

@@ -1,6 +1,7 @@
 """Setting a Python call beside the program."""
 
 import json
+import tomllib
 
 import numpy as np
 
@@ -12,6 +13,10 @@ PICTURES = sorted(tool.SAMPLES.glob("pictures/*"))
 def presets(*commands):
     listed = [row for row in json.loads(tool.run("presets", "--json").stdout) if row["kind"] == "preset"]
     return [(preset["command"], preset["name"]) for preset in listed if preset["command"] in commands]
+
+
+def point_values(preset):
+    return len(tomllib.loads(tool.run("voxelize", "--preset", preset, "--print-config").stdout.decode())["fields"])
 
 
 def of_program(command, *inputs_and_flags):
