@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from support import tool
+from support import las_files, tool
 
 
 def measured(*arguments, **options):
@@ -90,6 +90,28 @@ def large_stack():
         result = measured("letterbox", "--list", "list", name, "--memory", budget)
         print(f"{name} of {os.stat(name).st_size / 1e9:.1f} GB with --memory {budget}: {text(result)}")
         os.unlink(name)
+
+
+def survey_tile():
+    """A square kilometre in LAS format 6, flown in strips, where three points in ten hit trees."""
+    strips, points = 50, 10**6
+    random = np.random.default_rng(0)
+    records = np.zeros((points, las_files.STANDARD_BYTES[6]), "u1")
+    with open("tile.las", "wb") as file:
+        file.write(las_files.header(strips * points, 6, minor=4))
+        for strip in range(strips):
+            x, y = 20 * (strip + np.sort(random.random(points))), 1000 * random.random(points)
+            is_tree = random.random(points) < 0.3
+            z = 30 + 10 * np.sin(x / 50) + 20 * is_tree * random.random(points)
+            records[:, :12] = (np.column_stack([x, y, z]) / las_files.SCALE).astype("<i4").view("u1")
+            records[:, 16] = np.where(is_tree, 5, 2)
+            file.write(records)
+    flags = "--origin auto --range auto --max-voxels none --max-points-per-voxel none --features mean --device cpu"
+    for case in "--voxel-size 0.5", "--voxel-size 0.5 --label-field classification", "--voxel-size 0.1":
+        result = measured("voxelize", "tile.las", "tile.npz", *flags.split(), *case.split())
+        print(f"50 million points, {case}, {tool.records('tile.npz')[0]['voxels']:,} voxels: {text(result)}")
+        os.unlink("tile.npz")
+    os.unlink("tile.las")
 
 
 def threads():
@@ -208,6 +230,7 @@ if __name__ == "__main__":
         "large_stack",
         "long_stream",
         "archives",
+        "survey_tile",
         "many_inputs",
         "split_runs",
         "checking",
