@@ -48,6 +48,7 @@ target_include_directories(tensorprep INTERFACE
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_link_libraries(tensorprep PRIVATE tensorprep_kernels TBB::tbb)
 target_link_options(tensorprep PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/public_symbols.map")
+set_target_properties(tensorprep PROPERTIES LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/public_symbols.map")
 set_target_properties(tensorprep PROPERTIES LINKER_LANGUAGE CXX
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 set_target_properties(tensorprep PROPERTIES TENSORPREP_ENGINE ${TENSORPREP_ENGINE} EXPORT_PROPERTIES TENSORPREP_ENGINE)
