@@ -140,8 +140,8 @@ class Bench {
   void sweeps(const std::string& name, const std::vector<float>& points, const VoxelSettings& settings) {
     if (!wants(name)) return;
     test::Random random(1);
-    std::vector<Sweep> on_host;
-    for (int age = 0; age < 10; ++age) on_host.push_back({{points}, test::random_pose(random), 0.05 * age});
+    std::vector<Sweep> on_host(10);
+    for (int age = 0; Sweep & sweep : on_host) sweep = {{points}, test::random_pose(random), 0.05 * age++};
     voxels(name + ", merged before", test::plain_merge(on_host, {}, settings.point_values), settings, 1);
 
     Workspace memory(scratch_, stream());
