@@ -20,9 +20,22 @@ files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs clang-format-14 --dry-run --Werror
 files '*.hpp' '*.cuh' ':!*_inl.hpp' ':!tests' | xargs sed -nE 's/^(struct|class|enum class) (alignas\(\w+\) )?(\w+) [:{].*/\3/p' |
   sort | uniq -d | sed 's/$/ is defined in two headers/' | (! grep .)
 # clang-tidy cannot parse this CUDA, so .cu files are compiled with warnings as errors instead.
-tidy() { xargs -P "$(nproc)" -n 1 "clang-tidy-$1" -p "$build" --quiet --extra-arg=-Wno-error --extra-arg=-Wno-deprecated-declarations; }
-# Version 22 is ten times as fast, but rejects the Boost that PCL's PCD reader includes.
+# Each line of its input has a file, and any arguments for it.
+tidy() { xargs -P "$(nproc)" -L 1 "clang-tidy-$1" -p "$build" --quiet --extra-arg=-Wno-error --extra-arg=-Wno-deprecated-declarations; }
+# Most of its time goes into the same few headers, so the files of each of these folders are checked as one.
+together='^(app|lib/(calls|codecs/(cloud|labels|tensor)|engine|inspect(/\w+)?|recipes(/\w+)?|runs|sinks|sources|text))/\w+\.cpp$'
+join_folders() {
+  local file folder
+  local -A lines
+  while read -r file; do
+    folder=$file
+    if [[ $file =~ $together && $file != app/main.cpp ]] && ! grep -q foreach_target "$file"; then folder=${file%/*}; fi
+    lines[$folder]+=${lines[$folder]:+ --extra-arg=--include=}$root/$file
+  done
+  printf '%s\n' "${lines[@]}"
+}
 unbuilt=()
 [[ -e $build/lib/tensorprep/laz ]] || unbuilt=(':!lib/modules/laz.cpp')
-files '*.cpp' "${unbuilt[@]}" | xargs grep -L pcl/io/pcd_io.h | tidy 22
+# Version 22 is ten times as fast, but rejects the Boost that PCL's PCD reader includes.
+files '*.cpp' "${unbuilt[@]}" | xargs grep -L pcl/io/pcd_io.h | join_folders | tidy 22
 files '*.cpp' | xargs grep -l pcl/io/pcd_io.h | tidy 14

@@ -58,7 +58,8 @@ file(GLOB suites RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS cli/te
 if(TENSORPREP_SANITIZE)
   # Their usual exit status, 1, is also that of a failed input.
   list(APPEND environment TENSORPREP_SANITIZED=1 ASAN_OPTIONS=exitcode=70 UBSAN_OPTIONS=exitcode=70)
-  list(REMOVE_ITEM suites cli/test_long_runs.py) # It takes minutes there; test_threads.py stresses the same pipeline.
+  # These take minutes there. test_threads.py stresses the same pipeline, and a fuzz target reads models' files.
+  list(REMOVE_ITEM suites cli/test_long_runs.py cli/test_models.py cli/test_shared_folders.py)
 else()
   list(APPEND suites release/test_docs.py release/test_install.py)
 endif()

@@ -12,10 +12,10 @@
 namespace tensorprep {
 namespace {
 
-constexpr double kLongestSide = 1 << 29;
+constexpr double kMaxResizedSide = 1 << 29;
 
 int round_side(double side, Rounding rounding) {
-  require(side < kLongestSide, "a side would be {:.0f} pixels long", side);
+  require(side < kMaxResizedSide, "a side would be {:.0f} pixels long", side);
   double rounded = std::nearbyint(side);
   if (rounding == Rounding::half_up) rounded = std::floor(side + 0.5);
   if (rounding == Rounding::down || rounding == Rounding::toward_zero) rounded = std::floor(side);
@@ -115,7 +115,7 @@ Placement place_image(const ImageSettings& settings, Size source) {
 Placement place_picture(const ImageSettings& settings, Size source, std::optional<Size> given_size) {
   for (const Size size : {source, given_size.value_or(source)}) {
     require(size.width > 0 && size.height > 0 && pixel_count(size) <= kMaxImagePixels &&
-                std::max(size.width, size.height) < kLongestSide,
+                std::max(size.width, size.height) < kMaxResizedSide,
             "{}x{} is not a usable image size", size.width, size.height);
   }
   const Size resized = given_size ? *given_size : resized_size(settings, source);
