@@ -23,7 +23,7 @@ files '*.hpp' '*.cuh' ':!*_inl.hpp' ':!tests' | xargs sed -nE 's/^(struct|class|
 # Each line of its input has a file, and any arguments for it.
 tidy() { xargs -P "$(nproc)" -L 1 "clang-tidy-$1" -p "$build" --quiet --extra-arg=-Wno-error --extra-arg=-Wno-deprecated-declarations; }
 # Most of its time goes into the same few headers, so the files of each of these folders are checked as one.
-together='^(app|lib/(calls|codecs/(cloud|labels|tensor)|engine|inspect(/\w+)?|recipes(/\w+)?|runs|sinks|sources|text))/\w+\.cpp$'
+together='^(app|lib/(calls|codecs/(cloud|labels|tensor)|engine|inspect|recipes(/\w+)?|runs|sinks|sources|text))/\w+\.cpp$'
 join_folders() {
   local file folder
   local -A lines
