@@ -6,7 +6,9 @@ add_library(tensorprep_kernels STATIC
   jpeg/decode_cpu.cpp
   mask/bit_rows.cpp
   mask/masks_cpu.cpp
+  mask/pillow_shapes.cpp
   mask/rasterizer.cpp
+  mask/runs.cpp
   mask/shapes.cpp
   voxel/group_cpu.cpp
   voxel/merge_cpu.cpp

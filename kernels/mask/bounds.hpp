@@ -6,16 +6,6 @@
 
 namespace tensorprep {
 
-/// Pixels [left, right) by [top, bottom), outside which an object has none.
-struct Bounds {
-  int left = 0;
-  int top = 0;
-  int right = 0;
-  int bottom = 0;
-
-  [[nodiscard]] TENSORPREP_HOST_DEVICE bool empty() const { return left >= right || top >= bottom; }
-};
-
 /// The extent of some fine points.
 struct FineExtent {
   FinePoint low{INT_MAX - 2, INT_MAX - 2};

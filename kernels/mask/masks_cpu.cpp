@@ -4,6 +4,7 @@
 #include "kernels/mask/box_frame.hpp"
 #include "kernels/mask/masks.hpp"
 #include "kernels/mask/rasterizer.hpp"
+#include "kernels/mask/runs.hpp"
 
 namespace tensorprep {
 namespace {
@@ -46,23 +47,22 @@ struct DrawnLayer {
 template <class Pixel>
 void paint(const ShapesView& shapes, std::span<const Layer> layers, const Scene& scene, const PaintPlan& plan,
            std::span<LayerResult> results) {
-  Rasterizer rasterizer(scene.size);
+  Rasterizer rasterizer(scene.size, plan.fill);
   std::vector<RowSpan> spans;
   std::vector<DrawnLayer> drawn;
   for (std::uint32_t index = scene.layers.begin; index < scene.layers.end; ++index) {
     const std::size_t first_span = spans.size();
     rasterizer.append_spans(shapes, layers[index].object, spans);
-    std::uint32_t area = 0;
-    for (const RowSpan& span : std::span(spans).subspan(first_span)) area += span.end - span.begin;
-    results[index] = {area, 0};
-    drawn.push_back(
-        {index, depth_key(plan, layers[index], area, index), first_span, spans.size() - first_span});
+    results[index] = measure(std::span(spans).subspan(first_span));
+    drawn.push_back({index, depth_key(plan, layers[index], results[index].area, index), first_span,
+                     spans.size() - first_span});
   }
   std::sort(drawn.begin(), drawn.end(),
             [](const DrawnLayer& a, const DrawnLayer& b) { return a.depth < b.depth; });
 
   auto* const canvas = static_cast<Pixel*>(scene.out);
-  std::fill_n(canvas, static_cast<std::size_t>(scene.size.width) * scene.size.height, Pixel{});
+  std::fill_n(canvas, static_cast<std::size_t>(scene.size.width) * scene.size.height,
+              static_cast<Pixel>(plan.background));
   Coverage painted(scene.size);
   const auto paint_free = [&](const RowSpan& span, std::uint16_t value) {
     bool any = false;

@@ -94,7 +94,7 @@ __global__ void find_bounds(Batch batch) {
   const Size size = batch.scene_of_layer(layer).size;
   const auto toggles = batch.shapes.toggles_of(object);
   batch.bounds[layer] = toggles.empty() ? extent.bounds(size) : run_bounds(toggles, size);
-  batch.results[layer] = {};
+  batch.results[layer] = {.box = {INT_MAX, INT_MAX, 0, 0}};
 }
 
 /// A warp a tile.
@@ -104,11 +104,19 @@ __global__ void __launch_bounds__(kTileThreads) measure_areas(Batch batch) {
   const Tile tile(entry.scene.size, warp_index() - entry.first_tile);
   batch.for_each_layer(tile, entry.scene.layers, nullptr, [&](std::uint32_t layer, unsigned bits) {
     const int area = across_lanes(__popc(bits), [](int a, int b) { return a + b; });
-    if (lane_index() == 0 && area != 0) atomicAdd(&batch.results[layer].area, area);
+    const unsigned columns = __ballot_sync(kAllLanes, bits != 0);
+    const unsigned rows = across_lanes(bits, [](int a, int b) { return a | b; });
+    if (lane_index() != 0 || area == 0) return;
+    LayerResult& result = batch.results[layer];
+    atomicAdd(&result.area, area);
+    atomicMin(&result.box.left, tile.left + __ffs(columns) - 1);
+    atomicMin(&result.box.top, tile.top + __ffs(rows) - 1);
+    atomicMax(&result.box.right, tile.left + kTileSide - __clz(columns));
+    atomicMax(&result.box.bottom, tile.top + kTileSide - __clz(rows));
   });
 }
 
-/// A warp a layer, which counts the layers above it.
+/// A warp a layer, which counts the layers above it, and narrows its bounds to the box that was measured.
 __global__ void sort_layers(Batch batch) {
   const std::size_t layer = warp_index();
   if (layer >= batch.layers.size()) return;
@@ -122,7 +130,11 @@ __global__ void sort_layers(Batch batch) {
     above += depth(other) < own ? 1 : 0;
   }
   above = across_lanes(above, [](int a, int b) { return a + b; });
-  if (lane_index() == 0) batch.top_down[range.begin + above] = layer;
+  if (lane_index() != 0) return;
+  batch.top_down[range.begin + above] = layer;
+  LayerResult& result = batch.results[layer];
+  if (result.area == 0) result.box = {};
+  batch.bounds[layer] = result.box;
 }
 
 /// A warp a tile. Each pixel is written once.
@@ -154,7 +166,7 @@ __global__ void __launch_bounds__(kTileThreads) paint_tiles(Batch batch) {
     if (paint(bits, batch.layers[layer].value) && lane_index() == 0)
       atomicOr(&batch.results[layer].visible, 1);
   });
-  paint(kAllLanes, 0);
+  paint(kAllLanes, batch.plan.background);
 }
 
 }  // namespace

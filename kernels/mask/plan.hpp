@@ -51,7 +51,7 @@ struct Layer {
   bool underlay = false;  ///< Lies below all layers that are not, and contests no pixel.
 };
 
-/// One mask: a range of the batch's layers, on a background of 0.
+/// One mask: a range of the batch's layers, on the plan's background.
 struct Scene {
   Size size;
   IndexRange layers;
@@ -64,16 +64,32 @@ enum class Stacking {
   contested,        ///< A pixel that two layers cover gets `contested_value`.
 };
 
+/// Whose rule fills rings. Runs are the same under all.
+enum class Fill : std::uint8_t { pycocotools, pillow, opencv };
+
 struct PaintPlan {
   int pixel_bytes = 1;
   Stacking stacking = Stacking::smallest_on_top;
   std::uint16_t contested_value = 0;
+  Fill fill = Fill::pycocotools;
+  std::uint16_t background = 0;  ///< The value of pixels that no layer covers.
+};
+
+/// Pixels [left, right) by [top, bottom), outside which an object has none.
+struct Bounds {
+  int left = 0;
+  int top = 0;
+  int right = 0;
+  int bottom = 0;
+
+  [[nodiscard]] TENSORPREP_HOST_DEVICE bool empty() const { return left >= right || top >= bottom; }
 };
 
 /// What painting found out about a layer.
 struct LayerResult {
   std::uint32_t area = 0;
   std::uint32_t visible = 0;  ///< 1 if any pixel has its value through it.
+  Bounds box;  ///< The tight box of its own pixels, hidden ones included. All zero if it has none.
 };
 
 /// Sorts ascending from the top layer down.

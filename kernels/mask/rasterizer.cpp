@@ -4,8 +4,9 @@
 
 namespace tensorprep {
 
-Rasterizer::Rasterizer(Size size)
+Rasterizer::Rasterizer(Size size, Fill fill)
     : size_(size),
+      fill_(fill),
       stride_(ceil_div<std::size_t>(size.width, 64)),
       flips_(stride_ * (size.height + 1)),
       pixels_(flips_.size()),

@@ -11,7 +11,7 @@ namespace tensorprep {
 /// Draws one object at a time into a reused bitmap. Work is limited to the object's bounds.
 class Rasterizer {
  public:
-  explicit Rasterizer(Size size);
+  explicit Rasterizer(Size size, Fill fill = Fill::pycocotools);
 
   /// Adds the union of an object's rings, with `frame` placing their vertices.
   template <class Frame>
@@ -40,6 +40,7 @@ class Rasterizer {
   void flip(int column, int row) { flips_[row * stride_ + column / 64] ^= std::uint64_t{1} << column % 64; }
 
   Size size_;
+  Fill fill_;
   std::size_t stride_;
   Bounds drawn_;
   std::vector<FinePoint> ring_;

@@ -86,6 +86,7 @@ struct SceneBatch {
   std::vector<std::uint8_t> plain_paint(const Scene& scene, std::vector<LayerResult>& results) const {
     for (std::uint32_t layer = scene.layers.begin; layer < scene.layers.end; ++layer) {
       results[layer].area = std::accumulate(bitmaps[layer].begin(), bitmaps[layer].end(), 0);
+      results[layer].box = plain_box(bitmaps[layer], scene.size);
     }
     const auto rank = [&](std::uint32_t layer) {
       return std::pair(layers[layer].underlay,
@@ -124,7 +125,7 @@ class Masks : public BackendTest {
       canvas.resize(want.emplace_back(batch.plain_paint(scene, want_results)).size(), 0xa5);
       scene.out = place(canvas).data();
     }
-    std::vector<LayerResult> results(batch.layers.size(), {77, 77});
+    std::vector<LayerResult> results(batch.layers.size(), {77, 77, {7, 7, 7, 7}});
     const std::span<LayerResult> placed = place(results);
     if (on_gpu())
       paint_scenes_cuda(on_device(batch.shapes.view(), workspace()), batch.layers, batch.scenes, batch.plan,

@@ -49,6 +49,17 @@ Bitmap plain_fill(const std::vector<Ring>& rings, Size size) {
   return mask;
 }
 
+Bounds plain_box(const Bitmap& mask, Size size) {
+  Bounds box{size.width, size.height, 0, 0};
+  for (int y = 0; y < size.height; ++y) {
+    for (int x = 0; x < size.width; ++x) {
+      if (mask[y * size.width + x] == 0) continue;
+      box = {std::min(box.left, x), std::min(box.top, y), std::max(box.right, x + 1), y + 1};
+    }
+  }
+  return box.empty() ? Bounds{} : box;
+}
+
 Bitmap plain_target(std::vector<Ring> rings, std::span<const float> box, const TargetSettings& settings) {
   for (Ring& ring : rings) {
     for (std::size_t at = 0; at < ring.size(); ++at) {

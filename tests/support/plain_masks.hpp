@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "kernels/mask/plan.hpp"
 #include "tensorprep/masks.hpp"
 
 namespace tensorprep::test {
@@ -14,6 +15,7 @@ using Ring = std::vector<double>;
 using Bitmap = std::vector<std::uint8_t>;
 
 Bitmap plain_fill(const std::vector<Ring>& rings, Size size);
+Bounds plain_box(const Bitmap& mask, Size size);
 Bitmap plain_target(std::vector<Ring> rings, std::span<const float> box, const TargetSettings& settings);
 
 }  // namespace tensorprep::test
