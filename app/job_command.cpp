@@ -145,6 +145,7 @@ int JobCommand::run(const std::vector<std::string>& operands) {
   Reporter reporter(options_, quiet_);
   for (const Warning& warning : table.warnings) reporter.remark(warning);
   if (print_config_) {
+    if (!operands.empty()) job_->take_defaults_from(operands.front());
     // These JSON values are TOML values too.
     for (const auto& [key, value] : recorded_settings(table.groups))
       print_output(fmt::format("{} = {}\n", key, value.text));
@@ -201,8 +202,10 @@ std::unique_ptr<Command> make_voxelize_command() {
 }
 
 std::unique_ptr<Command> make_masks_command() {
-  return job_command(make_masks_job(), "masks", "Draw COCO polygons and RLEs as masks, as pycocotools does",
+  return job_command(make_masks_job(), "masks",
+                     "Draw COCO, YOLO, labelme and other labels as masks, as their own tools do",
                      {"instances_val2017.json masks/", "ann.json masks/ --mode instance --letterbox 640",
+                      "labels/ masks.npy --from yolo --images images/ --names data.yaml --letterbox 640",
                       "ann.json targets.npz --mode targets"});
 }
 

@@ -6,14 +6,14 @@ tensorprep_may_include(lib/common tensorprep/error)
 tensorprep_may_include(lib/text ${base})
 tensorprep_may_include(lib/files ${base} lib/text)
 tensorprep_may_include(lib/codecs ${formats} lib/files/descriptor lib/files/module lib/modules/interface
-  kernels/common kernels/image/yuv kernels/jpeg/plan kernels/mask/shapes)
+  kernels/common kernels/image/yuv kernels/jpeg/plan kernels/mask/pillow_shapes kernels/mask/runs kernels/mask/shapes)
 tensorprep_may_include(lib/recipes ${formats} lib/files/read_file kernels)
 tensorprep_may_include(lib/engine ${base} lib/recipes/recipe lib/recipes/result kernels/common kernels/runtime)
 tensorprep_may_include(lib/sources ${formats} lib/files)
 tensorprep_may_include(lib/sinks ${formats} lib/files lib/recipes kernels/common lib/engine/sink lib/sources/feed lib/sources/listing
   lib/sources/find_inputs)
 tensorprep_may_include(lib/runs ${formats} lib/files/paths lib/files/read_file lib/recipes lib/engine lib/sources lib/sinks)
-tensorprep_may_include(lib/calls ${formats} lib/recipes lib/engine lib/sources lib/sinks/manifest lib/runs kernels/runtime)
+tensorprep_may_include(lib/calls ${formats} lib/files/paths lib/recipes lib/engine lib/sources lib/sinks/manifest lib/sinks/report_json lib/runs kernels/runtime)
 tensorprep_may_include(lib/inspect ${formats} lib/files lib/recipes lib/sources lib/sinks kernels)
 tensorprep_names_no_flags(lib)
 
@@ -111,10 +111,17 @@ add_library(tensorprep_codecs STATIC
   codecs/image/tiff_tags.cpp
   codecs/image/video_frame.cpp
   codecs/image/webp.cpp
+  codecs/labels/class_names.cpp
   codecs/labels/coco_file.cpp
+  codecs/labels/drawing_files.cpp
   codecs/labels/json_pieces.cpp
   codecs/labels/json_rows.cpp
+  codecs/labels/json_scan.cpp
+  codecs/labels/label_file.cpp
+  codecs/labels/labelme_shape.cpp
+  codecs/labels/segment_picture.cpp
   codecs/labels/segmentation.cpp
+  codecs/labels/yolo_file.cpp
   codecs/tensor/array.cpp
   codecs/tensor/container.cpp
   codecs/tensor/npy.cpp
@@ -176,14 +183,20 @@ add_library(tensorprep_engine STATIC
   recipes/image/tile_grids.cpp
   recipes/image/views.cpp
   recipes/mask/class_table.cpp
-  recipes/mask/letterbox_mask.cpp
+  recipes/mask/class_values.cpp
+  recipes/mask/geometry_settings.cpp
   recipes/mask/mask_recipe.cpp
+  recipes/mask/mask_rows.cpp
   recipes/mask/mask_table.cpp
+  recipes/mask/mask_task.cpp
   recipes/mask/object_files.cpp
   recipes/mask/object_picker.cpp
+  recipes/mask/paired_picture.cpp
   recipes/mask/polygon_extent.cpp
   recipes/mask/scene_painter.cpp
+  recipes/mask/scene_task.cpp
   recipes/mask/target_recipes.cpp
+  recipes/mask/ultralytics_masks.cpp
   recipes/model/class_steps.cpp
   recipes/model/hugging_face.cpp
   recipes/model/model_files.cpp
@@ -219,9 +232,11 @@ add_library(tensorprep_engine STATIC
   sources/given_boxes.cpp
   sources/input_stamp.cpp
   sources/item.cpp
+  sources/label_survey.cpp
   sources/list_source.cpp
   sources/memory_part.cpp
   sources/picture_finder.cpp
+  sources/picture_pairing.cpp
   sources/scan_pairing.cpp
   sources/sweep_listing.cpp)
 target_link_libraries(tensorprep_engine PUBLIC tensorprep_codecs Threads::Threads)
@@ -245,6 +260,8 @@ add_library(tensorprep_runs STATIC
   runs/image_corrections.cpp
   runs/image_job.cpp
   runs/mask_job.cpp
+  runs/mask_work.cpp
+  runs/padded_shape.cpp
   runs/run.cpp
   runs/target_rows.cpp
   runs/target_stack.cpp
@@ -276,6 +293,7 @@ target_link_libraries(tensorprep_runs PUBLIC tensorprep_engine PRIVATE PkgConfig
 add_library(tensorprep_calls STATIC EXCLUDE_FROM_ALL
   calls/call.cpp
   calls/data_set.cpp
+  calls/paired_masks.cpp
   calls/settled_job.cpp)
 target_link_libraries(tensorprep_calls PUBLIC tensorprep_runs)
 

@@ -16,6 +16,12 @@ struct Shapes {
 
   [[nodiscard]] std::uint32_t object_count() const { return static_cast<std::uint32_t>(image_sizes.size()); }
 
+  /// Adds a ring, whose x and y alternate, to the object that is being built.
+  void add_ring(std::span<const double> ring) {
+    coordinates.insert(coordinates.end(), ring.begin(), ring.end());
+    ring_starts.push_back(static_cast<std::uint32_t>(coordinates.size() / 2));
+  }
+
   /// Makes an object of the rings or toggles added since the last one, and returns its number.
   std::uint32_t end_object(Size image);
 

@@ -5,6 +5,7 @@
 #include "kernels/runtime/device.hpp"
 #include "lib/runs/target_rows.hpp"
 #include "lib/sinks/manifest.hpp"
+#include "lib/sinks/report_json.hpp"
 
 namespace tensorprep {
 namespace {
@@ -95,6 +96,45 @@ std::optional<MadeBatch> make_targets(const Call& call, const BatchOrder& order,
   return batch;
 }
 
+/// Makes the pictures' batch and that of their masks, with the same samples in both.
+std::optional<MadeBatch> make_with_masks(const Call& call, const BatchOrder& order, BatchMaker& maker,
+                                         CallResult& result) {
+  require<SettingError>(std::ranges::count(order.recipe.layout.arrays, "mask") == 0,
+                        "two arrays are named mask");
+  const auto label_of = [&](std::size_t sample) {
+    return order.samples[sample].sample.error.empty() ? call.masks->item(call.indices[sample]).label()
+                                                      : result.items[sample].label();
+  };
+  const auto make_masks = [&] {
+    std::vector<WaitingSample> samples;
+    for (const WaitingSample& picture : order.samples)
+      samples.push_back({call.masks->sample(call.indices[samples.size()], picture.sample)});
+    return maker.make({*call.mask_recipe, samples, nullptr, StackRules{label_of, call.skips_failed}});
+  };
+  const auto failures = [](const MadeBatch& batch) {
+    return std::ranges::count_if(batch.outcomes,
+                                 [](const Outcome& outcome) { return !outcome.error.empty(); });
+  };
+  std::optional<MadeBatch> masks = make_masks();
+  if (!masks) return std::nullopt;
+  for (const Outcome& mask : masks->outcomes) {
+    std::string& error = order.samples[mask.index].sample.error;
+    if (error.empty() && !mask.error.empty()) error = fmt::format("{}: {}", label_of(mask.index), mask.error);
+  }
+  std::optional<MadeBatch> pictures = maker.make(order);
+  // The maker has marked the samples whose pictures failed only as they were decoded.
+  if (pictures && failures(*pictures) != failures(*masks)) masks = make_masks();
+  if (!pictures || !masks) return std::nullopt;
+  require(failures(*pictures) == failures(*masks), "the labels of a batch changed while it was made");
+  for (Outcome& mask : masks->outcomes) {
+    std::ranges::move(mask.result.warnings,
+                      std::back_inserter(pictures->outcomes[mask.index].result.warnings));
+    result.mask_reports.push_back(std::move(mask.result.report));
+  }
+  std::ranges::move(masks->tensors, std::back_inserter(pictures->tensors));
+  return pictures;
+}
+
 void add_loader_arrays(const Call& call, BatchMaker& maker, CallResult& result) {
   std::vector<std::int64_t> indices;
   std::vector<std::int64_t> labels;
@@ -125,8 +165,11 @@ Json CallResult::records() const {
     std::vector<ListedOutput> outputs;
     outputs.reserve(outcome.result.arrays.size());
     for (const Array& array : outcome.result.arrays) outputs.push_back({.info = array.info});
-    return Json{
-        ok_record(item, outcome.result, outputs, samples_have_rows ? std::optional(rows++) : std::nullopt)};
+    std::string record =
+        ok_record(item, outcome.result, outputs, samples_have_rows ? std::optional(rows++) : std::nullopt);
+    if (mask_recipe)
+      record.insert(record.size() - 1, ",\"mask\":" + report_json(mask_reports[outcome.index]).json().text);
+    return Json{record};
   });
 }
 
@@ -151,7 +194,9 @@ std::optional<CallResult> make_call(const Call& call, BatchMaker& maker) {
   const Warning* const of_all = first_warning(call.data.remarks);
   if (of_all != nullptr && maker.pipeline().options.strict)
     fail("{} (a failure under `strict`)", of_all->text);
-  CallResult result{.recipe = call.recipe, .samples_have_rows = call.data.targets == nullptr};
+  CallResult result{.recipe = call.recipe,
+                    .mask_recipe = call.mask_recipe,
+                    .samples_have_rows = call.data.targets == nullptr};
   std::vector<WaitingSample> samples;
   for (const std::size_t index : call.indices) {
     if (maker.pipeline().options.should_stop()) return std::nullopt;
@@ -162,7 +207,12 @@ std::optional<CallResult> make_call(const Call& call, BatchMaker& maker) {
   const BatchOrder order{
       *call.recipe, samples, allocator_of(call, maker),
       StackRules{[&](std::size_t sample) { return result.items[sample].label(); }, call.skips_failed}};
-  std::optional<MadeBatch> batch = call.data.targets ? make_targets(call, order, maker) : maker.make(order);
+  std::optional<MadeBatch> batch;
+  if (call.masks != nullptr) {
+    batch = make_with_masks(call, order, maker, result);
+  } else {
+    batch = call.data.targets ? make_targets(call, order, maker) : maker.make(order);
+  }
   if (!batch) return std::nullopt;
   result.batch = std::move(*batch);
   if (call.is_of_loader) add_loader_arrays(call, maker, result);

@@ -33,7 +33,10 @@ Options with_paths(Options options, std::span<const CallInput> paths) {
 
 DataSet::DataSet(std::shared_ptr<const SettledJob> job, std::vector<CallInput> inputs,
                  const DataSetOptions& options)
-    : remarks(job->remarks), job_(std::move(job)), stacks_(options.is_sequence || inputs.size() != 1) {
+    : remarks(job->remarks),
+      job_(std::move(job)),
+      stacks_(options.is_sequence || inputs.size() != 1),
+      has_only_paths_(std::ranges::all_of(inputs, &CallInput::is_path)) {
   if (const std::optional<std::string> own_input = job_->job->own_input()) {
     require<SettingError>(inputs.empty() && !options.files.list,
                           "{} takes the place of the inputs and of `list`", *own_input);
@@ -67,8 +70,7 @@ DataSet::DataSet(std::shared_ptr<const SettledJob> job, std::vector<CallInput> i
 }
 
 void DataSet::add_annotations(const std::vector<CallInput>& inputs, const DataSetOptions& options) {
-  require<SettingError>(std::ranges::all_of(inputs, &CallInput::is_path), "{} takes paths",
-                        job_->request.name);
+  require<SettingError>(has_only_paths_, "{} takes paths", job_->request.name);
   // Preparing changes a job, so this one is not the shared one.
   const SettledJob own(job_->request);
   DevicePicker cpu({DeviceChoice::Kind::cpu}, false);

@@ -37,6 +37,9 @@ class DataSet {
   /// The first item that can be reached only by reading its input from the start, or null.
   [[nodiscard]] const Item* first_sequential() const { return first_sequential_; }
 
+  [[nodiscard]] bool has_only_paths() const { return has_only_paths_; }
+  [[nodiscard]] const ImageRecipeSettings* image_settings() const { return job_->image_settings(); }
+
   /// The recipe of a loader's epoch.
   [[nodiscard]] std::shared_ptr<const Recipe> recipe_for(std::int64_t seed, std::int64_t epoch) const;
 
@@ -64,6 +67,7 @@ class DataSet {
   std::vector<Stretch> stretches_;
   std::size_t size_ = 0;
   bool stacks_ = false;
+  bool has_only_paths_ = false;
   const Item* first_sequential_ = nullptr;
   mutable std::mutex mutex_;                   // A listing opens entries for one thread at a time.
   mutable std::function<bool()> should_stop_;  // Of whoever is using the listings.

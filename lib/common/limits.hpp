@@ -14,7 +14,8 @@ constexpr std::uint64_t kMaxJsonBytes = (std::uint64_t{4} << 30) - 1;
 constexpr std::size_t kMaxRegions = 65536;
 constexpr std::size_t kMaxSweeps = 1000;
 constexpr std::uint64_t kMaxYamlBytes = std::uint64_t{1} << 20;
-constexpr int kMaxJsonDepth = 64;  ///< It holds for YAML too.
+constexpr std::uint64_t kMaxNamesBytes = std::uint64_t{16} << 20;  ///< A file with a class name on each line.
+constexpr int kMaxJsonDepth = 64;                                  ///< It holds for YAML too.
 constexpr double kMaxCoordinate = 1e8;
 
 inline void check_pixel_limit(std::int64_t width, std::int64_t height, std::int64_t max_pixels) {

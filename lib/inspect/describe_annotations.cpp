@@ -16,17 +16,17 @@ constexpr std::size_t kLinesOfAKind = 3;
 void add_classes(const ClassTable& classes, const LabelSet& labels, Description& description) {
   std::unordered_map<const MaskClass*, std::size_t> objects;
   for (const LabelledObject& annotation : labels.annotations) ++objects[classes.find(annotation.category)];
-  description.facts.add(
-      "classes", to_json(classes.all(), [&](const MaskClass& entry) {
-        description.lines.push_back(fmt::format("class {}, id {}, '{}': {} annotations", entry.value,
-                                                entry.id, entry.name, objects[&entry]));
-        return JsonObject()
-            .add("value", entry.value)
-            .add("id", id_json(entry.id))
-            .add("name", entry.name)
-            .add("annotations", objects[&entry])
-            .json();
-      }));
+  description.facts.add("classes", to_json(classes.all(), [&](const MaskClass& entry) {
+                          description.lines.push_back(fmt::format("class {}, id {}, '{}': {} annotations",
+                                                                  value_json(entry).text, entry.id,
+                                                                  entry.name, objects[&entry]));
+                          return JsonObject()
+                              .add("value", value_json(entry))
+                              .add("id", id_json(entry.id))
+                              .add("name", entry.name)
+                              .add("annotations", objects[&entry])
+                              .json();
+                        }));
 }
 
 void add_faults(AnnotationListing& listing, const ObjectPicker& picker, Description& description) {
@@ -41,7 +41,8 @@ void add_faults(AnnotationListing& listing, const ObjectPicker& picker, Descript
   for_each_index(samples.size(), [&](std::size_t index) {
     errors[index] = input_fault_of([&] {
                       require(samples[index].error.empty(), "{}", samples[index].error);
-                      const DrawnObjects drawn = picker.pick(*samples[index].labels, warnings[index]);
+                      const DrawnObjects drawn =
+                          picker.pick(*samples[index].labels, samples[index].labels->size, warnings[index]);
                       skipped += drawn.skipped;
                       outside += drawn.outside;
                     }).value_or("");
@@ -74,10 +75,13 @@ void add_faults(AnnotationListing& listing, const ObjectPicker& picker, Descript
 
 Description describe_annotations(const std::string& path) {
   AnnotationListing listing({.inputs = {path}}, {}, {});
-  const ObjectPicker picker({}, ClassTable(listing.censuses(), {}, listing.remarks));
+  const MaskSettings settings{.format = listing.survey().format};
+  const ObjectPicker picker(
+      settings,
+      std::make_shared<ClassTable>(listing.censuses(), settings, std::span<std::string>(), listing.remarks));
   require(!listing.censuses().empty(), "{}", listing.items.front().fault);
-  const auto file = listing.open_file(0);
-  const LabelSet& labels = file->get().labels;
+  const LabelFile& file = listing.files().front();
+  const LabelSet& labels = (file.panoptic_file ? file.panoptic_file : file.kept)->labels;
   const auto crowds = std::count_if(labels.annotations.begin(), labels.annotations.end(),
                                     [](const LabelledObject& entry) { return entry.is_crowd; });
   Description description{.lines = {fmt::format("{} images and {} annotations, {} of them crowds",
@@ -86,7 +90,7 @@ Description describe_annotations(const std::string& path) {
       .add("images", labels.images.size())
       .add("annotations", labels.annotations.size())
       .add("crowds", crowds);
-  add_classes(picker.classes, labels, description);
+  add_classes(*picker.classes, labels, description);
   add_faults(listing, picker, description);
   return description;
 }

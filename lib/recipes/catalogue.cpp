@@ -105,6 +105,8 @@ std::vector<KnownRecipe> known_recipes() {
   for (const auto& [name, preset] : voxel_presets())
     recipes.push_back(
         {std::string(name), false, "voxelize", preset.description, std::string(preset.reference)});
+  recipes.push_back({std::string(kUltralyticsSegPreset), false, "masks",
+                     "YOLO-seg's quarter-size instance masks", "Ultralytics' validation data set"});
   const auto first_class = std::ssize(recipes);
   for (const auto& [name, processor] : processor_classes()) recipes.push_back(known_class(name, processor));
   std::ranges::sort(recipes.begin() + first_class, recipes.end(), {},

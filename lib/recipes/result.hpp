@@ -2,6 +2,7 @@
 
 // What a recipe makes of one sample.
 
+#include "kernels/mask/plan.hpp"
 #include "kernels/voxel/plan.hpp"
 #include "lib/codecs/labels/labels.hpp"
 #include "lib/codecs/tensor/array.hpp"
@@ -25,18 +26,24 @@ struct CloudReport : CloudFacts {
   std::optional<std::array<double, 3>> origin;  ///< Only if it was found from this cloud.
 };
 
+/// What becomes of a class's objects.
+enum class ClassUse : std::uint8_t { object, background, ignore, left_out };
+
 struct MaskClass {
   LabelId id;
   std::string name;
-  int value = 0;             ///< 0 if its objects are not drawn.
+  int value = 0;  ///< It means nothing for a class that is ignored or left out.
+  ClassUse use = ClassUse::object;
   bool is_unmapped = false;  ///< Wanted, but not in the file of values.
+  bool is_listed = true;     ///< The legend has it, unless it is left out.
 };
 
-/// An object that has a number of its own in a mask, or a file of its own.
+/// An object that has a number of its own in a mask, or a file or a target of its own.
 struct Instance {
   LabelId annotation_id;
   LabelId category_id;
   const MaskClass* mask_class;  ///< The recipe's own, or null if the category is unknown.
+  LayerResult extent;           ///< Of all its pixels in the source image, covered or not.
 };
 
 /// An object that can be drawn as a target, and the box to draw it in.
@@ -51,8 +58,12 @@ struct MaskReport {
   Size size;
   std::size_t objects = 0;
   std::size_t skipped = 0;
-  std::size_t hidden = 0;  ///< Objects that others cover completely.
-  std::optional<Placement> placement;
+  std::size_t hidden = 0;             ///< Objects that others cover completely.
+  std::string picture;                ///< Empty unless the labels were paired with one.
+  int orientation = 1;                ///< The picture's EXIF value that is applied.
+  std::vector<PlacedRegion> regions;  ///< One for each row, unless the mask is just as it was drawn.
+  bool was_cut = false;
+  bool was_augmented = false;
   std::optional<std::vector<Instance>> instances;
   std::optional<std::vector<TargetRow>> targets;
 };

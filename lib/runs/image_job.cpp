@@ -1,7 +1,7 @@
-#include "lib/engine/padding.hpp"
 #include "lib/recipes/image/image_table.hpp"
 #include "lib/runs/image_corrections.hpp"
 #include "lib/runs/job.hpp"
+#include "lib/runs/padded_shape.hpp"
 
 namespace tensorprep {
 namespace {
@@ -78,8 +78,7 @@ class ImageJob : public Job {
     const ImageRecipeSettings& settings = table_.settings;
     const bool is_letterbox = command_ == Framing::letterbox;
     FileRules rules{
-        {std::span(kImageExtensions).first(kImageExtensions.size() - (is_letterbox ? 1 : 0)),
-         kUnreadExtensions, kContents},
+        {image_extensions(is_letterbox), kUnreadExtensions, kContents},
         FrameRules{settings.frames.raw, settings.max_pixels, is_letterbox ? "letterbox" : "normalize"}};
     if (settings.boxes && !settings.boxes_are_given)
       rules.boxes.emplace(*settings.boxes, settings.box_margin);
@@ -92,31 +91,13 @@ class ImageJob : public Job {
   /// before, and so are not padded.
   std::optional<Shape> padded_shape(Recipe& recipe, const OutputOptions& options, Pipeline& pipeline) {
     files_->list_contents();
-    std::vector<Item>& items = files_->items;
-    if (std::ranges::count(items, Holds::frames, &Item::holds) != 0) {
+    if (std::ranges::count(files_->items, Holds::frames, &Item::holds) != 0) {
       recipe.layout.stacking_advice =
           "the frames of a pipe cannot be padded to the largest, so save them to a file first";
       return std::nullopt;
     }
     files_->hold_pipes();
-    // Only one thread opens entries, and those of a compressed archive hold their bytes, so a few go at a
-    // time.
-    const std::size_t block = std::size_t{16} * pipeline.options.threads;
-    std::vector<Shape> shapes;
-    for (std::vector<Sample> samples; shapes.size() < items.size(); samples.clear()) {
-      while (samples.size() < block && shapes.size() + samples.size() < items.size())
-        samples.push_back(files_->entry(shapes.size() + samples.size()).sample);
-      std::ranges::move(planned_shapes(
-                            samples.size(), [&](std::size_t at) { return samples[at]; }, recipe, pipeline),
-                        std::back_inserter(shapes));
-    }
-    // Only if failures are skipped can one of them matter to the canvas.
-    if (options.skip_failed && !options.dry_run) {
-      const auto sample_at = [&](std::size_t item) { return files_->entry(item).sample; };
-      for (const auto& [item, error] : drop_failing_largest(shapes, sample_at, recipe, pipeline))
-        items[item].fault = error;
-    }
-    return padded_shape_of(shapes);
+    return padded_shape_of_items(*files_, recipe, options, pipeline);
   }
 
   Framing command_;

@@ -57,6 +57,9 @@ class Job {
     return nullptr;
   }
 
+  /// Settles the defaults that depend on what an input holds, for a printed config. `prepare` does that too.
+  virtual void take_defaults_from(const std::string& /*input*/) {}
+
   /// Finds the inputs, and makes the recipe that suits them and the destination.
   virtual Work prepare(const OutputOptions& options, const Destination& destination, Pipeline& pipeline) = 0;
 

@@ -1,9 +1,10 @@
 #include "lib/codecs/crc32.hpp"
 #include "lib/files/paths.hpp"
 #include "lib/recipes/mask/mask_recipe.hpp"
-#include "lib/recipes/mask/mask_table.hpp"
 #include "lib/recipes/mask/target_recipes.hpp"
 #include "lib/runs/job.hpp"
+#include "lib/runs/mask_work.hpp"
+#include "lib/runs/padded_shape.hpp"
 #include "lib/runs/target_stack.hpp"
 
 namespace tensorprep {
@@ -19,8 +20,7 @@ void hint_if_out_of_name_order(Listing& listing) {
     if (path < previous) {
       return hint(listing.remarks,
                   "the rows follow the annotations, where {} comes before {}, but a stacked folder of "
-                  "images follows its names; to pair the rows, give letterbox or normalize a `list` in the "
-                  "annotations' order of images",
+                  "images follows its names; to pair the rows, give that folder as `images`",
                   previous, path);
     }
     previous = std::move(path);
@@ -38,7 +38,17 @@ class MaskJob : public Job {
   }
 
   [[nodiscard]] std::vector<IdleSettings> idle_settings(const Destination& destination) const override {
-    return {{"root", destination.names_results(), "on masks, which are named after their images"}};
+    return {{"root", destination.names_results(), "on masks, which are named after their images"},
+            {"pad-to-largest", destination.names_results() && !table_.settings.pictures.tile,
+             "unless several masks are stacked in one file", WhenIdle::refuse}};
+  }
+
+  void take_defaults_from(const std::string& input) override {
+    MaskSettings& settings = table_.settings;
+    // A pipe might never end.
+    if (settings.format || status_of(input).value_or(FileStatus{.is_special = true}).is_special) return;
+    Warnings unasked;
+    settings.format = LabelSurvey({.inputs = {input}}, {}, {}, unasked).format;
   }
 
   Work prepare(const OutputOptions& options, const Destination& destination, Pipeline& pipeline) override {
@@ -46,13 +56,19 @@ class MaskJob : public Job {
     const bool names_by_id = settings.naming == MaskNaming::id;
     require<SettingError>(destination.names_results() || !names_by_id,
                           "`name-by` names the masks of a folder, and {} is one file", destination.path);
-    listing_ = std::make_shared<AnnotationListing>(
-        options,
-        AnnotationOptions{settings.annotations, names_by_id, settings.max_pixels, pipeline.options.memory,
-                          !settings.boxes},
-        place_of(destination));
-    ObjectPicker picker(settings, ClassTable(listing_->censuses(), settings, listing_->remarks));
-    settings.only_classes = picker.classes.kept_names();  // The manifest spells them as the annotations do.
+    Warnings of_pictures;
+    AnnotationOptions wanted{survey_options_of(settings, pipeline.options.memory), names_by_id};
+    if (settings.images) {
+      const bool is_for_letterbox = settings.pictures.image.framing == Framing::letterbox;
+      wanted.pictures = list_pictures(*settings.images, image_extensions(is_for_letterbox),
+                                      place_of(destination), of_pictures);
+    }
+    // Padding concerns only masks that share a tensor, and release 1.0 did not record it for a folder.
+    if (destination.names_results() && !settings.pictures.tile)
+      settings.pictures.image.pad_to_largest = false;
+    auto [listing, picker] = prepare_masks(table_, options, std::move(wanted), place_of(destination));
+    listing_ = listing;
+    std::ranges::move(of_pictures, std::back_inserter(listing_->remarks));
     if (table_.makes_targets()) {
       std::optional<std::vector<GivenBox>> boxes;
       BoxesByObject by_object;
@@ -65,10 +81,13 @@ class MaskJob : public Job {
               .recipe = make_target_survey(std::move(picker), std::move(by_object)),
               .targets = targets_};
     }
-    Work work{listing_, make_mask_recipe(std::move(picker), destination.format == Format::png)};
-    const std::string& legend = work.recipe->layout.legend;
-    work.derived_settings.add("classes_crc32", extend_crc32(0, legend.data(), legend.size()));
-    if (!destination.names_results()) hint_if_out_of_name_order(*listing_);
+    Work work{listing_, std::make_shared<MaskRecipe>(std::move(picker), destination.format == Format::png,
+                                                     !destination.names_results())};
+    const ResultLayout& layout = work.recipe->layout;
+    work.derived_settings.add("classes_crc32", extend_crc32(0, layout.legend.data(), layout.legend.size()));
+    if (layout.pads_rows)
+      work.padded_shape = padded_shape_of_items(*listing_, *work.recipe, options, pipeline);
+    if (!destination.names_results() && !settings.images) hint_if_out_of_name_order(*listing_);
     return work;
   }
 

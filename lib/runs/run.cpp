@@ -88,7 +88,11 @@ std::string Run::header() const {
   for (const auto& [name, value] : recorded_settings(job_.table().groups)) recorded.add(name, value);
   recorded.add("format", name_of(format_names(), destination_.format)).add_all(work_.derived_settings);
   if (options_.pack != 0) recorded.add("pack", options_.pack);
-  const std::string line = manifest_header(command_, recorded.json());
+  std::string line = manifest_header(command_, recorded.json());
+  // A stack has no folder for its legend to lie in.
+  if (const std::string& legend = work_.recipe->layout.legend;
+      !legend.empty() && !destination_.names_results())
+    line = with_legend(line, legend);
   return options_.shard
              ? with_shard(line, describe_shard(work_.listing->items, *options_.shard, options_.pack))
              : line;

@@ -23,9 +23,8 @@ class RowBlocks : public Source {
     std::size_t count = 0;
     std::size_t files_to_read = 0;
     for (; count < std::min(max_rows_, rest_.size()) && files_to_read < kMaxFiles; ++count) {
-      const auto summary =
-          std::prev(std::ranges::upper_bound(listing_.files(), static_cast<std::size_t>(rest_[count].number),
-                                             {}, &AnnotationListing::FileSummary::first_object));
+      const auto summary = std::prev(std::ranges::upper_bound(
+          listing_.files(), static_cast<std::size_t>(rest_[count].number), {}, &LabelFile::first_object));
       if (files.contains(summary->first_object)) continue;
       files[summary->first_object] = listing_.open_file(summary - listing_.files().begin());
       if (summary->kept) continue;
@@ -53,7 +52,7 @@ class RowBlocks : public Source {
 
  private:
   /// By the number of their first object.
-  using Files = std::map<std::size_t, std::shared_ptr<AnnotationListing::OpenFile>>;
+  using Files = std::map<std::size_t, std::shared_ptr<OpenLabelFile>>;
 
   static constexpr std::size_t kBlockBytes = std::size_t{4} << 20;
   static constexpr std::size_t kMaxFiles = 16;
@@ -96,7 +95,8 @@ void TargetRows::add(Result& result) {
 TargetRows::SecondPass TargetRows::second_pass() {
   std::ranges::sort(rows_, {}, &TargetRow::number);
   if (boxes_) rows_ = rows_of_boxes(*boxes_, rows_);
-  return {std::make_unique<RowBlocks>(rows_, listing_, settings_), make_target_recipe(settings_),
+  return {std::make_unique<RowBlocks>(rows_, listing_, settings_),
+          make_target_recipe(settings_, traits_of(listing_.survey().format).fill),
           target_arrays(settings_, rows_.size())};
 }
 

@@ -47,6 +47,13 @@ std::string with_shard(std::string_view header, const JsonObject& shard) {
   return fmt::format("{}{}{}}}", header.substr(0, header.size() - 1), kShardKey, shard.json().text);
 }
 
+std::string with_legend(std::string_view header, std::string_view legend) {
+  std::string line = fmt::format("{},\"classes\":", header.substr(0, header.size() - 1));
+  // A name's own line breaks are escaped, so these are only those of the layout.
+  for (const std::string_view part : split(legend, '\n')) line.append(trimmed(part));
+  return line + '}';
+}
+
 std::string without_shard(std::string_view header) {
   const std::size_t at = header.rfind(kShardKey);
   return at == std::string_view::npos ? std::string(header) : std::string(header.substr(0, at)) + '}';

@@ -25,16 +25,21 @@ Json region_json(const PlacedRegion& region, bool may_be_flipped) {
       .json();
 }
 
+/// A picture that is one row of its whole needs no list.
+template <class PictureReport>
+JsonObject regions_json(const PictureReport& report) {
+  if (!report.was_cut && !report.was_augmented && report.regions.size() <= 1) return {};
+  const auto describe = [&](const PlacedRegion& region) { return region_json(region, report.was_augmented); };
+  return JsonObject().add("regions", to_json(report.regions, describe));
+}
+
 JsonObject members_of(const ImageReport& image) {
   JsonObject members;
   members.add("source_size", pair_of(image.size));
   if (!image.regions.empty()) members.add_all(placement_json(image.regions.front().placement));
   members.add("orientation", image.orientation);
   if (!image.regions.empty()) members.add("to_source", image.regions.front().placement.to_source);
-  const auto describe = [&](const PlacedRegion& region) { return region_json(region, image.was_augmented); };
-  if (image.was_cut || image.was_augmented || image.regions.size() > 1)
-    members.add("regions", to_json(image.regions, describe));
-  return members;
+  return members.add_all(regions_json(image));
 }
 
 JsonObject members_of(const CloudReport& cloud) {
@@ -59,13 +64,16 @@ JsonObject members_of(const CloudReport& cloud) {
 Json instance_json(const Instance& instance, int number) {
   const Json null{"null"};
   const MaskClass* known = instance.mask_class;
+  const LabelId& category = known != nullptr ? known->id : instance.category_id;
+  const Bounds& box = instance.extent.box;
   return JsonObject()
       .add("number", number)
       .add("annotation_id", id_json(instance.annotation_id))
-      .add("category_id",
-           known == nullptr && instance.category_id.empty() ? null : id_json(instance.category_id))
+      .add("category_id", known == nullptr && category.empty() ? null : id_json(category))
       .add("class", known != nullptr ? to_json(known->name) : null)
-      .add("value", known != nullptr ? to_json(known->value) : null)
+      .add("value", known != nullptr ? value_json(*known) : null)
+      .add("box", std::array{box.left, box.top, box.right, box.bottom})
+      .add("area", instance.extent.area)
       .json();
 }
 
@@ -73,8 +81,12 @@ JsonObject members_of(const MaskReport& mask) {
   JsonObject members;
   members.add("image_id", id_json(mask.image_id)).add("source_size", pair_of(mask.size));
   members.add("objects", mask.objects).add("skipped", mask.skipped).add("hidden", mask.hidden);
-  if (mask.placement)
-    members.add_all(placement_json(*mask.placement)).add("to_source", mask.placement->to_source);
+  if (!mask.picture.empty()) members.add_path("picture", mask.picture).add("orientation", mask.orientation);
+  if (!mask.regions.empty()) {
+    const Placement& placement = mask.regions.front().placement;
+    members.add_all(placement_json(placement)).add("to_source", placement.to_source);
+  }
+  members.add_all(regions_json(mask));
   int number = 0;
   if (mask.instances)
     members.add("instances", to_json(*mask.instances, [&](const Instance& instance) {

@@ -2,14 +2,16 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "lib/codecs/file_view.hpp"
-#include "lib/codecs/labels/coco_file.hpp"
+#include "lib/codecs/labels/segment_picture.hpp"
 #include "lib/codecs/labels/segmentation.hpp"
 #include "lib/common/limits.hpp"
 #include "lib/common/parallel.hpp"
+#include "lib/files/paths.hpp"
 #include "lib/files/read_file.hpp"
 #include "lib/sources/file_part.hpp"
 #include "lib/text/text.hpp"
@@ -115,25 +117,21 @@ void find_used_categories(AnnotationFile& file) {
   for (const std::string_view id : used) file.used_categories.emplace(id);
 }
 
-void take_checksum(AnnotationFile& file) { file.stamp.checksum = checksum_of(file.labels.text.text()); }
-
-}  // namespace
-
-LabelSet read_label_set(const std::string& path) {
-  // A large file of another kind, such as the data set's archive, is refused before it is read.
-  constexpr std::uint64_t kLargeBytes = std::uint64_t{16} << 20;
-  const std::uint64_t size = status_of(path).value_or(FileStatus{}).size;
-  if (size > kLargeBytes && size <= kMaxJsonBytes)
-    check_start_of_coco(FileView(FilePart(path)).start().text());
-  return read_coco(read_file(path, kMaxJsonBytes));
+void warn_if_boxes_only(AnnotationFile& file) {
+  constexpr std::size_t kLongestEmpty = 6;  // As in "[[ ]]" or "null".
+  const auto has_shape = [](const LabelledObject& annotation) {
+    return annotation.outline.text.size() > kLongestEmpty;
+  };
+  const std::vector<LabelledObject>& annotations = file.labels.annotations;
+  if (annotations.empty() || std::ranges::any_of(annotations, has_shape)) return;
+  warn(file.warnings,
+       "no annotation of this file has a segmentation, so every mask is blank; it may be an export of "
+       "boxes only");
 }
 
-AnnotationFile read_annotation_file(const Entry& input, const LabelSet* dataset) {
-  const Item& item = input.item;
-  AnnotationFile file{.stamp = item.is_standard_input ? InputStamp{} : InputStamp::of_file(item.input)};
-  LabelSet& labels = file.labels = input.sample.content
-                                       ? read_coco(read_whole(*input.sample.content, kMaxJsonBytes))
-                                       : read_label_set(item.input);
+/// Checks a file that lists images, and finds the objects of each.
+void index_images(AnnotationFile& file, const LabelSet* dataset) {
+  LabelSet& labels = file.labels;
   if (!labels.has_image_table && dataset != nullptr) {
     labels.images = dataset->images;
     if (labels.categories.empty()) labels.categories = dataset->categories;
@@ -142,20 +140,86 @@ AnnotationFile read_annotation_file(const Entry& input, const LabelSet* dataset)
   }
   check_categories(labels);
   drop_repeated_images(labels, file.warnings);
-  constexpr std::array kIndependentSteps{sort_to_images, mark_repeated_ids, find_used_categories,
-                                         take_checksum};
-  for_each_index(kIndependentSteps.size(), [&](std::size_t step) { kIndependentSteps[step](file); });
-  require(!labels.images.empty(), "it lists no images");
-  constexpr std::size_t kLongestEmpty = 6;  // As in "[[ ]]" or "null".
-  const auto has_shape = [](const LabelledObject& annotation) {
-    return annotation.outline.text.size() > kLongestEmpty;
+  const auto take_checksum = [](AnnotationFile& read) {
+    read.stamp.checksum = checksum_of(read.labels.text.text());
   };
-  if (!labels.annotations.empty() &&
-      std::none_of(labels.annotations.begin(), labels.annotations.end(), has_shape)) {
-    warn(file.warnings,
-         "no annotation of this file has a segmentation, so every mask is blank; it may be an export of "
-         "boxes only");
+  std::vector<void (*)(AnnotationFile&)> independent_steps{sort_to_images, find_used_categories,
+                                                           take_checksum};
+  // A panoptic segment's id is its colour, which other images use again.
+  if (labels.format == LabelFormat::coco) independent_steps.push_back(mark_repeated_ids);
+  for_each_index(independent_steps.size(), [&](std::size_t step) { independent_steps[step](file); });
+  require(!labels.images.empty(), "it lists no images");
+  if (labels.format == LabelFormat::coco) warn_if_boxes_only(file);
+}
+
+void index_only_image(AnnotationFile& file) {
+  file.warnings.insert(file.warnings.end(), file.labels.warnings.begin(), file.labels.warnings.end());
+  std::vector<std::uint32_t>& objects = file.by_image.emplace_back(file.labels.annotations.size());
+  std::iota(objects.begin(), objects.end(), 0);
+  find_used_categories(file);
+}
+
+Bytes read_label_bytes(const std::string& path, std::uint64_t size, const LabelReading& reading) {
+  // A large file of another kind, such as the data set's archive, is refused before it is read.
+  constexpr std::uint64_t kLargeBytes = std::uint64_t{16} << 20;
+  if (size > kLargeBytes && size <= kMaxJsonBytes)
+    check_start_of_labels(FileView(FilePart(path)).start().text(), reading);
+  return read_file(path, kMaxJsonBytes);
+}
+
+}  // namespace
+
+LabelSet read_label_set(const std::string& path) {
+  return read_labels(read_label_bytes(path, status_of(path).value_or(FileStatus{}).size, {}), {});
+}
+
+AnnotationFile read_annotation_file(const Entry& input, LabelReading reading, const LabelSet* dataset) {
+  const Item& item = input.item;
+  const std::shared_ptr<const Part>& content = input.sample.content;
+  const std::optional<FileStatus> status = item.is_standard_input ? std::nullopt : status_of(item.input);
+  AnnotationFile file{.stamp = InputStamp::of_status(status)};
+  const std::uint64_t size = content ? content->size() : status.value_or(FileStatus{}).size;
+  const bool is_pipe = !content && file.stamp.size_and_time.empty();
+  if (is_pipe) reading.skips_pixels = false;  // There will be no second reading.
+
+  // YOLO's file for a picture without objects is empty or blank, and so has no content to be recognised by.
+  const std::string& name = item.within.member.empty() ? item.input : item.within.member;
+  const bool may_be_blank =
+      reading.format ? reading.format == LabelFormat::yolo : lower_case(extension_of(name)) == ".txt";
+  Bytes bytes;
+  if (!may_be_blank || size != 0 || is_pipe)
+    bytes = content ? read_whole(*content, kMaxJsonBytes) : read_label_bytes(item.input, size, reading);
+  if (may_be_blank && trimmed(without_bom(bytes.text())).empty()) reading.format = LabelFormat::yolo;
+
+  file.labels = read_labels(bytes, reading);
+  if (traits_of(file.labels.format).has_file_for_each_image) {
+    file.stamp.checksum = checksum_of(bytes.text());
+    index_only_image(file);
+  } else {
+    index_images(file, dataset);
   }
+  return file;
+}
+
+AnnotationFile read_panoptic_image(const AnnotationFile& whole, std::size_t image,
+                                   const std::string& png_path, std::int64_t max_pixels) {
+  std::vector<LabelledObject> segments;
+  segments.reserve(whole.by_image[image].size());
+  for (const std::uint32_t position : whole.by_image[image])
+    segments.push_back(whole.labels.annotations[position]);
+  AnnotationFile file{.stamp = whole.stamp, .warnings = image == 0 ? whole.warnings : Warnings()};
+  const LabelledImage& stated = whole.labels.images[image];
+  if (!png_path.empty()) {
+    explained(png_path, [&] {
+      file.labels = read_panoptic_png(read_file(png_path), max_pixels, std::move(segments));
+      const LabelledImage& stored = file.labels.images.front();
+      require(stored.width == stated.width && stored.height == stated.height,
+              "it is {}x{}, and its image is {}x{}", stored.width, stored.height, stated.width,
+              stated.height);
+    });
+  }
+  file.labels.images = {stated};
+  index_only_image(file);
   return file;
 }
 

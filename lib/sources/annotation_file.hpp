@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/codecs/labels/labels.hpp"
+#include "lib/codecs/labels/label_file.hpp"
 #include "lib/common/warnings.hpp"
 #include "lib/sources/input_stamp.hpp"
 #include "lib/sources/item.hpp"
@@ -16,12 +16,17 @@ struct AnnotationFile {
   Warnings warnings;                                 ///< About the file as a whole.
 };
 
-/// The one place that knows which label formats there are. @throws InputError
+/// @throws InputError
 LabelSet read_label_set(const std::string& path);
 
 /// `input` is read by its path, unless it has content. `dataset` gives a results list its images and
 /// categories; without one they come from the results themselves.
 /// @throws Error if the file cannot be used at all.
-AnnotationFile read_annotation_file(const Entry& input, const LabelSet* dataset);
+AnnotationFile read_annotation_file(const Entry& input, LabelReading reading, const LabelSet* dataset);
+
+/// One image of a panoptic file, as if it had a file of its own. `png_path` is empty if the image has no
+/// annotation. @throws InputError naming the PNG.
+AnnotationFile read_panoptic_image(const AnnotationFile& whole, std::size_t image,
+                                   const std::string& png_path, std::int64_t max_pixels);
 
 }  // namespace tensorprep

@@ -1,24 +1,13 @@
 #include "lib/sources/annotation_listing.hpp"
 
-#include <atomic>
 #include <utility>
 
-#include "lib/common/parallel.hpp"
 #include "lib/files/paths.hpp"
-#include "lib/sources/archive_members.hpp"
 #include "lib/sources/file_part.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
-
-constexpr std::array<std::string_view, 1> kExtensions{".json"};
-
-/// A loaded file takes its text, the parser's index of that, and its tables.
-constexpr std::uint64_t kMemoryPerFileByte = 3;
-
-/// Besides the first file and any pipes, files are kept from the start until they take this much. If they are
-/// to be read in any order, each might be parsed many times, so then they may take half of the budget.
-constexpr std::uint64_t kMaxKeptBytes = std::uint64_t{16} << 20;
 
 Item item_of(Item item, const LabelledImage& image, bool names_by_id, bool keep_extension) {
   const bool by_id = names_by_id || image.file_name.empty();
@@ -29,156 +18,194 @@ Item item_of(Item item, const LabelledImage& image, bool names_by_id, bool keep_
   return item;
 }
 
+std::string with_slash(const std::string& folder) { return folder.ends_with('/') ? folder : folder + '/'; }
+
 }  // namespace
 
-const AnnotationFile& AnnotationListing::OpenFile::get() {
+std::vector<ListedPicture> list_pictures(const std::string& folder,
+                                         std::span<const std::string_view> extensions,
+                                         const OutputPlace& output, Warnings& remarks) {
+  require<SettingError>(is_folder(folder), "`images` {} is not a folder", folder);
+  std::vector<ListedPicture> pictures;
+  for (Item& item :
+       find_inputs({.inputs = {folder}, .keep_extension = true}, {extensions}, output, remarks)) {
+    require<SettingError>(item.fault.empty(), "`images` {}: {}", item.input, item.fault);
+    PairingName name{item.name};
+    pictures.push_back({std::move(item), std::move(name)});
+  }
+  return pictures;
+}
+
+const AnnotationFile& OpenLabelFile::get() {
   const std::scoped_lock lock(mutex_);
-  if (!content_) content_ = read_();
+  if (!content_) content_ = survey_.read_again(file_);
   return *content_;
 }
 
-AnnotationListing::AnnotationListing(InputOptions inputs, AnnotationOptions options,
+AnnotationListing::AnnotationListing(const InputOptions& inputs, AnnotationOptions options,
                                      const OutputPlace& output)
-    : options_(std::move(options)) {
-  if (const auto& path = options_.dataset) {
-    dataset_stamp_ = InputStamp::of_file(*path);
-    dataset_ = explained(*path, [&] { return read_label_set(*path); });
-    dataset_stamp_.checksum = checksum_of(dataset_->text.text());
-    require(dataset_->has_image_table, "{}: it lists no images", *path);
-  }
-  inputs.root.reset();  // Masks are named after their images, and not after these files.
-  for (Item& input : find_inputs(inputs, {kExtensions}, output, remarks))
-    add_input(std::move(input), output.is_archive);
-  survey();
-  if (dataset_ && !censuses_.empty() && std::ranges::none_of(files_, &FileSummary::lacks_image_table))
-    hint(remarks, "`annotations` has no effect on files that list their own images");
-  open_files_.resize(files_.size());
-  for (std::size_t file = 0, objects = 0; file < files_.size(); ++file) {
-    files_[file].first_object = std::exchange(objects, objects + files_[file].objects);
+    : survey_(inputs, options.survey, output, remarks),
+      names_by_id_(options.names_by_id),
+      max_pixels_(options.survey.max_pixels),
+      open_files_(survey_.files.size()) {
+  has_containers = survey_.has_archives;
+  for (std::size_t file = 0; file < files().size(); ++file) {
     add_images(file, inputs.keep_extension);
-    if (files_[file].source.item.fault.empty()) continue;
-    items.emplace_back(files_[file].source.item).name.clear();
+    if (!files()[file].segment_png.empty()) side_files.push_back(files()[file].segment_png);
+    if (files()[file].source.item.fault.empty()) continue;
+    items.emplace_back(files()[file].source.item).name.clear();
     places_.push_back({file});
   }
-}
-
-void AnnotationListing::add_input(Item input, bool wants_companions) {
-  if (input.holds == Holds::members) {
-    has_containers = true;
-    const std::unique_ptr<Unpacker> members =
-        unpack_archive(input, {{kExtensions}, false, wants_companions}, remarks);
-    while (std::optional<Entry> member = members->next()) files_.push_back({std::move(*member)});
-    return;
-  }
-  Entry& source = files_.emplace_back(FileSummary{{std::move(input)}}).source;
-  if (source.item.is_standard_input)
-    source.item.fault =
-        input_fault_of([&] { source.sample.content = held_part(read_standard_input()); }).value_or("");
-}
-
-std::shared_ptr<const AnnotationFile> AnnotationListing::read(const Entry& source) const {
-  return std::make_shared<AnnotationFile>(read_annotation_file(source, dataset_ ? &*dataset_ : nullptr));
-}
-
-/// Fills `files_` and `censuses_`, and gives a fault to each file that cannot be read.
-void AnnotationListing::survey() {
-  censuses_.resize(files_.size());
-  std::atomic<std::uint64_t> kept_bytes = 0;
-  const std::uint64_t max_kept = options_.is_read_in_order ? kMaxKeptBytes : options_.memory / 2;
-  const auto summarise = [&](std::size_t index) {
-    FileSummary& file = files_[index];
-    const std::shared_ptr<const AnnotationFile> content = read(file.source);
-    const LabelSet& labels = content->labels;
-    file.stamp = content->stamp;
-    file.companions_checksum = checksum_of_all(file.source.companions);
-    file.images = labels.images;
-    file.lacks_image_table = !labels.has_image_table;
-    file.objects = labels.annotations.size();
-    censuses_[index] = {file.source.item.label(), labels.categories, content->used_categories};
-    const bool is_pipe = file.stamp.size_and_time.empty();
-    const bool fits = kept_bytes.fetch_add(file.memory) + file.memory <= max_kept;
-    if (index == 0 || is_pipe || fits) file.kept = content;
-  };
-  // Files are read side by side, in groups that fit the budget.
-  for (std::size_t first = 0, end = 0; first < files_.size(); first = end) {
-    for (std::uint64_t bytes = 0; end < files_.size(); ++end) {
-      const Entry& source = files_[end].source;
-      const std::shared_ptr<const Part>& content = source.sample.content;
-      files_[end].memory =
-          kMemoryPerFileByte *
-          (content ? content->size() : status_of(source.item.input).value_or(FileStatus{}).size);
-      bytes += files_[end].memory;
-      if (end > first && bytes > options_.memory) break;
-    }
-    for_each_index(end - first, [&](std::size_t at) {
-      std::string& fault = files_[first + at].source.item.fault;
-      if (fault.empty()) fault = input_fault_of([&] { summarise(first + at); }).value_or("");
-    });
-  }
-  std::erase_if(censuses_, [](const CategoryCensus& census) { return census.path.empty(); });
+  if (options.pictures) pair_with(*options.pictures, inputs);
+  choose_tellers();
 }
 
 void AnnotationListing::add_images(std::size_t file, bool keep_extension) {
-  FileSummary& summary = files_[file];
+  LabelFile& summary = survey_.files[file];
   if (summary.images.size() > 1 && !summary.source.companions.empty()) {
     hint(remarks, "{}: left behind its {}, since it describes more than one image",
          summary.source.item.label(), std::exchange(summary.source.companions, {}).front().suffix);
   }
   for (std::size_t image = 0; image < summary.images.size(); ++image) {
-    items.push_back(
-        item_of(summary.source.item, summary.images[image], options_.names_by_id, keep_extension));
+    items.push_back(has_file_for_each_image()
+                        ? summary.source.item
+                        : item_of(summary.source.item, summary.images[image], names_by_id_, keep_extension));
     places_.push_back({file, image});
-    // An image that fails before it is read would take the file's warnings with it.
-    if (summary.warned_image == image && (!items.back().fault.empty() || input_fault_of([&] {
-          std::ignore = checked_image_size(places_.back());
-        })))
-      ++summary.warned_image;
+  }
+}
+
+PairingName AnnotationListing::pairing_name(std::size_t item) const {
+  const LabelFile& file = files()[places_[item].file.value()];
+  if (has_file_for_each_image()) {
+    if (!file.relative_name.empty()) return {file.relative_name};
+    return {items[item].within.member.empty() ? items[item].input : items[item].within.member, false};
+  }
+  if (file.images.empty()) return {};
+  const LabelledImage& image = file.images[places_[item].image];
+  return {safe_relative_path(image.file_name.empty() ? image.id : image.file_name), false};
+}
+
+/// Its input is the file that would hold its labels. So a mask's record keeps its input when labels are added
+/// later, and a resumed run may replace it.
+Item AnnotationListing::unlabelled_item(const ListedPicture& picture, const InputOptions& inputs) const {
+  Item item{.input = files().front().source.item.input};
+  if (has_file_for_each_image() && !files().front().relative_name.empty() && inputs.inputs.size() == 1) {
+    item.input = fmt::format("{}{}{}", with_slash(inputs.inputs.front()),
+                             without_extension(picture.name.path), traits_of(survey_.format).extension);
+  }
+  return item;
+}
+
+void AnnotationListing::pair_with(std::span<const ListedPicture> pictures, const InputOptions& inputs) {
+  std::vector<PairingName> label_names;
+  std::vector<PairingName> picture_names;
+  label_names.reserve(items.size());
+  picture_names.reserve(pictures.size());
+  for (std::size_t item = 0; item < items.size(); ++item) label_names.push_back(pairing_name(item));
+  for (const ListedPicture& picture : pictures) picture_names.push_back(picture.name);
+  const std::vector<std::vector<std::size_t>> pairs = pair_with_pictures(picture_names, label_names);
+  std::vector<bool> is_paired(items.size());
+  for (const std::vector<std::size_t>& found : pairs) {
+    for (const std::size_t item : found) is_paired[item] = true;
+  }
+  const std::vector<Item> labelled = std::exchange(items, {});
+  const std::vector<Place> label_places = std::exchange(places_, {});
+  // A picture that seems to have no labels may have them in an unreadable file or folder, and must not pass
+  // for background.
+  const std::array extensions{traits_of(survey_.format).extension};
+  const auto unreadable = std::ranges::find_if(files(), [&](const LabelFile& file) {
+    return file.images.empty() &&
+           (!has_file_for_each_image() || !has_extension(file.source.item.label(), extensions));
+  });
+
+  for (std::size_t index = 0; index < pictures.size(); ++index) {
+    const ListedPicture& picture = pictures[index];
+    const std::vector<std::size_t>& found = pairs[index];
+    Item& item =
+        items.emplace_back(found.empty() ? unlabelled_item(picture, inputs) : labelled[found.front()]);
+    places_.emplace_back(found.empty() ? Place{} : label_places[found.front()]).picture = picture.item.input;
+    side_files.push_back(picture.item.input);
+    if (item.within.image.empty()) item.within.image = picture.name.path;
+    if (!names_by_id_ || found.empty())
+      item.name = inputs.keep_extension ? picture.name.path : without_extension(picture.name.path);
+    if (found.size() > 1)
+      item.fault =
+          fmt::format("its picture {} also pairs with {}", picture.item.input, labelled[found[1]].label());
+    if (found.empty() && unreadable != files().end())
+      item.fault =
+          fmt::format("its labels may be in {}, which cannot be read", unreadable->source.item.label());
+  }
+  for (std::size_t index = 0; index < labelled.size(); ++index) {
+    if (is_paired[index]) continue;
+    Item& item = items.emplace_back(labelled[index]);
+    places_.push_back(label_places[index]);
+    item.name.clear();
+    if (item.fault.empty())
+      item.fault = fmt::format("no picture has the name {}, or several have",
+                               without_extension(label_names[index].path));
+  }
+}
+
+/// An image that fails before it is read would take the file's warnings with it.
+void AnnotationListing::choose_tellers() {
+  std::vector<bool> has_teller(files().size());
+  for (std::size_t item = 0; item < items.size(); ++item) {
+    Place& place = places_[item];
+    if (!place.file || has_teller[*place.file] || !items[item].fault.empty()) continue;
+    place.tells_of_file = has_teller[*place.file] =
+        !input_fault_of([&] { std::ignore = checked_image_size(place); });
   }
 }
 
 Size AnnotationListing::checked_image_size(const Place& place) const {
-  const FileSummary& file = files_[place.file];
+  const LabelFile& file = files()[place.file.value()];
   const LabelledImage& image = file.images[place.image];
   if (image.width <= 0 || image.height <= 0) {
-    fail("it has no width and height{}",
-         file.lacks_image_table && !dataset_ ? message("; give the data set's file with `annotations`") : "");
+    // A panoptic image's size is checked against its PNG's, which knows nothing of the picture.
+    if (!place.picture.empty() && !file.panoptic_file) return {};
+    if (has_file_for_each_image())
+      fail("it does not state its image's size; give the pictures with `images`");
+    fail("it has no width and height{}", file.lacks_image_table && !survey_.dataset_stamp
+                                             ? message("; give the data set's file with `annotations`")
+                                             : "");
   }
-  check_pixel_limit(image.width, image.height, options_.max_pixels);
+  check_pixel_limit(image.width, image.height, max_pixels_);
   return {static_cast<int>(image.width), static_cast<int>(image.height)};
 }
 
-std::shared_ptr<AnnotationListing::OpenFile> AnnotationListing::open_file(std::size_t file) {
-  std::shared_ptr<OpenFile> handle = open_files_[file].lock();
-  if (!handle) {
-    open_files_[file] = handle = std::make_shared<OpenFile>([this, &summary = files_[file]] {
-      if (summary.kept) return summary.kept;
-      std::shared_ptr<const AnnotationFile> content = read(summary.source);
-      require(content->stamp.checksum == summary.stamp.checksum && content->labels.images == summary.images &&
-                  content->labels.annotations.size() == summary.objects,
-              "it changed during the run");
-      return content;
-    });
-  }
+std::shared_ptr<OpenLabelFile> AnnotationListing::open_file(std::size_t file) {
+  std::shared_ptr<OpenLabelFile> handle = open_files_[file].lock();
+  if (!handle) open_files_[file] = handle = std::make_shared<OpenLabelFile>(survey_, files()[file]);
   return latest_ = handle;
 }
 
 void AnnotationListing::open(Entry& entry) {
+  const Place& place = places_[entry.place];
   entry.sample = sample_of(entry.place);
-  entry.companions = files_[places_[entry.place].file].source.companions;
+  entry.sample.key = place.picture;
+  if (!place.picture.empty()) entry.sample.content = file_part(place.picture);
+  if (place.file) entry.companions = files()[*place.file].source.companions;
 }
 
 Sample AnnotationListing::sample_of(std::size_t item) {
-  const Place place = places_[item];
-  const FileSummary& summary = files_[place.file];
+  const Place& place = places_[item];
+  if (!place.file) {
+    const auto read_nothing = [is_usual = survey_.format == LabelFormat::yolo](Warnings& warnings) {
+      if (!is_usual) warn(warnings, "this picture has no labels, so its mask is all background");
+      return std::vector<ObjectInImage>();
+    };
+    return {.labels = std::make_shared<Labels>(Labels{.read = read_nothing})};
+  }
+  const LabelFile& summary = files()[*place.file];
   Size size;
   if (const auto fault = input_fault_of([&] { size = checked_image_size(place); })) return {.error = *fault};
-  const auto read_objects = [file = open_file(place.file), &summary, image = place.image,
-                             size](Warnings& warnings) {
+  const auto read_objects = [file = open_file(*place.file), &summary, &place, size](Warnings& warnings) {
     const AnnotationFile& content = summary.kept ? *summary.kept : file->get();
-    if (image == summary.warned_image) warnings = content.warnings;
+    if (place.tells_of_file)
+      warnings.insert(warnings.end(), content.warnings.begin(), content.warnings.end());
     std::vector<ObjectInImage> objects;
-    objects.reserve(content.by_image[image].size());
-    for (const std::uint32_t position : content.by_image[image]) {
+    objects.reserve(content.by_image[place.image].size());
+    for (const std::uint32_t position : content.by_image[place.image]) {
       const LabelledObject& annotation = content.labels.annotations[position];
       objects.push_back({&annotation, size, static_cast<std::int32_t>(summary.first_object + position),
                          annotation.box ? std::optional(in_f32(*annotation.box)) : std::nullopt});
@@ -186,31 +213,50 @@ Sample AnnotationListing::sample_of(std::size_t item) {
     return objects;
   };
   const std::uint64_t share_of_memory = summary.kept ? 0 : summary.memory / summary.images.size();
-  return {.labels = std::make_shared<Labels>(
-              Labels{summary.images[place.image].id, size, share_of_memory, read_objects})};
+  const LabelId id = has_file_for_each_image()
+                         ? LabelId(without_extension(file_name_of(pairing_name(item).path)))
+                         : summary.images[place.image].id;
+  return {.labels = std::make_shared<Labels>(Labels{id, size, share_of_memory, read_objects})};
 }
 
 InputStamp AnnotationListing::stamp(std::size_t item) const {
-  const FileSummary& file = files_[places_[item].file];
-  const std::string checksum = file.stamp.checksum + file.companions_checksum;
-  if (!dataset_) return {file.stamp.size_and_time, "", checksum};
-  return {file.stamp.size_and_time + '+' + dataset_stamp_.size_and_time, "",
-          checksum + dataset_stamp_.checksum};
+  const Place& place = places_[item];
+  const LabelFile no_file{.stamp = {"none"}};
+  const LabelFile& file = place.file ? files()[*place.file] : no_file;
+  InputStamp stamp{file.stamp.size_and_time, "", checksum(item)};
+  if (stamp.size_and_time.empty()) return stamp;
+  if (survey_.dataset_stamp) stamp.size_and_time += '+' + survey_.dataset_stamp->size_and_time;
+  // These are not read in full for a checksum, so only the very same file counts as unchanged.
+  for (const std::string* path : {&place.picture, &file.segment_png}) {
+    if (path->empty()) continue;
+    const InputStamp side = InputStamp::of_file(*path);
+    stamp.size_and_time += fmt::format("+{}+{}", side.size_and_time, side.inode);
+  }
+  return stamp;
+}
+
+std::string AnnotationListing::checksum(std::size_t item) const {
+  const std::optional<std::size_t> file = places_[item].file;
+  if (!file) return {};
+  return files()[*file].stamp.checksum + files()[*file].companions_checksum +
+         survey_.dataset_stamp.value_or(InputStamp{}).checksum;
 }
 
 std::string AnnotationListing::naming_advice(std::size_t first, std::size_t second) const {
-  const auto id_of = [&](std::size_t item) {
-    return files_[places_[item].file].images[places_[item].image].id;
-  };
   const bool extensions_differ =
       extension_of(items[first].within.image) != extension_of(items[second].within.image);
-  if (options_.names_by_id || id_of(first) == id_of(second)) {
-    const bool needs_folders =
-        places_[first].file != places_[second].file && (options_.names_by_id || !extensions_differ);
+  const std::optional<std::size_t> first_file = places_[first].file;
+  const std::optional<std::size_t> second_file = places_[second].file;
+  if (has_file_for_each_image() || !first_file || !second_file)
+    return extensions_differ ? message("; `keep-extension` tells them apart") : "";
+  const LabelId& first_id = files()[*first_file].images[places_[first].image].id;
+  const LabelId& second_id = files()[*second_file].images[places_[second].image].id;
+  if (names_by_id_ || first_id == second_id) {
+    const bool needs_folders = first_file != second_file && (names_by_id_ || !extensions_differ);
     return needs_folders ? "; give each annotation file an output folder of its own" : "";
   }
-  return message("; they are the images of ids {} and {}, which {}`name-by` id tells apart", id_of(first),
-                 id_of(second), extensions_differ ? message("`keep-extension` or ") : "");
+  return message("; they are the images of ids {} and {}, which {}`name-by` id tells apart", first_id,
+                 second_id, extensions_differ ? message("`keep-extension` or ") : "");
 }
 
 }  // namespace tensorprep

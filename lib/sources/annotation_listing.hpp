@@ -2,91 +2,91 @@
 
 #include <mutex>
 
-#include "lib/common/limits.hpp"
-#include "lib/sources/annotation_file.hpp"
-#include "lib/sources/find_inputs.hpp"
+#include "lib/sources/label_survey.hpp"
+#include "lib/sources/picture_pairing.hpp"
 
 namespace tensorprep {
 
-struct AnnotationOptions {
-  std::optional<std::string> dataset;  ///< The file that gives a results list its images and categories.
-  bool names_by_id = false;
-  std::int64_t max_pixels = kDefaultMaxPixels;
-  std::uint64_t memory = UINT64_MAX;  ///< The run's budget.
-  bool is_read_in_order = true;
+/// A picture that labels may belong to.
+struct ListedPicture {
+  Item item;
+  PairingName name;
 };
 
-/// A sample for each image of some annotation files. Every file is read at the start, for the names of its
-/// images and its categories. Only the first few are kept. Each of the others is read again when its turn
-/// comes, and freed after it, so that a data set of a file for each image needs little memory. One thread
-/// calls this at a time; its `Labels` are safe on any.
+/// The pictures of a folder, in the order in which the image jobs read them. @throws SettingError
+std::vector<ListedPicture> list_pictures(const std::string& folder,
+                                         std::span<const std::string_view> extensions,
+                                         const OutputPlace& output, Warnings& remarks);
+
+struct AnnotationOptions {
+  SurveyOptions survey;
+  bool names_by_id = false;
+  /// If this is set, the first items are these pictures', in their order, and each sample has its picture as
+  /// its content. Labels without a picture follow, and fail.
+  std::optional<std::vector<ListedPicture>> pictures;
+};
+
+/// A label file that is read when it is first asked for, and lasts for as long as this handle is held.
+class OpenLabelFile {
+ public:
+  OpenLabelFile(const LabelSurvey& survey, const LabelFile& file) : survey_(survey), file_(file) {}
+
+  /// @throws InputError if the file is no longer what it was at the start.
+  const AnnotationFile& get();
+
+ private:
+  const LabelSurvey& survey_;
+  const LabelFile& file_;
+  std::mutex mutex_;
+  std::shared_ptr<const AnnotationFile> content_;
+};
+
+/// A sample for each image of some label files. One thread calls this at a time; its `Labels` are safe on
+/// any.
 class AnnotationListing : public Listing {
  public:
-  /// A file that is read when it is first asked for, and lasts for as long as this handle is held.
-  class OpenFile {
-   public:
-    explicit OpenFile(std::function<std::shared_ptr<const AnnotationFile>()> read) : read_(std::move(read)) {}
-
-    /// @throws InputError if the file is no longer what it was at the start.
-    const AnnotationFile& get();
-
-   private:
-    std::mutex mutex_;
-    std::function<std::shared_ptr<const AnnotationFile>()> read_;
-    std::shared_ptr<const AnnotationFile> content_;
-  };
-
-  /// What is known of a file throughout. One that could not be read has no images.
-  struct FileSummary {
-    Entry source;  ///< It has content unless it is a file of its own.
-    InputStamp stamp;
-    std::string companions_checksum;
-    std::uint64_t memory = 0;  ///< Roughly what it takes while it is loaded.
-    std::vector<LabelledImage> images;
-    bool lacks_image_table = false;
-    /// The first that has a record, and so carries the warnings about the whole file.
-    std::size_t warned_image = 0;
-    std::size_t first_object = 0;  ///< The number of its first annotation, among those of all files.
-    std::size_t objects = 0;
-    std::shared_ptr<const AnnotationFile> kept;
-  };
-
-  AnnotationListing(InputOptions inputs, AnnotationOptions options, const OutputPlace& output);
+  AnnotationListing(const InputOptions& inputs, AnnotationOptions options, const OutputPlace& output);
 
   [[nodiscard]] InputStamp stamp(std::size_t item) const override;
-  [[nodiscard]] std::string checksum(std::size_t item) const override { return stamp(item).checksum; }
+  [[nodiscard]] std::string checksum(std::size_t item) const override;
   [[nodiscard]] std::string naming_advice(std::size_t first, std::size_t second) const override;
 
   /// Whoever asks while a handle of that file is held gets the same one.
-  std::shared_ptr<OpenFile> open_file(std::size_t file);
+  std::shared_ptr<OpenLabelFile> open_file(std::size_t file);
 
-  [[nodiscard]] const std::vector<FileSummary>& files() const { return files_; }
-
-  /// One for each file that could be read.
-  [[nodiscard]] const std::vector<CategoryCensus>& censuses() const { return censuses_; }
+  [[nodiscard]] const LabelSurvey& survey() const { return survey_; }
+  [[nodiscard]] const std::vector<LabelFile>& files() const { return survey_.files; }
+  [[nodiscard]] const std::vector<CategoryCensus>& censuses() const { return survey_.censuses; }
 
  private:
+  /// Where an item's labels are, and its picture.
   struct Place {
-    std::size_t file = 0;
+    std::optional<std::size_t> file;
     std::size_t image = 0;
+    std::string picture;
+    /// Its record carries the warnings about the whole file.
+    bool tells_of_file = false;
   };
 
   void open(Entry& entry) override;
   Sample sample_of(std::size_t item);
-  void add_input(Item input, bool wants_companions);
-  void survey();
   void add_images(std::size_t file, bool keep_extension);
-  [[nodiscard]] std::shared_ptr<const AnnotationFile> read(const Entry& source) const;
+  [[nodiscard]] PairingName pairing_name(std::size_t item) const;
+  void pair_with(std::span<const ListedPicture> pictures, const InputOptions& inputs);
+  [[nodiscard]] Item unlabelled_item(const ListedPicture& picture, const InputOptions& inputs) const;
+  void choose_tellers();
   [[nodiscard]] Size checked_image_size(const Place& place) const;
+  [[nodiscard]] bool has_file_for_each_image() const {
+    return traits_of(survey_.format).has_file_for_each_image;
+  }
 
-  AnnotationOptions options_;
-  std::optional<LabelSet> dataset_;
-  InputStamp dataset_stamp_;
-  std::vector<FileSummary> files_;
-  std::vector<CategoryCensus> censuses_;
+  LabelSurvey survey_;
+  bool names_by_id_;
+  std::int64_t max_pixels_;
   std::vector<Place> places_;  // One for each item.
-  std::vector<std::weak_ptr<OpenFile>> open_files_;
-  std::shared_ptr<OpenFile> latest_;  // Held here too, so that a file is not freed between two of its images.
+  std::vector<std::weak_ptr<OpenLabelFile>> open_files_;
+  // Held here too, so that a file is not freed between two of its images.
+  std::shared_ptr<OpenLabelFile> latest_;
 };
 
 }  // namespace tensorprep

@@ -31,7 +31,7 @@ std::pair<LabelId, BoxCorners> read_box_entry(const nlohmann::json& entry) {
 void find_objects(std::unordered_map<LabelId, std::vector<std::int32_t>>& numbers,
                   AnnotationListing& listing) {
   for (std::size_t file = 0; file < listing.files().size(); ++file) {
-    if (listing.files()[file].objects == 0) continue;
+    if (listing.files()[file].objects.value_or(0) == 0) continue;
     auto number = static_cast<std::int32_t>(listing.files()[file].first_object);
     const auto handle = listing.open_file(file);
     for (const LabelledObject& annotation : handle->get().labels.annotations) {

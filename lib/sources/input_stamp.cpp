@@ -3,15 +3,13 @@
 #include <fmt/core.h>
 
 #include "lib/codecs/crc32.hpp"
-#include "lib/files/read_file.hpp"
 #include "lib/text/text.hpp"
 
 namespace tensorprep {
 
 std::string crc_text(std::uint32_t crc) { return fmt::format("{:08x}", crc); }
 
-InputStamp InputStamp::of_file(const std::string& path) {
-  const std::optional<FileStatus> status = status_of(path);
+InputStamp InputStamp::of_status(const std::optional<FileStatus>& status) {
   if (!status || status->is_special) return {};
   return {fmt::format("{}@{}", status->size, status->modified),
           fmt::format("{:x}@{:x}", status->identity.second, status->changed)};

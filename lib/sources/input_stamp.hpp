@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 
+#include "lib/files/read_file.hpp"
 #include "tensorprep/sample.hpp"
 
 namespace tensorprep {
@@ -18,7 +19,8 @@ struct InputStamp {
   /// Of the arithmetic that made the output. It is stored with the stamp, and `matches` does not look at it.
   int revision = 0;
 
-  static InputStamp of_file(const std::string& path);
+  static InputStamp of_status(const std::optional<FileStatus>& status);
+  static InputStamp of_file(const std::string& path) { return of_status(status_of(path)); }
   static InputStamp parse(std::string_view text);
   [[nodiscard]] std::string text() const;
 

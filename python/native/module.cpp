@@ -125,6 +125,16 @@ struct Samples {
     listing.run([&] { data.emplace(job, std::move(inputs), options); });
   }
 
+  void pair_masks(const std::vector<std::pair<std::string, nb::bytes>>& settings,
+                  const std::vector<nb::bytes>& paths) {
+    JobRequest request{.name = "masks"};
+    for (const auto& [flag, value] : settings) request.settings[flag] = bytes_of(value);
+    std::vector<std::string> inputs;
+    std::ranges::transform(paths, std::back_inserter(inputs), bytes_of);
+    listing.run([&] { masks.emplace(*data, request, inputs); });
+    std::ranges::copy(masks->remarks(), std::back_inserter(data->remarks));
+  }
+
   /// A loader should not fail hours into training for what was known at its start.
   void check_for_loader(bool skips_failed, bool shuffles) const {
     require<SettingError>(!data->targets,
@@ -135,7 +145,7 @@ struct Samples {
           sequential->input);
     std::size_t faults = 0;
     for (std::size_t index = 0; index < data->size(); ++index) {
-      const Item& item = data->item(index);
+      const Item& item = masks && data->item(index).fault.empty() ? masks->item(index) : data->item(index);
       if (!item.fault.empty() && (!skips_failed || ++faults == data->size()))
         fail("{}: {}", item.label(), item.fault);
     }
@@ -144,6 +154,7 @@ struct Samples {
   std::vector<InputArray> arrays;
   Interruptible listing;
   std::optional<DataSet> data;
+  std::optional<PairedMasks> masks;
 };
 
 /// Threads and GPU lanes that make batches, for one Python thread at a time.
@@ -177,7 +188,12 @@ class Runner {
 
   std::optional<CallResult> load(const Samples& samples, const std::vector<std::size_t>& indices,
                                  bool skips_failed, std::int64_t seed, std::int64_t epoch) {
-    return run({*samples.data, samples.data->recipe_for(seed, epoch), indices, skips_failed, true});
+    Call call{*samples.data, samples.data->recipe_for(seed, epoch), indices, skips_failed, true};
+    if (samples.masks) {
+      call.masks = &*samples.masks;
+      call.mask_recipe = samples.masks->recipe_for(seed, epoch);
+    }
+    return run(call);
   }
 
   void cancel() { work_.cancel(); }
@@ -242,6 +258,7 @@ void bind_samples(nb::module_& module) {
       .def("__len__", [](const Samples& samples) { return samples.data->size(); })
       .def("is_sequential",
            [](const Samples& samples) { return samples.data->first_sequential() != nullptr; })
+      .def("pair_masks", &Samples::pair_masks, "settings"_a, "paths"_a)
       .def("check_for_loader", &Samples::check_for_loader, "skips_failed"_a, "shuffles"_a)
       .def("class_folders", [](const Samples& samples) { return texts_of(samples.data->class_folders); })
       .def("remarks", [](const Samples& samples) { return texts_of(samples.data->remarks, &Warning::text); });
@@ -251,7 +268,7 @@ void bind_runner(nb::module_& module) {
   nb::class_<CallResult>(module, "Batch")
       .def("take_arrays", take_arrays, "as_numpy"_a)
       .def("records", [](const CallResult& result) { return result.records().text; })
-      .def("legend", [](const CallResult& result) { return result.recipe->layout.legend; })
+      .def("legend", &CallResult::legend)
       .def("remarks", [](const CallResult& result) { return texts_of(result.remarks()); });
   nb::class_<Runner>(module, "Runner")
       .def(nb::init<std::optional<int>, int, const std::optional<std::string>&, bool, int>(), "gpu"_a.none(),

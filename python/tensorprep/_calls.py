@@ -85,10 +85,10 @@ def voxelize(inputs: Inputs = None, *, out: Any = None, **keywords: Unpack[Voxel
 
 
 def masks(inputs: Inputs = None, *, out: Any = None, **keywords: Unpack[MasksKeywords]) -> Result:
-    """Draws the polygons and RLEs of annotation files as masks, as pycocotools does.
+    """Draws labels as masks, as their own tools do: COCO, panoptic, labelme, Cityscapes, YOLO and label PNGs.
 
     `inputs` is a path or a sequence of paths. The result has a mask for each image, and its `classes` explain the
-    values.
+    values. With `images`, the rows are those that `letterbox` or `normalize` gives for that folder.
     """
     return call("masks", inputs, out, keywords)
 

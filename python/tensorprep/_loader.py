@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import cycle
 from typing import Any, Literal
@@ -10,14 +10,22 @@ from typing import Any, Literal
 import numpy as np
 
 from . import _native
-from ._inputs import Inputs, is_one_input
+from ._inputs import Inputs, encoded_path, is_one_input
 from ._options import IdleRunners, whole_number
 from ._prefetch import Prefetcher
 from ._request import request_of, samples_of
 from ._result import Result, result_of, warn_of
+from ._settings import settings_of
 
 STATE_FORMAT = 1
 GPU_RUNNERS = 2
+# The keywords of `masks` that a loader of pictures hands on. `pad_value` is the pictures' own.
+MASK_KEYWORDS = {
+    name: name
+    for name in "from_ names panoptic_dir annotations mode overlap fill classes background crowd only_classes min_score nearest".split()
+} | {"mask_pad_value": "pad_value"}
+
+Path = str | os.PathLike[str]
 
 
 class Loader:
@@ -31,6 +39,10 @@ class Loader:
 
     `inputs` and the other keywords are those of the job's function, such as `normalize`. Classes come from a folder's
     subfolders, which are numbered in sorted order, or from the `.cls` members of tar archives.
+
+    `masks` names labels of any format that the function `masks` reads. A batch then also has `mask`, with a row for
+    each row of the pictures, under the same resize, crop and flip. That function's keywords for labels and classes
+    apply, such as `from_`, `names`, `classes`, `mode` and `nearest`. `mask_pad_value` is its `pad_value`.
 
     `seed` and the epoch decide the shuffle and the random crops and flips; the device and the number of threads change
     nothing. Each of `world_size` ranks takes an equal share of the samples, for which the first few are repeated if
@@ -52,6 +64,7 @@ class Loader:
         rank: int = 0,
         world_size: int = 1,
         prefetch: int = 2,
+        masks: Path | Sequence[Path] | None = None,
         **keywords: Any,
     ) -> None:
         self._batch_size = whole_number("batch_size", batch_size, 1)
@@ -62,6 +75,13 @@ class Loader:
         self._prefetch = whole_number("prefetch", prefetch, 1)
         self._batches_done = 0
         self._resumes = False
+        self._mask_keywords = {}
+        self._mask_paths = None
+        if masks is not None:
+            self._mask_keywords = {own: keywords.pop(name) for name, own in MASK_KEYWORDS.items() if name in keywords}
+            self._mask_paths = [
+                encoded_path(path) for path in ([masks] if isinstance(masks, (str, os.PathLike)) else masks)
+            ]
         # Another process may list the inputs again, which a generator would not allow.
         self._arguments = job, inputs if is_one_input(inputs) else list(inputs), keywords
         settings = json.loads(self._open().settings())
@@ -76,6 +96,8 @@ class Loader:
         request = request_of(job, keywords)
         self._options = request.options
         self._samples = samples_of(request, inputs, for_loader=True)
+        if self._mask_paths is not None:
+            self._samples.pair_masks(settings_of("masks", self._mask_keywords), self._mask_paths)
         self._idle_runners = IdleRunners()
         self._process = os.getpid()
         return request.job
@@ -125,7 +147,7 @@ class Loader:
 
     def __iter__(self) -> Iterator[Result]:
         # A fork can share neither that lock nor that position.
-        if self._process != os.getpid() and self._reads_in_order():
+        if self._process != os.getpid() and (self._reads_in_order() or self._mask_paths is not None):
             self._open()
         if not self._resumes:
             self._batches_done = 0

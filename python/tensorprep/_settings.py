@@ -54,8 +54,8 @@ def _text_of(value: Any, value_name: str) -> str:
     return ",".join(_text_of(element, element_name).replace(",", "\\,") for element in value)
 
 
-def job_of(name: str, keywords: Mapping[str, Any], boxes_are_given: bool, processor_overrides: str) -> _native.Job:
-    """A keyword whose value is None counts as not given."""
+def settings_of(name: str, keywords: Mapping[str, Any]) -> list[tuple[str, bytes]]:
+    """The flags and their texts. A keyword whose value is None counts as not given."""
     flags = _flags_of(name)
     settings = []
     for keyword, value in keywords.items():
@@ -67,6 +67,11 @@ def job_of(name: str, keywords: Mapping[str, Any], boxes_are_given: bool, proces
                 settings.append((flag, os.fsencode(_text_of(value, value_name))))
             except ValueError as error:
                 raise ValueError(f"{keyword}: {error}") from None
+    return settings
+
+
+def job_of(name: str, keywords: Mapping[str, Any], boxes_are_given: bool, processor_overrides: str) -> _native.Job:
+    settings = settings_of(name, keywords)
     key = (name, boxes_are_given, processor_overrides, *settings)
     job = _kept_jobs.get(key)
     if job is None or not job.is_current():

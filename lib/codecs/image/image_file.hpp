@@ -17,6 +17,10 @@ constexpr std::array<std::string_view, 17> kImageExtensions{".jpg", ".jpeg", ".j
                                                             ".gif", ".tga",  ".pnm",  ".pbm",  ".pgm", ".ppm",
                                                             ".tif", ".tiff", ".webp", ".bmp",  ".npy"};
 
+inline std::span<const std::string_view> image_extensions(bool is_for_letterbox) {
+  return std::span(kImageExtensions).first(kImageExtensions.size() - (is_for_letterbox ? 1 : 0));
+}
+
 /// A file ends before its header does.
 class TruncatedFile : public InputError {
  public:

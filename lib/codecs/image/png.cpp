@@ -154,14 +154,36 @@ Bytes decode(const Bytes& file, const ImageHeader& header, const ImageReading& r
   return frame ? decode_on_black(*frame, header) : decode_pixels(decoder, header.format);
 }
 
+/// The stored values of the kinds of file that our own decoder takes. A palette's indices are stored as grey
+/// is.
+std::optional<Array> common_values(const PngDecoder& decoder) {
+  spng_ihdr png = decoder.header;
+  if (png.color_type == SPNG_COLOR_TYPE_INDEXED) png.color_type = SPNG_COLOR_TYPE_GRAYSCALE;
+  const std::size_t channels = common_channels(png).value_or(0);
+  if (channels != 1 && channels != 3) return std::nullopt;
+  check(spng_decode_chunks(decoder.context.get()));
+  const std::optional<Bytes> pixels = decode_common_png(
+      decoder.file, {static_cast<int>(png.width), static_cast<int>(png.height)}, channels, channels);
+  if (!pixels) return std::nullopt;
+  ArrayInfo info{"", Element::u8, {png.height, png.width}};
+  if (channels == 3) info.shape.push_back(3);
+  return Array{info, *pixels};
+}
+
 }  // namespace
 
 const Codec kPngCodec{read_header, decode, length_as_stream<png_length>, png_length};
 
-Array read_png_values(const Bytes& file) {
+PngHeader read_png_header(const Bytes& file) {
+  const spng_ihdr png = PngDecoder(file).header;
+  return {png.width, png.height, png.bit_depth};
+}
+
+Array read_png_values(const Bytes& file, std::int64_t max_pixels) {
   const PngDecoder decoder(file);
   const spng_ihdr& png = decoder.header;
-  check_pixel_limit(png.width, png.height, kDefaultMaxPixels);
+  check_pixel_limit(png.width, png.height, max_pixels);
+  if (std::optional<Array> common = common_values(decoder)) return std::move(*common);
   std::size_t size = 0;
   check(spng_decoded_image_size(decoder.context.get(), SPNG_FMT_PNG, &size));
   const Bytes stored(size);

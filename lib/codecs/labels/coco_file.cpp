@@ -13,18 +13,6 @@ namespace {
 
 namespace ondemand = simdjson::ondemand;
 
-static_assert(kReadPadding >= simdjson::SIMDJSON_PADDING);
-
-constexpr int kEntryDepth = 3;  // Of a member of an entry of a list in the top object.
-
-/// A string, or a number as its digits; empty for anything else.
-std::string text_of(JsonValue& value) {
-  const char letter = first_letter(value);
-  if (letter == '"') return std::string(value.get_string().value());
-  skip_value(value, kEntryDepth);
-  return letter == '-' || (letter >= '0' && letter <= '9') ? std::string(scalar_text(value)) : "";
-}
-
 LabelId id_of(JsonValue& value) { return normalised_id(text_of(value)); }
 
 std::optional<ExactCorners> box_of(JsonValue& value) {
@@ -40,12 +28,6 @@ std::optional<ExactCorners> box_of(JsonValue& value) {
   }
   if (!usable || count != box.size()) return std::nullopt;
   return ExactCorners{box[0], box[1], box[0] + box[2], box[1] + box[3]};
-}
-
-std::string_view raw_text_of(JsonValue& value) {
-  if (first_letter(value) == '[') return value.get_array().value().raw_json().value();
-  if (first_letter(value) == '{') return value.get_object().value().raw_json().value();
-  return trimmed(value.raw_json_token());
 }
 
 ondemand::object entry_of(JsonValue& value, const char* list) {
@@ -101,8 +83,7 @@ bool read_annotation_member(std::string_view key, JsonValue& value, LabelledObje
   } else if (key == "bbox" && first_letter(value) == '[') {
     annotation.box = box_of(value);
   } else {
-    if (key == "iscrowd")
-      annotation.is_crowd = lower_case(scalar_text(value)) == "true" || number_of(value).value_or(0) != 0;
+    if (key == "iscrowd") annotation.is_crowd = truth_of(value);
     if (key == "score") {
       annotation.score = number_of(value).value_or(NAN);
       annotation.has_score = !std::isnan(annotation.score);
@@ -117,30 +98,54 @@ struct Contents {
   LabelSet coco;
   bool one_image = false;
   bool has_annotations = false;
+  std::optional<LabelFormat> other_format;  // What the keys of the top object suggest.
 };
+
+/// A panoptic annotation is one image's list of segments, each of which becomes an object.
+void read_segments(JsonValue& list, std::vector<LabelledObject>& segments) {
+  require(first_letter(list) == '[', "it is not a COCO file: a segments_info is not a list");
+  for (JsonValue entry : list.get_array()) {
+    LabelledObject& segment = segments.emplace_back();
+    read_members(entry_of(entry, "segments_info"), kEntryDepth + 2,
+                 [&](std::string_view key, JsonValue& value) {
+                   return key != "segmentation" && read_annotation_member(key, value, segment);
+                 });
+    require(!segment.id.empty(), "an entry of a segments_info has no id");
+  }
+}
 
 void read_annotations(ondemand::array list, Contents& contents) {
   LabelSet& coco = contents.coco;
   contents.has_annotations = true;
   for (JsonValue entry : list) {
-    LabelledObject& annotation = coco.annotations.emplace_back();
-    annotation.outline.read = add_segmentation;
+    LabelledObject annotation{.outline = {.read = add_segmentation}};
+    std::optional<std::vector<LabelledObject>> segments;
+    std::string segment_file;
     bool has_label_studio_key = false;
     read_members(entry_of(entry, "annotations"), kEntryDepth, [&](std::string_view key, JsonValue& value) {
       has_label_studio_key |=
           key == "annotations" || key == "completions" || key == "rectanglelabels" || key == "annotator";
-      require(key != "segments_info", "it is in COCO's panoptic layout, whose masks are PNG files already");
-      return read_annotation_member(key, value, annotation);
+      if (key == "segments_info") read_segments(value, segments.emplace());
+      if (key == "file_name") segment_file = text_of(value);
+      return key == "segments_info" || key == "file_name" || read_annotation_member(key, value, annotation);
     });
     require(!has_label_studio_key || !annotation.image.empty() || !annotation.outline.text.empty(),
             "it is Label Studio's own JSON; in Label Studio choose Export, then COCO");
+    if (!segments) {
+      coco.annotations.push_back(std::move(annotation));
+      continue;
+    }
+    for (LabelledObject& segment : *segments)
+      coco.annotations.emplace_back(std::move(segment)).image = annotation.image;
+    coco.segment_files.emplace_back(annotation.image, segment_file);
   }
 }
 
 void read_dataset(ondemand::object top, Contents& contents) {
   LabelSet& coco = contents.coco;
   read_members(top, 1, [&](std::string_view key, JsonValue& value) {
-    require(key != "imagePath", "it is labelme's own JSON; convert the folder with labelme2coco");
+    if (key == "imagePath" || key == "shapes") contents.other_format = LabelFormat::labelme;
+    if (key == "imgWidth") contents.other_format = LabelFormat::cityscapes;
     if (key == "image" && first_letter(value) == '{') {
       coco.images.push_back(read_image(value));
       contents.one_image = true;
@@ -164,29 +169,13 @@ void read_dataset(ondemand::object top, Contents& contents) {
 /// `text` is padded. Lines in messages count from `file_start`.
 Contents read_document(std::string_view text, const char* file_start) {
   Contents contents;
-  ondemand::parser parser;
-  ondemand::document document;
-  bool started = false;
-  try {
-    document = parser.iterate(text.data(), text.size(), text.size() + kReadPadding);
-    started = true;
+  read_json_text(text, file_start, [&](ondemand::document& document) {
     if (text.starts_with('[')) {
       read_annotations(document.get_array(), contents);
     } else {
       read_dataset(document.get_object(), contents);
     }
-    require(document.current_location().error() == simdjson::OUT_OF_BOUNDS,
-            "it is not valid JSON: more follows the end of the document");
-  } catch (const simdjson::simdjson_error& error) {
-    if (error.error() == simdjson::MEMALLOC) throw std::bad_alloc();
-    require(error.error() != simdjson::UTF8_ERROR, "it is not UTF-8 text; save it as UTF-8");
-    const char* place = text.data();
-    if (started && document.current_location().get(place) != simdjson::SUCCESS) place = text.data();
-    require(place != text.data(), "it is truncated or is not valid JSON: {}", error.what());
-    const std::string_view before(file_start, place);
-    fail("it is truncated or is not valid JSON near line {}, column {}",
-         std::count(before.begin(), before.end(), '\n') + 1, before.size() - before.rfind('\n'));
-  }
+  });
   return contents;
 }
 
@@ -230,10 +219,12 @@ std::optional<Contents> read_pieces(std::span<const JsonPiece> pieces) {
     all.coco.has_image_table |= part.coco.has_image_table;
     all.one_image |= part.one_image;
     all.has_annotations |= part.has_annotations;
+    if (part.other_format) all.other_format = part.other_format;
   }
   all.coco.images = joined(parts, &LabelSet::images);
   all.coco.categories = joined(parts, &LabelSet::categories);
   all.coco.annotations = joined(parts, &LabelSet::annotations);
+  all.coco.segment_files = joined(parts, &LabelSet::segment_files);
   return all;
 }
 
@@ -261,8 +252,11 @@ LabelSet read_coco(const Bytes& file, std::size_t piece_bytes) {
   std::optional<Contents> contents = read_pieces(cut_into_pieces(text, piece_bytes));
   if (!contents) contents = read_document(text, file.text().data());
   LabelSet& coco = contents->coco;
-  require(coco.has_image_table || contents->has_annotations,
-          "it is not a COCO file: it has neither images nor annotations");
+  if (!coco.has_image_table && !contents->has_annotations) {
+    if (!contents->other_format) fail("it is not a COCO file: it has neither images nor annotations");
+    return {.format = *contents->other_format};
+  }
+  if (!coco.segment_files.empty()) coco.format = LabelFormat::panoptic;
   coco.text = file;
   for (std::size_t index = 0; index < coco.annotations.size(); ++index) {
     LabelledObject& annotation = coco.annotations[index];

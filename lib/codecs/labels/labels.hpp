@@ -12,8 +12,17 @@
 
 namespace tensorprep {
 
+enum class LabelFormat : std::uint8_t { coco, panoptic, labelme, cityscapes, yolo, png };
+
 /// Ids are kept as text, with `6`, `6.0` and `"6"` all as "6". An absent one is empty.
 using LabelId = std::string;
+
+/// labelme's name for pixels that count for no class. The highest value of a label PNG gets it too.
+constexpr std::string_view kIgnoreLabel = "__ignore__";
+constexpr std::string_view kBackgroundLabel = "_background_";
+
+/// The highest value of a class. The next is ignore.
+constexpr int kHighestClassValue = 65534;
 
 /// x0, y0, x1, y1
 using BoxCorners = std::array<float, 4>;
@@ -51,6 +60,9 @@ struct LabelledObject {
   LabelId image;
   LabelId category;
   Outline outline;
+  /// labelme joins shapes into one object, and other objects may come between them. Those after the first are
+  /// here. Where an outline's text lies in the file says when it was drawn.
+  std::vector<Outline> later_outlines;
   std::optional<ExactCorners> box;
   double score = 0;
   bool has_score = false;
@@ -69,11 +81,16 @@ struct LabelledImage {
 
 /// What the reader of a label format makes of one file.
 struct LabelSet {
+  LabelFormat format = LabelFormat::coco;
   Bytes text;                    ///< The objects' outlines lie within it.
   bool has_image_table = false;  ///< A list of a model's results has none.
   std::vector<LabelledImage> images;
   std::vector<Category> categories;
   std::vector<LabelledObject> annotations;
+  /// Panoptic: each image that has a PNG of segment ids, with that file's name.
+  std::vector<std::pair<LabelId, std::string>> segment_files;
+  int stored_bits = 0;  ///< A label PNG: 8 or 16.
+  Warnings warnings;    ///< About the file as a whole.
 };
 
 struct ObjectInImage {
@@ -87,7 +104,7 @@ struct ObjectInImage {
 class Labels {
  public:
   LabelId image_id;
-  Size size;
+  Size size;                 ///< It is 0x0 if only the picture can tell.
   std::uint64_t memory = 0;  ///< Roughly what `read` takes.
   /// Loads them if need be. They last for as long as this object does. @throws InputError
   std::function<std::vector<ObjectInImage>(Warnings&)> read;
@@ -99,6 +116,7 @@ struct CategoryCensus {
   std::string path;
   std::vector<Category> listed;
   std::set<LabelId> used;  ///< The categories that have objects.
+  int stored_bits = 0;     ///< As in `LabelSet`. Such a file may use any value, whatever `used` says.
 };
 
 }  // namespace tensorprep

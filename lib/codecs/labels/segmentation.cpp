@@ -1,7 +1,5 @@
 #include "lib/codecs/labels/segmentation.hpp"
 
-#include <cmath>
-
 #include "lib/codecs/labels/json_scan.hpp"
 #include "lib/common/bytes.hpp"
 
@@ -9,17 +7,6 @@ namespace tensorprep {
 namespace {
 
 namespace ondemand = simdjson::ondemand;
-
-template <class Read>
-auto with_document(std::string_view text, const Read& read) {
-  thread_local ondemand::parser parser;
-  try {
-    ondemand::document document = parser.iterate(text.data(), text.size(), text.size() + kReadPadding);
-    return read(document);
-  } catch (const simdjson::simdjson_error& error) {
-    fail("its segmentation is malformed: {}", error.what());
-  }
-}
 
 /// Rings in any of the nestings that tools write: [[x,y,...]], [x,y,...], [[x,y],...] and [[[x,y],...]].
 class PolygonReader {
@@ -52,11 +39,7 @@ class PolygonReader {
       require(lists_allowed > 1 || count == 2, "its polygon has a point of {} numbers", count);
       return;
     }
-    const double number = number_of(value).value_or(NAN);
-    if (std::isnan(number)) fail("its polygon has '{}' for a coordinate", excerpt(scalar_text(value)));
-    require(std::abs(number) <= kMaxCoordinate,
-            "its polygon has a coordinate of {:g}; the limit is 1e8 either way", number);
-    shapes_.coordinates.push_back(number);
+    shapes_.coordinates.push_back(coordinate_of(value));
   }
 
   /// Drops an odd last number, as pycocotools does, and rings that enclose nothing.
@@ -175,7 +158,7 @@ OutlineNotes add_segmentation(std::string_view text, Size image, Shapes& shapes)
   if (text.empty() || text == "null" || text == "\"\"") return {};
   if (text.front() != '[' && text.front() != '{')
     fail("its segmentation is {}, not polygons or an RLE", excerpt(text));
-  const OutlineNotes notes = with_document(text, [&](ondemand::document& document) {
+  const OutlineNotes notes = read_outline_text(text, "its segmentation", [&](ondemand::document& document) {
     return text.front() == '[' ? PolygonReader(shapes).read(document.get_array())
                                : read_rle(document.get_object(), image, shapes);
   });
@@ -185,7 +168,7 @@ OutlineNotes add_segmentation(std::string_view text, Size image, Shapes& shapes)
 
 std::optional<Size> size_of_rle(std::string_view text) {
   if (!text.starts_with('{')) return std::nullopt;
-  return with_document(text, [](ondemand::document& document) {
+  return read_outline_text(text, "its segmentation", [](ondemand::document& document) {
     ondemand::object rle = document.get_object();
     return stated_size(rle);
   });

@@ -1,59 +1,15 @@
 #include "lib/recipes/mask/class_table.hpp"
 
 #include <algorithm>
-#include <map>
 
-#include "lib/files/read_file.hpp"
-#include "lib/text/json_document.hpp"
+#include "lib/recipes/mask/class_values.hpp"
 #include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
 
-constexpr std::int64_t kHighestValue = 65534;  // The next is ignore.
-
-/// Numbers by value, then everything else as text.
-bool id_before(const LabelId& first, const LabelId& second) {
-  const auto key = [](const LabelId& id) {
-    return std::pair(parse_integer(id).value_or(INT64_MAX), std::string_view(id));
-  };
-  return key(first) < key(second);
-}
-
 bool has_annotations(std::span<const CategoryCensus> files, const LabelId& category) {
   return std::ranges::any_of(files, [&](const CategoryCensus& file) { return file.used.contains(category); });
-}
-
-struct ValueFile {
-  // Each with its id as JSON, if the file gives one.
-  std::multimap<std::string, std::pair<std::string, int>> by_name;
-  int highest = 0;
-};
-
-ValueFile read_value_file(const std::string& path) {
-  const nlohmann::json document = parse_json_document(read_file(path, kMaxJsonBytes).text());
-  require(document.is_object(), "it is not a JSON object from class name to value");
-  ValueFile file;
-  const auto add = [&](const std::string& name, const nlohmann::json& value, std::string id) {
-    const std::optional<std::int64_t> number =
-        parse_integer(value.is_string() ? value.get<std::string>() : value.dump());
-    // A name that is no category, such as "background", may well have 0.
-    require(number && *number >= 0 && *number <= kHighestValue,
-            "'{}' has the value {}; a class has one from 1 to {}, as 0 is background and 65535 is ignore",
-            name, excerpt(value.dump()), kHighestValue);
-    file.by_name.emplace(name, std::pair(std::move(id), *number));
-    file.highest = std::max(file.highest, static_cast<int>(*number));
-  };
-  if (!document.contains("classes") || !document["classes"].is_array()) {
-    for (const auto& entry : document.items()) add(entry.key(), entry.value(), "");
-    return file;
-  }
-  for (const nlohmann::json& entry : document["classes"]) {
-    require(entry.contains("name") && entry["name"].is_string() && entry.contains("value"),
-            "one of its classes has no name or value");
-    add(entry["name"], entry["value"], entry.value("id", nlohmann::json()).dump());
-  }
-  return file;
 }
 
 }  // namespace
@@ -63,94 +19,106 @@ Json id_json(const LabelId& id) {
   return number && std::to_string(*number) == id ? Json{id} : to_json(id);
 }
 
-ClassTable::ClassTable(std::span<const CategoryCensus> files, const MaskSettings& settings, Warnings& remarks)
-    : kept_names_(settings.only_classes) {
-  const bool shows_classes = settings.mode != MaskMode::binary && settings.mode != MaskMode::targets;
-  gather(files, shows_classes || settings.has_class_file() || !settings.only_classes.empty());
-  if (settings.has_class_file()) assign_from_file(settings.classes, files, remarks);
-  if (!settings.only_classes.empty() && !files.empty()) keep_only();
-  if (settings.classes == "contiguous" && settings.mode == MaskMode::semantic)
+Json value_json(const MaskClass& entry) {
+  return entry.use == ClassUse::ignore ? to_json("ignore") : to_json(entry.value);
+}
+
+ClassTable::ClassTable(std::span<const CategoryCensus> files, const MaskSettings& settings,
+                       std::span<const std::string> names, Warnings& remarks)
+    : format_(settings.traits().format),
+      classes_(default_classes(files, settings, names)),
+      kept_names_(settings.only_classes) {
+  for (const MaskClass& entry : classes_)
+    by_category_.emplace(format_ == LabelFormat::cityscapes ? entry.name : entry.id,
+                         &entry - classes_.data());
+  if (settings.has_class_file()) assign_from_file(settings, remarks);
+  if (!settings.only_classes.empty() && !files.empty()) keep_only(settings.background);
+  if (settings.classes == "contiguous" && settings.mode == MaskMode::semantic && format_ != LabelFormat::png)
     hint_of_background_class(files, remarks);
-  if (settings.classes == "raw") assign_raw_ids(files);
-  for (const MaskClass& entry : classes_) highest_ = std::max(highest_, entry.value);
-  require<SettingError>(highest_ <= kHighestValue, "there are more than {} classes", kHighestValue);
+  if (settings.classes == "raw") assign_raw_ids(files, settings.background);
+  mark_background(files, settings);
+  for (const MaskClass& entry : classes_) {
+    if (entry.use == ClassUse::object) highest_ = std::max(highest_, entry.value);
+  }
+  require<SettingError>(highest_ <= kHighestClassValue, "there are more than {} classes", kHighestClassValue);
 }
 
-void ClassTable::gather(std::span<const CategoryCensus> files, bool names_matter) {
-  std::unordered_map<LabelId, std::string> names;
-  std::unordered_map<LabelId, std::string_view> origins;
-  for (const CategoryCensus& file : files) {
-    for (const Category& category : file.listed) {
-      const std::string& name = category.name.empty() ? category.id : category.name;
-      const std::string& known = names.emplace(category.id, name).first->second;
-      require<SettingError>(known == name || !names_matter, "category id {} is '{}' in {} and '{}' in {}",
-                            category.id, known, origins.emplace(category.id, file.path).first->second, name,
-                            file.path);
+void ClassTable::assign_raw_ids(std::span<const CategoryCensus> files, int background) {
+  if (format_ == LabelFormat::png) return;  // Its values are raw already.
+  const int lowest = background == 0 ? 1 : 0;
+  for (MaskClass& entry : classes_) {
+    if (entry.use != ClassUse::object) continue;
+    const std::int64_t id = parse_integer(entry.id).value_or(-1);
+    if (id >= lowest && id <= kHighestClassValue) {
+      entry.value = static_cast<int>(id);
+      continue;
     }
-  }
-  // Results lists and SA-1B files have no table, and the latter no categories at all.
-  const bool has_table = !names.empty();
-  for (const CategoryCensus& file : has_table ? files.first(0) : files) {
-    for (const LabelId& id : file.used) names.try_emplace(id, id.empty() ? "object" : id);
-  }
-  for (const auto& [id, name] : names) classes_.push_back({id, name});
-  std::sort(classes_.begin(), classes_.end(),
-            [](const MaskClass& a, const MaskClass& b) { return id_before(a.id, b.id); });
-  for (std::size_t index = 0; index < classes_.size(); ++index) {
-    classes_[index].value = static_cast<int>(index) + 1;
-    by_id_.emplace(classes_[index].id, index);
-  }
-}
-
-void ClassTable::assign_raw_ids(std::span<const CategoryCensus> files) {
-  for (MaskClass& entry : classes_) {
-    if (entry.value == 0) continue;
-    const std::int64_t id = parse_integer(entry.id).value_or(0);
-    entry.value = id >= 1 && id <= kHighestValue ? static_cast<int>(id) : 0;
-    if (entry.value != 0) continue;
+    if (id == entry.value) continue;  // Cityscapes' own id for the background.
     // Exports often have an unused class 0, which is no obstacle.
-    require<SettingError>(!has_annotations(files, entry.id),
-                          "`classes` raw cannot draw '{}': its id, {}, is not from 1 to {} (0 is "
-                          "background); use `classes` contiguous",
-                          entry.name, id_json(entry.id).text, kHighestValue);
+    require<SettingError>(
+        !has_annotations(files, entry.id),
+        "`classes` raw cannot draw '{}': its id, {}, is not from {} to {}{}; use `classes` contiguous{}",
+        entry.name, id_json(entry.id).text, lowest, kHighestClassValue,
+        lowest == 1 ? " (0 is background)" : "", id == 0 ? message(" or `background` 255") : "");
+    entry = {entry.id, entry.name, 0, ClassUse::left_out};
   }
 }
 
-void ClassTable::assign_from_file(const std::string& path, std::span<const CategoryCensus> files,
-                                  Warnings& remarks) {
-  ValueFile file;
-  try {
-    file = read_value_file(path);
-  } catch (const Error& error) {
-    fail<SettingError>("`classes` {}: {}", path, error.what());
-  }
+void ClassTable::assign_from_file(const MaskSettings& settings, Warnings& remarks) {
+  ValueFile file = read_value_file(settings);
   highest_ = file.highest;
+  std::set<std::string> matched;
   for (MaskClass& entry : classes_) {
+    const std::string& key =
+        format_ == LabelFormat::png && file.by_name.contains(entry.id) ? entry.id : entry.name;
+    const auto [first, last] = file.by_name.equal_range(key);
+    if (first == last) {
+      // What a format itself calls background or ignore needs no entry.
+      if (entry.use == ClassUse::object && entry.value == 0)
+        entry.value = settings.background;
+      else if (entry.use == ClassUse::object)
+        entry = {entry.id, entry.name, 0, ClassUse::left_out, true};
+      continue;
+    }
     // LVIS has classes that share a name; an earlier classes.json tells them apart by id.
-    const auto [first, last] = file.by_name.equal_range(entry.name);
     const auto same_id = std::find_if(
-        first, last, [&](const auto& listed) { return listed.second.first == id_json(entry.id).text; });
-    entry.is_unmapped = first == last;
-    entry.value = entry.is_unmapped ? 0 : (same_id != last ? same_id : first)->second.second;
-    // Exports often list the background as a category without objects, which is no obstacle.
-    require<SettingError>(entry.is_unmapped || entry.value != 0 || !has_annotations(files, entry.id),
-                          "`classes` {}: '{}' has the value 0, which is background", path, entry.name);
+        first, last, [&](const auto& listed) { return listed.second.id == id_json(entry.id).text; });
+    const std::optional<int> value = (same_id != last ? same_id : first)->second.value;
+    entry = {entry.id, entry.name, value.value_or(0), value ? ClassUse::object : ClassUse::ignore};
+    matched.insert(key);
   }
-  for (const MaskClass& entry : classes_) file.by_name.erase(entry.name);
   std::vector<std::string> unmatched;
   for (const auto& [name, listed] : file.by_name) {
-    if (listed.second != 0) unmatched.push_back(fmt::format("'{}'", name));  // 0 only names the background.
+    // A name that is no category, such as "background", may well have that value.
+    if (!matched.contains(name) && listed.value.value_or(settings.background) != settings.background)
+      unmatched.push_back(fmt::format("'{}'", name));
   }
   constexpr std::size_t kNamedKeys = 20;
   if (!unmatched.empty() && !classes_.empty())
-    hint(remarks, "`classes` {} has names that match no category: {}", path,
+    hint(remarks, "`classes` {} has names that match no category: {}", settings.classes,
          first_few(unmatched, kNamedKeys));
+}
+
+/// A class has the background's value on purpose only if the user's file or the label format says so.
+void ClassTable::mark_background(std::span<const CategoryCensus> files, const MaskSettings& settings) {
+  const bool is_meant =
+      settings.has_class_file() || format_ == LabelFormat::png || format_ == LabelFormat::cityscapes;
+  for (MaskClass& entry : classes_) {
+    if (entry.use != ClassUse::object || entry.value != settings.background) continue;
+    require<SettingError>(is_meant || settings.mode != MaskMode::semantic,
+                          "`background` {} is also the value of the class '{}'", settings.background,
+                          entry.name);
+    if (!is_meant) continue;
+    entry.use = ClassUse::background;
+    // COCO's exports often list the background as a category without objects.
+    if (format_ == LabelFormat::coco) entry.is_listed = has_annotations(files, entry.id);
+  }
 }
 
 /// labelme's converter, among others, lists the background as category 0, which shifts every class by one.
 void ClassTable::hint_of_background_class(std::span<const CategoryCensus> files, Warnings& remarks) const {
   const MaskClass* first = find("0");
-  if (first == nullptr || first->value == 0) return;
+  if (first == nullptr || first->use != ClassUse::object) return;
   std::string word = lower_case(trimmed(first->name));
   std::erase(word, '_');
   constexpr std::array<std::string_view, 6> kWords{"background", "bg",   "unlabeled",
@@ -174,24 +142,35 @@ std::string ClassTable::name_meant_by(const std::string& typed) const {
                      spaced->name);
 }
 
-void ClassTable::keep_only() {
+void ClassTable::keep_only(int background) {
   for (std::string& name : kept_names_) name = name_meant_by(name);
   for (MaskClass& entry : classes_) {
-    if (std::ranges::count(kept_names_, entry.name) == 0) entry = {entry.id, entry.name};
+    // Shapes that mean background or ignore still do so.
+    const bool is_ordinary =
+        entry.is_unmapped || (entry.use == ClassUse::object && entry.value != background);
+    if (is_ordinary && std::ranges::count(kept_names_, entry.name) == 0)
+      entry = {entry.id, entry.name, 0, ClassUse::left_out};
   }
 }
 
-const MaskClass* ClassTable::find(const LabelId& id) const {
-  const auto found = by_id_.find(id);
-  return found == by_id_.end() ? nullptr : &classes_[found->second];
+const MaskClass* ClassTable::find(const LabelId& category) const {
+  auto found = by_category_.find(category);
+  // Cityscapes labels several objects that cannot be told apart as, say, "cargroup".
+  if (constexpr std::string_view kGroup = "group";
+      found == by_category_.end() && format_ == LabelFormat::cityscapes && category.ends_with(kGroup))
+    found = by_category_.find(category.substr(0, category.size() - kGroup.size()));
+  return found == by_category_.end() ? nullptr : &classes_[found->second];
 }
 
 std::vector<Json> ClassTable::describe() const {
   std::vector<Json> entries;
   for (const MaskClass& entry : classes_) {
-    if (entry.value == 0) continue;
-    entries.push_back(
-        JsonObject().add("value", entry.value).add("id", id_json(entry.id)).add("name", entry.name).json());
+    if (entry.use == ClassUse::left_out || !entry.is_listed) continue;
+    entries.push_back(JsonObject()
+                          .add("value", value_json(entry))
+                          .add("id", id_json(entry.id))
+                          .add("name", entry.name)
+                          .json());
   }
   return entries;
 }

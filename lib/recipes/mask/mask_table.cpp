@@ -1,18 +1,41 @@
 #include "lib/recipes/mask/mask_table.hpp"
 
-#include "lib/recipes/catalogue.hpp"
-#include "lib/recipes/image/filters.hpp"
-#include "lib/recipes/image/geometry_table.hpp"
-#include "lib/recipes/image/presets.hpp"
-#include "lib/recipes/image/settings.hpp"
-
 namespace tensorprep {
+namespace {
 
-MaskTable::MaskTable() : geometry_(image_presets(Framing::letterbox).front().value) {
-  groups = {{"Masks", mask_settings()},
+/// A choice whose default depends on the labels. `recorded` says what a manifest has for it.
+template <class Value, class Recorded>
+Setting optional_choice(const std::string& name, const std::string& help, std::optional<Value>& target,
+                        const Names<Value>& names, const Recorded& recorded) {
+  Setting row = named_setting(name, help, names, [&target](Value value) { target = value; });
+  row.get = [names, recorded]() -> std::optional<Json> {
+    const std::optional<Value> value = recorded();
+    return value ? std::optional(to_json(name_of(names, *value))) : std::nullopt;
+  };
+  return row;
+}
+
+}  // namespace
+
+MaskTable::MaskTable() {
+  groups = {{"Labels", label_settings()},
+            {"Masks", mask_settings()},
             {"Objects", object_settings()},
-            {"Letterbox", letterbox_settings()},
+            {"Geometry", placing_settings()},
             {"Targets", target_settings()}};
+}
+
+std::vector<Setting> MaskTable::label_settings() {
+  return {
+      optional_choice(
+          "from", "The labels' format; a folder of yolo or png needs this", settings.format,
+          label_format_names(),
+          [this] { return settings.format == LabelFormat::coco ? std::nullopt : settings.format; }),
+      path_setting("images", "FOLDER",
+                   "The pictures: each gets a mask, in their order, and sizes are checked", settings.images),
+      path_setting("names", "FILE", "Class names: one on each line, or Ultralytics' YAML", settings.names),
+      path_setting("panoptic-dir", "FOLDER", "A panoptic file's PNGs (default: the folder named like it)",
+                   settings.panoptic_folder)};
 }
 
 std::vector<Setting> MaskTable::mask_settings() {
@@ -23,14 +46,22 @@ std::vector<Setting> MaskTable::mask_settings() {
                       {"instance", MaskMode::instance},
                       {"objects", MaskMode::objects},
                       {"targets", MaskMode::targets}}),
-      choice_setting("overlap", "Which object is on top", settings.overlap,
-                     {{"smallest", Overlap::smallest},
-                      {"last", Overlap::last},
-                      {"score", Overlap::score},
-                      {"ignore", Overlap::ignore}}),
+      optional_choice<Overlap>("overlap", "Which object is on top (default: as in the labels' own tool)",
+                               settings.overlap,
+                               {{"smallest", Overlap::smallest},
+                                {"last", Overlap::last},
+                                {"score", Overlap::score},
+                                {"ignore", Overlap::ignore}},
+                               [this] { return settings.overlap_rule(); }),
+      optional_choice<Fill>(
+          "fill", "Whose rule fills polygons (default: the labels' own tool's)", settings.fill,
+          {{"pycocotools", Fill::pycocotools}, {"pillow", Fill::pillow}, {"opencv", Fill::opencv}},
+          [this] { return settings.fill == settings.traits().fill ? std::nullopt : settings.fill; }),
       {"classes", "contiguous|raw|FILE", "Class values: 1..K by id (default), the ids, or a JSON file's",
        [this](std::string_view text) { settings.classes = text; },
        [this] { return to_json(settings.classes); }},
+      whole_setting("background", "The value where no object is (default 0); 255 lets classes count from 0",
+                    settings.background, 0, 0xffff),
       added_after_1_0(choice_setting("name-by", "Name each mask after its image's file_name, or its id",
                                      settings.naming, {{"file", MaskNaming::file}, {"id", MaskNaming::id}})),
       switch_setting("palette", "Write indexed PNG files in colour", settings.palette),
@@ -53,27 +84,17 @@ std::vector<Setting> MaskTable::object_settings() {
        [this] { return settings.min_score ? std::optional(to_json(*settings.min_score)) : std::nullopt; }}};
 }
 
-std::vector<Setting> MaskTable::letterbox_settings() {
-  const auto set_canvas = [this](std::string_view text) {
-    geometry_.size = size_value(text);
-    geometry_.short_side = geometry_.max_side = 0;
-    has_canvas_ = true;
-  };
-  const auto set_preset = [this](std::string_view text) {
-    geometry_ = preset_named(image_presets(Framing::letterbox), text);
-    has_canvas_ = true;
-  };
-  std::vector<Setting> rows = resizing_settings(geometry_);
-  for (const Setting& row : placing_settings(geometry_)) rows.push_back(row);
-  rows.push_back(whole_setting("pad-value", "The padding (default 0)", settings.pad_value, 0, 0xffff));
-  rows.insert(rows.begin(), {"letterbox", "N|WxH", "Place masks as tensorprep letterbox places their images",
-                             set_canvas, [this] { return size_json(geometry_.size); }});
-  for (Setting& row : rows)
-    row = only_when(and_then(row, [this] { wants_letterbox_ = true; }),
-                    [this] { return settings.letterbox.has_value(); });
-  rows.insert(rows.begin() + 1,
-              {"preset", "NAME", "The geometry of: " + list_names(image_presets(Framing::letterbox)),
-               set_preset, nullptr, 0, true, list_names(image_presets(Framing::letterbox), " ")});
+std::vector<Setting> MaskTable::placing_settings() {
+  std::vector<Setting> rows = geometry_.rows();
+  rows.push_back({"pad-value", "N", "The padding (default: the background)",
+                  [this](std::string_view text) { settings.pad_value = whole_number(text, 0, 0xffff); },
+                  [this] {
+                    const int pad = settings.pad_value.value_or(settings.background);
+                    return pad == settings.background ? std::nullopt : std::optional(to_json(pad));
+                  }});
+  rows.push_back(added_after_1_0(choice_setting(
+      "nearest", "Whose rule picks the pixels of a resized mask", settings.nearest,
+      {{"centre", Nearest::centre}, {"opencv", Nearest::opencv}, {"pillow", Nearest::pillow}})));
   return rows;
 }
 
@@ -90,28 +111,47 @@ std::vector<Setting> MaskTable::target_settings() {
 }
 
 void MaskTable::settle() {
-  if (has_canvas_ || !geometry_.size) validate(settings.letterbox.emplace(geometry_));
-  require(!wants_letterbox_ || settings.letterbox, "settings that place a mask need `letterbox`");
+  geometry_.settle(*this);
   require(!wants_targets_ || makes_targets(), "`mask-size`, `target-rule` and `boxes` need `mode` targets");
-  require(!makes_targets() || (!settings.letterbox && !settings.palette),
-          "`mode` targets has no `letterbox` or `palette`");
-  const bool has_ignore = settings.mode == MaskMode::semantic || settings.mode == MaskMode::instance;
-  require(has_ignore || (settings.crowd != Crowd::ignore && settings.overlap != Overlap::ignore),
+  require(!makes_targets() || (!settings.is_placed && !settings.palette),
+          "`mode` targets has no `letterbox` or other geometry, and no `palette`");
+  require(settings.has_ignore() || (settings.crowd != Crowd::ignore && settings.overlap != Overlap::ignore),
           "only `mode` semantic and instance have a value for ignore");
-  // A printed config always names a preset's filter. Any other was chosen, and is as idle as on the command
-  // line.
-  const auto has_filter = [&](const auto& preset) { return preset.value.filter == geometry_.filter; };
-  if (std::ranges::none_of(image_presets(Framing::letterbox), has_filter)) chosen.insert("filter");
-  for (const auto& path : {settings.annotations, settings.boxes, std::optional(settings.classes)}) {
+  require(settings.has_ignore() || settings.background == 0,
+          "only `mode` semantic and instance have a `background`");
+  if (settings.is_ultralytics_seg) {
+    require(settings.mode == MaskMode::instance, "{} needs `mode` instance", kUltralyticsSegPreset);
+    require(settings.fill.value_or(Fill::opencv) == Fill::opencv &&
+                settings.overlap.value_or(Overlap::smallest) == Overlap::smallest &&
+                settings.nearest == Nearest::centre && settings.background == 0 &&
+                settings.pad_value.value_or(0) == 0 && !settings.palette,
+            "{} has no `fill`, `overlap`, `nearest`, `background`, `pad-value` or `palette`",
+            kUltralyticsSegPreset);
+  }
+  for (const auto& path :
+       {settings.annotations, settings.boxes, settings.names, std::optional(settings.classes)}) {
     if (path) side_inputs.push_back(*path);
   }
 }
 
 std::vector<IdleSettings> MaskTable::idle_settings() const {
-  return {{"filter", !traits_of(geometry_.filter).is_warp,
-           "on masks, which always take the pixel under each centre; only affine places them differently"},
-          {"overlap", settings.mode != MaskMode::semantic && settings.mode != MaskMode::instance,
-           "in this mode, where no object hides another"}};
+  std::vector<IdleSettings> rows = geometry_.idle_settings();
+  rows.push_back({"overlap", !settings.has_ignore(), "in this mode, where no object hides another"});
+  rows.push_back(
+      {"fill", makes_targets(), "on targets, which pycocotools' rule always fills", WhenIdle::refuse});
+  return rows;
+}
+
+std::vector<IdleSettings> MaskTable::idle_for_labels(bool has_pictures) const {
+  const LabelFormatTraits& format = settings.traits();
+  const std::string on_format = fmt::format("on {}", format.description);
+  return {
+      {"exif loader", !has_pictures, message("without `images`"), WhenIdle::refuse},
+      {"nearest", !settings.is_placed, "on masks that keep their size", WhenIdle::refuse},
+      {"names", !format.has_file_for_each_image, on_format + ", which names its classes", WhenIdle::refuse},
+      {"crowd annotations min-score name-by", format.has_file_for_each_image, on_format, WhenIdle::refuse},
+      {"fill overlap", format.stores_pixels, on_format + ", which has no polygons", WhenIdle::refuse},
+      {"panoptic-dir", format.format != LabelFormat::panoptic, on_format, WhenIdle::refuse}};
 }
 
 }  // namespace tensorprep

@@ -7,8 +7,8 @@
 namespace tensorprep {
 namespace {
 
-bool covers_a_pixel(const ShapesView& shapes, std::uint32_t object, Size image) {
-  Rasterizer rasterizer(image);
+bool covers_a_pixel(const ShapesView& shapes, std::uint32_t object, Size image, Fill fill) {
+  Rasterizer rasterizer(image, fill);
   std::vector<RowSpan> spans;
   rasterizer.append_spans(shapes, object, spans);
   return !spans.empty();
@@ -38,7 +38,10 @@ void PolygonExtent::add(const Shapes& shapes, const std::string& annotation_id) 
   const bool is_beyond_a_side =
       own.left >= image_.width || own.top >= image_.height || own.right <= 0 || own.bottom <= 0;
   // Only the few objects that their vertices leave in doubt are drawn to find out.
-  if (is_beyond_a_side || (overhangs && !has_vertex_inside && !covers_a_pixel(view, object, image_)))
+  // Pillow and OpenCV also draw an outline that lies on the image's edge.
+  const bool is_surely_outside = is_beyond_a_side && fill_ == Fill::pycocotools;
+  if (is_surely_outside ||
+      ((overhangs || is_beyond_a_side) && !has_vertex_inside && !covers_a_pixel(view, object, image_, fill_)))
     outside_.push_back(annotation_id);
 }
 
@@ -55,9 +58,9 @@ void PolygonExtent::add_warnings(Warnings& warnings) const {
       fmt::format("would fit {}x{}, so width and height may be swapped, as by an EXIF rotation",
                   image_.height, image_.width);
   if (!outside_.empty()) {
-    warn(warnings, "{} wholly outside the image of {}x{}: annotation {}{}",
+    warn(warnings, "{} wholly outside the image of {}x{}: {} {}{}",
          counted(outside_.size(), "object") + (outside_.size() == 1 ? " lies" : " lie"), image_.width,
-         image_.height, first_few(outside_, 3), fits_swapped ? "; the shapes " + swapped : "");
+         image_.height, noun_, first_few(outside_, 3), fits_swapped ? "; the shapes " + swapped : "");
   } else if (fits_swapped) {
     hint(warnings, "its shapes overhang the image of {}x{}, and {}", image_.width, image_.height, swapped);
   } else if (constexpr double kFarOverhang = 0.25; !fits(image_.width, image_.height, kFarOverhang)) {

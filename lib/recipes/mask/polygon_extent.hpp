@@ -12,7 +12,8 @@ namespace tensorprep {
 /// scale.
 class PolygonExtent {
  public:
-  explicit PolygonExtent(Size image) : image_(image) {}
+  /// `noun` is what messages call an object.
+  PolygonExtent(Size image, Fill fill, std::string_view noun) : image_(image), fill_(fill), noun_(noun) {}
 
   /// Takes note of the last object of `shapes`.
   void add(const Shapes& shapes, const std::string& annotation_id);
@@ -36,6 +37,8 @@ class PolygonExtent {
   };
 
   Size image_;
+  Fill fill_;
+  std::string_view noun_;
   Box all_;
   bool has_rle_ = false;
   std::vector<std::string> outside_;

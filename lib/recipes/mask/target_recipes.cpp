@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "kernels/mask/masks.hpp"
+#include "lib/recipes/mask/paired_picture.hpp"
 #include "lib/recipes/mask/targets.hpp"
 #include "lib/text/text.hpp"
 
@@ -42,26 +43,28 @@ bool misses(const BoxCorners& box, const BoxCorners& tight) {
 class SurveyTask : public Task {
  public:
   SurveyTask(const ObjectPicker& picker, const BoxesByObject& given_boxes, const Sample& sample)
-      : picker_(picker), given_boxes_(given_boxes), labels_(sample.labels) {}
+      : picker_(picker), given_boxes_(given_boxes), labels_(sample.labels) {
+    result.report = report_of_image(sample, picker.settings, result.warnings);
+  }
 
   [[nodiscard]] std::uint64_t memory() const override { return labels_->memory; }
 
   void load() override {
-    const DrawnObjects drawn = picker_.pick(*labels_, result.warnings);
+    auto& report = std::get<MaskReport>(result.report);
+    const DrawnObjects drawn = picker_.pick(*labels_, report.size, result.warnings);
     std::vector<TargetRow> rows;
     rows.reserve(drawn.objects.size());
     std::vector<std::string> missed;
     for (const DrawnObject& object : drawn.objects) {
       const BoxCorners tight = box_around(drawn.shapes.view(), rows.size());
-      rows.push_back({object.number, object.image, object.box.value_or(tight)});
+      rows.push_back({object.number, report.size, object.box.value_or(tight)});
       if (is_missed(rows.back(), tight)) missed.push_back(object.object->id);
     }
     tell_of_missed(missed, rows);
-    result.report = MaskReport{.image_id = labels_->image_id,
-                               .size = labels_->size,
-                               .objects = drawn.objects.size(),
-                               .skipped = drawn.skipped,
-                               .targets = std::move(rows)};
+    report.objects = drawn.objects.size();
+    report.skipped = drawn.skipped;
+    report.instances = measured_instances(drawn, report.size, picker_.settings.fill_rule());
+    report.targets = std::move(rows);
   }
 
   // Reading the objects is all that this pass does, so neither device has any work.
@@ -117,8 +120,8 @@ class TargetSurvey : public Recipe {
 
 class TargetTask : public Task {
  public:
-  TargetTask(const TargetSettings& settings, const Sample& sample)
-      : plan_(plan_targets(settings)), labels_(sample.labels) {
+  TargetTask(const TargetSettings& settings, Fill fill, const Sample& sample)
+      : plan_(plan_targets(settings)), fill_(fill), labels_(sample.labels) {
     result.arrays = target_arrays(settings, labels_->block_rows);
   }
 
@@ -128,7 +131,7 @@ class TargetTask : public Task {
     const std::vector<ObjectInImage> rows = labels_->read(result.warnings);
     for (Array& array : result.arrays) array = allocate_array(array.info);
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      rows[row].object->outline.add_to(shapes_, rows[row].image);
+      add_whole_object(*rows[row].object, rows[row].image, fill_, shapes_);
       result.arrays[1].data.as<BoxCorners>()[row] = *rows[row].box;
       result.arrays[2].data.as<std::int32_t>()[row] = rows[row].number;
     }
@@ -153,21 +156,23 @@ class TargetTask : public Task {
   [[nodiscard]] BoxesView boxes() const { return {result.arrays[1].data.as<const float>()}; }
 
   TargetPlan plan_;
+  Fill fill_;
   std::shared_ptr<const Labels> labels_;
   Shapes shapes_;
 };
 
 class TargetRecipe : public Recipe {
  public:
-  explicit TargetRecipe(const TargetSettings& settings) : settings_(settings) {}
+  TargetRecipe(const TargetSettings& settings, Fill fill) : settings_(settings), fill_(fill) {}
 
   [[nodiscard]] std::unique_ptr<Task> plan(const Sample& sample,
                                            const Planning& /*planning*/) const override {
-    return std::make_unique<TargetTask>(settings_, sample);
+    return std::make_unique<TargetTask>(settings_, fill_, sample);
   }
 
  private:
   TargetSettings settings_;
+  Fill fill_;
 };
 
 }  // namespace
@@ -176,8 +181,8 @@ std::shared_ptr<const Recipe> make_target_survey(ObjectPicker picker, BoxesByObj
   return std::make_shared<TargetSurvey>(std::move(picker), std::move(given_boxes));
 }
 
-std::shared_ptr<const Recipe> make_target_recipe(const TargetSettings& settings) {
-  return std::make_shared<TargetRecipe>(settings);
+std::shared_ptr<const Recipe> make_target_recipe(const TargetSettings& settings, Fill fill) {
+  return std::make_shared<TargetRecipe>(settings, fill);
 }
 
 std::vector<Array> target_arrays(const TargetSettings& settings, std::size_t rows) {

@@ -18,7 +18,8 @@ using BoxesByObject = std::unordered_multimap<std::int32_t, BoxCorners>;
 std::shared_ptr<const Recipe> make_target_survey(ObjectPicker picker, BoxesByObject given_boxes);
 
 /// The second pass, whose samples are blocks of those objects, each with its box. It gives a row for each.
-std::shared_ptr<const Recipe> make_target_recipe(const TargetSettings& settings);
+/// `fill` serves only to join an object's polygons with its other shapes.
+std::shared_ptr<const Recipe> make_target_recipe(const TargetSettings& settings, Fill fill);
 
 /// The arrays of this many rows, without their values.
 std::vector<Array> target_arrays(const TargetSettings& settings, std::size_t rows);
