@@ -6,6 +6,7 @@ add_library(tensorprep_kernels STATIC
   jpeg/decode_cpu.cpp
   mask/bit_rows.cpp
   mask/masks_cpu.cpp
+  mask/pillow_ring.cpp
   mask/pillow_shapes.cpp
   mask/rasterizer.cpp
   mask/runs.cpp

@@ -16,9 +16,14 @@ struct FineExtent {
     high = {std::max(high.x, point.x), std::max(high.y, point.y)};
   }
 
-  [[nodiscard]] TENSORPREP_HOST_DEVICE Bounds bounds(Size size) const {
-    return {pixel_after(low.x, size.width), pixel_after(low.y, size.height), pixel_after(high.x, size.width),
-            pixel_after(high.y, size.height)};
+  /// The pixels that a ring with these vertices can have under a rule.
+  [[nodiscard]] TENSORPREP_HOST_DEVICE Bounds bounds(Size size, Fill fill) const {
+    // The other rules truncate vertices and draw the outline too, which takes up to two pixels more. Pillow's
+    // f32 crossings also stray, by less than 2^-20 of the largest x.
+    const int rows = fill == Fill::pycocotools ? 0 : 2 * 5;
+    const int columns = fill == Fill::pillow ? 3 * 5 + (std::max(-low.x, high.x) >> 20) : rows;
+    return {pixel_after(low.x - columns, size.width), pixel_after(low.y - rows, size.height),
+            pixel_after(high.x + columns, size.width), pixel_after(high.y + rows, size.height)};
   }
 };
 

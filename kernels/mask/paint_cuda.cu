@@ -1,9 +1,12 @@
 // Four steps: each layer's bounds, its area, its depth in its scene, then the pixels from the top
-// layer down. Objects are drawn again where needed instead of being stored.
+// layer down. Objects are drawn again where needed instead of being stored. Pillow's rule has a step before
+// these, because its edges depend on each other.
 
 #include "kernels/mask/bounds.hpp"
 #include "kernels/mask/masks.hpp"
-#include "kernels/mask/tile.cuh"
+#include "kernels/mask/opencv_edge.hpp"
+#include "kernels/mask/pillow_edge.hpp"
+#include "kernels/mask/row_tile.cuh"
 #include "kernels/runtime/cuda_check.hpp"
 
 namespace tensorprep {
@@ -23,6 +26,24 @@ struct Batch {
   Bounds* bounds;
   std::uint32_t* top_down;  ///< Each scene's layers, sorted by depth.
   LayerResult* results;
+  PillowEdge* pillow_edges;  ///< One for each vertex, under Pillow's rule.
+
+  template <Fill kFill>
+  __device__ unsigned object_bits(const Tile& tile, std::uint32_t object) const {
+    if (const auto toggles = shapes.toggles_of(object); !toggles.empty()) return run_bits(tile, toggles);
+    if constexpr (kFill == Fill::pillow) {
+      return row_rule_bits(tile, shapes, object,
+                           [&](const PixelRing&, std::size_t edge, std::size_t first_vertex) {
+                             return pillow_edges[first_vertex + edge];
+                           });
+    } else if constexpr (kFill == Fill::opencv) {
+      return row_rule_bits(tile, shapes, object, [&](const PixelRing& ring, std::size_t edge, std::size_t) {
+        return OpenCvEdge(ring.from(edge), ring.to(edge), tile.size);
+      });
+    } else {
+      return polygon_bits(tile, shapes, object, ImageFrame{});
+    }
+  }
 
   /// The last scene that `starts_by` accepts. It accepts the first, and none after one that it does not.
   template <class Predicate>
@@ -44,7 +65,7 @@ struct Batch {
   }
 
   /// Calls `visit(layer, bits)` for each layer that reaches the tile, in the order given or in their own.
-  template <class Visit>
+  template <Fill kFill, class Visit>
   __device__ void for_each_layer(const Tile& tile, IndexRange range, const std::uint32_t* order,
                                  const Visit& visit) const {
     for (std::uint32_t first = range.begin; first < range.end; first += kTileSide) {
@@ -58,10 +79,7 @@ struct Batch {
       }
       for (unsigned pending = __ballot_sync(kAllLanes, reaches); pending != 0; pending &= pending - 1) {
         const std::uint32_t layer = __shfl_sync(kAllLanes, own, __ffs(pending) - 1);
-        const std::uint32_t object = layers[layer].object;
-        const auto toggles = shapes.toggles_of(object);
-        visit(layer,
-              toggles.empty() ? polygon_bits(tile, shapes, object, ImageFrame{}) : run_bits(tile, toggles));
+        visit(layer, object_bits<kFill>(tile, layers[layer].object));
       }
     }
   }
@@ -73,6 +91,29 @@ __device__ int across_lanes(int value, const Combine& combine) {
     value = combine(value, __shfl_xor_sync(kAllLanes, value, distance));
   }
   return value;
+}
+
+/// A thread an edge, which searches the earlier edges of its ring for the first that shares a corner.
+__global__ void make_pillow_edges(Batch batch) {
+  const std::size_t vertex = warp_index() * kTileSide + lane_index();
+  const IndexRange vertices =
+      batch.shapes.vertices(toggles_through(batch.shapes.polygons.ring_starts, vertex) - 1);
+  if (vertex < vertices.begin || vertex >= vertices.end) return;
+  const PixelRing ring(batch.shapes, vertices);
+  const int last_row = ring.last_row();
+  const std::size_t own = vertex - vertices.begin;
+  PillowEdge edge(ring, own, last_row);
+  for (const int end : {PillowEdge::kTop, PillowEdge::kBottom}) {
+    if (!edge.makes_corner(end)) continue;
+    for (std::size_t index = 0; index < own; ++index) {
+      if (ring.from(index).y != edge.row(end) && ring.to(index).y != edge.row(end)) continue;
+      const PillowEdge other(ring, index, last_row);
+      if (!other.makes_corner(end) || other.corner(end) != edge.corner(end)) continue;
+      edge.join_corner(end, other);
+      break;
+    }
+  }
+  batch.pillow_edges[vertex] = edge;
 }
 
 /// A warp a layer.
@@ -93,16 +134,17 @@ __global__ void find_bounds(Batch batch) {
   if (lane_index() != 0) return;
   const Size size = batch.scene_of_layer(layer).size;
   const auto toggles = batch.shapes.toggles_of(object);
-  batch.bounds[layer] = toggles.empty() ? extent.bounds(size) : run_bounds(toggles, size);
+  batch.bounds[layer] = toggles.empty() ? extent.bounds(size, batch.plan.fill) : run_bounds(toggles, size);
   batch.results[layer] = {.box = {INT_MAX, INT_MAX, 0, 0}};
 }
 
 /// A warp a tile.
+template <Fill kFill>
 __global__ void __launch_bounds__(kTileThreads) measure_areas(Batch batch) {
   if (warp_index() >= batch.tiles) return;
   const DeviceScene& entry = batch.scene_of_tile(warp_index());
   const Tile tile(entry.scene.size, warp_index() - entry.first_tile);
-  batch.for_each_layer(tile, entry.scene.layers, nullptr, [&](std::uint32_t layer, unsigned bits) {
+  batch.for_each_layer<kFill>(tile, entry.scene.layers, nullptr, [&](std::uint32_t layer, unsigned bits) {
     const int area = across_lanes(__popc(bits), [](int a, int b) { return a + b; });
     const unsigned columns = __ballot_sync(kAllLanes, bits != 0);
     const unsigned rows = across_lanes(bits, [](int a, int b) { return a | b; });
@@ -138,7 +180,7 @@ __global__ void sort_layers(Batch batch) {
 }
 
 /// A warp a tile. Each pixel is written once.
-template <class Pixel>
+template <Fill kFill, class Pixel>
 __global__ void __launch_bounds__(kTileThreads) paint_tiles(Batch batch) {
   if (warp_index() >= batch.tiles) return;
   const DeviceScene& entry = batch.scene_of_tile(warp_index());
@@ -155,19 +197,34 @@ __global__ void __launch_bounds__(kTileThreads) paint_tiles(Batch batch) {
   if (batch.plan.stacking == Stacking::contested) {
     unsigned once = 0;
     unsigned twice = 0;
-    batch.for_each_layer(tile, scene.layers, nullptr, [&](std::uint32_t layer, unsigned bits) {
+    batch.for_each_layer<kFill>(tile, scene.layers, nullptr, [&](std::uint32_t layer, unsigned bits) {
       if (batch.layers[layer].underlay) return;
       twice |= once & bits;
       once |= bits;
     });
     paint(twice, batch.plan.contested_value);
   }
-  batch.for_each_layer(tile, scene.layers, batch.top_down, [&](std::uint32_t layer, unsigned bits) {
+  batch.for_each_layer<kFill>(tile, scene.layers, batch.top_down, [&](std::uint32_t layer, unsigned bits) {
     if (paint(bits, batch.layers[layer].value) && lane_index() == 0)
       atomicOr(&batch.results[layer].visible, 1);
   });
   paint(kAllLanes, batch.plan.background);
 }
+
+/// Each rule has kernels of its own, so that none needs the registers of another.
+struct TileKernels {
+  void (*measure)(Batch);
+  void (*paint_8_bits)(Batch);
+  void (*paint_16_bits)(Batch);
+};
+
+template <Fill kFill>
+constexpr TileKernels kKernelsOf{measure_areas<kFill>, paint_tiles<kFill, std::uint8_t>,
+                                 paint_tiles<kFill, std::uint16_t>};
+
+/// In the order of `Fill`.
+constexpr std::array kTileKernels{kKernelsOf<Fill::pycocotools>, kKernelsOf<Fill::pillow>,
+                                  kKernelsOf<Fill::opencv>};
 
 }  // namespace
 
@@ -180,6 +237,7 @@ void paint_scenes_cuda(const ShapesView& shapes, std::span<const Layer> layers, 
     tiles += tile_count(scene.size);
   }
   if (tiles == 0) return;
+  const std::size_t pillow_edges = plan.fill == Fill::pillow ? shapes.polygons.coordinates.size() / 2 : 0;
   const Batch batch{shapes,
                     workspace.upload(layers),
                     workspace.upload(entries),
@@ -187,16 +245,19 @@ void paint_scenes_cuda(const ShapesView& shapes, std::span<const Layer> layers, 
                     plan,
                     workspace.allocate<Bounds>(layers.size()),
                     workspace.allocate<std::uint32_t>(layers.size()),
-                    results};
+                    results,
+                    workspace.allocate<PillowEdge>(pillow_edges)};
   const auto launch = [&](void (*kernel)(Batch), std::size_t warps) {
     kernel<<<ceil_div<std::size_t>(warps, kTileWarps), kTileThreads, 0, workspace.stream()>>>(batch);
   };
+  const TileKernels& kernels = kTileKernels[static_cast<std::size_t>(plan.fill)];
+  if (pillow_edges != 0) launch(make_pillow_edges, ceil_div<std::size_t>(pillow_edges, kTileSide));
   if (!layers.empty()) {
     launch(find_bounds, layers.size());
-    launch(measure_areas, tiles);
+    launch(kernels.measure, tiles);
     launch(sort_layers, layers.size());
   }
-  launch(plan.pixel_bytes == 1 ? paint_tiles<std::uint8_t> : paint_tiles<std::uint16_t>, tiles);
+  launch(plan.pixel_bytes == 1 ? kernels.paint_8_bits : kernels.paint_16_bits, tiles);
   check_launch("painting masks");
 }
 

@@ -5,6 +5,7 @@
 #include "kernels/common/row_span.hpp"
 #include "kernels/mask/bit_rows.hpp"
 #include "kernels/mask/bounds.hpp"
+#include "kernels/mask/pillow_ring.hpp"
 
 namespace tensorprep {
 
@@ -13,7 +14,7 @@ class Rasterizer {
  public:
   explicit Rasterizer(Size size, Fill fill = Fill::pycocotools);
 
-  /// Adds the union of an object's rings, with `frame` placing their vertices.
+  /// Adds the union of an object's rings under pycocotools' rule, with `frame` placing their vertices.
   template <class Frame>
   void draw_rings(const ShapesView& shapes, std::uint32_t object, const Frame& frame) {
     const IndexRange rings = shapes.rings(object);
@@ -36,7 +37,9 @@ class Rasterizer {
  private:
   void draw_runs(std::span<const std::uint32_t> toggles);
   void draw_ring();
+  void draw_ring_by_rows(const ShapesView& shapes, IndexRange vertices);
   void fill(const Bounds& bounds);
+  void note_drawn(const Bounds& bounds);
   void flip(int column, int row) { flips_[row * stride_ + column / 64] ^= std::uint64_t{1} << column % 64; }
 
   Size size_;
@@ -44,7 +47,8 @@ class Rasterizer {
   std::size_t stride_;
   Bounds drawn_;
   std::vector<FinePoint> ring_;
-  std::vector<std::uint64_t> flips_;  // Has a row below the image, for crossings that flip nothing.
+  PillowRing pillow_ring_;
+  std::vector<std::uint64_t> flips_;  // Has one more row and column, for crossings that flip nothing.
   std::vector<std::uint64_t> pixels_;
   std::vector<std::uint64_t> running_;
 };
