@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# Usage: TENSORPREP_DATA=FOLDER scripts/benchmark.sh files|peers|scaling|python|loaders [PART...]
+# Usage: TENSORPREP_DATA=FOLDER scripts/benchmark.sh files|labels|peers|scaling|python|loaders [PART...]
 #   files    whole processes beside Python peers on all cores; needs 40 GB, or TENSORPREP_FEWER_CASES=10.
 #            Prints the tables of docs/performance.md, and writes its chart to the build folder.
+#   labels   masks from each format of labels, beside a script of its own tool on one core.
 #   peers    library calls beside OpenCV, Pillow, spconv, PCL and pycocotools on one core.
 #   scaling  how large runs grow; needs 21 GB.
 #   python   the Python package beside the C++ engine and torchvision; needs micromamba.
@@ -14,11 +15,12 @@ source "$(dirname "$0")/common.sh"
 
 case ${1:-} in
   files) script=file_to_file.py ;;
+  labels) script=label_formats.py ;;
   peers) script=cpu_peers.py ;;
   scaling) script=scaling.py ;;
   python) script=python_package.py ;;
   loaders) script=loaders.py ;;
-  *) sed -n '2,10s/^# //p' "$0" >&2 && exit 2 ;;
+  *) sed -n '2,11s/^# //p' "$0" >&2 && exit 2 ;;
 esac
 TENSORPREP_DATA=$(realpath "${TENSORPREP_DATA:?must name the folder of real files}")
 [[ -z ${TENSORPREP_PHOTOS:-} ]] || TENSORPREP_PHOTOS=$(realpath "$TENSORPREP_PHOTOS")

@@ -6,7 +6,8 @@ set -euo pipefail
 # shellcheck source=scripts/common.sh
 source "$(dirname "$0")/common.sh"
 
-all=(bmp boxes calibration coco frames gif jpeg las manifest model npy npz nuscenes pcd png pnm safetensors scan sweeps tar tiff webp yaml)
+all=(bmp boxes calibration cityscapes coco frames gif jpeg labelme labelpng las manifest model names npy npz nuscenes panoptic pcd png pnm
+  safetensors scan sweeps tar tiff webp yaml yolo)
 build=$build-fuzz
 build_sanitized -DCMAKE_CXX_FLAGS=-fsanitize=fuzzer-no-link
 python=$(python_environment "$root/tests/requirements.txt")/bin/python

@@ -1,4 +1,4 @@
-"""Makes sample_data/: three drawn pictures, COCO annotations for them, and a ray-cast lidar scan.
+"""Makes sample_data/: three drawn pictures, their labels in three formats, and a ray-cast lidar scan.
 
 Usage: make_sample_data.py FOLDER
 """
@@ -103,13 +103,41 @@ def flower_annotation(width: int, height: int, compressed: bool) -> dict[str, An
     return annotation("flowers", {"size": [height, width], "counts": counts}, rle)
 
 
+def write_yolo(path: Path, width: int, height: int, things: list[Thing]) -> None:
+    """A row holds one ring, so a thing of several rings takes several rows."""
+    with path.open("w") as file:
+        for thing in things:
+            for ring in thing.rings:
+                shares = (np.reshape(ring, (-1, 2)) / [width, height]).clip(0, 1).ravel()
+                print(list(COLOURS).index(thing.category), *(f"{share:.4f}" for share in shares), file=file)
+
+
+def write_labelme(path: Path, picture: str, width: int, height: int, things: list[Thing]) -> None:
+    shapes = [
+        {
+            "label": thing.category,
+            "points": np.reshape(ring, (-1, 2)).tolist(),
+            "group_id": group,
+            "shape_type": "polygon",
+        }
+        for group, thing in enumerate(things)
+        for ring in thing.rings
+    ]
+    document = {"shapes": shapes, "imagePath": f"../pictures/{picture}", "imageHeight": height, "imageWidth": width}
+    path.write_text(json.dumps(document, separators=(",", ":")) + "\n")
+
+
 def write_pictures(folder: Path, random: np.random.Generator) -> None:
-    (folder / "pictures").mkdir(parents=True, exist_ok=True)
+    for name in ("pictures", "yolo/labels", "labelme"):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    (folder / "yolo/data.yaml").write_text(f"names: [{', '.join(COLOURS)}]\n")
     images: list[dict[str, Any]] = []
     annotations: list[dict[str, Any]] = []
     for image_id, (name, width, height) in enumerate(PICTURES, 1):
         things = things_in(width, height, random)
         draw(width, height, things, random).save(folder / "pictures" / name, quality=90, subsampling=2 * (image_id % 2))
+        write_yolo(folder / f"yolo/labels/{Path(name).stem}.txt", width, height, things)
+        write_labelme(folder / f"labelme/{Path(name).stem}.json", name, width, height, things)
         images.append({"id": image_id, "file_name": name, "width": width, "height": height})
         found = [
             annotation(t.category, t.rings, coco_mask.merge(coco_mask.frPyObjects(t.rings, height, width)))

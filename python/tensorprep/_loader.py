@@ -20,10 +20,9 @@ from ._settings import settings_of
 STATE_FORMAT = 1
 GPU_RUNNERS = 2
 # The keywords of `masks` that a loader of pictures hands on. `pad_value` is the pictures' own.
-MASK_KEYWORDS = {
-    name: name
-    for name in "from_ names panoptic_dir annotations mode overlap fill classes background crowd only_classes min_score nearest".split()
-} | {"mask_pad_value": "pad_value"}
+LABEL_KEYWORDS = ["from_", "names", "panoptic_dir", "annotations", "crowd", "only_classes", "min_score"]
+DRAWING_KEYWORDS = ["mode", "overlap", "fill", "classes", "background", "nearest"]
+MASK_KEYWORDS = {name: name for name in LABEL_KEYWORDS + DRAWING_KEYWORDS} | {"mask_pad_value": "pad_value"}
 
 Path = str | os.PathLike[str]
 

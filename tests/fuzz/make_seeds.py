@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 from safetensors.numpy import save_file
 
-from support import containers, image_files, las_files, nuscenes_layout, references, tool
+from support import containers, image_files, label_tools, las_files, nuscenes_layout, references, tool
 
 for parser in sys.argv[1:]:
     os.makedirs(parser, exist_ok=True)
@@ -106,6 +106,27 @@ rle = {"size": [22, 22], "counts": references.rle_of([ring], 22, 22)["counts"].d
 tool.write_coco("coco/set.json", [[ring, [[1, 2], [3, 4], [9, 1]]], rle, {"size": [2, 3], "counts": [1, 4, 1]}])
 Path("coco/results.json").write_text(
     json.dumps([{"image_id": 1, "score": 0.5, "bbox": [1, 2, 3, 4], "segmentation": rle}] * 2)
+)
+
+corners = [[1.5, 1], [9, 2], [7, 9], [-3, 40]]
+patch = label_tools.as_base64(Image.new("1", (9, 2), 1))
+for kind, count in dict(polygon=4, rectangle=2, circle=2, line=2, linestrip=4, point=1, mask=2).items():
+    shapes = [label_tools.shape("a", corners[:count], kind, 1, mask=patch), label_tools.shape("a", corners, group=1)]
+    label_tools.write_labelme(f"labelme/{kind}.json", shapes)
+label_tools.write_labelme("labelme/embedded.json", shapes, None, imageData=patch)
+Path("cityscapes/a.json").write_text(
+    json.dumps({"imgHeight": 20, "imgWidth": 30, "objects": [{"label": "car", "deleted": 0, "polygon": corners}]})
+)
+label_tools.write_yolo("yolo/a.txt", [[0, 0.1, 0.1, 0.9, 0.2, 0.5, 1.005], [12, 0.5, 0.5, 0.1, 0.1]])
+Path("names/data.yaml").write_text("names:\n  0: cat\n  1: 7\n")
+stored = Image.fromarray(np.uint8(np.arange(60).reshape(6, 10) // 7))
+for mode in ("1", "L", "P", "LA", "RGB", "RGBA", "I;16"):
+    stored.convert(mode).save(f"labelpng/{mode}.png", compress_level=0)
+segments = [{"id": 0x010101, "category_id": 1, "iscrowd": 0, "bbox": [0, 0, 2, 2]}]
+Path("panoptic/set").write_bytes(
+    json.dumps({"annotations": [{"image_id": 1, "file_name": "a.png", "segments_info": segments}]}).encode()
+    + b"\f"
+    + Path("labelpng/RGB.png").read_bytes()
 )
 
 Path("boxes/lines.jsonl").write_text(

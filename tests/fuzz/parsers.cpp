@@ -13,7 +13,10 @@
 #include "lib/codecs/file_kind.hpp"
 #include "lib/codecs/image/codecs.hpp"
 #include "lib/codecs/image/jpeg_plan.hpp"
+#include "lib/codecs/labels/class_names.hpp"
 #include "lib/codecs/labels/coco_file.hpp"
+#include "lib/codecs/labels/label_file.hpp"
+#include "lib/codecs/labels/segment_picture.hpp"
 #include "lib/codecs/labels/segmentation.hpp"
 #include "lib/codecs/tensor/npy.hpp"
 #include "lib/files/input_stream.hpp"
@@ -78,18 +81,65 @@ void npz(const Bytes& file) { read_values(open_npz(FileInMemory(file).path)); }
 
 void safetensors(const Bytes& file) { read_values(open_safetensors(FileInMemory(file).path)); }
 
-void coco(const Bytes& file) {
-  constexpr std::size_t kPieceBytes = 40;
-  for (const LabelledObject& annotation : read_coco(file, kPieceBytes).annotations) {
-    const Size size = size_of_rle(annotation.outline.text).value_or(Size{70, 20});
+/// Reads each outline, and paints it under every rule.
+void draw_objects(const LabelSet& labels, const std::function<Size(const Outline&)>& size_for) {
+  const auto draw = [&](const Outline& outline) {
+    const Size size = size_for(outline);
     check_pixel_limit(size.width, size.height, kReading.max_pixels);
     Shapes shapes;
-    if (!add_segmentation(annotation.outline.text, size, shapes).drawn) continue;
+    if (!outline.add_to(shapes, size).drawn) return;
     std::vector<std::uint8_t> canvas(static_cast<std::size_t>(size.width) * size.height);
     const Layer layer{0, 1};
-    LayerResult result{};
-    paint_scene_cpu(shapes.view(), {&layer, 1}, {size, {0, 1}, canvas.data()}, {}, {&result, 1});
+    for (const Fill fill : {Fill::pycocotools, Fill::pillow, Fill::opencv}) {
+      LayerResult result{};
+      paint_scene_cpu(shapes.view(), {&layer, 1}, {size, {0, 1}, canvas.data()}, {.fill = fill},
+                      {&result, 1});
+      require<std::logic_error>(std::ranges::count(canvas, 1) == result.area,
+                                "an area is not what was painted");
+    }
+  };
+  for (const LabelledObject& annotation : labels.annotations) {
+    draw(annotation.outline);
+    std::ranges::for_each(annotation.later_outlines, draw);
   }
+}
+
+void coco(const Bytes& file) {
+  constexpr std::size_t kPieceBytes = 40;
+  const LabelSet labels = read_coco(file, kPieceBytes);
+  if (labels.format != LabelFormat::coco) return;
+  draw_objects(labels, [](const Outline& outline) {
+    return size_of_rle(outline.text).value_or(Size{70, 20});
+  });
+}
+
+void draw_on_own_image(const LabelSet& labels) {
+  const auto side = [](std::int64_t stated) {
+    return stated > 0 && stated <= INT32_MAX ? static_cast<int>(stated) : 37;
+  };
+  draw_objects(labels, [&](const Outline& /*outline*/) {
+    return Size{side(labels.images.front().width), side(labels.images.front().height)};
+  });
+}
+
+/// A format that has a file for each image.
+template <LabelFormat kFormat>
+void labels(const Bytes& file) {
+  draw_on_own_image(read_labels(file, {kFormat, kReading.max_pixels}));
+}
+
+/// A panoptic file, a form feed, and the PNG of its segments.
+void panoptic(const Bytes& file) {
+  const std::size_t cut = file.text().find('\f');
+  require(cut != std::string_view::npos, "it has no PNG");
+  const LabelSet whole = read_labels(file.slice(0, cut), {LabelFormat::panoptic});
+  draw_on_own_image(
+      read_panoptic_png(file.slice(cut + 1, file.size() - cut - 1), kReading.max_pixels, whole.annotations));
+}
+
+void class_names(const Bytes& file) {
+  input_fault_of([&] { read_name_lines(file.text()); });
+  read_yaml_names(file.text());
 }
 
 /// Everything that a job does with an image file, under both loaders and with a background.
@@ -240,16 +290,21 @@ const Names<Parser>& parsers() {
       {"bmp", image<FileKind::bmp>},
       {"boxes", boxes},
       {"calibration", [](const Bytes& file) { read_kitti_calibration(file.text()); }},
+      {"cityscapes", labels<LabelFormat::cityscapes>},
       {"coco", coco},
       {"frames", frames},
       {"gif", image<FileKind::gif>},
       {"jpeg", jpeg},
+      {"labelme", labels<LabelFormat::labelme>},
+      {"labelpng", labels<LabelFormat::png>},
       {"las", cloud<read_las>},
       {"manifest", manifest},
       {"model", model},
+      {"names", class_names},
       {"npy", npy},
       {"npz", npz},
       {"nuscenes", nuscenes},
+      {"panoptic", panoptic},
       {"pcd", cloud<read_pcd>},
       {"png", image<FileKind::png>},
       {"pnm", image<FileKind::pnm>},
@@ -259,7 +314,8 @@ const Names<Parser>& parsers() {
       {"tar", tar},
       {"tiff", image<FileKind::tiff>},
       {"webp", image<FileKind::webp>},
-      {"yaml", yaml}};
+      {"yaml", yaml},
+      {"yolo", labels<LabelFormat::yolo>}};
   return all;
 }
 

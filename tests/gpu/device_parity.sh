@@ -108,12 +108,28 @@ check_masks() {
   check masks "$@" -o out.npz --mode targets --mask-size 56 --target-rule detectron2
 }
 
+check_other_labels() {
+  local fill mode
+  for fill in pillow opencv; do
+    check masks "$1/coco/coco_val2014_100.json" out/ --fill $fill --mode instance
+    check masks "$1/coco/lvis_val_100.json" out.npy --fill $fill --size 200x120 --random-flip --overlap ignore
+  done
+  for mode in semantic instance; do
+    check masks "$1/labels/labelme" out/ --images "$1/labels/labelme" --mode $mode --tile 256
+    check masks "$1/labels/panoptic/panoptic_examples.json" out/ --mode $mode
+    check masks "$1/labels/voc" out.npy --from png --mode $mode --preset torchvision --background 255
+  done
+}
+
 check letterbox "$sample/pictures/street.jpg" out.bin
 check normalize "$sample/pictures/street.jpg" out.bin
 check voxelize "$sample/scan.pcd"
 check_containers
 check_scans
 check masks "$sample/annotations.json" masks/
+check masks "$sample/labelme" out.npy --images "$sample/pictures" --mode instance --letterbox 320
+check masks "$sample/yolo/labels" out/ --from yolo --images "$sample/pictures"
+check masks "$sample/yolo/labels" out.npy --from yolo --images "$sample/pictures" --preset ultralytics-seg
 ((${TENSORPREP_FEWER_CASES:-1} > 1)) || check_models "$sample/pictures"
 if [[ -z $data ]]; then
   check_images "$sample/pictures"
@@ -137,6 +153,7 @@ else
     check voxelize "$data/clouds/nuscenes_10sweeps_f16.bin" --preset $preset --point-dtype f16 --features pillar
   done
   check_masks "$data/coco/coco_val2014_100.json"
+  check_other_labels "$data"
   check masks "$data/coco/coco_val2014_100_results_rle.json" out/ --annotations "$data/coco/coco_val2014_100.json" --overlap score
   for file in "$data"/coco/*.json; do check masks "$file" masks/; done
 fi

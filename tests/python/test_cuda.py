@@ -81,6 +81,21 @@ def test_a_loader_gives_the_cpus_batches(torch):
         assert_same_arrays(on_host({name: torch.from_dlpack(array) for name, array in got.items()}), want)
 
 
+def test_a_loaders_masks_are_the_cpus(torch):
+    keywords = {
+        "masks": tool.SAMPLES / "labelme",
+        "size": 96,
+        "random_crop": True,
+        "random_flip": True,
+        "batch_size": 16,
+    }
+    for got, want in zip(
+        tp.Loader(PICTURES * 30, device="cuda", **keywords), tp.Loader(PICTURES * 30, **keywords), strict=True
+    ):
+        assert want["mask"].any()
+        assert_same_arrays(on_host({name: torch.from_dlpack(array) for name, array in got.items()}), want)
+
+
 def test_inputs_and_out_wait_for_a_side_stream(torch):
     pixels = torch.zeros((64, 64, 3), dtype=torch.uint8, device="cuda")
     out = torch.zeros((1, 3, 64, 64), dtype=torch.uint8, device="cuda")

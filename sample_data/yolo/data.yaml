@@ -1,0 +1,1 @@
+names: [house, tree, car, sun]
