@@ -14,12 +14,20 @@ class PreviewCommand : public Command {
   PreviewCommand() {
     name = "preview";
     description = "Draw a tensor, a cloud, voxels, a mask, targets or regions as a picture";
-    usages = {"PATH OUT.png [FLAGS]"};
-    examples = {"out.bin out.png", "scan.npz above.png", "tile.laz above.png",
-                "theirs.npy theirs.png --preset torchvision --index 3", "aerial.tif slices.png --tile 640"};
+    usages = {"PATH OUT.png [FLAGS]", "MASK OUT.png --over PICTURE [FLAGS]"};
+    examples = {"out.bin out.png",
+                "scan.npz above.png",
+                "tile.laz above.png",
+                "theirs.npy theirs.png --preset torchvision --index 3",
+                "aerial.tif slices.png --tile 640",
+                "masks/ sheet.png --over pictures/"};
     groups = {{"What to draw",
                {index_flag(settings_.index, "One picture of a batch or a folder, from 0, at full size"),
-                array_flag(settings_.array)}},
+                array_flag(settings_.array),
+                unrecorded(path_setting(
+                    "over", "PICTURE",
+                    "Lay masks over this picture, folder of pictures or image tensor, with a legend",
+                    settings_.over))}},
               {"How an image tensor was made, if no manifest says", undoing_flags()},
               {"The regions to outline, if PATH is a picture", flags_of(kRegionSettings, settings_.regions)},
               {"How to read PATH as a point cloud", cloud_flags()},

@@ -282,23 +282,32 @@ target_link_libraries(tensorprep_calls PUBLIC tensorprep_runs)
 # Looking at results.
 add_library(tensorprep_inspect STATIC
   inspect/causes.cpp
+  inspect/class_counts.cpp
   inspect/cloud_picture.cpp
   inspect/compare.cpp
   inspect/contact_sheet.cpp
   inspect/describe.cpp
   inspect/describe_annotations.cpp
+  inspect/describe_classes.cpp
   inspect/describe_cloud.cpp
   inspect/difference.cpp
   inspect/difference_picture.cpp
   inspect/digest.cpp
+  inspect/distinct_colours.cpp
   inspect/drawing.cpp
+  inspect/lettering.cpp
   inspect/manifest_index.cpp
+  inspect/mask_file.cpp
+  inspect/mask_painter.cpp
+  inspect/mask_placement.cpp
   inspect/match.cpp
   inspect/match_geometry.cpp
   inspect/match_layouts.cpp
   inspect/match_settings.cpp
-  inspect/placement_judge.cpp
   inspect/match_values.cpp
+  inspect/overlay.cpp
+  inspect/picture_set.cpp
+  inspect/placement_judge.cpp
   inspect/planes.cpp
   inspect/preview.cpp
   inspect/readers/archive_reader.cpp
@@ -307,9 +316,11 @@ add_library(tensorprep_inspect STATIC
   inspect/readers/stored_array.cpp
   inspect/region_picture.cpp
   inspect/result_file.cpp
+  inspect/rgb_picture.cpp
   inspect/row_order.cpp
   inspect/statistics.cpp
   inspect/voxel_picture.cpp)
+target_include_directories(tensorprep_inspect SYSTEM PRIVATE ${stb_INCLUDE_DIRS})
 target_link_libraries(tensorprep_inspect PUBLIC tensorprep_runs PRIVATE PkgConfig::nettle ZLIB::ZLIB)
 tensorprep_compile_quickly(tensorprep_engine tensorprep_runs tensorprep_inspect)
 tensorprep_precompile_headers(tensorprep_core tensorprep_codecs)

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "lib/inspect/lettering.hpp"
 #include "lib/inspect/preview.hpp"
 #include "lib/recipes/image/geometry.hpp"
 
@@ -10,7 +11,6 @@ namespace {
 constexpr int kLongestThumbnail = 320;
 constexpr int kMinThumbnail = 84;
 constexpr int kGap = 4;
-constexpr std::uint8_t kBackground = 255;
 
 }  // namespace
 
@@ -33,6 +33,19 @@ Picture thumbnail_of(const Picture& picture) {
   return {pixels, size};
 }
 
+Picture with_caption(const Picture& thumbnail, std::string_view name) {
+  constexpr int kDot = 2;
+  // The names of a data set's pictures differ at their ends.
+  const Lettering caption(name, kLongestThumbnail / kDot - kGap, Lettering::Keep::end);
+  const Size size = thumbnail.size;
+  Picture cell = blank_picture(
+      {std::max(size.width, kDot * (caption.width() + kGap)), size.height + kGap + kDot * Lettering::kHeight},
+      kWhite);
+  paste(cell, 0, 0, thumbnail);
+  caption.draw(cell, 0, size.height + kGap, kDot);
+  return cell;
+}
+
 Picture contact_sheet(std::span<const Picture> thumbnails) {
   Size cell;
   for (const Picture& picture : thumbnails)
@@ -41,18 +54,10 @@ Picture contact_sheet(std::span<const Picture> thumbnails) {
   const auto count = static_cast<int>(thumbnails.size());
   const int columns = count <= 4 ? count : static_cast<int>(std::ceil(std::sqrt(count)));
   const Size size{columns * cell.width - kGap, (count + columns - 1) / columns * cell.height - kGap};
-  const Bytes sheet(3 * pixel_count(size));
-  std::fill_n(sheet.data(), sheet.size(), kBackground);
-  for (int index = 0; index < count; ++index) {
-    const Picture& picture = thumbnails[index];
-    const std::size_t row_bytes = std::size_t{3} * picture.size.width;
-    const int left = index % columns * cell.width;
-    const int top = index / columns * cell.height;
-    for (std::size_t y = 0; y < static_cast<std::size_t>(picture.size.height); ++y)
-      std::copy_n(picture.pixels.data() + y * row_bytes, row_bytes,
-                  sheet.data() + 3 * ((top + y) * size.width + left));
-  }
-  return {sheet, size};
+  Picture sheet = blank_picture(size, kWhite);
+  for (int index = 0; index < count; ++index)
+    paste(sheet, index % columns * cell.width, index / columns * cell.height, thumbnails[index]);
+  return sheet;
 }
 
 }  // namespace tensorprep

@@ -36,10 +36,15 @@ Json describe_array(const ResultArray& array, std::vector<std::string>& lines) {
       .json();
 }
 
-void add_arrays(const std::vector<ResultArray>& arrays, Description& description) {
+void add_arrays(const std::vector<ResultArray>& arrays, MaskReader& masks, Description& description) {
   description.facts.add("arrays", to_json(arrays, [&](const ResultArray& array) {
                           return describe_array(array, description.lines);
                         }));
+  // The file itself is sound, so a damaged record or legend does not fail it.
+  if (const auto fault = input_fault_of([&] { description.classes = count_classes(arrays, masks); })) {
+    description.facts.add("classes_error", *fault);
+    description.lines.push_back("hint: its classes are not counted: " + *fault);
+  }
 }
 
 Description describe_image(const std::string& path) {
@@ -76,7 +81,8 @@ void Description::add_warnings(const Warnings& warnings) {
     lines.push_back(fmt::format("{}: {}", warning.level(), warning.text));
 }
 
-Description describe_file(const std::string& path, const InspectSettings& settings, ResultReader& reader) {
+Description describe_file(const std::string& path, const InspectSettings& settings, ResultReader& reader,
+                          MaskReader& masks) {
   const FileKind kind = explained(path, [&] { return recognise_file(path).kind; });
   const std::string extension = lower_case(extension_of(path));
   const bool is_tensor =
@@ -85,7 +91,7 @@ Description describe_file(const std::string& path, const InspectSettings& settin
   Description description;
   if ((is_tensor && !settings.is_cloud) || member_path(path)) {
     description.facts.add("kind", "tensor");
-    add_arrays(reader.open(path), description);
+    add_arrays(reader.open(path), masks, description);
     return description;
   }
   const bool is_guess = extension == ".bin" && !settings.is_cloud;
@@ -97,7 +103,7 @@ Description describe_file(const std::string& path, const InspectSettings& settin
     return kind == FileKind::json || extension == ".json" ? describe_annotations(path) : describe_image(path);
   });
   if (is_guess) description.lines.push_back(guess);
-  if (kind == FileKind::png) add_arrays(reader.open(path), description);
+  if (kind == FileKind::png) add_arrays(reader.open(path), masks, description);
   return description;
 }
 

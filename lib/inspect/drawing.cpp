@@ -22,6 +22,19 @@ Glyph glyph_of(char letter) {
 
 }  // namespace
 
+Picture blank_picture(Size size, Colour colour) {
+  Picture picture{Bytes(std::size_t{3} * size.width * size.height), size};
+  fill(picture, {0, 0, size.width, size.height}, colour);
+  return picture;
+}
+
+void paste(const Picture& picture, int left, int top, const Picture& part) {
+  const std::size_t row_bytes = std::size_t{3} * part.size.width;
+  for (std::size_t y = 0; y < static_cast<std::size_t>(part.size.height); ++y)
+    std::copy_n(part.pixels.data() + y * row_bytes, row_bytes,
+                picture.pixels.data() + 3 * ((top + y) * picture.size.width + left));
+}
+
 void fill(const Picture& picture, Rect area, Colour colour) {
   for (int y = std::max(area.top, 0); y < std::min(area.top + area.height, picture.size.height); ++y) {
     for (int x = std::max(area.left, 0); x < std::min(area.left + area.width, picture.size.width); ++x)

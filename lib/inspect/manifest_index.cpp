@@ -7,6 +7,7 @@
 #include "lib/sinks/ledger_files.hpp"
 #include "lib/sinks/manifest.hpp"
 #include "lib/text/json_document.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -23,24 +24,58 @@ void add_output(const ArrayInfo& info, std::vector<ArrayInfo>& arrays) {
   }
 }
 
+std::int64_t rows_so_far(const Recorded& recorded) {
+  return recorded.arrays.empty() || recorded.arrays.front().shape.empty() ? 0
+                                                                          : recorded.arrays.front().shape[0];
+}
+
 }  // namespace
+
+std::string RowRecord::name(const std::string& key) const {
+  const auto text = [this](const std::string& member) {
+    const auto found = fields->find(member);
+    return found != fields->end() && found->is_string() ? found->get<std::string>() : "";
+  };
+  return fields->contains(key + "_bytes") ? from_hex(text(key + "_bytes")) : text(key);
+}
+
+RowRecord ManifestIndex::record_of(const Recorded& recorded, std::int64_t row) {
+  const RecordedRows& rows = *std::prev(std::ranges::upper_bound(
+      recorded.rows.begin() + 1, recorded.rows.end(), row, {}, &RecordedRows::first_in_file));
+  const std::string& manifest = recorded.manifest->path;
+  const std::string id = fmt::format("{}:{}", manifest, rows.line_offset);
+  if (id != last_record_.id) {
+    last_record_ = explained(manifest, [&] {
+      const MappedFile file(manifest);
+      std::string_view rest = file.text().substr(std::min(rows.line_offset, file.text().size()));
+      return RowRecord{std::make_shared<const nlohmann::json>(parse_json_document(take_until(rest, '\n'))),
+                       id};
+    });
+  }
+  last_record_.index = static_cast<std::size_t>(rows.first_in_record + row) - rows.first_in_file;
+  return last_record_;
+}
 
 const ManifestIndex::Files& ManifestIndex::files_of(const std::string& manifest) {
   const auto [entry, is_new] = manifests_.try_emplace(manifest);
   if (!is_new || status_of(manifest).value_or(FileStatus{.is_folder = true}).is_folder) return entry->second;
   const LedgerFile file{.content = explained(manifest, [&] { return MappedFile(manifest); })};
   if (!is_manifest_header(file.header())) return entry->second;
-  const auto settings = std::make_shared<const nlohmann::json>(explained(manifest, [&] {
-                                                                 return parse_json_document(file.header());
-                                                               }).value("settings", nlohmann::json()));
+  const auto header = std::make_shared<const ManifestHeader>(
+      ManifestHeader{manifest, explained(manifest, [&] { return parse_json_document(file.header()); })});
+  const auto settings =
+      std::make_shared<const nlohmann::json>(header->fields.value("settings", nlohmann::json()));
   file.for_each_line([&, &files = entry->second](std::string_view line) {
     const std::vector<ListedOutput> outputs = read_outputs(line);
+    const auto offset = static_cast<std::size_t>(line.data() - file.content.text().data());
+    std::int64_t earlier_outputs = 0;
     for (const ListedOutput& output : outputs) {
       Recorded& recorded = files[output.member.empty() ? output.path : output.path + '/' + output.member];
       recorded.is_first = output.path == outputs.front().path && output.member == outputs.front().member;
-      if (settings->contains("channels") && (settings->contains("tile") || settings->contains("boxes")))
-        recorded.manifest = manifest;
+      recorded.manifest = header;
       recorded.settings = settings;
+      if (output.info.name == outputs.front().info.name)
+        recorded.rows.push_back({offset, rows_so_far(recorded), earlier_outputs++});
       add_output(output.info, recorded.arrays);
     }
   });

@@ -38,11 +38,11 @@ std::optional<ImageAxes> image_axes_of(const ResultArray& array) {
       info, array.format == Format::png || array.setting("layout") == "nhwc" ? Layout::nhwc : Layout::nchw);
 }
 
-Array load_image(const StoredArray& array, const ImageAxes& axes, std::int64_t image) {
+StoredArray image_of(const StoredArray& array, const ImageAxes& axes, std::int64_t image) {
   const StoredArray batch{
       {array.info.name, array.info.element, {axes.images, static_cast<std::int64_t>(axes.image_values())}},
       array.open};
-  return batch.slice(image, 1).load();
+  return batch.slice(image, 1);
 }
 
 Planes::Planes(const Array& image, const ImageAxes& image_axes)

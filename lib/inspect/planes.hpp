@@ -31,7 +31,11 @@ std::optional<ImageAxes> image_axes_of(const ArrayInfo& info, std::optional<Layo
 std::optional<ImageAxes> image_axes_of(const ResultArray& array);
 
 /// One image's stored values.
-Array load_image(const StoredArray& array, const ImageAxes& axes, std::int64_t image);
+StoredArray image_of(const StoredArray& array, const ImageAxes& axes, std::int64_t image);
+
+inline Array load_image(const StoredArray& array, const ImageAxes& axes, std::int64_t image) {
+  return image_of(array, axes, image).load();
+}
 
 struct Planes {
   Planes(const Array& image, const ImageAxes& image_axes);

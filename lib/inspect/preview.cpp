@@ -19,80 +19,6 @@
 namespace tensorprep {
 namespace {
 
-constexpr std::int64_t kMaxPictures = 64;
-
-ImageSettings with_settings(const ImageSettings& base, const SettingTexts& values) {
-  ImageTable table(Framing::normalize);
-  table.settings.image = base;
-  apply_settings(table.groups, values);
-  return table.settings.image;
-}
-
-ImageSettings settings_in_manifest(const ResultArray& array) {
-  SettingTexts recorded;
-  for (const char* name : kUndoneSettings) {
-    if (array.settings->contains(name)) recorded[name] = setting_text(array.settings->at(name));
-  }
-  return explained(array.path + ": its manifest", [&] { return with_settings({}, recorded); });
-}
-
-/// The commonest scale that the values fit.
-ImageSettings guessed_settings(const Planes& planes, Warnings& warnings) {
-  float lowest = 0;
-  float highest = 0;
-  for (const float value : planes.values) {
-    lowest = std::isfinite(value) ? std::min(lowest, value) : lowest;
-    highest = std::isfinite(value) ? std::max(highest, value) : highest;
-  }
-  ImageSettings settings = image_preset(lowest >= -1 && highest <= 1 ? "vit" : "imagenet");
-  if (lowest >= 0) settings = {.divisor = highest <= 1 ? 255.0F : 1.0F};
-  if (lowest < -10) settings = {.mean = {128, 128, 128}};
-  constexpr std::string_view kOpening = "no manifest says";
-  if (std::ranges::none_of(warnings, [&](const Warning& said) { return said.text.starts_with(kOpening); })) {
-    warn(warnings,
-         "no manifest says how it was made; for values from {:.3g} to {:.3g} this assumes RGB with `divisor` "
-         "{} `mean` {} `std` {}",
-         lowest, highest, settings.divisor, fmt::join(settings.mean, ","), fmt::join(settings.std, ","));
-  }
-  return settings;
-}
-
-/// Only the conversion and the channels' order are kept.
-ImageSettings settings_to_undo(const ResultArray& array, const Planes& planes, const Undoing& said,
-                               Warnings& warnings) {
-  ImageSettings base;
-  if (said.preset) {
-    base = *said.preset;
-  } else if (!array.setting("channels").empty()) {
-    base = settings_in_manifest(array);
-  } else if (std::ranges::any_of(std::array{"mean", "std", "divisor", "multiplier"},
-                                 [&](const char* name) { return said.settings.contains(name); })) {
-    // Constants above 1 are meant for pixels from 0 to 255.
-    const ImageSettings given = with_settings({}, said.settings);
-    base.divisor = given.mean[0] > 1 || given.std[0] > 1 ? 1 : 255;
-  } else if (is_real(array.info.element)) {
-    base = guessed_settings(planes, warnings);
-  }
-  const ImageSettings made = with_settings(base, said.settings);
-  if (!is_real(array.info.element)) return {.channels = made.channels};
-  return {.divisor = made.divisor,
-          .multiplier = made.multiplier,
-          .mean = made.mean,
-          .std = made.std,
-          .channels = made.channels};
-}
-
-Picture draw_tensor(Planes planes, ImageSettings settings) {
-  const ImageAxes& axes = planes.axes;
-  settings.layout = axes.layout;
-  if (axes.channels == 1) settings.channels = Channels::gray;
-  const Bytes pixels(3 * axes.image_values() / axes.channels);
-  restore_pictures({planes.values.data(), planes.values.size() * sizeof(float), DType::f32,
-                    tensor_shape(settings, axes.size, 1)},
-                   settings, {pixels.data(), pixels.size()});
-  return {pixels, axes.size};
-}
-
 /// `first_colour` is the palette's entry for the value 1.
 Picture draw_mask(const Planes& planes, std::uint32_t first_colour) {
   const Bytes pixels(3 * planes.values.size());
@@ -117,7 +43,10 @@ Picture draw_regions_to_cut(const std::string& path, const PreviewSettings& sett
 class Previewer {
  public:
   Previewer(const PreviewSettings& settings, Warnings& warnings)
-      : settings_(settings), warnings_(warnings), reader_(settings.raw, settings.array) {}
+      : settings_(settings),
+        warnings_(warnings),
+        reader_(settings.raw, settings.array),
+        restorer_(settings.undoing, warnings) {}
 
   std::vector<std::string> list(const std::string& folder) { return reader_.list(folder, false, warnings_); }
 
@@ -158,7 +87,9 @@ class Previewer {
         holds_files(path) ? reader_.list(path, false, told_later) : std::vector<std::string>();
     ManifestIndex manifests;
     const Recorded* const recorded = manifests.find(files.empty() ? path : path_below(path, files.front()));
-    if (recorded == nullptr || recorded->manifest.empty()) return std::nullopt;
+    if (recorded == nullptr || !recorded->settings->contains("channels") ||
+        !(recorded->settings->contains("tile") || recorded->settings->contains("boxes")))
+      return std::nullopt;
     std::vector<Picture> pictures;
     std::size_t total = 0;
     const std::optional<std::string> fault = input_fault_of([&] {
@@ -203,19 +134,10 @@ class Previewer {
     }
     ResultArray array = main_array(arrays, settings_.array);
     reader_.give_type(array, nullptr);
-    require(
-        array.setting("patches").empty(),
-        "{}: patches are no picture; write the same recipe with `patches` none and `arrays` none to see it",
-        array.label());
-    const std::optional<ImageAxes> axes =
-        settings_.undoing.settings.contains("layout")
-            ? image_axes_of(array.info, with_settings({}, settings_.undoing.settings).layout)
-            : image_axes_of(array);
-    require(axes.has_value(), "{}: {} of {} is not an image, a mask or targets; voxels need their coords",
-            array.label(), shape_text(array.info.shape), info_of(array.info.element).name);
-    for (std::int64_t image = first; image < std::min(first + most, axes->images); ++image)
-      take(draw_image(array, Planes(load_image(array, *axes, image), *axes), image), axes->images);
-    return axes->images;
+    const ImageAxes axes = restorer_.axes_of(array);
+    for (std::int64_t image = first; image < std::min(first + most, axes.images); ++image)
+      take(draw_image(array, Planes(load_image(array, axes, image), axes), image), axes.images);
+    return axes.images;
   }
 
  private:
@@ -227,23 +149,19 @@ class Previewer {
                                        [](float value) { return value == 0 || value == 1; });
     if (is_map && !is_real(array.info.element)) return draw_mask(planes, 1);
     if (is_map && is_binary) return draw_mask(planes, 1 + image % kBrightColours);
-    // A batch's pictures share one guess.
-    if (!undone_ || undone_path_ != array.path)
-      undone_ = settings_to_undo(array, planes, settings_.undoing, warnings_);
-    undone_path_ = array.path;
-    return blamed_as<InputError>([&] { return draw_tensor(std::move(planes), *undone_); });
+    return restorer_.restore(array, std::move(planes));
   }
 
   const PreviewSettings& settings_;
   Warnings& warnings_;
   ResultReader reader_;
-  std::optional<ImageSettings> undone_;
-  std::string undone_path_;
+  TensorRestorer restorer_;
 };
 
 }  // namespace
 
 Picture draw_preview(const std::string& path, const PreviewSettings& settings, Warnings& warnings) {
+  if (settings.over) return draw_overlay(path, *settings.over, settings, warnings);
   if (!settings.regions.empty()) return draw_regions_to_cut(path, settings);
   Previewer previewer(settings, warnings);
   if (std::optional<Picture> cloud = previewer.draw_raw_cloud(path)) return std::move(*cloud);

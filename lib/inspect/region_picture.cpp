@@ -2,6 +2,7 @@
 
 #include "lib/files/input_stream.hpp"
 #include "lib/inspect/drawing.hpp"
+#include "lib/inspect/rgb_picture.hpp"
 #include "lib/recipes/image/geometry.hpp"
 #include "lib/recipes/image/image_table.hpp"
 #include "lib/recipes/image/slices.hpp"
@@ -43,18 +44,6 @@ Picture with_outlines(const Picture& picture, std::span<const Rect> boxes) {
   return picture;
 }
 
-Picture in_rgb(const Part& content, const ImageReading& reading) {
-  const Bytes file = read_whole(content);
-  Warnings told_by_the_run;
-  const Picture decoded = decode_image(file, read_image_header(file, reading), reading, told_by_the_run);
-  const ImageSettings as_rgb{.layout = Layout::nhwc, .dtype = DType::u8};
-  const Bytes pixels(3 * pixel_count(decoded.size));
-  const ImageView view = decoded.view();
-  preprocess_images({&view, 1}, as_rgb,
-                    {pixels.data(), pixels.size(), DType::u8, tensor_shape(as_rgb, decoded.size, 1)});
-  return {pixels, decoded.size};
-}
-
 /// Reads the samples of records, which come in their inputs' order.
 class RecordedInputs {
  public:
@@ -62,14 +51,14 @@ class RecordedInputs {
 
   Picture read(const RecordSummary& record) {
     require(record.input != "-", "it cannot be read again");
-    if (!record.within.is_in_container()) return in_rgb(*file_part(record.input), reading_);
+    if (!record.within.is_in_container()) return decode_rgb(read_whole(*file_part(record.input)), reading_);
     if (std::exchange(input_, record.input) != record.input) {
       unpacker_ = record.within.is_frame() ? unpack_frames({record.input}, {reading_.frames.raw}, never_stop)
                                            : unpack_archive({record.input}, {{kImageExtensions}}, unused_);
     }
     while (const std::optional<Entry> entry = unpacker_->next()) {
       if (entry->item.within == record.within && entry->sample.content)
-        return in_rgb(*entry->sample.content, reading_);
+        return decode_rgb(read_whole(*entry->sample.content), reading_);
     }
     fail("it is not there");
   }
@@ -114,7 +103,7 @@ Picture draw_planned_regions(const std::string& path, const ImageRecipeSettings&
   const std::optional<BoxFile> file =
       settings.boxes ? std::optional(BoxFile(*settings.boxes, settings.box_margin)) : std::nullopt;
   return explained(path, [&] {
-    const Picture picture = in_rgb(*file_part(path), reading_of(settings));
+    const Picture picture = decode_rgb(read_whole(*file_part(path)), reading_of(settings));
     Entry entry{{path}};
     if (file) file->add_to(entry);
     std::vector<Rect> boxes;
@@ -128,8 +117,8 @@ void draw_recorded_regions(const std::string& path, const Recorded& recorded, co
                            std::size_t most, const std::function<void(Picture, std::size_t)>& take) {
   namespace fs = std::filesystem;
   const std::string wanted = (fs::absolute(path) / "").lexically_normal();
-  const fs::path folder = fs::path(recorded.manifest).parent_path();
-  const LedgerFile manifest{.content = MappedFile(recorded.manifest)};
+  const fs::path folder = fs::path(recorded.manifest->path).parent_path();
+  const LedgerFile manifest{.content = MappedFile(recorded.manifest->path)};
   std::vector<std::string_view> lines;
   std::size_t total = 0;
   const std::optional<FileStatus> replaced = status_of(drawing);

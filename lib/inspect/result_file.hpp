@@ -55,6 +55,8 @@ class ResultReader {
     return raw_.element || raw_.shape || manifests_.find(path) != nullptr;
   }
 
+  ManifestIndex& manifests() { return manifests_; }
+
  private:
   std::vector<ResultArray> open_loosely(const std::string& path, const RawLayout& raw);
 
