@@ -9,6 +9,7 @@ add_library(tensorprep_kernels STATIC
   mask/pillow_ring.cpp
   mask/pillow_shapes.cpp
   mask/rasterizer.cpp
+  mask/row_filler.cpp
   mask/runs.cpp
   mask/shapes.cpp
   voxel/group_cpu.cpp

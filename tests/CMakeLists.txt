@@ -8,6 +8,7 @@ add_library(tensorprep_test_support STATIC
   engine/samples.cpp
   support/backend.cpp
   support/jpeg_files.cpp
+  support/plain_fills.cpp
   support/plain_image.cpp
   support/plain_masks.cpp
   support/plain_resize.cpp
@@ -38,6 +39,7 @@ add_executable(tensorprep_tests
   fuzz/regression_test.cpp
   parity/image_test.cpp
   parity/jpeg_test.cpp
+  parity/mask_shapes_test.cpp
   parity/mask_test.cpp
   parity/restore_test.cpp
   parity/scan_test.cpp

@@ -1,7 +1,5 @@
 #include "kernels/mask/bit_rows.hpp"
 
-#include <utility>
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/mask/bit_rows.cpp"
 #include <hwy/foreach_target.h>
@@ -62,20 +60,6 @@ HWY_EXPORT(expand_rows);
 void fill_down(std::uint64_t* flips, std::uint64_t* pixels, std::uint64_t* running, std::size_t stride,
                std::size_t words, int rows) {
   HWY_DYNAMIC_DISPATCH(fill_down_rows)(flips, pixels, running, stride, words, rows);
-}
-
-void fill_right(std::uint64_t* flips, std::uint64_t* pixels, std::size_t stride, std::size_t words,
-                int rows) {
-  for (int row = 0; row < rows; ++row, flips += stride, pixels += stride) {
-    std::uint64_t inside = 0;
-    for (std::size_t word = 0; word < words; ++word) {
-      inside = -(inside >> 63);
-      // The negative of a word's lowest bit has that bit and all above it.
-      for (std::uint64_t bits = std::exchange(flips[word], 0); bits != 0; bits &= bits - 1)
-        inside ^= -(bits & -bits);
-      pixels[word] |= inside;
-    }
-  }
 }
 
 void bits_to_floats(const std::uint64_t* pixels, std::size_t stride, int width, int rows, float* out) {

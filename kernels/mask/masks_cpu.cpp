@@ -1,5 +1,7 @@
 // Objects become row spans, which give their areas, and are then painted from the top layer down.
 
+#include <utility>
+
 #include "kernels/mask/bit_rows.hpp"
 #include "kernels/mask/box_frame.hpp"
 #include "kernels/mask/masks.hpp"
@@ -17,19 +19,14 @@ class Coverage {
 
   /// Covers a span. Calls `visit(begin, end)` for each stretch of it whose bits were `kWasCovered`.
   template <bool kWasCovered, class Visit>
-  void cover(const RowSpan& span, const Visit& visit) {
-    int begin = -1;
-    const int last_word = (span.end - 1) / 64;
-    for (int word = span.begin / 64; word <= last_word; ++word) {
-      std::uint64_t bits = ~std::uint64_t{0};
-      if (word == span.begin / 64) bits <<= span.begin % 64;
-      if (word == last_word) bits &= ~std::uint64_t{0} >> (63 - (span.end - 1) % 64);
-      std::uint64_t& covered = words_[span.y * stride_ + word];
-      const std::uint64_t wanted = bits & (kWasCovered ? covered : ~covered);
-      covered |= bits;
-      visit_runs(wanted, word, begin, visit);
-    }
-    if (begin >= 0) visit(begin, span.end);
+  void cover(RowSpan span, const Visit& visit) {
+    std::uint64_t* const row = &words_[span.y * stride_];
+    RunFinder runs;
+    visit_words(span.begin, span.end, [&](int word, std::uint64_t bits) {
+      const std::uint64_t covered = std::exchange(row[word], row[word] | bits);
+      runs.add(bits & (kWasCovered ? covered : ~covered), word, visit);
+    });
+    runs.finish(span.end, visit);
   }
 
  private:

@@ -62,7 +62,7 @@ class OpenCvEdge {
       const auto column =
           static_cast<int>(std::clamp<std::int64_t>((x + kOne - 1) >> kFractionBits, -1, INT_MAX - 1));
       pen.flip(column);
-      if (x % kOne == 0) pen.set(column, column + 1);
+      if (x % kOne == 0) pen.set(column);
     }
     const int row = line_rise_ < 0 ? line_start_.y - y : y - line_start_.y;
     const int height = std::abs(line_rise_);
@@ -72,7 +72,7 @@ class OpenCvEdge {
       const int column =
           line_start_.x + static_cast<int>(quotient(std::int64_t{2} * line_width_ * row + height - 1,
                                                     std::int64_t{2} * height));
-      pen.set(column, column + 1);
+      pen.set(column);
       return;
     }
     const auto first_step_on = [&](std::int64_t later_row) {

@@ -68,7 +68,7 @@ class PillowEdge {
     // A stretch starts at a crossing rounded half away from zero, and stops at one rounded half toward zero.
     // NOLINTNEXTLINE(bugprone-incorrect-roundings): Pillow's sum is rounded to f32 too.
     const auto column = static_cast<int>(x + 0.5F);
-    if (x < 0 ? x >= -0.5F : x - 0.5F > static_cast<float>(column - 1)) pen.set(column, column + 1);
+    if (x < 0 ? x >= -0.5F : x - 0.5F > static_cast<float>(column - 1)) pen.set(column);
     // Above the ring's last row, a bottom end counts as two crossings.
     if (y != bottom || reaches_last_row_) pen.flip(column);
   }

@@ -8,7 +8,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "kernels/mask/rasterizer.hpp"
+#include "kernels/mask/row_filler.hpp"
 #include "kernels/mask/shapes.hpp"
 #include "tensorprep/error.hpp"
 
@@ -213,7 +213,7 @@ void pillow_line(std::span<const double> coordinates, int width, Size image, std
   for (std::size_t at = 0; width > 4 && at + 5 < coordinates.size(); at += 2)
     add_joint(coordinates.subspan(at, 6), width, image, rings, spans);
   const std::uint32_t object = rings.end_object(image);
-  Rasterizer(image, Fill::pillow).append_spans(rings.view(), object, spans);
+  RowFiller(image, Fill::pillow).append_spans(rings.view(), object, spans);
 }
 
 }  // namespace tensorprep

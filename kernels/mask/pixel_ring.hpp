@@ -5,8 +5,8 @@
 //
 // The same pixels come without sorting: each crossing flips the row from its column on, and also sets the
 // pixel that it lies on. So an edge can be drawn alone, on any row, in any order. An edge of either rule has
-// the rows `top` to `bottom`, and a `draw_row(y, pen)` that calls `pen.flip(column)` and `pen.set(begin,
-// end)`. The pen does the clipping.
+// the rows `top` to `bottom`, and a `draw_row(y, pen)` that calls `pen.flip(column)`, `pen.set(column)` and
+// `pen.set(begin, end)`. The pen does the clipping.
 
 #include "kernels/mask/plan.hpp"
 
@@ -24,6 +24,8 @@ TENSORPREP_HOST_DEVICE inline int to_pixel(double coordinate) {
 struct PixelPoint {
   int x = 0;
   int y = 0;
+
+  bool operator==(const PixelPoint&) const = default;
 };
 
 /// A ring's vertices as whole pixels. Edge i leads from vertex i to the next.

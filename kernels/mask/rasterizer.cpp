@@ -2,38 +2,18 @@
 
 #include <utility>
 
-#include "kernels/mask/opencv_edge.hpp"
-
 namespace tensorprep {
-namespace {
-
-/// Draws into columns [left, right) of one row of the bitmaps.
-struct BitmapPen {
-  std::uint64_t* flips;
-  std::uint64_t* pixels;
-  int left;
-  int right;
-
-  void flip(int column) const {
-    const unsigned bit = std::clamp(column, left, right);
-    flips[bit / 64] ^= std::uint64_t{1} << bit % 64;
-  }
-  void set(int begin, int end) const {
-    begin = std::max(begin, left);
-    end = std::min(end, right);
-    if (begin < end) set_bits(pixels, begin, end);
-  }
-};
-
-}  // namespace
 
 Rasterizer::Rasterizer(Size size, Fill fill)
-    : size_(size),
-      fill_(fill),
-      stride_(ceil_div<std::size_t>(size.width + 1, 64)),
-      flips_(stride_ * (size.height + 1)),
-      pixels_(flips_.size()),
-      running_(stride_) {}
+    : size_(size), fill_(fill), stride_(ceil_div<std::size_t>(size.width, 64)), row_filler_(size, fill) {
+  if (fill == Fill::pycocotools) make_bitmaps();
+}
+
+void Rasterizer::make_bitmaps() {
+  flips_.resize(stride_ * (size_.height + 1));
+  pixels_.resize(flips_.size());
+  running_.resize(stride_);
+}
 
 void Rasterizer::draw_ring() {
   FineExtent extent;
@@ -50,35 +30,9 @@ void Rasterizer::draw_ring() {
   fill(bounds);
 }
 
-void Rasterizer::draw_ring_by_rows(const ShapesView& shapes, IndexRange vertices) {
-  FineExtent extent;
-  for (std::size_t vertex = vertices.begin; vertex < vertices.end; ++vertex)
-    extent.add(ImageFrame{}(&shapes.polygons.coordinates[2 * vertex]));
-  const Bounds bounds = extent.bounds(size_, fill_);
-  if (bounds.empty()) return;
-  const auto draw = [&, stride = stride_](const auto edge) {
-    const int end_row = std::min(edge.bottom + 1, bounds.bottom);
-    for (int y = std::max(edge.top, bounds.top); y < end_row; ++y) {
-      const BitmapPen pen{&flips_[y * stride], &pixels_[y * stride], bounds.left, bounds.right};
-      edge.draw_row(y, pen);
-    }
-  };
-  const PixelRing ring(shapes, vertices);
-  if (fill_ == Fill::pillow) {
-    for (const PillowEdge& edge : pillow_ring_.edges(ring)) draw(edge);
-  } else {
-    for (std::size_t edge = 0; edge < ring.size(); ++edge)
-      draw(OpenCvEdge(ring.from(edge), ring.to(edge), size_));
-  }
-  const std::size_t first_word = bounds.left / 64;
-  const std::size_t first = bounds.top * stride_ + first_word;
-  fill_right(&flips_[first], &pixels_[first], stride_, bounds.right / 64 + 1 - first_word,
-             bounds.bottom - bounds.top);
-  note_drawn(bounds);
-}
-
 void Rasterizer::draw_runs(std::span<const std::uint32_t> toggles) {
   if (toggles.empty()) return;
+  make_bitmaps();
   const auto height = static_cast<std::uint32_t>(size_.height);
   Bounds bounds = run_bounds(toggles, size_);
   std::swap(bounds.top, bounds.bottom);
@@ -104,10 +58,6 @@ void Rasterizer::fill(const Bounds& bounds) {
   const std::size_t first = bounds.top * stride_ + first_word;
   fill_down(&flips_[first], &pixels_[first], running_.data(), stride_,
             ceil_div(bounds.right, 64) - first_word, bounds.bottom - bounds.top + 1);
-  note_drawn(bounds);
-}
-
-void Rasterizer::note_drawn(const Bounds& bounds) {
   drawn_ = drawn_.empty()
                ? bounds
                : Bounds{std::min(drawn_.left, bounds.left), std::min(drawn_.top, bounds.top),
@@ -118,20 +68,18 @@ void Rasterizer::append_spans(const ShapesView& shapes, std::uint32_t object, st
   if (fill_ == Fill::pycocotools) {
     draw_rings(shapes, object, ImageFrame{});
   } else {
-    const IndexRange rings = shapes.rings(object);
-    for (std::uint32_t ring = rings.begin; ring < rings.end; ++ring)
-      draw_ring_by_rows(shapes, shapes.vertices(ring));
+    row_filler_.append_spans(shapes, object, spans);
   }
   draw_runs(shapes.toggles_of(object));
   const Bounds drawn = std::exchange(drawn_, {});
   const int end_word = ceil_div(drawn.right, 64);
   for (int y = drawn.top; y < drawn.bottom; ++y) {
-    int begin = -1;
-    for (int word = drawn.left / 64; word < end_word; ++word) {
-      const std::uint64_t bits = std::exchange(pixels_[y * stride_ + word], 0);
-      visit_runs(bits, word, begin, [&](int first, int end) { spans.push_back({y, first, end}); });
-    }
-    if (begin >= 0) spans.push_back({y, begin, end_word * 64});
+    std::uint64_t* const row = &pixels_[y * stride_];
+    const auto add_span = [&](int begin, int end) { spans.push_back({y, begin, end}); };
+    RunFinder runs;
+    for (int word = drawn.left / 64; word < end_word; ++word)
+      runs.add(std::exchange(row[word], 0), word, add_span);
+    runs.finish(end_word * 64, add_span);
   }
 }
 

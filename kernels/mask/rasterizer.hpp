@@ -5,7 +5,7 @@
 #include "kernels/common/row_span.hpp"
 #include "kernels/mask/bit_rows.hpp"
 #include "kernels/mask/bounds.hpp"
-#include "kernels/mask/pillow_ring.hpp"
+#include "kernels/mask/row_filler.hpp"
 
 namespace tensorprep {
 
@@ -14,7 +14,7 @@ class Rasterizer {
  public:
   explicit Rasterizer(Size size, Fill fill = Fill::pycocotools);
 
-  /// Adds the union of an object's rings under pycocotools' rule, with `frame` placing their vertices.
+  /// Adds the union of an object's rings, with `frame` placing their vertices. Only for pycocotools' rule.
   template <class Frame>
   void draw_rings(const ShapesView& shapes, std::uint32_t object, const Frame& frame) {
     const IndexRange rings = shapes.rings(object);
@@ -35,20 +35,20 @@ class Rasterizer {
   void append_spans(const ShapesView& shapes, std::uint32_t object, std::vector<RowSpan>& spans);
 
  private:
+  /// The other rules need the bitmaps only once an object is made of runs.
+  void make_bitmaps();
   void draw_runs(std::span<const std::uint32_t> toggles);
   void draw_ring();
-  void draw_ring_by_rows(const ShapesView& shapes, IndexRange vertices);
   void fill(const Bounds& bounds);
-  void note_drawn(const Bounds& bounds);
   void flip(int column, int row) { flips_[row * stride_ + column / 64] ^= std::uint64_t{1} << column % 64; }
 
   Size size_;
   Fill fill_;
   std::size_t stride_;
+  RowFiller row_filler_;
   Bounds drawn_;
   std::vector<FinePoint> ring_;
-  PillowRing pillow_ring_;
-  std::vector<std::uint64_t> flips_;  // Has one more row and column, for crossings that flip nothing.
+  std::vector<std::uint64_t> flips_;  // Has a row below the image, for crossings that flip nothing.
   std::vector<std::uint64_t> pixels_;
   std::vector<std::uint64_t> running_;
 };

@@ -18,6 +18,7 @@ struct TilePen {
     return __funnelshift_lc(0, kAllLanes, max(column, left) - left);
   }
   __device__ void flip(int column) { flipped ^= from_column(column); }
+  __device__ void set(int column) { set(column, column + 1); }
   __device__ void set(int begin, int end) { bits |= from_column(begin) & ~from_column(end); }
 };
 

@@ -265,7 +265,7 @@ class Bench {
     report(name, count, 0, 10, [&] { draw_targets(polygons, boxes, {}, out, scratch_, stream()); });
   }
 
-  void semantic_masks(const std::string& name, std::size_t count) {
+  void semantic_masks(const std::string& name, std::size_t count, Fill fill) {
     if (!wants(name)) return;
     const LabelSet coco = annotations();
     Workspace memory(scratch_, stream());
@@ -289,7 +289,7 @@ class Bench {
     auto* results = memory.allocate<LayerResult>(layers.size());
     report(name, count, 0, 10, [&] {
       Workspace call(scratch_, stream());
-      paint_scenes_cuda(placed, layers, scenes, {}, results, call);
+      paint_scenes_cuda(placed, layers, scenes, {.fill = fill}, results, call);
     });
   }
 
@@ -436,7 +436,9 @@ int main(int argc, char** argv) try {
   if (status_of(arguments[0] + "/clouds")) run_voxel_cases(bench);
   if (status_of(arguments[0] + "/coco")) {
     bench.targets("targets 28x28, batch 100,000", 100000);
-    bench.semantic_masks("semantic masks of COCO, batch 1,000", 1000);
+    bench.semantic_masks("semantic masks of COCO, batch 1,000", 1000, Fill::pycocotools);
+    bench.semantic_masks("semantic masks, Pillow's fill", 1000, Fill::pillow);
+    bench.semantic_masks("semantic masks, OpenCV's fill", 1000, Fill::opencv);
   }
   return 0;
 } catch (const std::exception& error) {

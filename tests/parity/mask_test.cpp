@@ -5,6 +5,7 @@
 
 #include "kernels/mask/shapes.hpp"
 #include "tests/support/backend.hpp"
+#include "tests/support/plain_fills.hpp"
 #include "tests/support/plain_masks.hpp"
 #include "tests/support/random.hpp"
 
@@ -23,6 +24,11 @@ std::vector<Ring> random_rings(Random& random, Size size) {
       ring[at] = std::round((centre[at % 2] + random.real(-reach, reach)) *
                             (at % 2 == 0 ? size.width : size.height) * grain) /
                  grain;
+    }
+    // A vertex that comes again makes an edge of no length, a closed ring, or a corner of distant edges.
+    while (random.one_in(3)) {
+      const std::size_t vertex = random.between(0, static_cast<int>(ring.size() / 2) - 1);
+      ring.insert(ring.end(), {ring[2 * vertex], ring[2 * vertex + 1]});
     }
   }
   return rings;
@@ -51,6 +57,8 @@ Bitmap add_random_runs(Random& random, Shapes& shapes, Size size) {
   return mask;
 }
 
+constexpr std::array kFills{Fill::pycocotools, Fill::pillow, Fill::opencv};
+
 struct SceneBatch {
   PaintPlan plan;
   Shapes shapes;
@@ -60,7 +68,7 @@ struct SceneBatch {
 
   void add_scene(Size size, const std::vector<Ring>& rings) {
     add_rings(shapes, rings, size);
-    bitmaps.push_back(plain_fill(rings, size));
+    bitmaps.push_back(plain_fill(rings, size, plan.fill));
     layers.push_back({shapes.object_count() - 1, 1});
     scenes.push_back({size, {shapes.object_count() - 1, shapes.object_count()}});
   }
@@ -74,7 +82,7 @@ struct SceneBatch {
       const std::vector<Ring> rings = random_rings(random, size);
       const bool as_runs = random.one_in(6);
       if (!as_runs) add_rings(shapes, rings, size);
-      bitmaps.push_back(as_runs ? add_random_runs(random, shapes, size) : plain_fill(rings, size));
+      bitmaps.push_back(as_runs ? add_random_runs(random, shapes, size) : plain_fill(rings, size, plan.fill));
       layers.push_back({shapes.object_count() - 1,
                         static_cast<std::uint16_t>(random.between(1, plan.contested_value)),
                         random.one_in(7)});
@@ -101,8 +109,10 @@ struct SceneBatch {
         claims += layers[layer].underlay ? 0 : 1;
         if (!top || rank(layer) <= rank(*top)) top = layer;
       }
-      int value = plan.stacking == Stacking::contested && claims > 1 ? plan.contested_value : 0;
-      if (top && value == 0) {
+      int value = plan.background;
+      if (plan.stacking == Stacking::contested && claims > 1) {
+        value = plan.contested_value;
+      } else if (top) {
         value = layers[*top].value;
         results[*top].visible = 1;
       }
@@ -143,11 +153,12 @@ class Masks : public BackendTest {
 };
 
 TEST_P(Masks, ScenesEqualThePlainLoop) {
-  for (int seed = 0; seed < case_count(150) && !HasFailure(); ++seed) {
+  for (int seed = 0; seed < case_count(360) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
     SceneBatch batch{{1 + seed % 2, static_cast<Stacking>(seed % 3),
-                      static_cast<std::uint16_t>(seed % 2 == 0 ? 0xff : 0xffff)}};
+                      static_cast<std::uint16_t>(seed % 2 == 0 ? 0xff : 0xffff), kFills[seed / 6 % 3]}};
+    if (random.one_in(2)) batch.plan.background = random.between(1, batch.plan.contested_value);
     for (int count = random.between(1, 4); count > 0; --count) batch.add_random_scene(random);
     expect_plain_result(batch);
   }
@@ -172,11 +183,89 @@ TEST_P(Masks, NothingCapsVerticesPerimeterOrSize) {
     star.insert(star.end(),
                 {250 + radius * std::cos(vertex * 0.00031416), 150 + radius * std::sin(vertex * 0.00031416)});
   }
-  SceneBatch batch;
-  batch.add_scene({500, 300}, {star});
-  batch.add_scene({70000, 3}, {{-5, -1, 69990.5, 1.2, 40000, 3.7}});
-  batch.add_scene({40, 50}, {{3, 4, 1e6, 9e5, -2e5, 1e6}});
-  expect_plain_result(batch);
+  for (const Fill fill : kFills) {
+    SceneBatch batch{{.fill = fill}};
+    batch.add_scene({500, 300}, {star});
+    batch.add_scene({70000, 3}, {{-5, -1, 69990.5, 1.2, 40000, 3.7}});
+    batch.add_scene({40, 50}, {{3, 4, 1e6, 9e5, -2e5, 1e6}});
+    expect_plain_result(batch);
+  }
+}
+
+/// Out there, Pillow's f32 crossings miss their vertices by several pixels, and OpenCV clips most edges.
+TEST_P(Masks, DistantVerticesEqualThePlainLoop) {
+  for (const Fill fill : {Fill::pillow, Fill::opencv}) {
+    Random random(7);
+    SceneBatch batch{{.fill = fill}};
+    for (int count = case_count(500); count > 0; --count) {
+      Ring ring(std::size_t{2} * random.between(2, 6));
+      for (double& coordinate : ring)
+        coordinate =
+            random.one_in(4) ? random.real(-1e8, 1e8) / random.pick({1, 1, 1000}) : random.real(-2, 70);
+      batch.add_scene({70, 40}, {ring});
+    }
+    expect_plain_result(batch);
+  }
+}
+
+/// The pictures are those of Pillow 12.3.0 and OpenCV 4.14.
+TEST_P(Masks, WorkedExamplesHaveTheLibrariesPixels) {
+  struct Example {
+    Fill fill;
+    Ring ring;
+    Drawing drawing;
+  };
+  const std::vector<Example> examples{
+      // Each sharp corner reaches to the next row.
+      {Fill::pillow,
+       {0.9, 0.9, 15, 2, 1, 4, 9.5, 2.2},
+       {"#####...........",  //
+        ".....###........",  //
+        ".........#######",  //
+        ".....####.......",  //
+        ".####..........."}},
+      {Fill::opencv,
+       {0.9, 0.9, 15, 2, 1, 4, 9.5, 2.2},
+       {"####............",  //
+        "...#########....",  //
+        ".......#########",  //
+        "....########....",  //
+        ".####..........."}},
+      // Two vertices give dots, or a line.
+      {Fill::pillow,
+       {1, 0, 10, 2},
+       {".#####......",  //
+        "............",  //
+        ".......####."}},
+      {Fill::opencv,
+       {1, 0, 10, 2},
+       {".###........",  //
+        "....####....",  //
+        "........###."}},
+      // This ring crosses itself, and leaves the image on three sides.
+      {Fill::pillow,
+       {-6, -2, 14, 5, 13, -1, -0.9, 4.5, -9, 3},
+       {"#.........##",  //
+        "####....####",  //
+        "############",  //
+        "####....####",  //
+        "#..........#",  //
+        "............"}},
+      {Fill::opencv,
+       {-6, -2, 14, 5, 13, -1, -0.9, 4.5, -9, 3},
+       {"##........##",  //
+        "#####..#####",  //
+        "############",  //
+        "#####..#####",  //
+        "##........##",  //
+        "............"}},
+  };
+  for (const auto& [fill, ring, drawing] : examples) {
+    SceneBatch batch{{.fill = fill}};
+    batch.add_scene(size_of(drawing), {ring});
+    EXPECT_EQ(to_drawing(batch.bitmaps[0], size_of(drawing)), drawing);
+    expect_plain_result(batch);
+  }
 }
 
 TEST_P(Masks, TargetsEqualThePlainLoop) {
