@@ -152,9 +152,8 @@ void add_segments(std::span<const double> coordinates, int width, Shapes& rings)
     const double right = offset(width / 2, y1 - y0);
     const double up = offset((width - 1) / 2, x1 - x0);
     const double down = offset(width / 2, x1 - x0);
-    rings.coordinates.insert(rings.coordinates.end(), {x0 - left, y0 + down, x1 - left, y1 + down, x1 + right,
-                                                       y1 - up, x0 + right, y0 - up});
-    rings.ring_starts.push_back(static_cast<std::uint32_t>(rings.coordinates.size() / 2));
+    rings.add_ring(
+        std::array{x0 - left, y0 + down, x1 - left, y1 + down, x1 + right, y1 - up, x0 + right, y0 - up});
   }
 }
 
