@@ -64,7 +64,7 @@ class PillowEdge {
       pen.set(std::min(from_.x, to_x_), std::max(from_.x, to_x_) + 1);
       return;
     }
-    const float x = y == top ? end_x_[kTop] : y == bottom ? end_x_[kBottom] : x_at(y);
+    const float x = y == top || y == bottom ? end_x(y) : x_at(y);
     // A stretch starts at a crossing rounded half away from zero, and stops at one rounded half toward zero.
     // NOLINTNEXTLINE(bugprone-incorrect-roundings): Pillow's sum is rounded to f32 too.
     const auto column = static_cast<int>(x + 0.5F);
@@ -74,6 +74,9 @@ class PillowEdge {
   }
 
  private:
+  [[nodiscard]] TENSORPREP_HOST_DEVICE float end_x(int y) const {
+    return y == top ? end_x_[kTop] : end_x_[kBottom];
+  }
   [[nodiscard]] TENSORPREP_HOST_DEVICE float x_at(int y) const {
     return static_cast<float>(y - from_.y) * slope_ + static_cast<float>(from_.x);
   }
