@@ -8,7 +8,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "kernels/mask/rasterizer.hpp"
+#include "kernels/mask/row_filler.hpp"
 #include "kernels/mask/shapes.hpp"
 #include "tensorprep/error.hpp"
 
@@ -152,9 +152,8 @@ void add_segments(std::span<const double> coordinates, int width, Shapes& rings)
     const double right = offset(width / 2, y1 - y0);
     const double up = offset((width - 1) / 2, x1 - x0);
     const double down = offset(width / 2, x1 - x0);
-    rings.coordinates.insert(rings.coordinates.end(), {x0 - left, y0 + down, x1 - left, y1 + down, x1 + right,
-                                                       y1 - up, x0 + right, y0 - up});
-    rings.ring_starts.push_back(static_cast<std::uint32_t>(rings.coordinates.size() / 2));
+    rings.add_ring(
+        std::array{x0 - left, y0 + down, x1 - left, y1 + down, x1 + right, y1 - up, x0 + right, y0 - up});
   }
 }
 
@@ -213,7 +212,7 @@ void pillow_line(std::span<const double> coordinates, int width, Size image, std
   for (std::size_t at = 0; width > 4 && at + 5 < coordinates.size(); at += 2)
     add_joint(coordinates.subspan(at, 6), width, image, rings, spans);
   const std::uint32_t object = rings.end_object(image);
-  Rasterizer(image, Fill::pillow).append_spans(rings.view(), object, spans);
+  RowFiller(image, Fill::pillow).append_spans(rings.view(), object, spans);
 }
 
 }  // namespace tensorprep
