@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "lib/codecs/file_view.hpp"
 #include "lib/codecs/labels/yolo_file.hpp"
 #include "lib/common/parallel.hpp"
 #include "lib/files/paths.hpp"

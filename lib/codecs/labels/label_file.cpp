@@ -5,6 +5,7 @@
 #include "lib/codecs/labels/drawing_files.hpp"
 #include "lib/codecs/labels/segment_picture.hpp"
 #include "lib/codecs/labels/yolo_file.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {

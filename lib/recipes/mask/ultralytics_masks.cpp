@@ -2,6 +2,7 @@
 // and shrinks that object to a quarter on its own. The arithmetic is in f32 wherever its arrays are.
 
 #include <numeric>
+#include <utility>
 
 #include "kernels/mask/rasterizer.hpp"
 #include "kernels/mask/runs.hpp"
