@@ -10,6 +10,7 @@
 #include <cub/block/block_scan.cuh>
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
+#include <cuda/std/bit>
 
 #include "kernels/runtime/cuda_check.hpp"
 #include "kernels/voxel/device_batch.cuh"

@@ -1,6 +1,7 @@
 #include "lib/calls/call.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "kernels/runtime/device.hpp"
 #include "lib/runs/target_rows.hpp"

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "kernels/voxel/voxelize.hpp"
 #include "lib/codecs/cloud/las_header.hpp"

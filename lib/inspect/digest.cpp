@@ -1,6 +1,7 @@
 #include "lib/inspect/digest.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nettle/sha2.h>
 
 #include "lib/text/text.hpp"

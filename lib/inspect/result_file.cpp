@@ -1,6 +1,7 @@
 #include "lib/inspect/result_file.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

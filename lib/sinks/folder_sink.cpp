@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "lib/recipes/recipe.hpp"
 #include "lib/sinks/file_sink.hpp"

@@ -1,6 +1,7 @@
 #include "lib/sinks/shards.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>

@@ -1,6 +1,7 @@
 #include "lib/sources/archive_members.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <deque>
 #include <unordered_map>

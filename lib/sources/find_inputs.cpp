@@ -1,6 +1,7 @@
 #include "lib/sources/find_inputs.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,6 +1,7 @@
 #include "lib/codecs/tensor/array.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <numeric>

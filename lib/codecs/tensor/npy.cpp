@@ -1,6 +1,7 @@
 #include "lib/codecs/tensor/npy.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

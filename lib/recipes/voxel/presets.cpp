@@ -1,6 +1,7 @@
 #include "lib/recipes/voxel/presets.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace tensorprep {
 
