@@ -59,6 +59,7 @@ SlurmdLogFile=$PWD/%n.log
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MpiDefault=none
+MaxArraySize=4
 SlurmdParameters=config_overrides
 SchedulerParameters=sched_interval=1,batch_sched_delay=0
 NodeName=node1 NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 Port=17001 CPUs=1
@@ -84,6 +85,8 @@ command=(letterbox "$input" --size 32 --tensor-name "a 'b' c" -j 1)
 "$TENSORPREP" "${command[@]}" -o whole
 
 start_cluster
+# One shard more than MaxArraySize is refused, and the 4 below are not.
+{ "$root/scripts/slurm-array.sh" 5 "$output" -- "${command[@]}" 2>&1 || true; } | grep MaxArraySize
 { read -r array && read -r merge; } < <("$root/scripts/slurm-array.sh" 4 "$output" --time 5 "--comment=two words" -- "${command[@]}")
 wait_until shard_has_begun
 pkill -KILL -f -- '--shard 1/4'
