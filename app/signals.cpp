@@ -1,7 +1,10 @@
 #include "app/signals.hpp"
 
+#include <unistd.h>
+
 #include <atomic>
 #include <csignal>
+#include <cstdlib>
 
 namespace tensorprep {
 namespace {
@@ -11,6 +14,9 @@ std::atomic<int> received{0};
 void end_by(int number) {
   std::signal(number, SIG_DFL);
   std::raise(number);
+  // Linux does not let a container's first process die of its own signal, and a stopped run must not pass for
+  // a finished one. This is the status that a shell would report.
+  if (::getpid() == 1) std::_Exit(128 + number);
 }
 
 /// Only a person's signals count twice. A closing terminal sends SIGHUP twice over, and SIGXCPU comes every

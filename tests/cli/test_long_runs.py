@@ -101,6 +101,17 @@ def test_a_signal_ends_the_run_and_leaves_it_resumable(number):
     assert tool.contents("out") == tool.contents("whole")
 
 
+def test_a_stopped_run_does_not_pass_for_done_as_the_first_process_of_a_container():
+    container = ["unshare", "--pid", "--fork", "--kill-child"]
+    if subprocess.run([*container, "true"], capture_output=True).returncode != 0:
+        pytest.skip("namespaces are not allowed here")
+    arguments = make_inputs("letterbox", 500)
+    with subprocess.Popen([*container, tool.PROGRAM, *arguments, "-o", "out", "-j", "1"]) as process:
+        wait_for_a_record("out")
+        os.kill(int(Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()), signal.SIGTERM)
+    assert process.returncode == 128 + signal.SIGTERM
+
+
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_stack_leaves_the_older_one(number):
     Path("out").mkdir()
