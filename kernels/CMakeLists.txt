@@ -37,6 +37,7 @@ if(TENSORPREP_HAS_CUDA)
     runtime/device.cpp
     runtime/download_ring.cpp
     runtime/pinned.cpp
+    runtime/profiler_range.cpp
     runtime/small_copy.cu
     runtime/workspace.cpp
     voxel/group_hash_cuda.cu

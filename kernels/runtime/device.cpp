@@ -5,17 +5,26 @@
 #include "kernels/runtime/cuda_check.hpp"
 
 namespace tensorprep {
+namespace {
 
-std::string cuda_build() {
-  return fmt::format("CUDA {}.{}", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
-}
+std::string cuda_name(int version) { return fmt::format("CUDA {}.{}", version / 1000, version % 1000 / 10); }
+
+}  // namespace
+
+std::string cuda_build() { return cuda_name(CUDART_VERSION); }
 
 void use_device(int index) {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaErrorInsufficientDriver) {
-    throw DeviceError(
-        fmt::format("no usable GPU: the NVIDIA driver is missing or too old for {}", cuda_build()));
+    // CUDA gives this status for a missing driver too, whose version is 0.
+    int driver = 0;
+    check_cuda(cudaDriverGetVersion(&driver), "reading the driver's version");
+    if (driver == 0) throw DeviceError("no usable GPU: there is no NVIDIA driver");
+    throw OldDriverError(
+        fmt::format("no usable GPU: the NVIDIA driver is too old, as it supports {} and this tensorprep was "
+                    "built with {}",
+                    cuda_name(driver), cuda_build()));
   }
   if (status == cudaErrorInitializationError) {
     throw DeviceError(

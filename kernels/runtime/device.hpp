@@ -5,9 +5,16 @@
 #include <cstddef>
 #include <string>
 
+#include "tensorprep/error.hpp"
 #include "tensorprep/stream.hpp"
 
 namespace tensorprep {
+
+/// The machine has an NVIDIA driver, but one that is too old for the toolkit this program was built with.
+class OldDriverError : public DeviceError {
+ public:
+  using DeviceError::DeviceError;
+};
 
 /// The toolkit this program was built with, such as "CUDA 13.0", or "CPU only".
 std::string cuda_build();

@@ -8,6 +8,7 @@
 #include "kernels/mask/masks.hpp"
 #include "kernels/runtime/device.hpp"
 #include "kernels/runtime/download_ring.hpp"
+#include "kernels/runtime/profiler_range.hpp"
 #include "kernels/voxel/merge.hpp"
 #include "kernels/voxel/segmentation.hpp"
 #include "tensorprep/error.hpp"
@@ -48,6 +49,9 @@ std::shared_ptr<void> allocate_on_device(std::size_t) { refuse(); }
 void synchronize(Stream) { refuse(); }
 void synchronize_default_stream() { refuse(); }
 void synchronize_device() { refuse(); }
+
+ProfilerRange::ProfilerRange(const char*) {}
+ProfilerRange::~ProfilerRange() = default;
 
 void pack_array_cuda(const StridedArray&, std::uint8_t*, Stream) { refuse(); }
 DecodedJpegs decode_jpegs_cuda(std::span<const JpegWork>, Workspace&) { refuse(); }

@@ -1,5 +1,6 @@
 #include "lib/engine/batch_maker.hpp"
 
+#include "kernels/runtime/profiler_range.hpp"
 #include "lib/common/machine.hpp"
 #include "lib/engine/padding.hpp"
 
@@ -228,6 +229,7 @@ BatchMaker::~BatchMaker() {
 }
 
 std::optional<MadeBatch> BatchMaker::make(const BatchOrder& order) {
+  const ProfilerRange range("make a batch");
   return order.samples.empty() ? MadeBatch() : BatchSteps(*this, order).make();
 }
 

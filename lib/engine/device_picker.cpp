@@ -1,5 +1,7 @@
 #include "lib/engine/device_picker.hpp"
 
+#include "kernels/runtime/profiler_range.hpp"
+
 namespace tensorprep {
 namespace {
 
@@ -38,9 +40,15 @@ void DevicePicker::wait_for_gpu() {
 
 void DevicePicker::start_gpu_if_wanted() {
   if (State wanted = State::wanted; !state_.compare_exchange_strong(wanted, State::starting)) return;
+  const ProfilerRange range("start the GPU");
   try {
     lanes_.start_and_test();
     state_ = State::on_gpu;
+  } catch (const OldDriverError& error) {
+    leave_gpu(error.what());
+    // A machine without a GPU needs no comment, but this one has a GPU that its owner could put to use.
+    const std::scoped_lock lock(mutex_);
+    hint(hints_, "{}; the CPU did the work", error.what());
   } catch (const SystemError& error) {
     leave_gpu(error.what());
   }
@@ -63,6 +71,11 @@ bool DevicePicker::leave_gpu(const std::string& reason) {
   state_ = State::on_cpu;
   why_not_gpu_ = reason;
   return true;
+}
+
+Warnings DevicePicker::hints() {
+  const std::scoped_lock lock(mutex_);
+  return hints_;
 }
 
 std::string DevicePicker::describe() {

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <future>
 
+#include "lib/common/warnings.hpp"
 #include "lib/engine/gpu_lanes.hpp"
 #include "lib/engine/route_race.hpp"
 
@@ -43,6 +44,9 @@ class DevicePicker {
   /// Sends all further samples to the CPU. Returns false, and does nothing, if the user insists on the GPU.
   bool leave_gpu(const std::string& reason);
 
+  /// What the user should hear of a GPU that `auto` wanted and had to pass over.
+  [[nodiscard]] Warnings hints();
+
   /// Such as "cpu", with the share of each if both worked.
   [[nodiscard]] std::string describe();
 
@@ -59,6 +63,7 @@ class DevicePicker {
   WorkDone on_gpu_;
   std::optional<RouteRace> race_;  // It begins once `auto` has started the GPU.
   std::string why_not_gpu_;
+  Warnings hints_;
   std::future<void> started_;  // Last, so that its end is awaited first.
 };
 

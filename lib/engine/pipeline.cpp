@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "kernels/common/host_device.hpp"
+#include "kernels/runtime/profiler_range.hpp"
 #include "lib/common/stopwatch.hpp"
 #include "lib/engine/room.hpp"
 
@@ -106,6 +107,7 @@ class Worker {
   }
 
   Flight plan(Sample& sample, Outcome& outcome) {
+    const ProfilerRange range("plan");
     Flight flight{&sample, &outcome};
     outcome.error = sample.error;
     if (!outcome.error.empty()) return flight;
@@ -125,6 +127,7 @@ class Worker {
   }
 
   void load(Flight flight) {
+    const ProfilerRange range("load");
     Task* const task = flight.task.get();
     const bool is_loaded = task != nullptr && attempt(*flight.outcome, flight.times.load, [&] {
                              options_.dry_run ? task->measure() : task->load();
@@ -149,6 +152,7 @@ class Worker {
 
   /// Returns how many it finished, which is all of them unless the GPU is full.
   std::size_t finish_on_gpu(std::span<Flight> flights) {
+    const ProfilerRange range("run on the GPU");
     std::vector<Task*> tasks;
     tasks.reserve(flights.size());
     for (const Flight& flight : flights) tasks.push_back(flight.task.get());
@@ -191,6 +195,7 @@ class Worker {
   }
 
   void run_on_cpu(Flight& flight) {
+    const ProfilerRange range("run on the CPU");
     flight.task->device_arrays.clear();
     attempt(*flight.outcome, flight.times.run, [&] { flight.task->run(); });
     times_.run += flight.times.run;
@@ -198,6 +203,7 @@ class Worker {
 
   /// `workspace` is null on the CPU's route.
   void store(Flight& flight, Workspace* workspace) {
+    const ProfilerRange range("store");
     Outcome& outcome = *flight.outcome;
     if (outcome.error.empty()) attempt(outcome, times_.write, [&] { flight.task->complete(); });
     if (outcome.error.empty()) move_into_room(*flight.task, workspace);
@@ -233,6 +239,7 @@ class Worker {
   }
 
   void commit(Chunk& chunk) {
+    const ProfilerRange range("commit");
     const Stopwatch watch(times_.write);
     for (Outcome& outcome : chunk.outcomes) {
       // After the failure that stops the run, only what the sink has stored already must still go on record.
@@ -270,6 +277,7 @@ std::map<std::size_t, std::string> Pipeline::plan_each(std::size_t count,
   std::mutex mutex;
   std::map<std::size_t, std::string> failures;
   const auto attempt = [&](std::size_t index) {
+    const ProfilerRange range("plan");
     std::optional<std::string> error;
     try {
       if (!options.should_stop()) error = input_fault_of([&] { plan(index); });

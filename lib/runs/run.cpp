@@ -137,6 +137,7 @@ void Run::process(const std::string& header, RunSummary& summary) {
                      },
                  .live = {[&] { return feed.may_wait(); }, [&] { feed.interrupt(); }}});
   pass_on_remarks();
+  for (const Warning& hint : devices_.hints()) observer_.remark(hint);
   summary.complete = feed.is_done();
   summary.written = sink->finish(summary.complete);
   summary.done -= sink->dropped();

@@ -11,6 +11,7 @@
 
 #include "kernels/runtime/device.hpp"
 #include "kernels/runtime/pinned.hpp"
+#include "kernels/runtime/profiler_range.hpp"
 #include "kernels/runtime/workspace.hpp"
 #include "tensorprep/error.hpp"
 #include "tests/host_device/host_device.hpp"
@@ -142,6 +143,9 @@ void use_device(int index) {
 }
 
 std::string device_name(int /*index*/) { return "host device"; }
+
+ProfilerRange::ProfilerRange(const char* /*name*/) {}
+ProfilerRange::~ProfilerRange() = default;
 
 OwnedStream::OwnedStream() : stream_(new CUstream_st{test::current_device}) {}
 
