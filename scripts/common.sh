@@ -24,6 +24,9 @@ as_root() {
   fi
 }
 
+# Lists the files of the current repository that git does not ignore, and that match the arguments.
+files() { git ls-files --cached --others --exclude-standard "$@"; }
+
 install_packages() {
   local package missing=()
   if ! command -v apt-get >/dev/null; then
@@ -98,6 +101,17 @@ python_environment() {
 create_from_conda_forge() {
   command -v micromamba >/dev/null || { echo "This needs micromamba on the PATH." >&2 && return 1; }
   micromamba create --yes --quiet --override-channels --channel conda-forge "$@" >&2
+}
+
+# conda_environment NAME PACKAGE...: prints the folder of an environment with those packages of conda-forge.
+conda_environment() {
+  local folder
+  folder=$cache/$1-$(sha256sum <<<"${*:2}" | cut -c 1-12)
+  if [[ ! -e $folder/complete ]]; then
+    create_from_conda_forge --prefix "$folder" "${@:2}" || return
+    touch "$folder/complete"
+  fi
+  echo "$folder"
 }
 
 # Prints the folder of an environment with PyTorch and the libraries that build on it.
