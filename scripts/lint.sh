@@ -7,15 +7,12 @@ source "$(dirname "$0")/common.sh"
 install_packages "${lint_packages[@]}"
 tools=$(python_environment "$root/scripts/lint-requirements.txt")/bin
 cd "$root"
-files() { git ls-files --cached --others --exclude-standard "$@"; }
 
-files '*.sh' .ci/run | xargs shellcheck
-"$tools/ruff" check --quiet
-"$tools/ruff" format --quiet --diff
+scripts/check-style.sh
+"$(conda_environment actionlint actionlint=1.7.12)/bin/actionlint"
 files 'scripts/*.py' python/make_stubs.py python/_tensorprep_program.py | xargs "$tools/mypy"
 # The built package has the stubs of the module and of the keywords beside these sources.
 MYPYPATH=$build/python:python "$tools/mypy" --package tensorprep
-files '*.cpp' '*.hpp' '*.cu' '*.cuh' | xargs clang-format-14 --dry-run --Werror
 # Two headers that give one name to different types would compile, and the linker would then mix their code.
 files '*.hpp' '*.cuh' ':!*_inl.hpp' ':!tests' | xargs sed -nE 's/^(struct|class|enum class) (alignas\(\w+\) )?(\w+) [:{].*/\3/p' |
   sort | uniq -d | sed 's/$/ is defined in two headers/' | (! grep .)
