@@ -34,4 +34,6 @@ cmake --build "$build" --parallel "$(nproc)" --target tensorprep_cli tensorprep_
 printf '#!/bin/bash\nexec qemu-aarch64 %q "$@"\n' "$build/bin/tensorprep" >"$build/emulated"
 chmod +x "$build/emulated"
 TENSORPREP=$build/emulated "$python" -m pytest --quiet "$root/tests/golden" "$root/tests/cli/test_compatibility.py"
-TENSORPREP_FEWER_CASES=20 qemu-aarch64 "$build/bin/tensorprep_tests" --gtest_brief=1 --gtest_filter='-*EMU128*:*SCALAR*:*CUDA*'
+# Those left out compare large inputs with plain loops, which takes too long under emulation, or do not use NEON.
+TENSORPREP_FEWER_CASES=20 qemu-aarch64 "$build/bin/tensorprep_tests" \
+  --gtest_filter='-*AtFullSize*:*NothingCaps*:*HundredsOf*:*InOneCell*:*CrowdedCells*:*HashLimit*:*RepeatsGive*:*/EMU128:*/SCALAR:*/CUDA'
