@@ -66,7 +66,7 @@ class FrameUnpacker : public Unpacker {
       file_ = std::make_shared<SharedFile>(SharedFile{input_.input, *status});
     if (rules_.raw) return open_raw(*rules_.raw);
     cut_ = &FrameUnpacker::cut_picture;
-    if (stream_->peek(1).empty() || pictures_.emplace(*stream_).recognises_start()) return;
+    if (stream_->peek(1).empty() || pictures_.emplace(*stream_, rules_.max_pixels).recognises_start()) return;
     if (stream_->peek(kY4mSignature.size()).starts_with(kY4mSignature)) return open_y4m();
     if (stream_->peek(kNpyMagic.size()).starts_with(kNpyMagic) && holds_frames(npy_layout_of(*stream_).info))
       return open_array();
@@ -214,11 +214,11 @@ bool is_array_of_frames(const std::string& path) {
 }
 
 /// Bytes after the only picture, which are none themselves, do not count.
-bool has_second_picture(const std::string& path) {
+bool has_second_picture(const std::string& path, std::int64_t max_pixels) {
   int pictures = 0;
   input_fault_of([&] {
     InputStream stream(open_to_read(path), never_stop);
-    PictureFinder finder(stream);
+    PictureFinder finder(stream, max_pixels);
     for (std::optional<PictureFinder::Found> found; pictures < 2 && (found = finder.next());
          stream.skip(found->length))
       pictures += found->fault.empty() ? 1 : 0;
@@ -233,8 +233,8 @@ void classify_frames(Item& item, const FrameRules& rules) {
   const bool is_mjpeg = extension == ".mjpeg" || extension == ".mjpg";
   const auto is_pipe = [&] { return status_of(item.input).value_or(FileStatus{}).is_special; };
   if (item.is_standard_input || rules.raw || extension == ".y4m" ||
-      (is_mjpeg &&
-       (is_pipe() || kind_of_file(item.input) == FileKind::unknown || has_second_picture(item.input))) ||
+      (is_mjpeg && (is_pipe() || kind_of_file(item.input) == FileKind::unknown ||
+                    has_second_picture(item.input, rules.max_pixels))) ||
       (extension == ".npy" && !is_pipe() && is_array_of_frames(item.input))) {
     item.holds = Holds::frames;
   }

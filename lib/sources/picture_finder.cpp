@@ -15,6 +15,11 @@ bool PictureFinder::recognises_start() {
 }
 
 std::optional<PictureFinder::Found> PictureFinder::next() {
+  while (refused_bytes_ != 0 && !stream_.peek(1).empty()) {
+    const std::size_t count = std::min(refused_bytes_, stream_.peek(1).size());
+    stream_.skip(count);
+    refused_bytes_ -= count;
+  }
   for (skip_gap(); !stream_.peek(1).empty(); skip_gap()) {
     std::optional<std::size_t> length;
     const std::optional<std::string> fault = input_fault_of(
@@ -23,6 +28,14 @@ std::optional<PictureFinder::Found> PictureFinder::next() {
       const std::uint64_t skipped = skip_to_picture();
       return Found{.fault =
                        fault.value_or(fmt::format("its {} bytes are no JPEG, PNG or PNM picture", skipped))};
+    }
+    // A PNM's length comes from its header alone, so one with too many pixels need never be held.
+    if (const std::string_view start = stream_.peek(2); start.starts_with('P')) {
+      if (const auto excess =
+              input_fault_of([&] { read_image_header(start, {.max_pixels = max_pixels_}); })) {
+        refused_bytes_ = *length;
+        return Found{.fault = *excess};
+      }
     }
     const std::string_view picture = stream_.peek(*length).substr(0, *length);
     // A phone's JPEG is followed by its own previews and gain maps, which are no frames.
@@ -41,7 +54,10 @@ std::optional<PictureFinder::Found> PictureFinder::next() {
 void PictureFinder::skip_gap() {
   for (std::string_view text = stream_.peek(2); !text.empty(); text = stream_.peek(2)) {
     const bool is_fill = text.front() == '\xff' && !text.starts_with("\xff\xd8");
-    if (text.front() == '\0' || is_blank(text.front()) || is_fill) {
+    if (text.front() == '\0') {
+      // A recorder that reserves its file in advance may leave gigabytes of these.
+      stream_.skip(std::min(text.find_first_not_of('\0'), text.size()));
+    } else if (is_blank(text.front()) || is_fill) {
       stream_.skip(1);
     } else if (begins_part_header()) {
       skip_part_header();

@@ -14,10 +14,10 @@ class PictureFinder {
   struct Found {
     std::size_t length =
         0;              ///< Of the picture that the stream now begins with. It may pass the stream's end.
-    std::string fault;  ///< If this is not empty there is no picture, and the bytes have been passed over.
+    std::string fault;  ///< If this is not empty there is no picture, and the finder passes over the bytes.
   };
 
-  explicit PictureFinder(InputStream& stream) : stream_(stream) {}
+  PictureFinder(InputStream& stream, std::int64_t max_pixels) : stream_(stream), max_pixels_(max_pixels) {}
 
   /// Whether the stream is one of pictures, by its first bytes.
   bool recognises_start();
@@ -32,6 +32,8 @@ class PictureFinder {
   std::uint64_t skip_to_picture();
 
   InputStream& stream_;
+  std::int64_t max_pixels_;
+  std::size_t refused_bytes_ = 0;        // They are passed over only after their fault has been reported.
   std::vector<std::uint64_t> declared_;  // The lengths of the latest JPEG's own parts.
 };
 

@@ -28,11 +28,6 @@ def peak_megabytes(*arguments, status=0, **options):
     return int(Path("peak").read_text().split()[-1]) / 1024
 
 
-def sparse_file(path, start, size):
-    Path(path).write_bytes(start)
-    os.truncate(path, size)
-
-
 def copies_of(path, count):
     Path("in").mkdir()
     for number in range(count):
@@ -60,7 +55,7 @@ def test_many_large_pictures_take_the_budget_more_than_one_does(name, options, o
 
 
 def test_a_resume_checks_copied_inputs_without_holding_them():
-    sparse_file("a.pgm", b"P5 9000 9000 255\n", 17 + 9000 * 9000)
+    tool.sparse_file("a.pgm", b"P5 9000 9000 255\n", 17 + 9000 * 9000)
     copies_of("a.pgm", 8)
     job = "letterbox", "in", "out/", "--size", 16, "-j", 8, "--device", "cpu", "--resume"
     tool.run(*job)
@@ -78,7 +73,7 @@ def test_no_small_picture_fails_under_a_limit_on_addresses(threads):
 
 
 def test_pictures_that_fit_only_one_at_a_time_are_retried_alone():
-    sparse_file("a.pgm", b"P5 12000 12000 255\n", 19 + 12000 * 12000)
+    tool.sparse_file("a.pgm", b"P5 12000 12000 255\n", 19 + 12000 * 12000)
     copies_of("a.pgm", 6)
     flags = "--size", 16, "--memory", "1T", "-j", 4, "--device", "cpu"
     tool.run("letterbox", "in", "out/", *flags, **tool.memory_cap(400 << 20))
@@ -129,7 +124,7 @@ def test_annotation_files_are_loaded_in_turn():
 
 
 def test_a_scan_with_too_many_points_is_refused_by_its_size():
-    sparse_file("a.bin", b"", (2**28 + 1) * 16)
+    tool.sparse_file("a.bin", b"", (2**28 + 1) * 16)
     assert "268435457 points" in tool.run("voxelize", "a.bin", status=1, **tool.memory_cap(300 << 20)).stderr
 
 
@@ -145,13 +140,13 @@ def test_a_scan_with_too_many_points_is_refused_by_its_size():
     ],
 )
 def test_every_command_refuses_a_large_file_by_its_header(command, name, start, cause):
-    sparse_file(name, start, 900 << 20)
+    tool.sparse_file(name, start, 900 << 20)
     np.save("tensor.npy", np.zeros((1, 3, 8, 8), "f4"))
     assert cause in tool.run(command[0], name, *command[1:], status=1, **tool.memory_cap(300 << 20)).stderr
 
 
 def test_a_dry_run_reads_only_the_header():
-    sparse_file("a.jpg", STREET.read_bytes(), 3 << 30)
+    tool.sparse_file("a.jpg", STREET.read_bytes(), 3 << 30)
     listed = tool.run("letterbox", "a.jpg", "a.bin", "--dry-run", **tool.memory_cap(300 << 20)).stdout
     assert str(3 * 640 * 640 * 4).encode() in listed
 

@@ -149,7 +149,8 @@ def test_boxes_name_members_and_frames_as_records_do():
     ids=range(6),
 )
 def test_bad_boxes_are_named(line, cause):
-    assert cause in tool.run("letterbox", "a.png", "out.npy", *write_boxes(line), status=1).stderr
+    done = tool.run("letterbox", "a.png", "out.npy", *write_boxes(line), status=1, **tool.memory_cap(1 << 30))
+    assert cause in done.stderr
     assert not Path("out.npy").exists()
 
 
@@ -162,7 +163,8 @@ def test_a_box_file_as_windows_saves_it():
 
 def test_too_many_slices_are_refused_from_the_header():
     Path("huge.pgm").write_bytes(b"P5 16000 16000 255 ")
-    assert "the limit is 65536" in tool.run("letterbox", "huge.pgm", "out.npy", "--tile", 1, status=1).stderr
+    done = tool.run("letterbox", "huge.pgm", "out.npy", "--tile", 1, status=1, **tool.memory_cap(1 << 30))
+    assert "the limit is 65536" in done.stderr
 
 
 @pytest.mark.parametrize(

@@ -116,7 +116,7 @@ def test_a_bad_line_fails_alone_and_its_record_goes_once_it_is_mended(clouds):
         "No such file": json.dumps({"name": "gone", "sweeps": [{"path": "gone.bin"}]}),
     }
     Path("s.jsonl").write_text(good + "\n".join(lines.values()))
-    voxelize("out/", status=1)
+    voxelize("out/", status=1, **tool.memory_cap(1 << 30))
     for number, (cause, record) in enumerate(zip(lines, tool.records("out")[3:], strict=True), 4):
         assert cause in record["error"]
         assert f"s.jsonl, line {number}" in record["error"]

@@ -33,6 +33,11 @@ def memory_cap(size):
     return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (size, size))}
 
 
+def sparse_file(path, start, size):
+    Path(path).write_bytes(start)
+    os.truncate(path, size)
+
+
 def has_module(name):
     return any(path.name in (name, f"{name}.so") for path in PROGRAM.parents[1].glob("lib*/**/tensorprep/*"))
 
