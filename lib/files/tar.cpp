@@ -6,6 +6,8 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <clocale>
 #include <utility>
 
 #include "lib/common/limits.hpp"
@@ -51,10 +53,9 @@ class TarReader::State {
 
   std::optional<TarMember> next() {
     for (archive_entry* entry = nullptr;;) {
-      const int status = LIBARCHIVE(archive_read_next_header)(archive_.get(), &entry);
+      const int status = read_header(&entry);
       const std::int64_t position = LIBARCHIVE(archive_filter_bytes)(archive_.get(), 0);
-      // A warning is about a name that is not in the locale's encoding, whose bytes are then kept.
-      if (status != ARCHIVE_OK && status != ARCHIVE_WARN) {
+      if (status != ARCHIVE_OK) {
         if (status != ARCHIVE_EOF || !fault_.empty()) fail_after_last();
         require(position > LIBARCHIVE(archive_read_header_position)(archive_.get()),
                 "the archive is cut short{}", after_last());
@@ -72,13 +73,15 @@ class TarReader::State {
   Bytes read() {
     check_file_limit(last_.size);
     const Bytes padded(last_.size + kReadPadding);
-    for (std::size_t done = 0; done < last_.size;) {
+    std::size_t done = 0;
+    while (done < last_.size) {
       const la_ssize_t got =
           LIBARCHIVE(archive_read_data)(archive_.get(), padded.data() + done, last_.size - done);
-      require(got > 0, "{}", fault_.empty() ? "the archive is cut short within it" : fault_);
+      require(got >= 0, "{}", fault_.empty() ? "the archive is cut short within it" : fault_);
+      if (got == 0) break;  // The rest is a hole at the end of a sparse file.
       done += got;
     }
-    std::fill_n(padded.data() + last_.size, kReadPadding, 0);
+    std::fill(padded.data() + done, padded.data() + padded.size(), 0);
     return padded.slice(0, last_.size);
   }
 
@@ -90,6 +93,19 @@ class TarReader::State {
   /// Of a plain archive only the headers are read here, and this holds one with a long name or a small
   /// member.
   static constexpr std::size_t kPlainPieceBytes = 4096;
+
+  /// In the C locale, a name keeps its bytes. In Python's, libarchive would recode it and compose its
+  /// accents.
+  int read_header(archive_entry** entry) {
+    static const locale_t c_locale = ::newlocale(LC_ALL_MASK, "C", nullptr);
+    const locale_t callers = ::uselocale(c_locale);
+    const int status = LIBARCHIVE(archive_read_next_header)(archive_.get(), entry);
+    ::uselocale(callers);
+    // This warning says that a name is not ASCII. The others are about damage, which may have cost the member
+    // its name or its size.
+    return status == ARCHIVE_WARN && LIBARCHIVE(archive_errno)(archive_.get()) == EILSEQ ? ARCHIVE_OK
+                                                                                         : status;
+  }
 
   static TarMember::Kind kind_of(archive_entry* entry) {
     const auto type = LIBARCHIVE(archive_entry_filetype)(entry);

@@ -39,6 +39,11 @@ ArchiveWriter::ArchiveWriter(const SinkContext& context)
 void ArchiveWriter::prepare(Outcome& outcome, const std::string& archive) const {
   const Entry& entry = context_.feed.at(outcome.index);
   const std::string key = member_key(entry.item.name);
+  const std::string_view top = std::string_view(key).substr(0, key.find('/'));
+  require(
+      top == key || !top.starts_with("__") || !top.substr(2).ends_with("__"),
+      "WebDataset would skip it, as it does all of a top folder named like {}; rename that, or give `root`",
+      top);
   std::vector<Member> members;
   std::vector<std::string> taken;
   const auto add = [&](const std::string& suffix, Member member) {

@@ -187,12 +187,31 @@ def test_an_archive_cut_anywhere_fails_and_keeps_its_whole_members():
             assert not Path("out.npy").exists()
 
 
+@pytest.mark.parametrize("dialect", ["gnu", "posix"])
+def test_the_holes_of_a_sparse_member_are_zeros(dialect):
+    for name, values in [("a.bin", 0), ("b.bin", 2048)]:
+        tool.sparse_file(name, np.ones(values, "f4").tobytes(), 1 << 16)
+    subprocess.run(["tar", "--sparse", f"--format={dialect}", "-cf", "in.tar", "a.bin", "b.bin"], check=True)
+    tool.run("voxelize", "in.tar", "out/", "--features", "dynamic")
+    for stem in "ab":
+        assert np.load(f"out/{stem}.npz")["points"].tobytes() == Path(f"{stem}.bin").read_bytes()
+
+
+def test_no_member_is_written_that_webdataset_would_skip():
+    write_tar("in.tar", {f"{stem}.png": PNGS[0] for stem in ["__background__/a", "__b__", "c/__d__/e", "__/f"]})
+    assert "__background__/a.png: WebDataset would skip it" in tool.run("letterbox", "in.tar", "o.tar", status=1).stderr
+    keys = [sample["__key__"] for sample in webdataset.WebDataset("o.tar", shardshuffle=False)]
+    assert [f"{key}.npy" for key in keys] == list(members_of("o.tar")) == ["__b__.npy", "c/__d__/e.npy", "__/f.npy"]
+
+
 def test_damage_is_noticed():
     whole = write_tar("whole.tar", [(f"{n}.ppm", encoded(PICTURES[n], "PPM")) for n in range(3)]).read_bytes()
     stored = gzip.compress(whole, 0)
+    long_name = write_tar("long.tar", {"a.png": PNGS[0], "b" * 120 + ".png": PNGS[1]}).read_bytes()
     for name, content, cause in [
         ("header.tar", whole[:1030] + b"?" + whole[1031:], "damaged or cut short after 0.ppm"),
         ("zeros.tar", whole[:1024] + bytes(512) + whole[1536:], "after 0.ppm"),
+        ("name.tar", long_name.replace(b"134 path=", b"1?4 path="), "damaged or cut short after a.png"),
         ("pixel.tar.gz", stored[:600] + bytes([stored[600] ^ 1]) + stored[601:], "gzip stream is damaged"),
         ("end.tar.gz", stored[:-4], "cut short"),
         ("text.tar", b"some text" * 100, "not a tar archive"),
