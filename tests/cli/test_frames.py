@@ -225,13 +225,14 @@ def test_frames_of_floats_and_of_one_channel(dtype):
         (FRAMES.tobytes(), [], "give --raw"),
         (b"".join(y4m()), ["--raw", "12x8:nv12"], "it is a Y4M video, and --raw"),
         (b"".join(y4m("W12 H8 C444")), [], "-pix_fmt yuv420p"),
+        (b"".join(y4m("W12 H8 XYSCSS=444")), [], "frame 0: its Y4M colour space is 444"),
         (b"".join(y4m("W12 H9")), [], "frame 1: the Y4M stream is damaged"),
         (b"".join(y4m("W99999 H99999")), [], "--max-pixels"),
         (npy(np.asfortranarray(FRAMES)), [], "Fortran"),
         (npy(FRAMES) * 2, [], "frame 5: more bytes follow"),
         (b"\0\0\0\x20ftypisom" + bytes(600), [], "ffmpeg -i FILE"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_stream_that_cannot_be_read_says_why(stream, flags, cause):
     assert cause in tool.run("letterbox", "-", "out.npy", "--size", 4, *flags, input=stream, status=1).stderr

@@ -62,15 +62,19 @@ std::string video_refusal(std::string_view what, std::string_view file, std::str
 }
 
 Y4mHeader read_y4m_header(std::string_view line, std::int64_t max_pixels) {
-  Y4mHeader header{{.format = PixelFormat::yuv420p}};
+  Y4mHeader header{};
   std::int64_t width = 0;
   std::int64_t height = 0;
+  std::optional<std::string> colour_space;
   for (const std::string_view field : split_words(line)) {
     if (field.front() == 'W') width = parse_integer(field.substr(1)).value_or(0);
     if (field.front() == 'H') height = parse_integer(field.substr(1)).value_or(0);
-    if (field.front() == 'C') header.frame.format = y4m_format(field.substr(1));
+    if (field.front() == 'C') colour_space = field.substr(1);
+    // Older programs state it only in this way, which FFmpeg reads too.
+    if (field.starts_with("XYSCSS=") && !colour_space) colour_space = lower_case(field.substr(7));
     if (field == "XCOLORRANGE=FULL") header.range = YuvRange::full;
   }
+  header.frame.format = y4m_format(colour_space.value_or("420"));
   header.frame.size = checked_size(width, height, {.max_pixels = max_pixels});
   return header;
 }
