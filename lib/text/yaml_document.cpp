@@ -138,13 +138,20 @@ class Builder : public YAML::EventHandler {
 
 json parse_yaml_document(std::string_view text) try {
   check_file_limit(text.size(), kMaxYamlBytes);
-  std::istringstream stream{std::string(without_bom(text))};
+  text = without_bom(text);
+  check_line_ends(text);
+  // yaml-cpp would take either of these bytes for a signal of its own, or pass over it in a comment.
+  require(text.find('\0') == std::string_view::npos && text.find('\4') == std::string_view::npos,
+          "it is damaged, or is not text");
+  // yaml-cpp misses an open quote if the text ends with a line break, so an empty comment ends it instead.
+  std::istringstream stream{std::string(text) + "\n#"};
   YAML::Parser parser(stream);
   Builder builder;
   parser.HandleNextDocument(builder);
   require(!parser, "it is not valid YAML: more follows the end of the document");
   return std::move(builder.document).value_or(nullptr);
 } catch (const YAML::Exception& error) {
+  require(error.msg != YAML::ErrorMsg::EOF_IN_SCALAR, "it is not valid YAML: a quote is never closed");
   fail("it is not valid YAML: line {}, column {}: {}", error.mark.line + 1, error.mark.column + 1,
        printable(error.msg));
 }

@@ -135,6 +135,9 @@ BAD_YAML = {
     "aliases repeat more than": BOMB,
     "line 1: an alias lies inside what it repeats": "a: &a [*a]",
     "not valid YAML: line 2": "a: 1\nb: c: d",
+    "a quote is never closed": 'a: "1\nb: 2\n',
+    "it is damaged": "a: 1 # A crash has zeroed the rest.\0\0\0\0",
+    "CR alone": "a: 1 # One line, to yaml-cpp.\rb: 2\r",
     "more follows": "a: 1\n---\nb: 2",
     "only mappings can be merged": "<<: 3",
     "not an OpenPCDet config": '{"size": 224}',
@@ -144,7 +147,7 @@ BAD_YAML = {
 @pytest.mark.parametrize("cause", BAD_YAML)
 def test_bad_yaml_is_refused(cause):
     Path("bad.yaml").write_text(BAD_YAML[cause])
-    message = printed(model="bad.yaml", status=2, timeout=10).stderr
+    message = printed(model="bad.yaml", status=2, timeout=10, **tool.memory_cap(1 << 30)).stderr
     assert "bad.yaml: " in message
     assert cause in message
 
@@ -167,6 +170,11 @@ def test_a_label_map_is_yaml_or_json(text):
     Path("map").write_text(text)
     labelled()
     assert np.load("out/a.npz")["voxel_labels"].tolist() == [1, 2, -1]
+
+
+def test_a_key_that_pyyaml_reads_as_octal_is_not_read_as_decimal():
+    Path("map").write_text("010: 1\n11: 2\n252: 3\n")
+    assert "the key 010 has a leading zero" in labelled(status=2).stderr
 
 
 def test_a_folder_notices_a_changed_label_map():
