@@ -174,11 +174,14 @@ class Runner {
 
   /// A call takes all samples. The name of the first array in `out` may be empty.
   std::optional<CallResult> call(const Samples& samples, bool skips_failed,
-                                 const std::map<std::string, OutputArray>& out) {
+                                 const std::map<std::string, nb::object>& out) {
     const DataSet& data = *samples.data;
     const std::vector<std::size_t> indices = all_indices(data.size());
     Call call{data, data.recipe, indices, skips_failed};
-    for (const auto& [name, array] : out) {
+    std::vector<OutputArray> arrays;
+    for (const auto& [name, given] : out) {
+      OutputArray& array = arrays.emplace_back();
+      require<SettingError>(nb::try_cast(given, array, false), "`out` must be a writable array of numbers");
       call.out.push_back(borrowed_tensor(array, name.empty() ? data.recipe->layout.arrays.front() : name));
       for (const InputArray& input : samples.arrays)
         require<SettingError>(!may_overlap(input, call.out.back()), "`out` shares memory with an input");
@@ -273,7 +276,7 @@ void bind_runner(nb::module_& module) {
   nb::class_<Runner>(module, "Runner")
       .def(nb::init<std::optional<int>, int, const std::optional<std::string>&, bool, int>(), "gpu"_a.none(),
            "threads"_a, "memory"_a.none(), "strict"_a, "sharers"_a)
-      .def("call", &Runner::call, "samples"_a, "skips_failed"_a, "out"_a.noconvert())
+      .def("call", &Runner::call, "samples"_a, "skips_failed"_a, "out"_a)
       .def("load", &Runner::load, "samples"_a, "indices"_a, "skips_failed"_a, "seed"_a, "epoch"_a)
       .def("cancel", &Runner::cancel);
 }

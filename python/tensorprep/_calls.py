@@ -25,10 +25,10 @@ def _named_outputs(out: Any) -> dict[str, Any]:
     """The empty name stands for the first array."""
     named = dict(out) if isinstance(out, Mapping) else {"": out}
     for array in named.values():
-        if not hasattr(array, "__dlpack__") or getattr(array, "requires_grad", False):
+        if not (hasattr(array, "__dlpack__") and hasattr(array, "shape")) or getattr(array, "requires_grad", False):
             raise ValueError("out: it must be an array, such as NumPy's or PyTorch's, that needs no gradient")
-        if isinstance(array, np.ndarray) and not (array.flags.writeable and array.dtype.isnative):
-            raise ValueError("out: it must be writable, and have this machine's byte order")
+        if isinstance(array, np.ndarray) and not (array.flags.aligned and array.dtype.isnative):
+            raise ValueError("out: it must be aligned, and have this machine's byte order")
     return named
 
 

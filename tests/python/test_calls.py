@@ -14,6 +14,7 @@ from PIL import Image
 
 import tensorprep as tp
 from support import references, tool
+from support.containers import write_tar
 from support.python_calls import PICTURES, assert_same_arrays, of_program, point_values, presets, strided_views
 
 STREET = tool.SAMPLES / "pictures/street.jpg"
@@ -286,6 +287,12 @@ def test_warnings_are_pythons_and_fail_under_strict():
         tp.letterbox(STREET, strict=True)
 
 
+def test_a_members_name_keeps_its_bytes_in_pythons_locale():
+    name = "e\N{COMBINING ACUTE ACCENT}.jpg"
+    archive = write_tar("in.tar", {name: STREET.read_bytes()})
+    assert tp.letterbox(archive, size=8).records[0]["member"] == name
+
+
 def test_out_is_written_in_place():
     want = tp.letterbox(PICTURES, size=32)["images"]
     out = np.full((4, 3, 32, 32), -1, np.float32)
@@ -308,6 +315,8 @@ def test_out_is_written_in_place():
         np.zeros((1, 3, 8, 8), ">f4"),
         np.zeros((1, 3, 8, 16), np.float32)[..., ::2],
         np.frombuffer(bytes(768), np.float32).reshape(1, 3, 8, 8),
+        np.frombuffer(bytearray(769), np.float32, offset=1).reshape(1, 3, 8, 8),
+        np.zeros((1, 3, 8, 8), "U1"),
         {"pixels": np.zeros((1, 3, 8, 8), np.float32)},
         [0.0] * 192,
     ],
