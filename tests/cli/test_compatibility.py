@@ -62,9 +62,15 @@ def finished_by_1_0(job):
     return tool.contents(release_1_0.STORED / job / "finished")
 
 
+def known_to_1_0(folder):
+    """Later releases may add keys to a record, as they have to each of a mask's instances."""
+    files = tool.contents(folder)
+    return files | {"manifest.jsonl": re.sub(rb',"box":\[[\d,]+\],"area":\d+', b"", files["manifest.jsonl"])}
+
+
 def test_a_config_file_of_1_0_gives_its_folder(job):
     tool.run(*release_1_0.arguments(job, "fresh"))
-    assert tool.contents(f"{job}/fresh") == finished_by_1_0(job)
+    assert known_to_1_0(f"{job}/fresh") == finished_by_1_0(job)
     printed = tool.run(job, "--print-config", *release_1_0.JOBS[job][1].split()).stdout
     assert printed == Path(job, "settings.toml").read_bytes()
 
@@ -72,7 +78,7 @@ def test_a_config_file_of_1_0_gives_its_folder(job):
 @pytest.mark.parametrize(("folder", "done"), [("finished", 6), ("killed", 1), ("sharded", 6)])
 def test_a_folder_of_1_0_resumes(job, folder, done):
     assert f"{done} done before" in tool.run(*release_1_0.arguments(job, folder), "--resume").stderr
-    assert tool.contents(f"{job}/{folder}") == finished_by_1_0(job)
+    assert known_to_1_0(f"{job}/{folder}") == finished_by_1_0(job)
 
 
 def test_the_shards_of_1_0_resume_and_merge(job):

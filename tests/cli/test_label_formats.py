@@ -74,7 +74,7 @@ def test_every_type_of_labelme_shape_in_every_mode():
     ]:
         tool.run("masks", "a.json", f"{mode}/", "--mode", mode, "--strict")
         assert_same(tool.png(f"{mode}/a.png"), want)
-    assert values("semantic") == {"cat": 1, "dog": 2}
+    assert values("semantic") == {"__ignore__": "ignore", "_background_": 0, "cat": 1, "dog": 2}
 
     objects = [
         np.any([label_tools.labelme_pixels(shapes[n], SIZE) for n in group], 0)

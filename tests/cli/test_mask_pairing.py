@@ -15,7 +15,8 @@ from support.label_tools import shape, write_labelme, write_picture, write_yolo
 # A name, an upright size and an EXIF orientation. Sorted by stem, "b" would come before "b-2".
 PICTURES = [("b.png", (61, 47), 1), ("b-2.png", (37, 83), 6), ("a/z.png", (90, 90), 1), ("c.png", (14, 55), 1)]
 TRIANGLE = [[1, 1], [9, 2], [4, 7]]
-FILTERS = {"centre": "torch-nearest", "opencv": "cv-nearest", "pillow": "pil-nearest"}
+# No filter of pictures is exactly `centre`, since PyTorch's finds the centre in f32.
+FILTERS = {"opencv": "cv-nearest", "pillow": "pil-nearest"}
 # The command for the pictures, the flags of both, and any that only the masks get.
 GEOMETRIES = {
     "letterbox": ("letterbox", [], ["--letterbox", "640"]),
@@ -116,7 +117,7 @@ def test_slices_in_a_folder_are_named_as_the_pictures_are(painted):
     tool.run("masks", *painted, "-o", "masks/", "--tile", "40", "--exif", "apply")
     names = sorted(path.relative_to("pictures") for path in Path("pictures").rglob("*.png"))
     assert sorted(path.relative_to("masks") for path in Path("masks").rglob("*.png")) == names
-    assert [tool.differing(tool.png("masks" / name), tool.png("pictures" / name)) for name in names] == [0] * 19
+    assert [tool.differing(tool.png("masks" / name), tool.png("pictures" / name)) for name in names] == [0] * (4 + 3 + 9 + 2)
 
 
 def errors(output="out"):
@@ -173,7 +174,7 @@ def test_unreadable_labels_never_pass_for_background():
     Path("second.json").write_text('{"images": [')
     tool.run("masks", "first.json", "second.json", "-o", "out/", "--images", "images", status=1)
     assert "its labels may be in second.json" in errors()["b.jpg"]
-    write_labelme("labels/a.json", [])
+    write_labelme("labels/a.json", [], (22, 22))
     Path("labels/b.json").write_text('{"shapes": [')
     tool.run("masks", "labels", "other/", "--images", "images", status=1)
     assert "not valid JSON" in errors("other")["b.jpg"]

@@ -166,7 +166,6 @@ def test_names_that_collide_are_refused_and_unusable_ones_fail_alone():
 @pytest.mark.parametrize(
     ("document", "advice"),
     [
-        ({"version": "5", "shapes": [], "imagePath": "a.jpg"}, "labelme2coco"),
         ([{"id": 1, "annotations": [{"result": []}]}], "Export, then COCO"),
         ({"a": 1}, "not a COCO"),
     ],
@@ -216,7 +215,8 @@ def test_hidden_objects_of_coco(data):
 
 def test_the_manifest_ties_numbers_to_annotations():
     record = drawn([None, *STACKED], "--mode", "instance", categories="abc")[1]
-    assert record["instances"][1] == {"number": 2, "annotation_id": 3, "category_id": 2, "class": "b", "value": 2}
+    identity = {"number": 2, "annotation_id": 3, "category_id": 2, "class": "b", "value": 2}
+    assert record["instances"][1] == identity | {"box": [0, 0, 4, 4], "area": 16}
     tool.run("masks", "a.json", "objects/", "--mode", "objects")
     assert [np.count_nonzero(tool.png(f"objects/a/{number}.png") == 255) for number in (1, 2, 3)] == [4, 16, 25]
 
@@ -251,7 +251,7 @@ def test_class_mappings():
     assert values("--classes", "map.json") == {"house": 7, "tree": 7, "car": 255}
     assert tool.png("out/street.png").dtype == np.uint16
     assert "'sun' is not in map.json" in tool.records("out")[0]["warnings"][0]
-    for value in (0, 65535, 1.5):
+    for value in (-1, 65535, 1.5):
         Path("map.json").write_text(json.dumps({"car": value}))
         assert "'car' has the value" in tool.run("masks", ANNOTATIONS, "out/", "--classes", "map.json", status=2).stderr
 

@@ -101,8 +101,10 @@ def remarks(*arguments):
 
 
 def test_the_sample_data_gets_no_warning_or_hint():
-    for job, source in [("letterbox", "pictures"), ("normalize", "pictures"), ("voxelize", "."), ("masks", ".")]:
+    for job, source in [("letterbox", "pictures"), ("normalize", "pictures"), ("voxelize", ".")]:
         assert remarks(job, tool.SAMPLES / source) == []
+    for labels in (["annotations.json"], ["labelme"], ["yolo/labels", "--from", "yolo"]):
+        assert remarks("masks", tool.SAMPLES / labels[0], *labels[1:], "--images", tool.SAMPLES / "pictures") == []
 
 
 def test_real_pictures_get_no_warning(data):

@@ -82,8 +82,7 @@ def test_a_file_of_values_may_give_0_to_a_category_without_objects():
         "masks", write([square()], classes=("_background_", "p"), first_id=0), "--classes", "values.json", "--strict"
     )
     assert np.unique(tool.png("masks/a.png")).tolist() == [0, 15]
-    write([square(category_id=0)], classes=("_background_", "p"), first_id=0)
-    assert "has the value 0" in tool.run("masks", "a.json", "other/", "--classes", "values.json", status=2).stderr
+    assert "_background_" not in Path("masks/classes.json").read_text()
 
 
 def test_files_may_disagree_on_a_class_that_is_not_shown():
@@ -190,6 +189,6 @@ def test_a_class_whose_name_has_a_space():
 @pytest.mark.parametrize(("names", "has_hint"), [(["b.jpg", "a.jpg"], True), (["a.jpg", "b/a.jpg"], False)])
 def test_a_stack_out_of_name_order_says_how_to_pair_it(names, has_hint):
     tool.write_coco("a.json", [[[0, 0, 9, 0, 0, 9]]], names=names)
-    assert ("--list" in tool.run("masks", "a.json", "stack.npy", "--strict").stderr) == has_hint
+    assert ("--images" in tool.run("masks", "a.json", "stack.npy", "--strict").stderr) == has_hint
     assert [record["image"] for record in tool.records("stack.npy")] == names
     assert "hint" not in tool.run("masks", "a.json").stderr

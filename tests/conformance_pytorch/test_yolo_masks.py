@@ -68,4 +68,4 @@ def test_unusual_files(conforms):
     for name, rows in files.items():
         write_yolo(f"labels/{name}.txt", rows)
         write_picture(f"images/{name}.jpg", tuple(random.integers(50, 1500, 2).tolist()), 6 if name == "long" else 1)
-    conforms("ultralytics-seg on unusual files", named("ultralytics"), pairs("labels", "images", 640))
+    conforms("ultralytics-seg on unusual files", named("ultralytics"), pairs("labels", Path("images").resolve(), 640))
