@@ -201,8 +201,8 @@ void pillow_rectangle(std::array<double, 4> corners, Size image, std::vector<Row
 void pillow_ellipse(std::array<double, 4> corners, Size image, std::vector<RowSpan>& spans) {
   const Ellipse ellipse(corners);
   if (const int side = std::max(ellipse.width, ellipse.height); side > kMaxEllipseSide)
-    throw Error(fmt::format("a circle or an ellipse is {} pixels across, and the limit is {}", side,
-                            kMaxEllipseSide));
+    throw InputError(fmt::format("a circle or an ellipse is {} pixels across, and the limit is {}", side,
+                                 kMaxEllipseSide));
   ellipse.for_each_row([&](int y, int x) { ellipse.add(y, {-x, x}, image, spans); });
 }
 

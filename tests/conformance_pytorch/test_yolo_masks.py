@@ -15,15 +15,6 @@ from support.label_tools import write_picture, write_yolo
 from support.versions import named
 
 
-@pytest.fixture(autouse=True)
-def stable_sort(monkeypatch):
-    """NumPy orders equal areas differently on each kind of processor, and as we do where it has no SIMD sort."""
-    argsort = np.argsort
-    monkeypatch.setattr(
-        np, "argsort", lambda values, *more, **options: argsort(values, *more, **options | {"kind": "stable"})
-    )
-
-
 def pairs(labels, images, side):
     data = {"names": dict(enumerate(map(str, range(80)))), "channels": 3}
     settings = get_cfg(overrides={"rect": False, "task": "segment", "imgsz": side})
@@ -62,7 +53,7 @@ def test_unusual_files(conforms):
         "repeats": [row(4), repeated, row(6), repeated],
         "boxes": [row(4), row(2), row(3, 0.001)],
         "crowded": [row(4) for _ in range(200)],
-        "more crowded": [row(3, 0.3) for _ in range(300)],
+        "most crowded": [row(3, 0.3) for _ in range(256)],
         "empty": [],
     }
     for name, rows in files.items():

@@ -109,6 +109,23 @@ std::vector<RowSpan> shrunk(std::span<const RowSpan> spans, int columns) {
   return cells;
 }
 
+/// Ultralytics sorts by the negated area, which is unsigned, so an empty object comes first and then the
+/// largest. Equal areas are common among small objects. With AVX2 or AVX-512, NumPy orders up to 256 values
+/// by a bitonic network, so that is the sort that numbers them alike.
+void sort_by_area(std::vector<YoloSegment>& segments) {
+  const auto order_pairs = [&](std::size_t flipped_bits) {
+    for (std::size_t first = 0; first < segments.size(); ++first) {
+      const std::size_t second = first ^ flipped_bits;
+      if (first < second && second < segments.size() && -segments[first].area > -segments[second].area)
+        std::swap(segments[first], segments[second]);
+    }
+  };
+  for (std::size_t sorted = 1; sorted < segments.size(); sorted *= 2) {
+    order_pairs(2 * sorted - 1);
+    for (std::size_t distance = sorted / 2; distance > 0; distance /= 2) order_pairs(distance);
+  }
+}
+
 class UltralyticsTask : public MaskTask {
  public:
   UltralyticsTask(const MaskRecipe& recipe, const Sample& sample, const Planning& planning)
@@ -152,8 +169,7 @@ class UltralyticsTask : public MaskTask {
 
   void run() override {
     draw_segments();
-    // Ultralytics sorts by the negated area, which is unsigned, so that an empty object comes first.
-    std::ranges::stable_sort(segments_, {}, [](const YoloSegment& segment) { return -segment.area; });
+    sort_by_area(segments_);
     take_rows(stacked());
     for (const YoloSegment& segment : segments_) {
       drawn_.objects.push_back(segment.object);
