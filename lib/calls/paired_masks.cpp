@@ -18,8 +18,8 @@ std::vector<ListedPicture> pictures_of(const DataSet& data) {
     const std::string& path = item.within.member.empty() ? item.input : item.within.member;
     // Only a file that was found in a folder has a name of its own, which lacks its extension.
     const bool is_relative = !item.name.empty() && item.within.member.empty();
-    pictures.push_back({{.input = item.label()},
-                        {is_relative ? item.name + std::string(extension_of(path)) : path, is_relative}});
+    pictures.push_back({item.label(), is_relative ? PairingName{item.name + std::string(extension_of(path))}
+                                                  : PairingName{path, NameOrigin::user}});
   }
   return pictures;
 }
@@ -57,10 +57,6 @@ PairedMasks::PairedMasks(const DataSet& pictures, const JobRequest& request,
   // fault.
   if (const std::size_t unpaired = listing.items.size() - pictures.size(); unpaired != 0) {
     const Item& first = listing.items[pictures.size()];
-    std::size_t images = 0;
-    for (const LabelFile& file : listing.files()) images += std::max<std::size_t>(file.images.size(), 1);
-    require(unpaired < images, "no labels pair with any picture; the first are {}: {}", first.label(),
-            first.fault);
     warn(listing.remarks, "the labels of {} images are not used; the first is {}: {}", unpaired,
          first.label(), first.fault);
   }

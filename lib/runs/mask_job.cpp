@@ -58,6 +58,11 @@ class MaskJob : public Job {
                           "`name-by` names the masks of a folder, and {} is one file", destination.path);
     Warnings of_pictures;
     AnnotationOptions wanted{survey_options_of(settings, pipeline.options.memory), names_by_id};
+    wanted.results_depend_on_position = settings.pictures.augmentation.is_on();
+    if (wanted.results_depend_on_position && !settings.images)
+      hint(of_pictures,
+           "a random crop or flip depends on a picture's place in its folder; give that as `images` to get "
+           "the pictures' own");
     if (settings.images) {
       const bool is_for_letterbox = settings.pictures.image.framing == Framing::letterbox;
       wanted.pictures = list_pictures(*settings.images, image_extensions(is_for_letterbox),

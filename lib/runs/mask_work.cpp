@@ -1,8 +1,27 @@
 #include "lib/runs/mask_work.hpp"
 
+#include "lib/codecs/labels/class_names.hpp"
 #include "lib/recipes/mask/class_values.hpp"
 
 namespace tensorprep {
+namespace {
+
+std::vector<std::string> class_names(const MaskSettings& settings, const LabelSurvey& survey) {
+  if (!settings.traits().has_file_for_each_image) return {};
+  if (settings.names) return read_names_file(*settings.names);
+  std::vector<std::string> names;
+  for (const auto& [file, text] : survey.names_files) {
+    const std::vector<std::string> own =
+        explained<SettingError>(file, [&lines = text] { return read_name_lines(lines); });
+    require<SettingError>(names.empty() || own == names,
+                          "{} and {} name different classes; `names` chooses the ones that hold",
+                          survey.names_files.begin()->first, file);
+    names = own;
+  }
+  return names;
+}
+
+}  // namespace
 
 SurveyOptions survey_options_of(const MaskSettings& settings, std::uint64_t memory) {
   return {.format = settings.format,
@@ -32,10 +51,7 @@ MaskWork prepare_masks(MaskTable& table, const InputOptions& inputs, AnnotationO
     std::ranges::move(idle_hints(table, table.idle_for_labels(has_pictures)),
                       std::back_inserter(listing->remarks));
   }
-  const std::optional<std::string>& names_file = settings.names ? settings.names : survey.names_file;
-  const std::vector<std::string> names = names_file && settings.traits().has_file_for_each_image
-                                             ? read_names_file(*names_file)
-                                             : std::vector<std::string>();
+  const std::vector<std::string> names = class_names(settings, survey);
   const auto classes = std::make_shared<ClassTable>(survey.censuses, settings, names, listing->remarks);
   settings.only_classes = classes->kept_names();  // The manifest spells them as the annotations do.
   return {listing, {settings, classes}};

@@ -15,8 +15,10 @@ std::string manifest_header(std::string_view command, const Json& settings);
 bool is_manifest_header(std::string_view line);
 std::string with_shard(std::string_view header, const JsonObject& shard);
 
-/// A header without its shard, which is the same for all runs that may add up.
+/// A header that also has the text of a `classes.json`, under `classes`.
 std::string with_legend(std::string_view header, std::string_view legend);
+
+/// A header without its shard, which is the same for all runs that may add up.
 std::string without_shard(std::string_view header);
 
 /// The part of a shard's header that all shards of its run share: what comes before the index.

@@ -30,8 +30,7 @@ std::vector<ListedPicture> list_pictures(const std::string& folder,
   for (Item& item :
        find_inputs({.inputs = {folder}, .keep_extension = true}, {extensions}, output, remarks)) {
     require<SettingError>(item.fault.empty(), "`images` {}: {}", item.input, item.fault);
-    PairingName name{item.name};
-    pictures.push_back({std::move(item), std::move(name)});
+    pictures.push_back({std::move(item.input), {std::move(item.name)}});
   }
   return pictures;
 }
@@ -46,6 +45,7 @@ AnnotationListing::AnnotationListing(const InputOptions& inputs, AnnotationOptio
                                      const OutputPlace& output)
     : survey_(inputs, options.survey, output, remarks),
       names_by_id_(options.names_by_id),
+      results_depend_on_position_(options.results_depend_on_position),
       max_pixels_(options.survey.max_pixels),
       open_files_(survey_.files.size()) {
   has_containers = survey_.has_archives;
@@ -78,11 +78,12 @@ PairingName AnnotationListing::pairing_name(std::size_t item) const {
   const LabelFile& file = files()[places_[item].file.value()];
   if (has_file_for_each_image()) {
     if (!file.relative_name.empty()) return {file.relative_name};
-    return {items[item].within.member.empty() ? items[item].input : items[item].within.member, false};
+    return {items[item].within.member.empty() ? items[item].input : items[item].within.member,
+            NameOrigin::user};
   }
   if (file.images.empty()) return {};
   const LabelledImage& image = file.images[places_[item].image];
-  return {safe_relative_path(image.file_name.empty() ? image.id : image.file_name), false};
+  return {safe_relative_path(image.file_name.empty() ? image.id : image.file_name), NameOrigin::file};
 }
 
 /// Its input is the file that would hold its labels. So a mask's record keeps its input when labels are added
@@ -96,44 +97,44 @@ Item AnnotationListing::unlabelled_item(const ListedPicture& picture, const Inpu
   return item;
 }
 
+/// A picture that seems to have no labels must not pass for background if they may just not have been found.
+std::string AnnotationListing::fault_of_unlabelled(std::span<const PairedLabels> pairs) const {
+  const std::array extensions{traits_of(survey_.format).extension};
+  for (const LabelFile& file : files()) {
+    const std::string label = file.source.item.label();
+    if (file.images.empty() && (!has_file_for_each_image() || !has_extension(label, extensions)))
+      return fmt::format("its labels may be in {}, which cannot be read", label);
+  }
+  const bool has_pair =
+      std::ranges::any_of(pairs, [](const PairedLabels& pair) { return !pair.labels.empty(); });
+  return has_pair ? "" : "no labels pair with any picture; their names must be the same below both folders";
+}
+
 void AnnotationListing::pair_with(std::span<const ListedPicture> pictures, const InputOptions& inputs) {
   std::vector<PairingName> label_names;
-  std::vector<PairingName> picture_names;
   label_names.reserve(items.size());
-  picture_names.reserve(pictures.size());
   for (std::size_t item = 0; item < items.size(); ++item) label_names.push_back(pairing_name(item));
-  for (const ListedPicture& picture : pictures) picture_names.push_back(picture.name);
-  const std::vector<std::vector<std::size_t>> pairs = pair_with_pictures(picture_names, label_names);
-  std::vector<bool> is_paired(items.size());
-  for (const std::vector<std::size_t>& found : pairs) {
-    for (const std::size_t item : found) is_paired[item] = true;
-  }
+  const std::vector<PairedLabels> pairs = pair_with_pictures(pictures, label_names);
+  const std::string unlabelled_fault = fault_of_unlabelled(pairs);
   const std::vector<Item> labelled = std::exchange(items, {});
   const std::vector<Place> label_places = std::exchange(places_, {});
-  // A picture that seems to have no labels may have them in an unreadable file or folder, and must not pass
-  // for background.
-  const std::array extensions{traits_of(survey_.format).extension};
-  const auto unreadable = std::ranges::find_if(files(), [&](const LabelFile& file) {
-    return file.images.empty() &&
-           (!has_file_for_each_image() || !has_extension(file.source.item.label(), extensions));
-  });
-
+  std::vector<bool> is_paired(labelled.size());
   for (std::size_t index = 0; index < pictures.size(); ++index) {
     const ListedPicture& picture = pictures[index];
-    const std::vector<std::size_t>& found = pairs[index];
+    const std::vector<std::size_t>& found = pairs[index].labels;
+    for (const std::size_t label : found) is_paired[label] = true;
     Item& item =
         items.emplace_back(found.empty() ? unlabelled_item(picture, inputs) : labelled[found.front()]);
-    places_.emplace_back(found.empty() ? Place{} : label_places[found.front()]).picture = picture.item.input;
-    side_files.push_back(picture.item.input);
+    places_.emplace_back(found.empty() ? Place{} : label_places[found.front()]).picture = picture.path;
+    side_files.push_back(picture.path);
     if (item.within.image.empty()) item.within.image = picture.name.path;
     if (!names_by_id_ || found.empty())
       item.name = inputs.keep_extension ? picture.name.path : without_extension(picture.name.path);
+    if (found.empty()) item.fault = unlabelled_fault;
     if (found.size() > 1)
-      item.fault =
-          fmt::format("its picture {} also pairs with {}", picture.item.input, labelled[found[1]].label());
-    if (found.empty() && unreadable != files().end())
-      item.fault =
-          fmt::format("its labels may be in {}, which cannot be read", unreadable->source.item.label());
+      item.fault = fmt::format("its picture {} also pairs with {}", picture.path, labelled[found[1]].label());
+    if (pairs[index].is_contested)
+      item.fault = fmt::format("it fits another picture as well as it fits {}", picture.path);
   }
   for (std::size_t index = 0; index < labelled.size(); ++index) {
     if (is_paired[index]) continue;
@@ -141,8 +142,7 @@ void AnnotationListing::pair_with(std::span<const ListedPicture> pictures, const
     places_.push_back(label_places[index]);
     item.name.clear();
     if (item.fault.empty())
-      item.fault = fmt::format("no picture has the name {}, or several have",
-                               without_extension(label_names[index].path));
+      item.fault = fmt::format("no picture has the name {}", without_extension(label_names[index].path));
   }
 }
 
@@ -194,7 +194,8 @@ Sample AnnotationListing::sample_of(std::size_t item) {
       if (!is_usual) warn(warnings, "this picture has no labels, so its mask is all background");
       return std::vector<ObjectInImage>();
     };
-    return {.labels = std::make_shared<Labels>(Labels{.read = read_nothing})};
+    return {.labels = std::make_shared<Labels>(Labels{
+                .image_id = LabelId(without_extension(file_name_of(place.picture))), .read = read_nothing})};
   }
   const LabelFile& summary = files()[*place.file];
   Size size;
@@ -226,6 +227,7 @@ InputStamp AnnotationListing::stamp(std::size_t item) const {
   InputStamp stamp{file.stamp.size_and_time, "", checksum(item)};
   if (stamp.size_and_time.empty()) return stamp;
   if (survey_.dataset_stamp) stamp.size_and_time += '+' + survey_.dataset_stamp->size_and_time;
+  if (results_depend_on_position_) stamp.size_and_time += fmt::format("+{}", item);
   // These are not read in full for a checksum, so only the very same file counts as unchanged.
   for (const std::string* path : {&place.picture, &file.segment_png}) {
     if (path->empty()) continue;

@@ -7,12 +7,6 @@
 
 namespace tensorprep {
 
-/// A picture that labels may belong to.
-struct ListedPicture {
-  Item item;
-  PairingName name;
-};
-
 /// The pictures of a folder, in the order in which the image jobs read them. @throws SettingError
 std::vector<ListedPicture> list_pictures(const std::string& folder,
                                          std::span<const std::string_view> extensions,
@@ -24,6 +18,7 @@ struct AnnotationOptions {
   /// If this is set, the first items are these pictures', in their order, and each sample has its picture as
   /// its content. Labels without a picture follow, and fail.
   std::optional<std::vector<ListedPicture>> pictures;
+  bool results_depend_on_position = false;  ///< As random crops and flips do.
 };
 
 /// A label file that is read when it is first asked for, and lasts for as long as this handle is held.
@@ -74,6 +69,7 @@ class AnnotationListing : public Listing {
   [[nodiscard]] PairingName pairing_name(std::size_t item) const;
   void pair_with(std::span<const ListedPicture> pictures, const InputOptions& inputs);
   [[nodiscard]] Item unlabelled_item(const ListedPicture& picture, const InputOptions& inputs) const;
+  [[nodiscard]] std::string fault_of_unlabelled(std::span<const PairedLabels> pairs) const;
   void choose_tellers();
   [[nodiscard]] Size checked_image_size(const Place& place) const;
   [[nodiscard]] bool has_file_for_each_image() const {
@@ -82,6 +78,7 @@ class AnnotationListing : public Listing {
 
   LabelSurvey survey_;
   bool names_by_id_;
+  bool results_depend_on_position_;
   std::int64_t max_pixels_;
   std::vector<Place> places_;  // One for each item.
   std::vector<std::weak_ptr<OpenLabelFile>> open_files_;

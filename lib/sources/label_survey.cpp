@@ -22,12 +22,16 @@ constexpr std::uint64_t kMemoryPerFileByte = 3;
 /// to be read in any order, each might be parsed many times, so then they may take half of the budget.
 constexpr std::uint64_t kMaxKeptBytes = std::uint64_t{16} << 20;
 
-/// What decoding a PNG of labels takes. An impossible size fails before that.
-std::uint64_t memory_of_pixels(const LabelledImage& image, std::int64_t max_pixels) {
-  constexpr double kBytesPerPixel = 4;
-  const double pixels = static_cast<double>(image.width) * static_cast<double>(image.height);
-  return static_cast<std::uint64_t>(kBytesPerPixel *
-                                    std::clamp<double>(pixels, 0, static_cast<double>(max_pixels)));
+/// What decoding a PNG of labels takes. An impossible size fails before that. Runs take little, unless the
+/// file is large for its pixels, as a photograph's is.
+std::uint64_t memory_of_pixels(const LabelledImage& image, std::int64_t max_pixels,
+                               std::uint64_t file_bytes = 0) {
+  constexpr std::uint64_t kBytesPerPixel = 4;
+  constexpr std::uint64_t kBytesPerRun = 36;
+  const double stated = static_cast<double>(image.width) * static_cast<double>(image.height);
+  const auto pixels =
+      static_cast<std::uint64_t>(std::clamp<double>(stated, 0, static_cast<double>(max_pixels)));
+  return kBytesPerPixel * pixels + kBytesPerRun * std::min(pixels, 2 * file_bytes);
 }
 
 std::string name_below_folders(const std::string& path, std::span<const std::string> folders) {
@@ -51,7 +55,7 @@ LabelSurvey::LabelSurvey(InputOptions inputs, SurveyOptions options, const Outpu
   }
   inputs.root.reset();  // Masks are named after their images, and not after these files.
   find_files(inputs, output, remarks);
-  set_aside_names_file();
+  set_aside_names_files();
   read_all();
   settle_format();
   std::erase_if(censuses, [](const CategoryCensus& census) { return census.path.empty(); });
@@ -90,18 +94,25 @@ void LabelSurvey::find_files(const InputOptions& inputs, const OutputPlace& outp
 }
 
 /// LabelImg and Label Studio save the names of the classes beside the labels.
-void LabelSurvey::set_aside_names_file() {
-  std::erase_if(files, [&](const LabelFile& file) {
+void LabelSurvey::set_aside_names_files() {
+  const auto holds_names = [&](const LabelFile& file) {
     const Item& item = file.source.item;
     const std::string& path = item.within.member.empty() ? item.input : item.within.member;
-    if (files.size() == 1 || lower_case(file_name_of(path)) != "classes.txt") return false;
-    Bytes text;
+    if (lower_case(file_name_of(path)) != "classes.txt") return false;
+    bool is_names = true;  // One that is empty or cannot be read has no labels either.
     std::ignore = input_fault_of([&] {
-      text = file.source.sample.content ? read_whole(*file.source.sample.content) : read_file(path);
-      if (!looks_like_yolo(text.text()) && !names_file && item.within.member.empty()) names_file = path;
+      const std::shared_ptr<const Part>& content = file.source.sample.content;
+      const Bytes text = content ? read_whole(*content, kMaxNamesBytes) : read_file(path, kMaxNamesBytes);
+      is_names = !looks_like_yolo(text.text());
+      if (is_names) names_files.emplace(item.label(), text.text());
     });
-    return !looks_like_yolo(text.text());
-  });
+    return is_names;
+  };
+  if (files.empty()) return;
+  Item first = files.front().source.item;
+  std::erase_if(files, holds_names);
+  first.fault = "it has the names of classes, and there are no labels beside it";
+  if (files.empty()) files.push_back({{first}});
 }
 
 /// Fills `files` and `censuses`, and gives a fault to each file that cannot be read.
@@ -123,7 +134,8 @@ void LabelSurvey::read_all() {
     censuses[index] = {file.source.item.label(), labels.categories, content->used_categories,
                        labels.stored_bits};
     if (labels.format == LabelFormat::png) {
-      file.memory += memory_of_pixels(labels.images.front(), options_.max_pixels);
+      file.memory +=
+          memory_of_pixels(labels.images.front(), options_.max_pixels, file.memory / kMemoryPerFileByte);
       if (labels.annotations.empty()) return;  // Its pixels were skipped.
     }
     file.objects = labels.annotations.size();

@@ -4,6 +4,8 @@
 // Only the first few files are kept. Each of the others is read again when its turn comes, and freed after
 // it, so that a data set of a file for each image needs little memory.
 
+#include <map>
+
 #include "lib/sources/annotation_file.hpp"
 #include "lib/sources/find_inputs.hpp"
 
@@ -52,12 +54,13 @@ class LabelSurvey {
   std::vector<LabelFile> files;
   std::vector<CategoryCensus> censuses;  ///< One for each file that could be read.
   std::optional<InputStamp> dataset_stamp;
-  std::optional<std::string> names_file;  ///< A `classes.txt` that lay among YOLO's labels.
+  /// The text of each `classes.txt` that lay among YOLO's labels, by how messages name the file.
+  std::map<std::string, std::string> names_files;
   bool has_archives = false;
 
  private:
   void find_files(const InputOptions& inputs, const OutputPlace& output, Warnings& remarks);
-  void set_aside_names_file();
+  void set_aside_names_files();
   void read_all();
   void settle_format();
   void split_panoptic_files();

@@ -23,7 +23,7 @@ std::string_view shared_stem(const PairingName& name) {
 /// The stem, and then what is left as each leading folder is taken off, where that is allowed.
 std::vector<std::string_view> endings_of(const PairingName& name) {
   std::vector<std::string_view> endings{shared_stem(name)};
-  while (!name.is_relative && endings.back().find('/') != std::string_view::npos)
+  while (name.origin != NameOrigin::folder && endings.back().find('/') != std::string_view::npos)
     endings.push_back(endings.back().substr(endings.back().find('/') + 1));
   return endings;
 }
@@ -35,52 +35,72 @@ void prefer(std::vector<std::size_t>& candidates, const Predicate& is_better) {
     std::erase_if(candidates, std::not_fn(is_better));
 }
 
+class LabelIndex {
+ public:
+  explicit LabelIndex(std::span<const PairingName> labels) : labels_(labels), by_ending_(labels.size()) {
+    for (std::size_t label = 0; label < labels.size(); ++label) {
+      for (const std::string_view ending : endings_of(labels[label])) by_ending_[ending].push_back(label);
+    }
+  }
+
+  /// The labels that share this ending with the picture, and of those the ones that fit it best.
+  [[nodiscard]] std::vector<std::size_t> find(const PairingName& picture, std::string_view ending) const {
+    const auto listed = by_ending_.find(ending);
+    if (listed == by_ending_.end()) return {};
+    const auto is_whole = [&](std::size_t label) { return shared_stem(labels_[label]) == ending; };
+    // Unless the user chose the very file, one of the two names must be whole, or train/1 would pair with
+    // val/1.
+    std::vector<std::size_t> found;
+    std::ranges::copy_if(listed->second, std::back_inserter(found), [&](std::size_t label) {
+      return ending == shared_stem(picture) || is_whole(label) || labels_[label].origin == NameOrigin::user;
+    });
+    prefer(found, is_whole);
+    prefer(found, [&](std::size_t label) {
+      return without_extension(labels_[label].path) == without_extension(picture.path);
+    });
+    prefer(found, [&](std::size_t label) {
+      return lower_case(extension_of(labels_[label].path)) == lower_case(extension_of(picture.path));
+    });
+    return found;
+  }
+
+ private:
+  std::span<const PairingName> labels_;
+  std::unordered_map<std::string_view, std::vector<std::size_t>> by_ending_;
+};
+
 }  // namespace
 
-std::vector<std::vector<std::size_t>> pair_with_pictures(std::span<const PairingName> pictures,
-                                                         std::span<const PairingName> labels) {
-  std::unordered_map<std::string_view, std::vector<std::size_t>> by_ending(labels.size());
-  for (std::size_t label = 0; label < labels.size(); ++label) {
-    for (const std::string_view ending : endings_of(labels[label])) by_ending[ending].push_back(label);
-  }
-  // The longest ending by which each label was paired, and whether pictures of two names share that.
+std::vector<PairedLabels> pair_with_pictures(std::span<const ListedPicture> pictures,
+                                             std::span<const PairingName> labels) {
+  // A label goes to the picture that shares the longest ending with it.
   struct Claim {
     std::size_t length = 0;
     std::string_view picture;
     bool is_contested = false;
   };
+  const LabelIndex index(labels);
   std::vector<Claim> claims(labels.size());
-  std::vector<std::vector<std::size_t>> pairs(pictures.size());
-  for (std::size_t index = 0; index < pictures.size(); ++index) {
-    const PairingName& picture = pictures[index];
-    const std::string_view stem = shared_stem(picture);
-    std::vector<std::size_t>& found = pairs[index];
-    for (const std::string_view ending : endings_of(picture)) {
-      const auto listed = by_ending.find(ending);
-      if (listed == by_ending.end()) continue;
-      const auto is_whole = [&](std::size_t label) { return shared_stem(labels[label]) == ending; };
-      // One of the two names must be whole, or train/1 would pair with val/1.
-      std::ranges::copy_if(listed->second, std::back_inserter(found),
-                           [&](std::size_t label) { return ending == stem || is_whole(label); });
-      prefer(found, is_whole);
-      prefer(found, [&](std::size_t label) {
-        return without_extension(labels[label].path) == without_extension(picture.path);
-      });
-      prefer(found, [&](std::size_t label) {
-        return lower_case(extension_of(labels[label].path)) == lower_case(extension_of(picture.path));
-      });
-      for (const std::size_t label : found) {
-        Claim& claim = claims[label];
-        if (ending.size() > claim.length) claim = {ending.size(), stem};
-        if (ending.size() == claim.length && stem != claim.picture) claim.is_contested = true;
-      }
-      if (!found.empty()) break;
+  std::vector<PairedLabels> pairs(pictures.size());
+  std::vector<std::size_t> lengths(pictures.size());
+  for (std::size_t picture = 0; picture < pictures.size(); ++picture) {
+    for (const std::string_view ending : endings_of(pictures[picture].name)) {
+      pairs[picture].labels = index.find(pictures[picture].name, ending);
+      lengths[picture] = ending.size();
+      if (!pairs[picture].labels.empty()) break;
+    }
+    const Claim own{lengths[picture], without_extension(pictures[picture].path)};
+    for (const std::size_t label : pairs[picture].labels) {
+      Claim& claim = claims[label];
+      if (own.length > claim.length) claim = own;
+      if (own.length == claim.length && own.picture != claim.picture) claim.is_contested = true;
     }
   }
-  for (std::size_t index = 0; index < pictures.size(); ++index) {
-    std::erase_if(pairs[index], [&](std::size_t label) {
-      return claims[label].is_contested || claims[label].picture != shared_stem(pictures[index]);
-    });
+  for (std::size_t picture = 0; picture < pictures.size(); ++picture) {
+    PairedLabels& paired = pairs[picture];
+    std::erase_if(paired.labels, [&](std::size_t label) { return claims[label].length != lengths[picture]; });
+    paired.is_contested =
+        std::ranges::any_of(paired.labels, [&](std::size_t label) { return claims[label].is_contested; });
   }
   return pairs;
 }

@@ -2,23 +2,38 @@
 
 // Which labels belong to which picture. Names pair without their extensions.
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
 
 namespace tensorprep {
 
-struct PairingName {
-  std::string path;
-  /// The name is below the folder that was searched. Otherwise nobody has said where it starts, as with a
-  /// file that is named on its own, or the `file_name` in a COCO file, and so its leading folders may be left
-  /// out.
-  bool is_relative = true;
+/// Where a name comes from, which says how much of it has to match.
+enum class NameOrigin : std::uint8_t {
+  folder,  ///< It is the path below a folder that was searched, so all of it counts.
+  file,    ///< A COCO file states it, perhaps with more folders than the pictures' has.
+  user,    ///< It is the whole path of a file that was named on its own.
 };
 
-/// For each picture, the indices of the labels that fit it best. More than one means that they cannot be told
-/// apart.
-std::vector<std::vector<std::size_t>> pair_with_pictures(std::span<const PairingName> pictures,
-                                                         std::span<const PairingName> labels);
+struct PairingName {
+  std::string path;
+  NameOrigin origin = NameOrigin::folder;
+};
+
+/// A picture that labels may belong to.
+struct ListedPicture {
+  std::string path;
+  PairingName name;
+};
+
+struct PairedLabels {
+  std::vector<std::size_t> labels;  ///< Those that fit the picture best. Several cannot be told apart.
+  bool is_contested = false;        ///< They fit another picture just as well.
+};
+
+/// Gives an entry for each picture. Pictures that differ only in their extension share their labels.
+std::vector<PairedLabels> pair_with_pictures(std::span<const ListedPicture> pictures,
+                                             std::span<const PairingName> labels);
 
 }  // namespace tensorprep

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from support import label_tools, tool
+from support import containers, label_tools, tool
 from support.label_tools import as_base64, box_and_area, shape, write_labelme, write_picture, write_yolo
 
 SIZE = 40, 30
@@ -135,6 +135,7 @@ def test_labelme_files_as_saved(save):
             shape("cat", [[0, 0], [9, 9]], "mask", mask=as_base64(Image.new("L", (3, 3)))),
             "3x3, and its corners span 10x10",
         ),
+        (shape("cat", [[0, 0], [3e6, 0]], "circle"), "shape 2: a circle or an ellipse is 6000000 pixels across"),
         ({"points": TRIANGLE}, "shape 2 has no label"),
     ],
 )
@@ -146,6 +147,13 @@ def test_a_bad_shape_fails_only_its_image(entry, cause):
     assert "labels/bad.json" in said
     assert cause in said
     assert [path.name for path in Path("out").glob("*.png")] == ["good.png"]
+
+
+def test_a_shape_outside_its_image_gets_a_warning():
+    shapes = [shape("cat", [[50, 50], [60, 60]], "rectangle"), shape("cat", [[50, 50], [60, 60], [50, 60]])]
+    said = tool.run("masks", write_labelme("a.json", shapes), "out/").stderr
+    assert "shape 1 covers no pixel" in said
+    assert "wholly outside the image of 40x30: shape 2" in said
 
 
 def test_a_printed_config_keeps_the_labels_own_order():
@@ -275,6 +283,16 @@ def test_yolo_names_and_modes(yolo_text, names):
     assert np.load("targets.npz")["boxes"][1].tolist() == pytest.approx([12, 9, 24, 18])
 
 
+def test_names_among_the_labels(yolo_text):
+    Path("labels/classes.txt").write_text("7\n3\n")
+    containers.write_tar("labels.tar", tool.contents("labels"))
+    for labels in ("labels", "labels.tar"):
+        tool.run("masks", labels, *YOLO[1:], "--strict")
+        assert values() == {"7": 1, "3": 2}
+    write_yolo("labels/more/classes.txt", [[3], [7]])
+    assert "name different classes" in tool.run("masks", *YOLO, status=2).stderr
+
+
 def test_what_yolo_needs_is_said(yolo_text):
     assert "for YOLO's labels give --from yolo" in tool.run("masks", "labels", "out/", status=1).stderr
     assert "give those with --images" in tool.run("masks", "labels/a.txt", "out/", status=2).stderr
@@ -366,6 +384,28 @@ def test_label_pngs_under_a_class_map_and_in_other_modes():
     said = tool.run("masks", "labels/a.png", "named/", "--names", "names.txt", status=1).stderr
     assert "value 3: its class, '3', is not among the names" in said
     assert "would replace the input" in tool.run("masks", "labels/a.png", "labels/", "--overwrite", status=2).stderr
+
+
+def test_255_is_ignore_only_in_a_file_of_8_bits():
+    Image.fromarray(np.uint8([[1, 255]])).save("narrow.png")
+    Image.fromarray(np.uint16([[255, 65535]])).save("wide.png")
+    Path("map.json").write_text('{"1": 1, "255": 3}')
+    for flags, want in [([], [[1, 65535], [255, 65535]]), (["--classes", "map.json"], [[1, 3], [3, 255]])]:
+        tool.run("masks", "narrow.png", "wide.png", "-o", "out.npy", *flags)
+        assert np.load("out.npy")[:, 0].tolist() == want
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB"])
+def test_a_flat_png_is_unfiltered_exactly(mode):
+    """Such a file takes a path of its own, which passes over the stretches that repeat the row above."""
+    rows, columns = np.mgrid[:300, :501]
+    want = np.uint8(
+        ((rows + columns) // 170 + 3 * (np.hypot(rows - 150, columns - 20) < 90) + 7 * (rows > 2 * columns)) * 21
+    )
+    Image.fromarray(want).convert(mode).save("a.png")
+    assert Path("a.png").stat().st_size * 20 < want.size
+    tool.run("masks", "a.png", "out.npy")
+    assert tool.differing(np.load("out.npy")[0], want) == 0
 
 
 def test_colours_are_not_taken_for_labels():

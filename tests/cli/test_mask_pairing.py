@@ -146,6 +146,9 @@ def test_a_turn_that_sizes_cannot_show_gets_a_hint():
     flags = "--from", "yolo", "--images", "images"
     assert "hint" not in tool.run("masks", "labels", "upright/", *flags).stderr
     assert "has the EXIF orientation 6" in tool.run("masks", "labels", "stored/", *flags, "--exif", "ignore").stderr
+    write_picture("upside_down/a.jpg", (22, 22), 3)
+    said = tool.run("masks", tool.write_coco("a.json", []), "coco/", "--images", "upside_down").stderr
+    assert "orientation 3, which these settings apply" in said
     assert [tool.png(f"{folder}/a.png").shape for folder in ("upright", "stored")] == [(30, 40), (40, 30)]
 
 
@@ -215,6 +218,31 @@ def test_a_resumed_run_follows_new_labels_and_changed_pictures():
         tool.run(*command[:2], "shards/", *command[3:], "--shard", shard)
     tool.run("merge", "shards")
     assert tool.contents("shards") == tool.contents("out")
+
+
+def test_a_resumed_run_redoes_random_crops_that_have_moved():
+    for name in "bc":
+        write_picture(f"images/{name}.png", (40, 30))
+        write_labelme(f"labels/{name}.json", [shape("cat", TRIANGLE)])
+    flags = "--random-crop", "--size", "8"
+    assert "give that as --images" in tool.run("masks", "labels", "alone/", *flags).stderr
+    tool.run("masks", "labels", "out/", "--images", "images", *flags)
+    write_picture("images/a.png", (40, 30))
+    tool.run("masks", "labels", "out/", "--images", "images", *flags, "--resume")
+    tool.run("normalize", "images", "pictures/", *flags)
+    assert [record["regions"] for record in tool.records("out")] == [
+        record["regions"] for record in tool.records("pictures")
+    ]
+
+
+def test_a_wrong_folder_gives_no_blank_masks():
+    write_picture("images/a.png", (40, 30))
+    write_yolo("labels/train/a.txt", [])
+    for folder in ("train", "val"):
+        write_yolo(f"names/{folder}/classes.txt", [["cat"]])
+    for labels, cause in [("labels", "no labels pair with any picture"), ("names", "there are no labels beside it")]:
+        assert cause in tool.run("masks", labels, "out/", "--from", "yolo", "--images", "images", status=1).stderr
+    assert not Path("out").exists()
 
 
 def test_no_mask_replaces_its_picture():

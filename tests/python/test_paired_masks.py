@@ -1,4 +1,5 @@
 import pickle
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -59,6 +60,16 @@ def test_a_list_of_pictures_takes_the_labels_that_it_needs():
     with pytest.warns(tp.InputWarning, match="the labels of 8 images are not used"):
         loader = tp.Loader(["images/7.png", "images/2.png"], masks="labels", size=30, **AS_LEVELS)
     assert_aligned(list(loader), 2)
+
+
+def test_labels_never_go_to_two_pictures():
+    shutil.copytree("images", "others")
+    with pytest.raises(tp.InputError, match="fits another picture as well"):
+        tp.Loader(["images", "others"], masks="labels", from_="yolo")
+    with pytest.raises(tp.InputError, match="fits another picture as well"):
+        tp.Loader(["images/1.png", "others/1.png"], masks="labels/1.txt")
+    parallel = tp.Loader(["images/7.png", "images/2.png"], masks=["labels/2.txt", "labels/7.txt"], size=30, **AS_LEVELS)
+    assert_aligned(list(parallel), 2)
 
 
 def test_a_sample_is_left_out_whole_if_either_half_fails():

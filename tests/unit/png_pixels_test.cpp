@@ -58,6 +58,29 @@ TEST_P(CommonPng, EveryFilterGivesThePixelsThatLibpngWasGiven) {
   }
 }
 
+TEST_P(CommonPng, FlatPicturesGiveThemToo) {
+  for (int seed = 0; seed < case_count(40) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const Size size{random.between(200, 400), 120};
+    const int channels = random.pick({1, 3});
+    const std::size_t row_bytes = static_cast<std::size_t>(size.width) * channels;
+    // Each row repeats the one above, apart from a short stretch, whose bytes need not begin with a pixel.
+    std::vector<std::uint8_t> pixels(row_bytes * size.height);
+    for (std::size_t row = row_bytes; row < pixels.size(); row += row_bytes) {
+      std::copy_n(&pixels[row - row_bytes], row_bytes, &pixels[row]);
+      const int start = std::clamp<int>(random.between(-40, static_cast<int>(row_bytes) + 40), 0,
+                                        static_cast<int>(row_bytes) - 5);
+      if (row / row_bytes % 4 == 0)
+        std::fill_n(&pixels[row + start], random.between(0, 5), random.between(0, 255));
+    }
+    const Bytes file = write_with_libpng(pixels, size, channels, PNG_FILTER_PAETH, 8192);
+    ASSERT_LT(file.size() * 20, pixels.size());
+    const Bytes got = decode_common_png(file, size, channels, channels).value_or(Bytes());
+    EXPECT_TRUE(same_bytes(std::vector<std::uint8_t>(got.data(), got.data() + got.size()), pixels));
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Simd, CommonPng, testing::ValuesIn(simd_backends()), backend_name);
 
 }  // namespace

@@ -21,7 +21,10 @@ std::optional<Bytes> decode_common_png(const Bytes& file, Size size, std::size_t
   if (inflate_into(png_compressed_pixels(file.text()), lines) != lines.size()) return std::nullopt;
 
   const std::vector<std::uint8_t> zeros(row_bytes + kUnfilterPadding);
-  FilteredRow row{lines.data(), zeros.data(), buffer.data(), width, stored_channels, kept_channels};
+  // Labels and drawings compress far better than any photograph does.
+  constexpr std::size_t kFlatRatio = 20;
+  const bool is_flat = file.size() * kFlatRatio < lines.size();
+  FilteredRow row{lines.data(), zeros.data(), buffer.data(), width, stored_channels, kept_channels, is_flat};
   for (int y = 0; y < size.height; ++y) {
     if (!unfilter_row(row)) return std::nullopt;
     row.above = row.out;

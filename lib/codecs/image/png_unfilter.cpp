@@ -3,6 +3,7 @@
 
 #include "lib/codecs/image/png_unfilter.hpp"
 
+#include <algorithm>
 #include <array>
 
 #undef HWY_TARGET_INCLUDE
@@ -55,10 +56,56 @@ void undo(const FilteredRow row) {
   }
 }
 
+/// Where all channels are kept, a byte's place is the same in the line and in the row.
+void undo_up_by_bytes(const FilteredRow row) {
+  const std::size_t bytes = row.width * row.kept_channels;
+  const hn::ScalableTag<std::uint8_t> tag;
+  std::size_t at = 0;
+  for (; at + hn::Lanes(tag) <= bytes; at += hn::Lanes(tag))
+    hn::StoreU(hn::Add(hn::LoadU(tag, row.line + 1 + at), hn::LoadU(tag, row.above + at)), tag, row.out + at);
+  for (; at < bytes; ++at) row.out[at] = row.line[1 + at] + row.above[at];
+}
+
+/// Under Paeth, a pixel whose left neighbour equals the corner is predicted by the one above. So once a row
+/// equals the row above, it goes on doing so for as long as zeros are stored, as in most of a picture of
+/// labels.
+void undo_paeth_of_flat_row(const FilteredRow row) {
+  const std::size_t step = row.kept_channels;
+  const std::size_t bytes = row.width * step;
+  const std::uint8_t* const stored = row.line + 1;
+  const hn::CappedTag<std::uint8_t, 16> tag;
+  std::size_t equal = step;  // How many of the latest bytes equal those above, with the zeros before the row.
+  for (std::size_t at = 0; at < bytes;) {
+    if (equal >= step && at + hn::Lanes(tag) <= bytes) {
+      const auto is_stored = hn::Ne(hn::LoadU(tag, stored + at), hn::Zero(tag));
+      hn::StoreU(hn::LoadU(tag, row.above + at), tag, row.out + at);
+      if (hn::AllFalse(tag, is_stored)) {
+        at += hn::Lanes(tag);
+        continue;
+      }
+      at += hn::FindFirstTrue(tag, is_stored);
+    }
+    const int up = row.above[at];
+    const int left = at < step ? 0 : row.out[at - step];
+    const int corner = at < step ? 0 : row.above[at - step];
+    const auto [low, high] = std::minmax(left, up);
+    const int mark = 3 * corner - up - left;
+    row.out[at] = stored[at] + (mark <= low ? high : mark < high ? corner : low);
+    equal = row.out[at++] == up ? equal + 1 : 0;
+  }
+}
+
 bool undo_filter(const FilteredRow& row) {
   constexpr std::array kFilters{undo<kNone>, undo<kSub>, undo<kUp>, undo<kAverage>, undo<kPaeth>};
   if (row.line[0] >= kFilters.size()) return false;
-  kFilters[row.line[0]](row);
+  const bool keeps_all = row.kept_channels == row.stored_channels;
+  if (keeps_all && row.line[0] == kUp) {
+    undo_up_by_bytes(row);
+  } else if (keeps_all && row.line[0] == kPaeth && row.is_flat) {
+    undo_paeth_of_flat_row(row);
+  } else {
+    kFilters[row.line[0]](row);
+  }
   return true;
 }
 

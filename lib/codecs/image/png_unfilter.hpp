@@ -17,6 +17,7 @@ struct FilteredRow {
   std::size_t width;
   std::size_t stored_channels;
   std::size_t kept_channels;
+  bool is_flat = false;  ///< Most pixels equal their neighbours. That changes only the speed.
 };
 
 /// False if PNG has no such filter.

@@ -33,8 +33,11 @@ std::vector<ValueChange> find_changes(const std::uint8_t* pixels, Size size, con
     for (std::size_t at = 0; at < row_bytes;) {
       if (at + sizeof(std::uint64_t) <= row_bytes) {
         const std::uint64_t differing = load<std::uint64_t>(here + at) ^ load<std::uint64_t>(above + at);
+        if (differing == 0) {
+          at += sizeof differing;
+          continue;
+        }
         at += std::countr_zero(differing) / 8;
-        if (differing == 0) continue;
       } else if (here[at] == above[at]) {
         ++at;
         continue;
@@ -134,7 +137,7 @@ LabelSet read_label_png(const Bytes& file, std::int64_t max_pixels, bool skips_p
       finders.at(channels_of(pixels) - 1)(pixels.data.data(), size_of(pixels));
   for (const auto& [value, outline] : outline_values(changes, size_of(pixels), labels)) {
     const LabelId id = std::to_string(value);
-    const bool is_ignore = value + 1 == 1U << labels.stored_bits;
+    const bool is_ignore = value == 0xff && labels.stored_bits == 8;
     labels.annotations.push_back(
         {.id = id, .category = is_ignore ? LabelId(kIgnoreLabel) : id, .outline = outline});
   }

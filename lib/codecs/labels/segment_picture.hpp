@@ -7,8 +7,8 @@
 
 namespace tensorprep {
 
-/// An object's id and its category are its stored value, never a palette's colour. The highest value that the
-/// file could store has the category `kIgnoreLabel`. @throws InputError
+/// An object's id and its category are its stored value, never a palette's colour. In a file of 8 bits,
+/// 255 has the category `kIgnoreLabel`. @throws InputError
 LabelSet read_label_png(const Bytes& file, std::int64_t max_pixels, bool skips_pixels);
 
 /// Gives the segments of one image of a panoptic file their outlines. @throws InputError

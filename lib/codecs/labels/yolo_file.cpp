@@ -33,7 +33,8 @@ OutlineNotes add_yolo_polygon(std::string_view text, Size image, Shapes& shapes)
 
 bool looks_like_yolo(std::string_view start) {
   std::string_view text = trimmed(without_bom(start));
-  return parse_integer(take_word(text)) && parse_real<double>(take_word(text));
+  std::string_view row = trimmed(take_until(text, '\n'));
+  return parse_integer(take_word(row)) && parse_real<double>(take_word(row));
 }
 
 std::vector<float> yolo_coordinates(std::string_view outline) {

@@ -103,10 +103,11 @@ Classes stored_value_classes(std::span<const CategoryCensus> files, std::span<co
   for (int value = 0; names.empty() && value < top; ++value)
     classes.push_back(
         {.id = std::to_string(value), .name = std::to_string(value), .value = value, .is_listed = false});
-  classes.push_back({.id = LabelId(kIgnoreLabel),
-                     .name = std::to_string(top),
-                     .use = ClassUse::ignore,
-                     .is_listed = false});
+  // In a file of 16 bits 255 is an ordinary value, so the two kinds of ignore are categories of their own.
+  classes.push_back(
+      {.id = LabelId(kIgnoreLabel), .name = "255", .use = ClassUse::ignore, .is_listed = false});
+  if (bits == 16)
+    classes.push_back({.id = "65535", .name = "65535", .use = ClassUse::ignore, .is_listed = false});
   return classes;
 }
 

@@ -98,6 +98,12 @@ DrawnObjects ObjectPicker::pick(const Labels& labels, Size image, Warnings& warn
         warn(warnings, "annotation {} has a ring of fewer than three points, which is left out",
              annotation.id);
       if (!notes.drawn) continue;
+      const ShapesView shapes = drawn.shapes.view();
+      const std::size_t shape = drawn.objects.size();
+      if (format.format == LabelFormat::labelme && shapes.rings(shape).empty() &&
+          shapes.toggles_of(shape).empty())
+        warn(warnings, "shape {} covers no pixel of the image of {}x{}", annotation.id, image.width,
+             image.height);
       check_drawable(annotation, object.mask_class);
       drawn.objects.push_back(object);
       --drawn.skipped;

@@ -29,14 +29,15 @@ MaskReport report_of_image(const Sample& sample, const MaskSettings& settings, W
     fail("its labels are for {}x{}, and its picture {} is {}x{}{}", stated.width, stated.height, sample.key,
          size.width, size.height, cause);
   }
-  // Where the sizes cannot show it, a turn that is left out would go unnoticed.
-  if (tag != 1 && !is_turned && settings.traits().is_drawn_upright &&
-      (stated == Size{} || size.width == size.height || !swaps_axes(tag))) {
+  // Where the sizes cannot show it, labels that were drawn the other way up would go unnoticed.
+  const bool sizes_tell = stated != Size{} && swaps_axes(tag) && size.width != size.height;
+  if (tag != 1 && !sizes_tell && is_turned != settings.traits().is_drawn_upright) {
     hint(warnings,
-         "its picture has the EXIF orientation {}, which these settings ignore, though labels are usually "
-         "drawn on "
-         "the upright picture; if so, give `exif` apply for both the pictures and the masks",
-         tag);
+         "its picture has the EXIF orientation {}, which these settings {}; if its labels were drawn on the "
+         "{} "
+         "picture, give `exif` {} for both the pictures and the masks",
+         tag, is_turned ? "apply" : "ignore", is_turned ? "stored" : "upright",
+         is_turned ? "ignore" : "apply");
   }
   return {.image_id = sample.labels->image_id,
           .size = size,
