@@ -12,7 +12,7 @@ from torchvision import datasets, transforms
 from torchvision.transforms import v2
 
 import tensorprep as tp
-from release.test_docs import run_examples
+from release.examples import run_examples
 from support import references, tool
 from support.image_sets import image_files, rgb
 from support.versions import named

@@ -1,38 +1,30 @@
-"""Runs the examples of each page, in order and in one folder.
-
-A block is passed over only if the line before it says what it needs: <!-- needs: Slurm -->. A block after
-<!-- file: NAME --> is saved under that name. C++ is only compiled. The scripts that need root are run by
-test_install.py.
-"""
+"""Runs the examples of each page as examples.py describes, and checks the pages' flags and links."""
 
 import importlib.util
 import os
 import re
-import subprocess
-import sys
+import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from release import model_table
+from release import miniatures, model_table
+from release.examples import RUNNERS, blocks, run_block, run_examples, runnable
 from support import tool
 
 PAGES = [tool.ROOT / "README.md", *sorted(tool.ROOT.glob("docs/*.md"))]
-BLOCK = re.compile(r"^(?:<!-- (needs|file): (.*?) -->\n)?```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-INCLUDES = [f"-I{tool.ROOT}/{part}/include" for part in ("lib", "kernels")]
-RUNNERS = {
-    "sh": ["bash", "-euo", "pipefail"],
-    "python": [sys.executable],
-    "cpp": ["c++", "-std=c++20", "-fsyntax-only", *INCLUDES, "-xc++"],
+# What a block may need, beside a data set.
+RUN_BY_ANOTHER_TEST = {
+    "root",  # These blocks build the project. test_install.py and test_wheel.py run their scripts.
+    "micromamba",  # The scripts install laz-perf in the same way.
+    "PyTorch",  # This and the next two are at hand in tests/conformance_pytorch.
+    "ONNX Runtime",
+    "transformers",
+    "Slurm",  # This and the next are run below, on one machine.
+    "GNU parallel",
 }
-
-
-def runnable(page, at_hand=()):
-    return [
-        block
-        for block in BLOCK.findall(page.read_text())
-        if block[0] == "file" or (block[2] in RUNNERS and (not block[0] or block[1] in at_hand))
-    ]
+NEVER_RUN = {"CUDA", "TensorRT", "Nsight Systems", "Kubernetes"}
 
 
 @pytest.mark.parametrize("page", filter(runnable, PAGES), ids=lambda page: page.name)
@@ -43,18 +35,42 @@ def test_examples_run(page):
     run_examples(page)
 
 
-def run_examples(page, at_hand=()):
-    Path("sample_data").symlink_to(tool.SAMPLES)
-    path = os.pathsep.join([str(tool.PROGRAM.parent), str(Path(sys.executable).parent), os.environ["PATH"]])
-    for mark, name, language, text in runnable(page, at_hand):
-        if mark == "file":
-            Path(name).parent.mkdir(exist_ok=True)
-            Path(name).write_text(text)
-            continue
-        Path(".block").write_text(text)
-        environment = {**os.environ, "PATH": path}
-        done = subprocess.run([*RUNNERS[language], ".block"], env=environment, capture_output=True, text=True)
-        assert done.returncode == 0, text + done.stdout + done.stderr
+def run_cluster_example(needs):
+    """With the working folder in place of /data."""
+    (block,) = (block for block in blocks(tool.ROOT / "docs/large-runs.md") if block.needs == needs)
+    Path("photos").symlink_to(tool.SAMPLES / "pictures")
+    run_block(replace(block, text=block.text.replace("/data", str(Path.cwd()))))
+
+
+@pytest.mark.skipif(not shutil.which("parallel"), reason="GNU parallel is not installed")
+def test_the_example_for_gnu_parallel():
+    Path("hosts").write_text(":\n")  # This machine, without SSH.
+    run_cluster_example("GNU parallel")
+    assert len(tool.records("tensors")) == 3
+
+
+def test_the_example_for_slurm_submits_two_jobs(monkeypatch):
+    """tests/slurm/cluster_test.sh gives such jobs to a real Slurm."""
+    Path("scripts").symlink_to(tool.ROOT / "scripts")
+    Path("sbatch").write_text('#!/bin/sh\necho "$@" >>calls\necho 7\n')
+    Path("sbatch").chmod(0o755)
+    monkeypatch.setenv("PATH", str(Path.cwd()), prepend=os.pathsep)
+    run_cluster_example("Slurm")
+    tasks, merge = Path("calls").read_text().splitlines()
+    assert ("--array=0-63" in tasks, "--dependency=afterany:7" in merge) == (True, True)
+
+
+def test_no_example_is_passed_over_for_an_unknown_reason():
+    known = {None, *miniatures.WRITERS, *RUN_BY_ANOTHER_TEST, *NEVER_RUN}
+    for page in PAGES:
+        for block in blocks(page):
+            assert block.needs in known, (page, block)
+            assert block.file or block.language in {*RUNNERS, "text", "cmake"}, (page, block)
+
+
+def test_all_output_in_the_tutorial_follows_its_example():
+    unchecked = [block for block in blocks(tool.ROOT / "docs/tutorial.md") if block.language == "text"]
+    assert all(block.file for block in unchecked)
 
 
 def test_the_table_of_models_is_the_programs():
