@@ -35,6 +35,8 @@ struct ColourChoice {
 /// Red comes first. Dark and grey colours are left out, since they would not show on a photograph.
 std::vector<ColourChoice> bright_colours() {
   constexpr int kStep = 17;
+  constexpr double kMinLightness = 0.52;
+  constexpr int kMinChannelRange = 119;
   std::vector<ColourChoice> choices;
   for (int red = 255; red >= 0; red -= kStep) {
     for (int green = 0; green <= 255; green += kStep) {
@@ -42,7 +44,8 @@ std::vector<ColourChoice> bright_colours() {
         const auto [min, max] = std::minmax({red, green, blue});
         const Colour colour{static_cast<std::uint8_t>(red), static_cast<std::uint8_t>(green),
                             static_cast<std::uint8_t>(blue)};
-        if (max >= 130 && max - min >= 85) choices.push_back({colour, oklab_of(colour)});
+        const Oklab seen = oklab_of(colour);
+        if (seen[0] >= kMinLightness && max - min >= kMinChannelRange) choices.push_back({colour, seen});
       }
     }
   }

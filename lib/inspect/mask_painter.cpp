@@ -11,7 +11,7 @@ namespace tensorprep {
 namespace {
 
 // Opacities are in percent.
-constexpr int kTintOpacity = 50;
+constexpr int kTintOpacity = 45;
 constexpr int kHatchOpacity = 70;
 constexpr int kShadeOpacity = 60;
 
@@ -20,6 +20,9 @@ constexpr int kLegendMargin = 5;
 constexpr int kSwatchSide = 9;
 constexpr int kLegendLine = Lettering::kHeight + 1;
 constexpr int kMaxNameWidth = 200;
+
+/// On a thumbnail, a wider outline would cover small objects.
+constexpr int kMaxPixelsOfThinOutline = 320 * 320;
 
 constexpr std::size_t kMaxLegendEntries = 120;
 constexpr int kMinLegendRows = 20;
@@ -102,6 +105,7 @@ void MaskPainter::paint(const Picture& picture, const SegmentMap& segments) cons
   for (const PixelClass& shown : segments.classes())
     colours.push_back(entries_.contains(shown) ? entries_.at(shown).colour : std::nullopt);
   const int line = line_width_for(picture.size);
+  const int outline = line + (pixel_count(picture.size) > kMaxPixelsOfThinOutline ? 1 : 0);
   for (int y = 0; y < picture.size.height; ++y) {
     for (int x = 0; x < picture.size.width; ++x) {
       const std::uint32_t segment = segments.at(x, y);
@@ -111,12 +115,12 @@ void MaskPainter::paint(const Picture& picture, const SegmentMap& segments) cons
         blend(picture, x, y, {}, kShadeOpacity);
       } else if (!colour) {
         hatch(picture, x, y, 3 * line);
-      } else if (segments.is_near_edge(x, y, 1) || segments.is_near_edge(x, y, line)) {
+      } else if (segments.is_near_edge(x, y, 1) || segments.is_near_edge(x, y, outline)) {
         blend(picture, x, y, *colour, 100);
       } else {
         blend(picture, x, y, *colour, kTintOpacity);
         // A dark line inside the outline shows it even where the picture has the class's colour.
-        if (segments.is_near_edge(x, y, 2 * line)) blend(picture, x, y, {}, kShadeOpacity);
+        if (segments.is_near_edge(x, y, outline + line)) blend(picture, x, y, {}, kShadeOpacity);
       }
     }
   }

@@ -84,7 +84,7 @@ class OverlayDrawer {
     // The mask's own extension says nothing about the picture's, so one that no picture has takes its place.
     const std::string_view own =
         file == path_ ? file_name_of(file) : std::string_view(file).substr(path_below(path_, "").size());
-    if (!mask.record || mask.record->fields->at("outputs").size() == 1)
+    if (!mask.record || mask.record->fields->value("outputs", nlohmann::json()).size() == 1)
       names.push_back(fmt::format("{}.*", without_extension(own)));
     std::erase(names, "");
     return names;
@@ -113,6 +113,13 @@ class OverlayDrawer {
     return found;
   }
 
+  /// A picture that has no name of its own, or that lies under every mask, gets the mask's name and row.
+  [[nodiscard]] std::string caption_of(const ListedPicture& picture, const std::string& file,
+                                       std::int64_t row) const {
+    if (picture.is_recorded) return std::string(file_name_of(picture.name));
+    return has_picture_files_ ? picture.name : fmt::format("{} {}", file_name_of(file), row);
+  }
+
   /// Fills `overlays_`, and counts their classes, since a class must have its colour before the first is
   /// painted.
   void choose(std::span<const std::string> files, const PictureSet& pictures) {
@@ -134,9 +141,7 @@ class OverlayDrawer {
             warn(warnings_, "the first {} pictures are shown; `index` shows any one mask", kMaxPictures);
             return;
           }
-          const bool is_named = picture->is_recorded || has_picture_files_;
-          overlays_.push_back(
-              {picture, is_named ? picture->name : fmt::format("{} {}", file_name_of(file), row)});
+          overlays_.push_back({picture, caption_of(*picture, file, row)});
         }
         overlays_.back().masks.emplace_back(file, row);
         require<SettingError>(explained(file, [&] { return counts_.add(mask, kMaxMaskValues); }),
