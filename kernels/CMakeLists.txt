@@ -9,6 +9,7 @@ add_library(tensorprep_kernels STATIC
   mask/pillow_ring.cpp
   mask/pillow_shapes.cpp
   mask/rasterizer.cpp
+  mask/row_filler.cpp
   mask/runs.cpp
   mask/shapes.cpp
   voxel/group_cpu.cpp
@@ -40,6 +41,7 @@ if(TENSORPREP_HAS_CUDA)
     runtime/device.cpp
     runtime/download_ring.cpp
     runtime/pinned.cpp
+    runtime/profiler_range.cpp
     runtime/small_copy.cu
     runtime/workspace.cpp
     voxel/group_hash_cuda.cu

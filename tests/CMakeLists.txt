@@ -8,6 +8,7 @@ add_library(tensorprep_test_support STATIC
   engine/samples.cpp
   support/backend.cpp
   support/jpeg_files.cpp
+  support/plain_fills.cpp
   support/plain_image.cpp
   support/plain_masks.cpp
   support/plain_resize.cpp
@@ -38,6 +39,7 @@ add_executable(tensorprep_tests
   fuzz/regression_test.cpp
   parity/image_test.cpp
   parity/jpeg_test.cpp
+  parity/mask_shapes_test.cpp
   parity/mask_test.cpp
   parity/restore_test.cpp
   parity/scan_test.cpp
@@ -61,7 +63,7 @@ if(TENSORPREP_SANITIZE)
   # These take minutes there. test_threads.py stresses the same pipeline, and a fuzz target reads models' files.
   list(REMOVE_ITEM suites cli/test_long_runs.py cli/test_models.py cli/test_shared_folders.py)
 else()
-  list(APPEND suites release/test_docs.py release/test_install.py)
+  list(APPEND suites release/test_docs.py release/test_install.py slurm/test_submission.py)
 endif()
 foreach(suite IN LISTS suites)
   add_test(NAME ${suite} COMMAND "${TENSORPREP_PYTHON}" -m pytest --quiet "${CMAKE_CURRENT_SOURCE_DIR}/${suite}")
@@ -99,6 +101,7 @@ if(TENSORPREP_HAS_CUDA)
   add_library(tensorprep_without_cuda OBJECT "${PROJECT_SOURCE_DIR}/kernels/runtime/without_cuda.cpp")
   target_link_libraries(tensorprep_without_cuda PRIVATE tensorprep_kernels)
   target_link_libraries(tensorprep_gpu_bench PRIVATE tensorprep_runs)
+  add_subdirectory(stand_ins)
 endif()
 
 if(TARGET tensorprep_pcl)
