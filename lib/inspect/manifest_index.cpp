@@ -52,7 +52,12 @@ RowRecord ManifestIndex::record_of(const Recorded& recorded, std::int64_t row) {
                        id};
     });
   }
-  last_record_.index = static_cast<std::size_t>(rows.first_in_record + row) - rows.first_in_file;
+  const nlohmann::json& fields = *last_record_.fields;
+  const std::size_t regions =
+      fields.contains("regions") ? std::max<std::size_t>(fields.at("regions").size(), 1) : 1;
+  const std::size_t index = static_cast<std::size_t>(rows.first_in_record + row) - rows.first_in_file;
+  last_record_.region = index % regions;
+  last_record_.object = index / regions;
   return last_record_;
 }
 

@@ -32,8 +32,11 @@ struct Recorded {
 /// The record of one row of a file.
 struct RowRecord {
   std::shared_ptr<const nlohmann::json> fields;
-  std::string id;         ///< The same for all rows of one record, and for no others.
-  std::size_t index = 0;  ///< Among the record's rows, which are its regions or its objects.
+  std::string id;  ///< The same for all rows of one record, and for no others.
+  /// A record has a row for each of its regions. If each object has its own mask, it has those rows for each
+  /// object.
+  std::size_t region = 0;
+  std::size_t object = 0;
 
   /// A name or a path, such as `image`. It is empty if the record has none.
   [[nodiscard]] std::string name(const std::string& key) const;

@@ -58,7 +58,7 @@ PixelClass Mask::class_of(std::int64_t value) const {
   if (!record || !record->fields->contains("instances"))
     return {Role::object, value, legend->is_binary ? "foreground" : ""};
   // Where each object has a mask of its own, the mask's place in the record tells which one it is.
-  return class_of_instance(record->fields->at("instances"), legend->is_binary ? record->index : value - 1);
+  return class_of_instance(record->fields->at("instances"), legend->is_binary ? record->object : value - 1);
 }
 
 std::optional<ImageAxes> mask_axes_of(const ResultArray& array) {

@@ -25,6 +25,7 @@ constexpr int kMaxNameWidth = 200;
 constexpr int kMaxPixelsOfThinOutline = 320 * 320;
 
 constexpr std::size_t kMaxLegendEntries = 120;
+constexpr std::size_t kMaxHintedBytes = 200;
 constexpr int kMinLegendRows = 20;
 
 void blend(const Picture& picture, int x, int y, Colour colour, int opacity) {
@@ -77,7 +78,7 @@ std::uint32_t SegmentMap::segment_of(const Mask& mask, std::int64_t value) {
   const bool is_one_object =
       mask.record && mask.legend->is_binary && mask.record->fields->contains("instances");
   const auto [entry, is_new] =
-      by_object_and_value_.try_emplace({is_one_object ? mask.record->index : 0, value}, classes_.size());
+      by_object_and_value_.try_emplace({is_one_object ? mask.record->object : 0, value}, classes_.size());
   if (is_new) classes_.push_back(mask.class_of(value));
   return classes_[entry->second].role == PixelClass::Role::background ? kBackground : entry->second;
 }
@@ -140,7 +141,7 @@ Picture MaskPainter::with_legend(const Picture& picture, Warnings& warnings) con
   std::vector<std::string> unwritten;
   for (const Entry* entry : listed) {
     add_line(entry->text);
-    if (lines.back().lacks_letters()) unwritten.push_back(excerpt(entry->text));
+    if (lines.back().lacks_letters()) unwritten.push_back(printable(entry->text.substr(0, kMaxHintedBytes)));
   }
   if (listed.size() < entries_.size())
     add_line(fmt::format("and {} smaller", entries_.size() - listed.size()));

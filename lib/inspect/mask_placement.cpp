@@ -29,7 +29,8 @@ SourceView source_view(Size size, const std::optional<RowRecord>& record) try {
   const nlohmann::json& fields = *record->fields;
   const auto [width, height] = fields.at("source_size").get<std::array<int, 2>>();
   view.source = {width, height};
-  const nlohmann::json& region = fields.contains("regions") ? fields.at("regions").at(record->index) : fields;
+  const nlohmann::json& region =
+      fields.contains("regions") ? fields.at("regions").at(record->region) : fields;
   const auto matrix = region.value("to_source", std::array<double, 9>{1, 0, 0, 0, 1, 0, 0, 0, 1});
   const auto box = region.value("box", std::array<double, 4>{-INFINITY, -INFINITY, INFINITY, INFINITY});
   view.horizontal = {size.width, matrix[0], matrix[2], box[0], box[2]};

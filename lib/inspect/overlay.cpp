@@ -1,5 +1,7 @@
 // `preview` of masks over their pictures: which masks are shown, and over which pictures.
 
+#include <utility>
+
 #include "lib/files/paths.hpp"
 #include "lib/inspect/mask_placement.hpp"
 #include "lib/text/text.hpp"
@@ -107,7 +109,7 @@ class OverlayDrawer {
               counted(all.size(), "picture"));
       return &all[row];
     }
-    const ListedPicture* found = pictures.find(names, mask.record ? mask.record->index : 0, file);
+    const ListedPicture* found = pictures.find(names, mask.record ? mask.record->region : 0, file);
     require(found != nullptr || is_one_picture, "{}: {} has no picture named {}", file, over_,
             names.empty() ? "like it" : names.front());
     return found;

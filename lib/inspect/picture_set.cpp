@@ -88,7 +88,7 @@ void PictureSet::add_file(const std::string& path, const std::string& name, bool
     if (is_recorded) {
       const RowRecord record = reader_.manifests().record_of(*recorded, row);
       listed.name = record.name(record.fields->contains("member") ? "member" : "input");
-      listed.region = record.index;
+      listed.region = record.region;
     }
     by_stem_.emplace(parts_from_end(listed.name).front(), pictures_.size());
     pictures_.push_back(std::move(listed));

@@ -178,7 +178,15 @@ def test_any_name_can_be_written():
 
 
 @pytest.mark.parametrize(
-    "flags", ["--letterbox 160", "--letterbox 20", "--size 40x80", "--tile 32", "--tile 32 --format npy"]
+    "flags",
+    [
+        "--letterbox 160",
+        "--letterbox 20",
+        "--letterbox 160 --mode objects",
+        "--size 40x80",
+        "--tile 32",
+        "--tile 32 --format npy",
+    ],
 )
 def test_a_placed_mask_goes_back_on_the_original(data_set, flags):
     tool.run("masks", "labels.json", "masks/", *flags.split())
@@ -197,8 +205,13 @@ def test_what_a_crop_leaves_out_is_darkened(data_set):
 
 
 def test_a_flipped_mask_is_flipped_back(data_set):
-    tool.run("masks", "labels.json", "masks/", "--flip", "1")
-    assert ((tool.png("masks/a.png") != 0) == data_set[:, ::-1]).all()
+    tool.run("masks", "labels.json", "masks/")
+    save("masks/a.png", tool.png("masks/a.png")[:, ::-1])
+    header, records = tool.manifest("masks")
+    for record in records:
+        record["regions"] = [{"box": [0, 0, 80, 40], "flip": True, "to_source": [-1, 0, 80, 0, 1, 0, 0, 0, 1]}]
+    lines = (json.dumps(line, separators=(",", ":")) + "\n" for line in (header, *records))
+    Path("masks/manifest.jsonl").write_text("".join(lines))
     assert (coloured(over("masks/a.png", "pictures")[:40, :80]) == data_set).all()
 
 
