@@ -11,7 +11,7 @@ namespace tensorprep {
 namespace {
 
 // Opacities are in percent.
-constexpr int kTintOpacity = 50;
+constexpr int kTintOpacity = 45;
 constexpr int kHatchOpacity = 70;
 constexpr int kShadeOpacity = 60;
 
@@ -21,7 +21,11 @@ constexpr int kSwatchSide = 9;
 constexpr int kLegendLine = Lettering::kHeight + 1;
 constexpr int kMaxNameWidth = 200;
 
+/// On a thumbnail, a wider outline would cover small objects.
+constexpr int kMaxPixelsOfThinOutline = 320 * 320;
+
 constexpr std::size_t kMaxLegendEntries = 120;
+constexpr std::size_t kMaxHintedBytes = 200;
 constexpr int kMinLegendRows = 20;
 
 void blend(const Picture& picture, int x, int y, Colour colour, int opacity) {
@@ -74,7 +78,7 @@ std::uint32_t SegmentMap::segment_of(const Mask& mask, std::int64_t value) {
   const bool is_one_object =
       mask.record && mask.legend->is_binary && mask.record->fields->contains("instances");
   const auto [entry, is_new] =
-      by_object_and_value_.try_emplace({is_one_object ? mask.record->index : 0, value}, classes_.size());
+      by_object_and_value_.try_emplace({is_one_object ? mask.record->object : 0, value}, classes_.size());
   if (is_new) classes_.push_back(mask.class_of(value));
   return classes_[entry->second].role == PixelClass::Role::background ? kBackground : entry->second;
 }
@@ -102,6 +106,7 @@ void MaskPainter::paint(const Picture& picture, const SegmentMap& segments) cons
   for (const PixelClass& shown : segments.classes())
     colours.push_back(entries_.contains(shown) ? entries_.at(shown).colour : std::nullopt);
   const int line = line_width_for(picture.size);
+  const int outline = line + (pixel_count(picture.size) > kMaxPixelsOfThinOutline ? 1 : 0);
   for (int y = 0; y < picture.size.height; ++y) {
     for (int x = 0; x < picture.size.width; ++x) {
       const std::uint32_t segment = segments.at(x, y);
@@ -111,12 +116,12 @@ void MaskPainter::paint(const Picture& picture, const SegmentMap& segments) cons
         blend(picture, x, y, {}, kShadeOpacity);
       } else if (!colour) {
         hatch(picture, x, y, 3 * line);
-      } else if (segments.is_near_edge(x, y, 1) || segments.is_near_edge(x, y, line)) {
+      } else if (segments.is_near_edge(x, y, 1) || segments.is_near_edge(x, y, outline)) {
         blend(picture, x, y, *colour, 100);
       } else {
         blend(picture, x, y, *colour, kTintOpacity);
         // A dark line inside the outline shows it even where the picture has the class's colour.
-        if (segments.is_near_edge(x, y, 2 * line)) blend(picture, x, y, {}, kShadeOpacity);
+        if (segments.is_near_edge(x, y, outline + line)) blend(picture, x, y, {}, kShadeOpacity);
       }
     }
   }
@@ -136,7 +141,7 @@ Picture MaskPainter::with_legend(const Picture& picture, Warnings& warnings) con
   std::vector<std::string> unwritten;
   for (const Entry* entry : listed) {
     add_line(entry->text);
-    if (lines.back().lacks_letters()) unwritten.push_back(excerpt(entry->text));
+    if (lines.back().lacks_letters()) unwritten.push_back(printable(entry->text.substr(0, kMaxHintedBytes)));
   }
   if (listed.size() < entries_.size())
     add_line(fmt::format("and {} smaller", entries_.size() - listed.size()));
