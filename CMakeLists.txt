@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
-project(tensorprep VERSION 1.0.0 LANGUAGES CXX
-        DESCRIPTION "Exact preprocessing of images, point clouds and polygons, on GPU and CPU")
+project(tensorprep VERSION 1.1.0 LANGUAGES CXX
+        DESCRIPTION "Exact preprocessing of images, point clouds and labels, on GPU and CPU")
 
 option(TENSORPREP_PROGRAM "Build the program as well as the library" ${PROJECT_IS_TOP_LEVEL})
 option(TENSORPREP_ENGINE "Put the engine and its decoders into the library; the program needs them" ${TENSORPREP_PROGRAM})
