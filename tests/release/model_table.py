@@ -8,7 +8,13 @@ OPENING = """# The table of models
 
 <!-- Generated: PYTHONPATH=tests python3 tests/release/model_table.py >docs/model-table.md -->
 
-`tensorprep presets` prints the same list. "Exact" means every bit. A recipe that resizes floats is within 1e-5 of the
+Find your model's class or preset below. The program prints the same list:
+
+```sh
+tensorprep presets | grep -i clip
+```
+
+"Exact" means every bit. A recipe that resizes floats is within 1e-5 of the
 input's range instead, because PyTorch's own last bits depend on its number of threads.
 [Models](models.md) explains `--model`.
 """

@@ -18,6 +18,23 @@ struct ValueChange {
   std::uint32_t value;
 };
 
+/// The first place from `at` on where two rows differ, or `end`.
+std::size_t first_difference(const std::uint8_t* one, const std::uint8_t* other, std::size_t at,
+                             std::size_t end) {
+  const auto differing = [&](std::size_t word) {
+    return load<std::uint64_t>(one + at + 8 * word) ^ load<std::uint64_t>(other + at + 8 * word);
+  };
+  for (; at + 32 <= end; at += 32) {
+    if (const std::uint64_t bits = differing(0); bits != 0) return at + std::countr_zero(bits) / 8;
+    if ((differing(1) | differing(2) | differing(3)) != 0) break;
+  }
+  for (; at + 8 <= end; at += 8) {
+    if (const std::uint64_t bits = differing(0); bits != 0) return at + std::countr_zero(bits) / 8;
+  }
+  while (at < end && one[at] == other[at]) ++at;
+  return at;
+}
+
 /// Runs go down the columns, while a PNG goes along its rows. Few pixels differ from those above them, so
 /// rows are compared a word at a time, and only the changes are then sorted by column. `value_at` takes a
 /// pixel's bytes.
@@ -25,26 +42,16 @@ template <std::size_t kPixelBytes, class ValueAt>
 std::vector<ValueChange> find_changes(const std::uint8_t* pixels, Size size, const ValueAt& value_at) {
   const std::size_t row_bytes = kPixelBytes * size.width;
   std::vector<ValueChange> changes;
+  changes.reserve(std::size_t{16} * size.width);
   for (std::uint32_t column = 0; column < static_cast<std::uint32_t>(size.width); ++column)
     changes.push_back({column, 0, value_at(pixels + kPixelBytes * column)});
   for (std::uint32_t row = 1; row < static_cast<std::uint32_t>(size.height); ++row) {
     const std::uint8_t* const above = pixels + (row - 1) * row_bytes;
     const std::uint8_t* const here = above + row_bytes;
-    for (std::size_t at = 0; at < row_bytes;) {
-      if (at + sizeof(std::uint64_t) <= row_bytes) {
-        const std::uint64_t differing = load<std::uint64_t>(here + at) ^ load<std::uint64_t>(above + at);
-        if (differing == 0) {
-          at += sizeof differing;
-          continue;
-        }
-        at += std::countr_zero(differing) / 8;
-      } else if (here[at] == above[at]) {
-        ++at;
-        continue;
-      }
+    for (std::size_t at = first_difference(here, above, 0, row_bytes); at < row_bytes;) {
       const auto column = static_cast<std::uint32_t>(at / kPixelBytes);
       changes.push_back({column, row, value_at(here + kPixelBytes * column)});
-      at = kPixelBytes * (column + std::size_t{1});
+      at = first_difference(here, above, kPixelBytes * (column + std::size_t{1}), row_bytes);
     }
   }
   return changes;
@@ -93,11 +100,16 @@ std::map<std::uint32_t, Outline> outline_values(const std::vector<ValueChange>& 
   std::unordered_map<std::uint32_t, std::vector<std::uint32_t>> toggles;
   std::vector<std::uint32_t>* open = nullptr;
   std::uint32_t open_value = 0;
+  // The same few values come up in every column, and this finds them without the map's division.
+  std::array<decltype(toggles)::pointer, 256> recent{};
   for (const ValueChange& change : sorted_by_column(changes, size.width)) {
     if (open != nullptr && change.value == open_value) continue;
     const std::uint32_t pixel = change.column * size.height + change.row;
     if (open != nullptr) open->push_back(pixel);
-    open = &toggles[open_value = change.value];
+    open_value = change.value;
+    auto*& known = recent[(open_value ^ open_value >> 8 ^ open_value >> 16) % recent.size()];
+    if (known == nullptr || known->first != open_value) known = &*toggles.try_emplace(open_value).first;
+    open = &known->second;
     open->push_back(pixel);
   }
   if (open != nullptr) open->push_back(static_cast<std::uint32_t>(size.width) * size.height);
