@@ -2,6 +2,7 @@
 
 #include "lib/files/paths.hpp"
 #include "lib/inspect/difference.hpp"
+#include "lib/sinks/output_names.hpp"
 #include "lib/text/json_document.hpp"
 
 namespace tensorprep {
@@ -85,15 +86,17 @@ Mask MaskReader::mask_at(const ResultArray& array, const ImageAxes& axes, std::i
 
 std::shared_ptr<const MaskLegend> MaskReader::legend_of(const ResultArray& array, const Recorded* recorded) {
   const std::string& owner = recorded == nullptr ? array.path : recorded->manifest->path;
-  const std::string file = owner.substr(0, owner.size() - file_name_of(owner).size()) + "classes.json";
-  const std::string& key = recorded == nullptr ? file : owner;
+  const std::string folder = owner.substr(0, owner.size() - file_name_of(owner).size());
+  const std::string& key = recorded == nullptr ? folder : owner;
   if (legends_.contains(key)) return legends_[key];
-  // A `classes.json` that lies beside a stack belongs to some other run.
-  const bool is_in_folder = recorded == nullptr || !status_of(std::string(without_extension(owner)));
+  // The manifest and the legend of a single output, such as an archive, are named after it.
+  const std::string output(without_extension(owner));
+  const bool is_single = recorded != nullptr && status_of(output);
+  const std::string file = (is_single ? output + '.' : folder) + kLegendName;
   std::shared_ptr<const MaskLegend> legend;
   if (recorded != nullptr && recorded->manifest->fields.contains("classes")) {
     legend = explained(owner, [&] { return parse_legend(recorded->manifest->fields.at("classes")); });
-  } else if (is_in_folder && status_of(file)) {
+  } else if (status_of(file)) {
     legend = explained(file, [&] { return parse_legend(parse_json_document(read_file(file).text())); });
   }
   return legends_[key] = legend || recorded == nullptr ? legend : legend_of_mode(array);

@@ -127,15 +127,17 @@ void MaskPainter::paint(const Picture& picture, const SegmentMap& segments) cons
   }
 }
 
-Picture MaskPainter::with_legend(const Picture& picture, Warnings& warnings) const {
+Picture MaskPainter::with_legend(const Picture& drawing, Warnings& warnings) const {
   std::vector<const Entry*> listed;
+  listed.reserve(entries_.size());
   for (const auto& [stored, entry] : entries_) listed.push_back(&entry);
   std::vector<Lettering> lines;
   const auto add_line = [&](std::string_view text) {
     lines.emplace_back(text, kMaxNameWidth, Lettering::Keep::start);
   };
   if (listed.size() > kMaxLegendEntries) {
-    std::ranges::stable_sort(listed, std::greater(), &Entry::pixels);
+    std::ranges::sort(listed, std::greater(),
+                      [](const Entry* entry) { return std::tie(entry->pixels, entry->text); });
     listed.resize(kMaxLegendEntries);
   }
   std::vector<std::string> unwritten;
@@ -150,20 +152,20 @@ Picture MaskPainter::with_legend(const Picture& picture, Warnings& warnings) con
     hint(warnings, "the legend's font lacks letters of these classes: {}",
          first_few(unwritten, kMaxLegendEntries));
 
-  const int dot = 1 + line_width_for(picture.size);
+  const int dot = 1 + line_width_for(drawing.size);
   const int count = static_cast<int>(lines.size());
   const int rows =
-      std::min(count, std::max(kMinLegendRows, (picture.size.height / dot - kLegendMargin) / kLegendLine));
+      std::min(count, std::max(kMinLegendRows, (drawing.size.height / dot - kLegendMargin) / kLegendLine));
   const int column_width =
       dot * (std::ranges::max(lines, {}, &Lettering::width).width() + kSwatchSide + 2 * kLegendMargin);
-  const Size size{picture.size.width + dot * kLegendMargin + (count + rows - 1) / rows * column_width,
-                  std::max(picture.size.height, dot * (kLegendMargin + rows * kLegendLine))};
+  const Size size{drawing.size.width + dot * kLegendMargin + (count + rows - 1) / rows * column_width,
+                  std::max(drawing.size.height, dot * (kLegendMargin + rows * kLegendLine))};
   require(pixel_count(size) <= 2 * kDefaultMaxPixels,
           "with its legend the drawing would have {}x{} pixels, which is too many", size.width, size.height);
   Picture whole = blank_picture(size, kWhite);
-  paste(whole, 0, 0, picture);
+  paste(whole, 0, 0, drawing);
   for (int index = 0; index < count; ++index) {
-    const int left = picture.size.width + dot * kLegendMargin + index / rows * column_width;
+    const int left = drawing.size.width + dot * kLegendMargin + index / rows * column_width;
     const int top = dot * (kLegendMargin + index % rows * kLegendLine);
     if (index < std::ssize(listed))
       draw_swatch(whole, {left, top - dot, dot * kSwatchSide, dot * kSwatchSide}, listed[index]->colour);

@@ -52,8 +52,8 @@ class MaskPainter {
   /// Classes are tinted and outlined, ignore is hatched, and what no mask covers is darkened.
   void paint(const Picture& picture, const SegmentMap& segments) const;
 
-  /// The picture, with the legend to its right.
-  Picture with_legend(const Picture& picture, Warnings& warnings) const;
+  /// The drawing, with the legend to its right.
+  Picture with_legend(const Picture& drawing, Warnings& warnings) const;
 
  private:
   struct Entry {

@@ -40,6 +40,7 @@ class OverlayDrawer {
     choose(files, pictures);
     const MaskPainter painter(counts_);
     std::vector<Picture> drawn;
+    drawn.reserve(overlays_.size());
     for (const Overlay& overlay : overlays_) drawn.push_back(paint(overlay, pictures, painter));
     return painter.with_legend(drawn.size() == 1 ? drawn.front() : contact_sheet(drawn), warnings_);
   }
@@ -88,6 +89,8 @@ class OverlayDrawer {
         file == path_ ? file_name_of(file) : std::string_view(file).substr(path_below(path_, "").size());
     if (!mask.record || mask.record->fields->value("outputs", nlohmann::json()).size() == 1)
       names.push_back(fmt::format("{}.*", without_extension(own)));
+    // A label file is named after its picture, unless it lists its images.
+    if (mask.record && !mask.record->fields->contains("image")) names.push_back(mask.record->name("input"));
     std::erase(names, "");
     return names;
   }
@@ -96,7 +99,6 @@ class OverlayDrawer {
   const ListedPicture* picture_for(const std::string& file, std::int64_t row, const Mask& mask,
                                    const PictureSet& pictures) {
     const std::vector<ListedPicture>& all = pictures.all();
-    const std::vector<std::string> names = picture_names(file, mask);
     const std::int64_t rows = open(file).axes.images;
     const bool is_stack = file == path_ && rows > 1;
     const bool has_many_records = mask.record && reader_.manifests().find(file)->rows.size() > 1;
@@ -109,6 +111,9 @@ class OverlayDrawer {
               counted(all.size(), "picture"));
       return &all[row];
     }
+    std::vector<std::string> names = picture_names(file, mask);
+    // The inputs of two runs lie in different folders, such as labels/ and images/.
+    if (all.front().is_recorded && !names.empty()) names.emplace_back(file_name_of(names.back()));
     const ListedPicture* found = pictures.find(names, mask.record ? mask.record->region : 0, file);
     require(found != nullptr || is_one_picture, "{}: {} has no picture named {}", file, over_,
             names.empty() ? "like it" : names.front());
@@ -163,11 +168,10 @@ class OverlayDrawer {
   void warn_of_mismatch(const std::string& label, const Mask& mask, const ListedPicture& listed,
                         const LoadedPicture& loaded) {
     if (!mask.record || !loaded.record) return;
-    const std::string image = mask.record->name("image");
-    const std::string picture = mask.record->name("picture");
-    if (!names_agree(image, listed.name) && !names_agree(picture, listed.name)) {
-      warn(warnings_, "{}: the mask is that of {}, but the picture is {}", label,
-           picture.empty() ? image : picture, listed.name);
+    std::string name = mask.record->name("picture");
+    if (name.empty()) name = mask.record->name(mask.record->fields->contains("image") ? "image" : "input");
+    if (!names_agree(file_name_of(name), listed.name)) {
+      warn(warnings_, "{}: the mask is that of {}, but the picture is {}", label, name, listed.name);
     } else if (are_misaligned(mask, loaded)) {
       warn(warnings_, "{}: their records place the picture differently, so they do not line up", label);
     }

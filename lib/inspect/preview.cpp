@@ -1,8 +1,5 @@
 #include "lib/inspect/preview.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cmath>
 

@@ -1,6 +1,7 @@
 #include "lib/inspect/rgb_picture.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -252,6 +252,17 @@ def test_pictures_are_paired_by_their_relative_names():
     assert "b.png: pictures has no picture named b" in refusal("b.png", "pictures", status=1)
 
 
+@pytest.mark.parametrize("output", ["masks/ --tile 32", "masks.npy --letterbox 80"])
+def test_masks_from_label_files_find_their_pictures_by_those_files_names(data_set, output):
+    save("labels/a.png", np.uint8(data_set))
+    save("labels/b.png", np.uint8(~data_set))
+    tool.run("masks", "labels", *output.split(), "--from", "png")
+    masks = output.split()[0]
+    assert (coloured(over(masks, "pictures")[:40, :80]) == data_set).all()
+    tool.run("letterbox", "pictures", "images.npy", "--size", "80")
+    assert (coloured(over(masks, "images.npy")[20:60, :80]) == data_set).all()
+
+
 def test_a_sheet_shows_the_first_64():
     np.save("masks.npy", np.zeros((65, 20, 20), np.uint8))
     save("picture.png", grey(20, 20))
