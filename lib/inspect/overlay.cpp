@@ -11,7 +11,7 @@ namespace {
 
 /// The masks that lie over one picture. There are several if one record has written tiles or objects.
 struct Overlay {
-  const ListedPicture* picture = nullptr;
+  const PictureEntry* picture = nullptr;
   std::string caption;
   /// Each is a file and a row. A decoded PNG is not kept, since a sheet may show thousands of objects.
   std::vector<std::pair<std::string, std::int64_t>> masks;
@@ -96,9 +96,9 @@ class OverlayDrawer {
   }
 
   /// Null if only one picture is given, and the mask is another's.
-  const ListedPicture* picture_for(const std::string& file, std::int64_t row, const Mask& mask,
-                                   const PictureSet& pictures) {
-    const std::vector<ListedPicture>& all = pictures.all();
+  const PictureEntry* picture_for(const std::string& file, std::int64_t row, const Mask& mask,
+                                  const PictureSet& pictures) {
+    const std::vector<PictureEntry>& all = pictures.all();
     const std::int64_t rows = open(file).axes.images;
     const bool is_stack = file == path_ && rows > 1;
     const bool has_many_records = mask.record && reader_.manifests().find(file)->rows.size() > 1;
@@ -114,14 +114,14 @@ class OverlayDrawer {
     std::vector<std::string> names = picture_names(file, mask);
     // The inputs of two runs lie in different folders, such as labels/ and images/.
     if (all.front().is_recorded && !names.empty()) names.emplace_back(file_name_of(names.back()));
-    const ListedPicture* found = pictures.find(names, mask.record ? mask.record->region : 0, file);
+    const PictureEntry* found = pictures.find(names, mask.record ? mask.record->region : 0, file);
     require(found != nullptr || is_one_picture, "{}: {} has no picture named {}", file, over_,
             names.empty() ? "like it" : names.front());
     return found;
   }
 
   /// A picture that has no name of its own, or that lies under every mask, gets the mask's name and row.
-  [[nodiscard]] std::string caption_of(const ListedPicture& picture, const std::string& file,
+  [[nodiscard]] std::string caption_of(const PictureEntry& picture, const std::string& file,
                                        std::int64_t row) const {
     if (picture.is_recorded) return std::string(file_name_of(picture.name));
     return has_picture_files_ ? picture.name : fmt::format("{} {}", file_name_of(file), row);
@@ -139,7 +139,7 @@ class OverlayDrawer {
                             counted(rows, "mask"));
       for (std::int64_t row = first; row < (is_indexed ? first + 1 : rows); ++row) {
         const Mask mask = mask_at(file, row);
-        const ListedPicture* picture = picture_for(file, row, mask, pictures);
+        const PictureEntry* picture = picture_for(file, row, mask, pictures);
         if (picture == nullptr) continue;
         const std::string record = mask.record ? mask.record->id : "";
         if (std::exchange(last_record, record) != record || record.empty() ||
@@ -165,7 +165,7 @@ class OverlayDrawer {
     return !mask.record || mask.record->fields->value("orientation", nlohmann::json()) != 1;
   }
 
-  void warn_of_mismatch(const std::string& label, const Mask& mask, const ListedPicture& listed,
+  void warn_of_mismatch(const std::string& label, const Mask& mask, const PictureEntry& listed,
                         const LoadedPicture& loaded) {
     if (!mask.record || !loaded.record) return;
     std::string name = mask.record->name("picture");
@@ -178,7 +178,7 @@ class OverlayDrawer {
   }
 
   Picture paint(const Overlay& overlay, PictureSet& pictures, const MaskPainter& painter) {
-    const ListedPicture& listed = *overlay.picture;
+    const PictureEntry& listed = *overlay.picture;
     const auto& [first_file, first_row] = overlay.masks.front();
     const LoadedPicture loaded = pictures.load(listed, applies_exif(mask_at(first_file, first_row)));
     // A thumbnail is painted after it is shrunk, so that its outlines stay sharp.

@@ -84,7 +84,7 @@ void PictureSet::add_file(const std::string& path, const std::string& name, bool
                                   kMaxRegions);
   }
   for (std::int64_t row = 0; row < rows; ++row) {
-    ListedPicture listed{path, row, name, 0, is_recorded};
+    PictureEntry listed{path, row, name, 0, is_recorded};
     if (is_recorded) {
       const RowRecord record = reader_.manifests().record_of(*recorded, row);
       listed.name = record.name(record.fields->contains("member") ? "member" : "input");
@@ -95,16 +95,16 @@ void PictureSet::add_file(const std::string& path, const std::string& name, bool
   }
 }
 
-const ListedPicture* PictureSet::find(std::span<const std::string> names, std::size_t region,
-                                      const std::string& mask_path) const {
+const PictureEntry* PictureSet::find(std::span<const std::string> names, std::size_t region,
+                                     const std::string& mask_path) const {
   const std::optional<FileStatus> mask_status = status_of(mask_path);
   for (const std::string& name : names) {
     // The best has the most folders in common with the name, then the fewest others, and then its extension.
-    std::multimap<std::tuple<std::ptrdiff_t, std::size_t, bool, bool, std::size_t>, const ListedPicture*>
+    std::multimap<std::tuple<std::ptrdiff_t, std::size_t, bool, bool, std::size_t>, const PictureEntry*>
         ranked;
     const auto [first, last] = by_stem_.equal_range(parts_from_end(name).front());
     for (auto entry = first; entry != last; ++entry) {
-      const ListedPicture& picture = pictures_[entry->second];
+      const PictureEntry& picture = pictures_[entry->second];
       const bool is_the_mask = !picture.is_recorded && mask_status && status_of(picture.path) == mask_status;
       if (!names_agree(name, picture.name) || is_the_mask) continue;
       ranked.insert(
@@ -126,7 +126,7 @@ ResultArray PictureSet::open_tensor(const std::string& path) {
   return main_array(arrays, std::nullopt);
 }
 
-LoadedPicture PictureSet::load(const ListedPicture& listed, bool apply_exif) {
+LoadedPicture PictureSet::load(const PictureEntry& listed, bool apply_exif) {
   LoadedPicture loaded{.is_tensor = has_extension(listed.path, kTensorExtensions)};
   if (listed.is_recorded)
     loaded.record = reader_.manifests().record_of(*reader_.manifests().find(listed.path), listed.row);

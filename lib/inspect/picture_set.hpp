@@ -7,7 +7,7 @@
 namespace tensorprep {
 
 /// An image file, or one row of an image tensor.
-struct ListedPicture {
+struct PictureEntry {
   std::string path;
   std::int64_t row = 0;
   std::string name;        ///< Its record's input, or else its path below the folder.
@@ -28,15 +28,15 @@ class PictureSet {
   /// one of them.
   PictureSet(const std::string& path, const PreviewSettings& settings, Warnings& warnings);
 
-  [[nodiscard]] const std::vector<ListedPicture>& all() const { return pictures_; }
+  [[nodiscard]] const std::vector<PictureEntry>& all() const { return pictures_; }
 
   /// The picture with the first of these names that any has, whatever its extension; null if there is none.
   /// Of a tensor's rows it prefers `region`. @throws InputError if two pictures fit equally well.
-  [[nodiscard]] const ListedPicture* find(std::span<const std::string> names, std::size_t region,
-                                          const std::string& mask_path) const;
+  [[nodiscard]] const PictureEntry* find(std::span<const std::string> names, std::size_t region,
+                                         const std::string& mask_path) const;
 
   /// @throws Error with the path and the cause.
-  LoadedPicture load(const ListedPicture& listed, bool apply_exif);
+  LoadedPicture load(const PictureEntry& listed, bool apply_exif);
 
  private:
   void add_file(const std::string& path, const std::string& name, bool is_in_folder);
@@ -45,7 +45,7 @@ class PictureSet {
   const PreviewSettings& settings_;
   ResultReader reader_{{}};
   TensorRestorer restorer_;
-  std::vector<ListedPicture> pictures_;
+  std::vector<PictureEntry> pictures_;
   std::multimap<std::string, std::size_t, std::less<>> by_stem_;
 };
 
