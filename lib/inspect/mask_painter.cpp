@@ -53,17 +53,17 @@ void draw_swatch(const Picture& picture, Rect area, std::optional<Colour> colour
 
 }  // namespace
 
-void SegmentMap::add(const Mask& mask, const MaskSampling& sampling) {
+void SegmentMap::add(const Mask& mask, const MaskLookup& lookup) {
   const Bytes values = mask.values.load().data;
   const std::size_t width = info_of(mask.values.info.element).bytes;
   const std::uint8_t* previous = nullptr;
   std::uint32_t segment = kBackground;
-  for (std::size_t y = 0; y < sampling.rows.size(); ++y) {
-    if (sampling.rows[y] < 0) continue;
-    const std::uint8_t* row = values.data() + width * sampling.rows[y] * mask.size.width;
-    for (std::size_t x = 0; x < sampling.columns.size(); ++x) {
-      if (sampling.columns[x] < 0) continue;
-      const std::uint8_t* pixel = row + width * sampling.columns[x];
+  for (std::size_t y = 0; y < lookup.rows.size(); ++y) {
+    if (lookup.rows[y] < 0) continue;
+    const std::uint8_t* row = values.data() + width * lookup.rows[y] * mask.size.width;
+    for (std::size_t x = 0; x < lookup.columns.size(); ++x) {
+      if (lookup.columns[x] < 0) continue;
+      const std::uint8_t* pixel = row + width * lookup.columns[x];
       if (previous == nullptr || !std::equal(pixel, pixel + width, previous))
         segment = segment_of(mask, mask.value_of(pixel));
       previous = pixel;

@@ -8,7 +8,7 @@
 namespace tensorprep {
 
 /// The mask's column for each column of a picture, and its row for each row. -1 lies outside the mask.
-struct MaskSampling {
+struct MaskLookup {
   std::vector<int> columns;
   std::vector<int> rows;
 };
@@ -23,7 +23,7 @@ class SegmentMap {
       : size_(size), segments_(static_cast<std::size_t>(size.width) * size.height) {}
 
   /// Its background does not hide the masks that were added before.
-  void add(const Mask& mask, const MaskSampling& sampling);
+  void add(const Mask& mask, const MaskLookup& lookup);
 
   [[nodiscard]] std::uint32_t at(int x, int y) const {
     return segments_[static_cast<std::size_t>(y) * size_.width + x];

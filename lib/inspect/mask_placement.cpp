@@ -68,7 +68,7 @@ std::string advice_on_orientation(Size wanted, const LoadedPicture& loaded) {
 
 }  // namespace
 
-MaskSampling place_mask(const Mask& mask, const LoadedPicture& loaded, Size shown) {
+MaskLookup mask_lookup_for(const Mask& mask, const LoadedPicture& loaded, Size shown) {
   const Size size = loaded.picture.size;
   SourceView of_mask = source_view(mask.size, mask.record);
   SourceView of_picture = source_view(size, mask.record ? loaded.record : std::nullopt);

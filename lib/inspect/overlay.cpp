@@ -191,7 +191,7 @@ class OverlayDrawer {
           fmt::format("{}{} over {}", open(file).axes.images > 1 ? fmt::format("row {} of ", row) : "", file,
                       listed.path);
       explained(label, [&] {
-        segments.add(mask, place_mask(mask, loaded, shown.size));
+        segments.add(mask, mask_lookup_for(mask, loaded, shown.size));
         warn_of_mismatch(label, mask, listed, loaded);
       });
     }
