@@ -6,7 +6,7 @@
 namespace tensorprep {
 
 Picture draw_difference(const ArrayComparison& comparison, const Tolerance& tolerance) {
-  constexpr std::uint64_t kLongestSide = 4096;
+  constexpr std::uint64_t kMaxDrawnSide = 4096;
   const ResultArray& want = comparison.want;
   const std::uint64_t count = want.info.count();
   require(comparison.same_shape && count != 0, "{} and {} have no values side by side to draw",
@@ -16,10 +16,10 @@ Picture draw_difference(const ArrayComparison& comparison, const Tolerance& tole
   std::uint64_t start = axes ? first - first % axes->image_values() : 0;
   if (!axes) {
     const std::uint64_t row_values = want.info.shape.empty() ? 1 : count / want.info.shape[0];
-    const std::uint64_t width = row_values <= kLongestSide ? row_values : 1;
-    start = first - first % (width * kLongestSide);
+    const std::uint64_t width = row_values <= kMaxDrawnSide ? row_values : 1;
+    start = first - first % (width * kMaxDrawnSide);
     axes = ImageAxes{
-        1, 1, {static_cast<int>(width), static_cast<int>(std::min((count - start) / width, kLongestSide))}};
+        1, 1, {static_cast<int>(width), static_cast<int>(std::min((count - start) / width, kMaxDrawnSide))}};
   }
   const auto load_part = [&](const ResultArray& array) {
     const StoredArray flat{{"", array.info.element, {static_cast<std::int64_t>(count)}}, array.open};
