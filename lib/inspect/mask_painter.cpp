@@ -11,7 +11,7 @@ namespace tensorprep {
 namespace {
 
 // Opacities are in percent.
-constexpr int kTintOpacity = 50;
+constexpr int kTintOpacity = 45;
 constexpr int kHatchOpacity = 70;
 constexpr int kShadeOpacity = 60;
 
@@ -21,7 +21,11 @@ constexpr int kSwatchSide = 9;
 constexpr int kLegendLine = Lettering::kHeight + 1;
 constexpr int kMaxNameWidth = 200;
 
+/// On a thumbnail, a wider outline would cover small objects.
+constexpr int kMaxPixelsOfThinOutline = 320 * 320;
+
 constexpr std::size_t kMaxLegendEntries = 120;
+constexpr std::size_t kMaxHintedBytes = 200;
 constexpr int kMinLegendRows = 20;
 
 void blend(const Picture& picture, int x, int y, Colour colour, int opacity) {
@@ -49,17 +53,17 @@ void draw_swatch(const Picture& picture, Rect area, std::optional<Colour> colour
 
 }  // namespace
 
-void SegmentMap::add(const Mask& mask, const MaskSampling& sampling) {
+void SegmentMap::add(const Mask& mask, const MaskLookup& lookup) {
   const Bytes values = mask.values.load().data;
   const std::size_t width = info_of(mask.values.info.element).bytes;
   const std::uint8_t* previous = nullptr;
   std::uint32_t segment = kBackground;
-  for (std::size_t y = 0; y < sampling.rows.size(); ++y) {
-    if (sampling.rows[y] < 0) continue;
-    const std::uint8_t* row = values.data() + width * sampling.rows[y] * mask.size.width;
-    for (std::size_t x = 0; x < sampling.columns.size(); ++x) {
-      if (sampling.columns[x] < 0) continue;
-      const std::uint8_t* pixel = row + width * sampling.columns[x];
+  for (std::size_t y = 0; y < lookup.rows.size(); ++y) {
+    if (lookup.rows[y] < 0) continue;
+    const std::uint8_t* row = values.data() + width * lookup.rows[y] * mask.size.width;
+    for (std::size_t x = 0; x < lookup.columns.size(); ++x) {
+      if (lookup.columns[x] < 0) continue;
+      const std::uint8_t* pixel = row + width * lookup.columns[x];
       if (previous == nullptr || !std::equal(pixel, pixel + width, previous))
         segment = segment_of(mask, mask.value_of(pixel));
       previous = pixel;
@@ -74,7 +78,7 @@ std::uint32_t SegmentMap::segment_of(const Mask& mask, std::int64_t value) {
   const bool is_one_object =
       mask.record && mask.legend->is_binary && mask.record->fields->contains("instances");
   const auto [entry, is_new] =
-      by_object_and_value_.try_emplace({is_one_object ? mask.record->index : 0, value}, classes_.size());
+      by_object_and_value_.try_emplace({is_one_object ? mask.record->object : 0, value}, classes_.size());
   if (is_new) classes_.push_back(mask.class_of(value));
   return classes_[entry->second].role == PixelClass::Role::background ? kBackground : entry->second;
 }
@@ -102,6 +106,7 @@ void MaskPainter::paint(const Picture& picture, const SegmentMap& segments) cons
   for (const PixelClass& shown : segments.classes())
     colours.push_back(entries_.contains(shown) ? entries_.at(shown).colour : std::nullopt);
   const int line = line_width_for(picture.size);
+  const int outline = line + (pixel_count(picture.size) > kMaxPixelsOfThinOutline ? 1 : 0);
   for (int y = 0; y < picture.size.height; ++y) {
     for (int x = 0; x < picture.size.width; ++x) {
       const std::uint32_t segment = segments.at(x, y);
@@ -111,32 +116,34 @@ void MaskPainter::paint(const Picture& picture, const SegmentMap& segments) cons
         blend(picture, x, y, {}, kShadeOpacity);
       } else if (!colour) {
         hatch(picture, x, y, 3 * line);
-      } else if (segments.is_near_edge(x, y, 1) || segments.is_near_edge(x, y, line)) {
+      } else if (segments.is_near_edge(x, y, 1) || segments.is_near_edge(x, y, outline)) {
         blend(picture, x, y, *colour, 100);
       } else {
         blend(picture, x, y, *colour, kTintOpacity);
         // A dark line inside the outline shows it even where the picture has the class's colour.
-        if (segments.is_near_edge(x, y, 2 * line)) blend(picture, x, y, {}, kShadeOpacity);
+        if (segments.is_near_edge(x, y, outline + line)) blend(picture, x, y, {}, kShadeOpacity);
       }
     }
   }
 }
 
-Picture MaskPainter::with_legend(const Picture& picture, Warnings& warnings) const {
+Picture MaskPainter::with_legend(const Picture& drawing, Warnings& warnings) const {
   std::vector<const Entry*> listed;
+  listed.reserve(entries_.size());
   for (const auto& [stored, entry] : entries_) listed.push_back(&entry);
   std::vector<Lettering> lines;
   const auto add_line = [&](std::string_view text) {
     lines.emplace_back(text, kMaxNameWidth, Lettering::Keep::start);
   };
   if (listed.size() > kMaxLegendEntries) {
-    std::ranges::stable_sort(listed, std::greater(), &Entry::pixels);
+    std::ranges::sort(listed, std::greater(),
+                      [](const Entry* entry) { return std::tie(entry->pixels, entry->text); });
     listed.resize(kMaxLegendEntries);
   }
   std::vector<std::string> unwritten;
   for (const Entry* entry : listed) {
     add_line(entry->text);
-    if (lines.back().lacks_letters()) unwritten.push_back(excerpt(entry->text));
+    if (lines.back().lacks_letters()) unwritten.push_back(printable(entry->text.substr(0, kMaxHintedBytes)));
   }
   if (listed.size() < entries_.size())
     add_line(fmt::format("and {} smaller", entries_.size() - listed.size()));
@@ -145,20 +152,20 @@ Picture MaskPainter::with_legend(const Picture& picture, Warnings& warnings) con
     hint(warnings, "the legend's font lacks letters of these classes: {}",
          first_few(unwritten, kMaxLegendEntries));
 
-  const int dot = 1 + line_width_for(picture.size);
+  const int dot = 1 + line_width_for(drawing.size);
   const int count = static_cast<int>(lines.size());
   const int rows =
-      std::min(count, std::max(kMinLegendRows, (picture.size.height / dot - kLegendMargin) / kLegendLine));
+      std::min(count, std::max(kMinLegendRows, (drawing.size.height / dot - kLegendMargin) / kLegendLine));
   const int column_width =
       dot * (std::ranges::max(lines, {}, &Lettering::width).width() + kSwatchSide + 2 * kLegendMargin);
-  const Size size{picture.size.width + dot * kLegendMargin + (count + rows - 1) / rows * column_width,
-                  std::max(picture.size.height, dot * (kLegendMargin + rows * kLegendLine))};
+  const Size size{drawing.size.width + dot * kLegendMargin + (count + rows - 1) / rows * column_width,
+                  std::max(drawing.size.height, dot * (kLegendMargin + rows * kLegendLine))};
   require(pixel_count(size) <= 2 * kDefaultMaxPixels,
           "with its legend the drawing would have {}x{} pixels, which is too many", size.width, size.height);
   Picture whole = blank_picture(size, kWhite);
-  paste(whole, 0, 0, picture);
+  paste(whole, 0, 0, drawing);
   for (int index = 0; index < count; ++index) {
-    const int left = picture.size.width + dot * kLegendMargin + index / rows * column_width;
+    const int left = drawing.size.width + dot * kLegendMargin + index / rows * column_width;
     const int top = dot * (kLegendMargin + index % rows * kLegendLine);
     if (index < std::ssize(listed))
       draw_swatch(whole, {left, top - dot, dot * kSwatchSide, dot * kSwatchSide}, listed[index]->colour);

@@ -1,5 +1,7 @@
 // `preview` of masks over their pictures: which masks are shown, and over which pictures.
 
+#include <utility>
+
 #include "lib/files/paths.hpp"
 #include "lib/inspect/mask_placement.hpp"
 #include "lib/text/text.hpp"
@@ -9,7 +11,7 @@ namespace {
 
 /// The masks that lie over one picture. There are several if one record has written tiles or objects.
 struct Overlay {
-  const ListedPicture* picture = nullptr;
+  const PictureEntry* picture = nullptr;
   std::string caption;
   /// Each is a file and a row. A decoded PNG is not kept, since a sheet may show thousands of objects.
   std::vector<std::pair<std::string, std::int64_t>> masks;
@@ -38,6 +40,7 @@ class OverlayDrawer {
     choose(files, pictures);
     const MaskPainter painter(counts_);
     std::vector<Picture> drawn;
+    drawn.reserve(overlays_.size());
     for (const Overlay& overlay : overlays_) drawn.push_back(paint(overlay, pictures, painter));
     return painter.with_legend(drawn.size() == 1 ? drawn.front() : contact_sheet(drawn), warnings_);
   }
@@ -84,17 +87,18 @@ class OverlayDrawer {
     // The mask's own extension says nothing about the picture's, so one that no picture has takes its place.
     const std::string_view own =
         file == path_ ? file_name_of(file) : std::string_view(file).substr(path_below(path_, "").size());
-    if (!mask.record || mask.record->fields->at("outputs").size() == 1)
+    if (!mask.record || mask.record->fields->value("outputs", nlohmann::json()).size() == 1)
       names.push_back(fmt::format("{}.*", without_extension(own)));
+    // A label file is named after its picture, unless it lists its images.
+    if (mask.record && !mask.record->fields->contains("image")) names.push_back(mask.record->name("input"));
     std::erase(names, "");
     return names;
   }
 
   /// Null if only one picture is given, and the mask is another's.
-  const ListedPicture* picture_for(const std::string& file, std::int64_t row, const Mask& mask,
-                                   const PictureSet& pictures) {
-    const std::vector<ListedPicture>& all = pictures.all();
-    const std::vector<std::string> names = picture_names(file, mask);
+  const PictureEntry* picture_for(const std::string& file, std::int64_t row, const Mask& mask,
+                                  const PictureSet& pictures) {
+    const std::vector<PictureEntry>& all = pictures.all();
     const std::int64_t rows = open(file).axes.images;
     const bool is_stack = file == path_ && rows > 1;
     const bool has_many_records = mask.record && reader_.manifests().find(file)->rows.size() > 1;
@@ -107,10 +111,20 @@ class OverlayDrawer {
               counted(all.size(), "picture"));
       return &all[row];
     }
-    const ListedPicture* found = pictures.find(names, mask.record ? mask.record->index : 0, file);
+    std::vector<std::string> names = picture_names(file, mask);
+    // The inputs of two runs lie in different folders, such as labels/ and images/.
+    if (all.front().is_recorded && !names.empty()) names.emplace_back(file_name_of(names.back()));
+    const PictureEntry* found = pictures.find(names, mask.record ? mask.record->region : 0, file);
     require(found != nullptr || is_one_picture, "{}: {} has no picture named {}", file, over_,
             names.empty() ? "like it" : names.front());
     return found;
+  }
+
+  /// A picture that has no name of its own, or that lies under every mask, gets the mask's name and row.
+  [[nodiscard]] std::string caption_of(const PictureEntry& picture, const std::string& file,
+                                       std::int64_t row) const {
+    if (picture.is_recorded) return std::string(file_name_of(picture.name));
+    return has_picture_files_ ? picture.name : fmt::format("{} {}", file_name_of(file), row);
   }
 
   /// Fills `overlays_`, and counts their classes, since a class must have its colour before the first is
@@ -125,7 +139,7 @@ class OverlayDrawer {
                             counted(rows, "mask"));
       for (std::int64_t row = first; row < (is_indexed ? first + 1 : rows); ++row) {
         const Mask mask = mask_at(file, row);
-        const ListedPicture* picture = picture_for(file, row, mask, pictures);
+        const PictureEntry* picture = picture_for(file, row, mask, pictures);
         if (picture == nullptr) continue;
         const std::string record = mask.record ? mask.record->id : "";
         if (std::exchange(last_record, record) != record || record.empty() ||
@@ -134,9 +148,7 @@ class OverlayDrawer {
             warn(warnings_, "the first {} pictures are shown; `index` shows any one mask", kMaxPictures);
             return;
           }
-          const bool is_named = picture->is_recorded || has_picture_files_;
-          overlays_.push_back(
-              {picture, is_named ? picture->name : fmt::format("{} {}", file_name_of(file), row)});
+          overlays_.push_back({picture, caption_of(*picture, file, row)});
         }
         overlays_.back().masks.emplace_back(file, row);
         require<SettingError>(explained(file, [&] { return counts_.add(mask, kMaxMaskValues); }),
@@ -153,21 +165,20 @@ class OverlayDrawer {
     return !mask.record || mask.record->fields->value("orientation", nlohmann::json()) != 1;
   }
 
-  void warn_of_mismatch(const std::string& label, const Mask& mask, const ListedPicture& listed,
+  void warn_of_mismatch(const std::string& label, const Mask& mask, const PictureEntry& listed,
                         const LoadedPicture& loaded) {
     if (!mask.record || !loaded.record) return;
-    const std::string image = mask.record->name("image");
-    const std::string picture = mask.record->name("picture");
-    if (!names_agree(image, listed.name) && !names_agree(picture, listed.name)) {
-      warn(warnings_, "{}: the mask is that of {}, but the picture is {}", label,
-           picture.empty() ? image : picture, listed.name);
+    std::string name = mask.record->name("picture");
+    if (name.empty()) name = mask.record->name(mask.record->fields->contains("image") ? "image" : "input");
+    if (!names_agree(file_name_of(name), listed.name)) {
+      warn(warnings_, "{}: the mask is that of {}, but the picture is {}", label, name, listed.name);
     } else if (are_misaligned(mask, loaded)) {
       warn(warnings_, "{}: their records place the picture differently, so they do not line up", label);
     }
   }
 
   Picture paint(const Overlay& overlay, PictureSet& pictures, const MaskPainter& painter) {
-    const ListedPicture& listed = *overlay.picture;
+    const PictureEntry& listed = *overlay.picture;
     const auto& [first_file, first_row] = overlay.masks.front();
     const LoadedPicture loaded = pictures.load(listed, applies_exif(mask_at(first_file, first_row)));
     // A thumbnail is painted after it is shrunk, so that its outlines stay sharp.
@@ -180,7 +191,7 @@ class OverlayDrawer {
           fmt::format("{}{} over {}", open(file).axes.images > 1 ? fmt::format("row {} of ", row) : "", file,
                       listed.path);
       explained(label, [&] {
-        segments.add(mask, place_mask(mask, loaded, shown.size));
+        segments.add(mask, mask_lookup_for(mask, loaded, shown.size));
         warn_of_mismatch(label, mask, listed, loaded);
       });
     }

@@ -15,7 +15,8 @@ from support.label_tools import shape, write_labelme, write_picture, write_yolo
 # A name, an upright size and an EXIF orientation. Sorted by stem, "b" would come before "b-2".
 PICTURES = [("b.png", (61, 47), 1), ("b-2.png", (37, 83), 6), ("a/z.png", (90, 90), 1), ("c.png", (14, 55), 1)]
 TRIANGLE = [[1, 1], [9, 2], [4, 7]]
-FILTERS = {"centre": "torch-nearest", "opencv": "cv-nearest", "pillow": "pil-nearest"}
+# No filter of pictures is exactly `centre`, since PyTorch's finds the centre in f32.
+FILTERS = {"opencv": "cv-nearest", "pillow": "pil-nearest"}
 # The command for the pictures, the flags of both, and any that only the masks get.
 GEOMETRIES = {
     "letterbox": ("letterbox", [], ["--letterbox", "640"]),
@@ -116,7 +117,9 @@ def test_slices_in_a_folder_are_named_as_the_pictures_are(painted):
     tool.run("masks", *painted, "-o", "masks/", "--tile", "40", "--exif", "apply")
     names = sorted(path.relative_to("pictures") for path in Path("pictures").rglob("*.png"))
     assert sorted(path.relative_to("masks") for path in Path("masks").rglob("*.png")) == names
-    assert [tool.differing(tool.png("masks" / name), tool.png("pictures" / name)) for name in names] == [0] * 19
+    assert [tool.differing(tool.png("masks" / name), tool.png("pictures" / name)) for name in names] == [0] * (
+        4 + 3 + 9 + 2
+    )
 
 
 def errors(output="out"):
@@ -143,6 +146,9 @@ def test_a_turn_that_sizes_cannot_show_gets_a_hint():
     flags = "--from", "yolo", "--images", "images"
     assert "hint" not in tool.run("masks", "labels", "upright/", *flags).stderr
     assert "has the EXIF orientation 6" in tool.run("masks", "labels", "stored/", *flags, "--exif", "ignore").stderr
+    write_picture("upside_down/a.jpg", (22, 22), 3)
+    said = tool.run("masks", tool.write_coco("a.json", []), "coco/", "--images", "upside_down").stderr
+    assert "orientation 3, which these settings apply" in said
     assert [tool.png(f"{folder}/a.png").shape for folder in ("upright", "stored")] == [(30, 40), (40, 30)]
 
 
@@ -173,7 +179,7 @@ def test_unreadable_labels_never_pass_for_background():
     Path("second.json").write_text('{"images": [')
     tool.run("masks", "first.json", "second.json", "-o", "out/", "--images", "images", status=1)
     assert "its labels may be in second.json" in errors()["b.jpg"]
-    write_labelme("labels/a.json", [])
+    write_labelme("labels/a.json", [], (22, 22))
     Path("labels/b.json").write_text('{"shapes": [')
     tool.run("masks", "labels", "other/", "--images", "images", status=1)
     assert "not valid JSON" in errors("other")["b.jpg"]
@@ -212,6 +218,31 @@ def test_a_resumed_run_follows_new_labels_and_changed_pictures():
         tool.run(*command[:2], "shards/", *command[3:], "--shard", shard)
     tool.run("merge", "shards")
     assert tool.contents("shards") == tool.contents("out")
+
+
+def test_a_resumed_run_redoes_random_crops_that_have_moved():
+    for name in "bc":
+        write_picture(f"images/{name}.png", (40, 30))
+        write_labelme(f"labels/{name}.json", [shape("cat", TRIANGLE)])
+    flags = "--random-crop", "--size", "8"
+    assert "give that as --images" in tool.run("masks", "labels", "alone/", *flags).stderr
+    tool.run("masks", "labels", "out/", "--images", "images", *flags)
+    write_picture("images/a.png", (40, 30))
+    tool.run("masks", "labels", "out/", "--images", "images", *flags, "--resume")
+    tool.run("normalize", "images", "pictures/", *flags)
+    assert [record["regions"] for record in tool.records("out")] == [
+        record["regions"] for record in tool.records("pictures")
+    ]
+
+
+def test_a_wrong_folder_gives_no_blank_masks():
+    write_picture("images/a.png", (40, 30))
+    write_yolo("labels/train/a.txt", [])
+    for folder in ("train", "val"):
+        write_yolo(f"names/{folder}/classes.txt", [["cat"]])
+    for labels, cause in [("labels", "no labels pair with any picture"), ("names", "there are no labels beside it")]:
+        assert cause in tool.run("masks", labels, "out/", "--from", "yolo", "--images", "images", status=1).stderr
+    assert not Path("out").exists()
 
 
 def test_no_mask_replaces_its_picture():
