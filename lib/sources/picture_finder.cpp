@@ -21,10 +21,10 @@ std::optional<PictureFinder::Found> PictureFinder::next() {
     refused_bytes_ -= count;
   }
   for (skip_gap(); !stream_.peek(1).empty(); skip_gap()) {
-    std::optional<std::size_t> length;
+    std::size_t length = 0;
     const std::optional<std::string> fault = input_fault_of(
-        [&] { length = picture_length([&](std::size_t count) { return stream_.peek(count); }); });
-    if (!length) {
+        [&] { length = picture_length([&](std::size_t count) { return stream_.peek(count); }).value_or(0); });
+    if (length == 0) {
       const std::uint64_t skipped = skip_to_picture();
       return Found{.fault =
                        fault.value_or(fmt::format("its {} bytes are no JPEG, PNG or PNM picture", skipped))};
@@ -33,16 +33,16 @@ std::optional<PictureFinder::Found> PictureFinder::next() {
     if (const std::string_view start = stream_.peek(2); start.starts_with('P')) {
       if (const auto excess =
               input_fault_of([&] { read_image_header(start, {.max_pixels = max_pixels_}); })) {
-        refused_bytes_ = *length;
+        refused_bytes_ = length;
         return Found{.fault = *excess};
       }
     }
-    const std::string_view picture = stream_.peek(*length).substr(0, *length);
+    const std::string_view picture = stream_.peek(length).substr(0, length);
     // A phone's JPEG is followed by its own previews and gain maps, which are no frames.
     const auto part = std::ranges::find(declared_, picture.size());
     if (part == declared_.end()) {
       declared_ = declared_part_lengths(picture);
-      return Found{*length};
+      return Found{length};
     }
     declared_.erase(part);
     stream_.skip(picture.size());
