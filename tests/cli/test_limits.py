@@ -150,7 +150,7 @@ def test_every_label_format_has_the_pixel_limit(arguments):
 
 def test_a_circle_of_labelme():
     write_labelme("a.json", [shape("cat", [[0, 0], [10**8, 10**8]], "circle")])
-    assert "pixels across, and the limit is 1000000" in refusal("masks", "a.json", "out/")
+    assert "a.json: shape 1: a circle or an ellipse is 282842712 pixels across" in refusal("masks", "a.json", "out/")
 
 
 def test_the_slices_of_a_mask():
