@@ -98,16 +98,14 @@ Item AnnotationListing::unlabelled_item(const ListedPicture& picture, const Inpu
 }
 
 /// A picture that seems to have no labels must not pass for background if they may just not have been found.
-std::string AnnotationListing::fault_of_unlabelled(std::span<const PairedLabels> pairs) const {
+std::string AnnotationListing::fault_of_unlabelled() const {
   const std::array extensions{traits_of(survey_.format).extension};
   for (const LabelFile& file : files()) {
     const std::string label = file.source.item.label();
     if (file.images.empty() && (!has_file_for_each_image() || !has_extension(label, extensions)))
       return fmt::format("its labels may be in {}, which cannot be read", label);
   }
-  const bool has_pair =
-      std::ranges::any_of(pairs, [](const PairedLabels& pair) { return !pair.labels.empty(); });
-  return has_pair ? "" : "no labels pair with any picture; their names must be the same below both folders";
+  return {};
 }
 
 void AnnotationListing::pair_with(std::span<const ListedPicture> pictures, const InputOptions& inputs) {
@@ -115,7 +113,15 @@ void AnnotationListing::pair_with(std::span<const ListedPicture> pictures, const
   label_names.reserve(items.size());
   for (std::size_t item = 0; item < items.size(); ++item) label_names.push_back(pairing_name(item));
   const std::vector<PairedLabels> pairs = pair_with_pictures(pictures, label_names);
-  const std::string unlabelled_fault = fault_of_unlabelled(pairs);
+  const std::string unlabelled_fault = fault_of_unlabelled();
+  const auto is_unlabelled = [](const PairedLabels& pair) { return pair.labels.empty(); };
+  if (unlabelled_fault.empty() && !pictures.empty() && std::ranges::all_of(pairs, is_unlabelled)) {
+    fail(
+        "no labels pair with any picture: the first labels are named {} and the first picture {}; give two "
+        "folders "
+        "below which the names are the same, such as labels/train and images/train",
+        label_names.front().path, pictures.front().name.path);
+  }
   const std::vector<Item> labelled = std::exchange(items, {});
   const std::vector<Place> label_places = std::exchange(places_, {});
   std::vector<bool> is_paired(labelled.size());

@@ -69,7 +69,7 @@ class AnnotationListing : public Listing {
   [[nodiscard]] PairingName pairing_name(std::size_t item) const;
   void pair_with(std::span<const ListedPicture> pictures, const InputOptions& inputs);
   [[nodiscard]] Item unlabelled_item(const ListedPicture& picture, const InputOptions& inputs) const;
-  [[nodiscard]] std::string fault_of_unlabelled(std::span<const PairedLabels> pairs) const;
+  [[nodiscard]] std::string fault_of_unlabelled() const;
   void choose_tellers();
   [[nodiscard]] Size checked_image_size(const Place& place) const;
   [[nodiscard]] bool has_file_for_each_image() const {

@@ -84,6 +84,9 @@ void LabelSurvey::find_files(const InputOptions& inputs, const OutputPlace& outp
     }
     if (!options_.format && input.fault.starts_with("it holds no"))
       input.fault += message("; for YOLO's labels give `from` yolo, and for label PNGs `from` png");
+    if (input.fault.empty() && has_extension(input.input, std::array<std::string_view, 2>{".yaml", ".yml"}))
+      input.fault = message(
+          "it is YAML; give it as `names`, with a folder of labels as the input, `from` yolo and `images`");
     LabelFile& file = files.emplace_back(LabelFile{{std::move(input)}});
     Entry& source = file.source;
     file.relative_name = name_below_folders(source.item.input, folders);

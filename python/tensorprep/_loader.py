@@ -114,6 +114,9 @@ class Loader:
     def set_epoch(self, epoch: int) -> None:
         """Chooses the shuffle, crops and flips of the iterations that follow. Without it, each repeats the last."""
         if whole_number("epoch", epoch, 0) != self._epoch:
+            if self._resumes and epoch < self._epoch:
+                remark = f"set_epoch({epoch}) drops the loaded state of epoch {self._epoch}; count from state['epoch']"
+                warn_of([remark], stacklevel=2)
             self._epoch, self._batches_done, self._resumes = int(epoch), 0, False
 
     def _division(self) -> dict[str, Any]:

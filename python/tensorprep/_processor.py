@@ -16,7 +16,7 @@ from ._settings import job_of
 
 HUB_KEYWORDS = ("cache_dir", "force_download", "local_files_only", "revision", "token")
 CONFIG_FILES = ["config.json", "preprocessor_config.json", "processor_config.json", "tokenizer_config.json"]
-BACKENDS = {"torchvision": "torchvision", "pil": "pillow", None: None}
+BACKENDS = {"torchvision": "torchvision", "pil": "pillow", "pillow": "pillow", None: None}
 FRAMEWORKS = {"pt": "torch", "np": "numpy", None: "numpy"}
 
 

@@ -298,6 +298,7 @@ def test_what_yolo_needs_is_said(yolo_text):
     assert "give those with --images" in tool.run("masks", "labels/a.txt", "out/", status=2).stderr
     for flag in (["--crowd", "skip"], ["--panoptic-dir", "."], ["--nearest", "pillow"], ["--name-by", "id"]):
         assert f"{flag[0]} has no effect" in tool.run("masks", *YOLO, *flag, status=2).stderr
+    assert "give it as --names" in tool.run("masks", tool.SAMPLES / "yolo/data.yaml", "out/", status=1).stderr
     Path("gap.yaml").write_text("names: {0: cat, 2: dog}")
     assert "none has the number 1" in tool.run("masks", *YOLO, "--names", "gap.yaml", status=2).stderr
     write_yolo("labels/a.txt", [[0, 0.5, 0.5, 0.2, 0.2]])

@@ -171,7 +171,8 @@ def test_a_preset_of_another_command_points_there():
     assert "use tensorprep normalize" in refusal("--preset", "qwen2-vl", command="letterbox")
     assert "use tensorprep voxelize" in refusal("--preset", "kitti-pillars")
     assert "use tensorprep normalize" in refusal("--preset", "clip", command="voxelize")
-    assert "use tensorprep normalize" in refusal("--preset", "clip", command="masks")
+    assert "use tensorprep voxelize" in refusal("--preset", "kitti-pillars", command="masks")
+    assert "use tensorprep masks" in refusal("--preset", "ultralytics-seg")
 
 
 def test_flags_of_the_other_framing_need_a_model_that_has_it():

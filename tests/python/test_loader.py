@@ -237,3 +237,10 @@ def test_an_abandoned_loader_frees_its_threads_and_not_its_batches(paths):
     finally:
         gc.enable()
     assert tool.differing(held, want) == 0
+
+
+def test_a_resumed_loop_that_starts_over_is_told(paths):
+    loader = tp.Loader("train", epoch=2, **TRAINING)
+    loader.load_state_dict(loader.state_dict())
+    with pytest.warns(tp.InputWarning, match="drops the loaded state of epoch 2"):
+        loader.set_epoch(0)

@@ -48,7 +48,15 @@ void draw_line(const LabelmeShape& shape, Size image, Spans& spans) {
 /// A bitmap lies at its first corner. Whole corners also crop it, and fractional ones do not.
 void draw_bitmap(const LabelmeShape& shape, Size image, Spans& spans) {
   require(!shape.bitmap.empty(), "it has the type mask, and no mask");
-  const Array bitmap = explained("its mask", [&] { return read_png_values(bytes_of_base64(shape.bitmap)); });
+  const Array bitmap = explained("its mask", [&] {
+    // A patch may overhang its image, but one that is far larger would get round the limit on pixels.
+    constexpr std::int64_t kSparePixels = 1 << 20;
+    const Bytes file = bytes_of_base64(shape.bitmap);
+    const PngHeader header = read_png_header(file);
+    require(header.width * header.height <= std::int64_t{4} * image.width * image.height + kSparePixels,
+            "{}x{} is far larger than the image", header.width, header.height);
+    return read_png_values(file);
+  });
   require(bitmap.info.shape.size() == 2 && bitmap.info.element == Element::u8,
           "its mask is not a grey picture of up to 8 bits");
   const auto corner = [&](int index) { return static_cast<int>(std::nearbyint(shape.points[index])); };

@@ -52,8 +52,8 @@ path cached_model(const std::string& name) {
   const path reference = model / "refs/main";
   require(status_of(reference).has_value(),
           "{}: there is no such file or folder, and no such model in the Hugging Face cache at {}; "
-          "tensorprep never downloads one",
-          name, hub_cache().string());
+          "tensorprep never downloads one, but after 'pip install huggingface_hub', 'hf download {}' does",
+          name, hub_cache().string(), name);
   return explained(reference.string(),
                    [&] { return model / "snapshots" / trimmed(read_file(reference, 1024).text()); });
 }

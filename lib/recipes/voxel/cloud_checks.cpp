@@ -67,8 +67,8 @@ void check_voxel_counts(const CloudReport& cloud, const VoxelGrid& grid, const V
   } else if (!settings.grid_was_chosen && counts.outside > counts.points / 4) {
     const Names<VoxelPreset>& presets = voxel_presets();
     warn(warnings,
-         "{} of {} points lie outside the default grid, {}; choose `range` auto, a `range`, or a `preset` "
-         "from {}",
+         "{} of {} points lie outside the default grid, {}; for a raw KITTI scan give `kitti-calib` and "
+         "`kitti-images`, and otherwise choose `range` auto, a `range`, or a `preset` from {}",
          counts.outside, counts.points, presets.front().name, list_names(presets));
   } else if (counts.kept == 0) {
     warn(warnings, "none of its {} points lies inside the grid", counts.points);
