@@ -117,7 +117,9 @@ def test_slices_in_a_folder_are_named_as_the_pictures_are(painted):
     tool.run("masks", *painted, "-o", "masks/", "--tile", "40", "--exif", "apply")
     names = sorted(path.relative_to("pictures") for path in Path("pictures").rglob("*.png"))
     assert sorted(path.relative_to("masks") for path in Path("masks").rglob("*.png")) == names
-    assert [tool.differing(tool.png("masks" / name), tool.png("pictures" / name)) for name in names] == [0] * (4 + 3 + 9 + 2)
+    assert [tool.differing(tool.png("masks" / name), tool.png("pictures" / name)) for name in names] == [0] * (
+        4 + 3 + 9 + 2
+    )
 
 
 def errors(output="out"):

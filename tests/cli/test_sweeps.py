@@ -60,6 +60,14 @@ def test_each_line_is_a_cloud(clouds, rule):
         assert_voxels(f"out/{name}.npz", sweeps, rule)
 
 
+def test_a_preset_flag_keeps_the_columns_of_sweeps_from_a_config_file(clouds):
+    Path("sweeps.toml").write_text('sweeps = "s.jsonl"\n')
+    preset = ["--preset", "mmdet3d-nuscenes-pillars"]  # It takes four of the files' five columns.
+    tool.run("voxelize", "--sweeps", "s.jsonl", "by_flag/", *preset, "--strict")
+    tool.run("voxelize", "--config", "sweeps.toml", "by_config/", *preset, "--strict")
+    assert tool.contents("by_config") == tool.contents("by_flag")
+
+
 def test_every_kind_of_output_has_the_same_voxels(clouds):
     want = [references.spconv(sweep_models.merged(sweeps), GRID)["voxels"] for sweeps in clouds.values()]
     assert b"out/deep/c.npz" in voxelize("out/", "--dry-run").stdout
@@ -174,6 +182,7 @@ def test_wrong_usage_changes_no_file(clouds):
         ("s.jsonl", ["other.bin"], "looks like an input"),
         ("s.jsonl", ["out/", "--root", "scans"], "--root has no effect"),
         ("s.jsonl", ["out/", "--lidar2sensor"], "--lidar2sensor has no effect"),
+        ("s.jsonl", ["out/", "--fields", "x,time_lag"], "3 to"),
         ("s.jsonl", ["-o", "scans/3.bin"], "would replace the input scans/3.bin"),
         ("onto.jsonl", ["scans/", "--format", "bin"], "would replace the input scans/3.bin"),
         ("twice.jsonl", ["out/"], "line 2 and twice.jsonl, line 5"),

@@ -49,6 +49,7 @@ CloudReader::CloudReader(const Sample& sample, const VoxelRecipeSettings& settin
       key_frame_{sample.key, content_of(sample)},
       files_(sample.scan_files ? sample.scan_files : std::make_shared<ScanFiles>()) {
   const std::vector<std::string>& fields = settings.reading.fields;
+  // Settled fields begin with x, y and z.
   const auto lag = std::find(fields.begin() + 3, fields.end(), "time_lag");
   if (settings.sweeps.is_on() && lag != fields.end()) lag_column_ = static_cast<int>(lag - fields.begin());
   for_each_file([&](const NamedPart& file, const OlderSweep* /*sweep*/) {

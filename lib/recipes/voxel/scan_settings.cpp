@@ -7,8 +7,6 @@
 namespace tensorprep {
 namespace {
 
-std::vector<std::string> nuscenes_columns() { return {"x", "y", "z", "intensity", "ring"}; }
-
 /// It names the columns of the sweeps before the settings of points are applied, so that those can override
 /// it.
 Setting sweep_source(const Setting& path, CloudReading& reading) {
@@ -20,6 +18,8 @@ Setting sweep_source(const Setting& path, CloudReading& reading) {
 }
 
 }  // namespace
+
+std::vector<std::string> nuscenes_columns() { return {"x", "y", "z", "intensity", "ring"}; }
 
 std::vector<Setting> camera_settings(CameraChoice& camera) {
   return {added_after_1_0(

@@ -7,6 +7,9 @@
 
 namespace tensorprep {
 
+/// What the files of sweeps are taken to hold, unless another setting names their columns.
+std::vector<std::string> nuscenes_columns();
+
 std::vector<Setting> camera_settings(CameraChoice& camera);
 std::vector<Setting> sweep_settings(SweepChoice& sweeps, CloudReading& reading);
 /// `side_inputs` gets the file of the label map.

@@ -1,6 +1,7 @@
 #include "lib/recipes/voxel/voxel_table.hpp"
 
 #include <utility>
+
 #include "lib/recipes/catalogue.hpp"
 #include "lib/recipes/voxel/planner.hpp"
 #include "lib/recipes/voxel/point_settings.hpp"
@@ -37,6 +38,8 @@ VoxelTable::VoxelTable() {
 void VoxelTable::start_from(const VoxelPreset& preset) {
   voxel_ = preset.settings;
   reading_ = {preset.fields};
+  // A config file's sweeps are applied before a preset that is given as a flag.
+  if (settings.sweeps.is_on()) reading_.point_fields = nuscenes_columns();
   model_.reset();
   settings.full_intensity = preset.full_intensity;
   settings.sweeps.rule = preset.sweep_rule;
