@@ -19,6 +19,7 @@ tensorprep_names_no_flags(lib)
 
 # The calls that take pixels, points and polygons. They need no library of any file format.
 add_library(tensorprep_core STATIC
+  codecs/cloud/transforms.cpp
   common/message.cpp
   common/parallel.cpp
   recipes/image/filters.cpp
@@ -77,7 +78,6 @@ add_library(tensorprep_codecs STATIC
   codecs/cloud/point_rows.cpp
   codecs/cloud/sweep_lines.cpp
   codecs/cloud/text_rows.cpp
-  codecs/cloud/transforms.cpp
   codecs/cloud/value_range.cpp
   codecs/file_buffer.cpp
   codecs/file_kind.cpp

@@ -1,24 +1,21 @@
 #include "lib/recipes/voxel/merging.hpp"
 
 #include <algorithm>
+#include <cmath>
+
+#include "lib/codecs/cloud/transforms.hpp"
 
 namespace tensorprep {
 namespace {
 
-/// The product of three rows and a matrix of three rows, summed as NumPy does. If `left` has a fourth column,
-/// `right` is taken to end with the row 0, 0, 0, 1.
-template <class Real, std::size_t kLeftValues>
-Affine<Real> product(const std::array<double, kLeftValues>& left, const Affine<double>& right) {
-  constexpr std::size_t kColumns = kLeftValues / 3;
+/// The product of a 3x3 matrix and one of three rows, summed as NumPy does.
+template <class Real>
+Affine<Real> turned(const std::array<double, 9>& rotation, const Affine<double>& matrix) {
   Affine<Real> result{};
-  for (std::size_t row = 0; row < 3; ++row) {
-    for (std::size_t column = 0; column < 4; ++column) {
-      Real& sum = result[4 * row + column];
-      for (std::size_t term = 0; term < 3; ++term)
-        sum = std::fma(static_cast<Real>(left[kColumns * row + term]),
-                       static_cast<Real>(right[4 * term + column]), sum);
-    }
-    if constexpr (kColumns == 4) result[4 * row + 3] += static_cast<Real>(left[4 * row + 3]);
+  for (std::size_t at = 0; at < result.size(); ++at) {
+    for (std::size_t term = 0; term < 3; ++term)
+      result[at] = std::fma(static_cast<Real>(rotation[at / 4 * 3 + term]),
+                            static_cast<Real>(matrix[4 * term + at % 4]), result[at]);
   }
   return result;
 }
@@ -35,10 +32,9 @@ SweepWork as_older_sweep(SweepWork sweep, const std::optional<Affine<double>>& t
 
 Camera camera_of(const KittiCalibration& calibration, Size picture) {
   const auto& [lidar_to_camera, rectification, projection] = calibration;
-  Camera camera{
-      .lidar_to_rectified = product<float>(rectification, lidar_to_camera),
-      .lidar_to_picture = product<double>(projection, product<double>(rectification, lidar_to_camera)),
-      .picture = picture};
+  Camera camera{.lidar_to_rectified = turned<float>(rectification, lidar_to_camera),
+                .lidar_to_picture = product_of(projection, turned<double>(rectification, lidar_to_camera)),
+                .picture = picture};
   std::ranges::transform(projection, camera.rectified_to_picture.begin(),
                          [](double value) { return static_cast<float>(value); });
   return camera;
