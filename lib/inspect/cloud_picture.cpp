@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "kernels/voxel/cell.hpp"
 #include "lib/inspect/drawing.hpp"
 #include "lib/sources/file_part.hpp"
 #include "lib/text/text.hpp"
@@ -23,7 +24,7 @@ class Points {
   void for_each(const Visit& visit) const {
     for (std::size_t at = 0; at < values_.size(); at += width_) {
       const float* const point = &values_[at];
-      if (std::isfinite(point[0]) && std::isfinite(point[1]) && std::isfinite(point[2])) visit(point);
+      if (has_finite_position(point)) visit(point);
     }
   }
 
@@ -100,7 +101,6 @@ Colour height_colour(double share) {
 /// The bar is the longest that fits of 1, 2 or 5 times a power of ten.
 void draw_scale(const Picture& picture, double pixels_per_metre) {
   constexpr double kMaxPixels = 200;
-  constexpr Colour kWhite{255, 255, 255};
   const double max_metres = kMaxPixels / pixels_per_metre;
   const int exponent = static_cast<int>(std::floor(std::log10(max_metres)));
   const double power = std::pow(10, exponent);
@@ -137,8 +137,7 @@ Picture draw_cloud(const std::string& path, const CloudReading& reading, Warning
     top = std::max(top, point[2]);
   });
 
-  const Picture picture{Bytes(3 * highest.size()), size};
-  fill(picture, {0, 0, size.width, size.height}, {});
+  const Picture picture = blank_picture(size, {});
   const ValueRange heights = points.middle(2, 0.02);
   constexpr std::size_t kFewPoints = 10000;  // Single pixels would be hard to see.
   const int dot = values.size() / sizeof(float) / reading.fields.size() < kFewPoints ? 3 : 1;

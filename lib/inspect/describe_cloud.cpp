@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "kernels/voxel/cell.hpp"
 #include "kernels/voxel/voxelize.hpp"
 #include "lib/codecs/cloud/las_header.hpp"
 #include "lib/codecs/file_kind.hpp"
@@ -61,7 +62,7 @@ void add_fields(FileKind kind, const CloudReading& reading, std::span<const Stor
 void add_extent(std::span<const float> values, std::size_t point_values, Description& description) {
   std::array<float, 6> extent{INFINITY, INFINITY, INFINITY, -INFINITY, -INFINITY, -INFINITY};
   for (std::size_t at = 0; at < values.size(); at += point_values) {
-    if (!is_finite(values[at]) || !is_finite(values[at + 1]) || !is_finite(values[at + 2])) continue;
+    if (!has_finite_position(&values[at])) continue;
     for (std::size_t axis = 0; axis < 3; ++axis) {
       extent[axis] = std::min(extent[axis], values[at + axis]);
       extent[3 + axis] = std::max(extent[3 + axis], values[at + axis]);

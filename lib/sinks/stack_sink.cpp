@@ -176,7 +176,7 @@ std::vector<ListedOutput> StackSink::listed(const Result& result) const {
     outputs.push_back({std::string(file_name_of(paths_.front())), file.info});
   for (const Array& array : result.arrays) {
     const std::string& path = paths_[std::min(outputs.size(), paths_.size() - 1)];
-    outputs.push_back({path.substr(path.rfind('/') + 1), array.info});
+    outputs.push_back({std::string(file_name_of(path)), array.info});
   }
   return outputs;
 }

@@ -88,8 +88,7 @@ std::string take_header(std::string_view& text, std::size_t& lines) {
 }
 
 PlyContent parse_with_pcl(std::string_view header, std::string_view body) {
-  static const auto read = reinterpret_cast<decltype(&tensorprep_read_ply)>(
-      module_symbol("pcl", "tensorprep_read_ply", "a PLY file"));
+  const auto read = TENSORPREP_FROM_MODULE("pcl", "a PLY file", tensorprep_read_ply);
   const std::string what = "a copy of a PLY file in memory";
   const Descriptor copy(::memfd_create("ply", MFD_CLOEXEC));  // PCL's parser takes only a path.
   if (!copy) fail_writing(what);
@@ -101,20 +100,17 @@ PlyContent parse_with_pcl(std::string_view header, std::string_view body) {
   return content;
 }
 
-/// An empty one if the header declares none.
-PlyElement vertex_element(const Bytes& file) {
+}  // namespace
+
+std::size_t ply_point_count(const Bytes& file) {
   std::string_view text = without_bom(file.text());
   std::size_t lines = 0;
   const std::string header = take_header(text, lines);
   for (const PlyElement& element : parse_with_pcl(header, "").elements) {
-    if (element.name == "vertex") return element;
+    if (element.name == "vertex") return element.count;
   }
-  return {};
+  return 0;
 }
-
-}  // namespace
-
-std::size_t ply_point_count(const Bytes& file) { return vertex_element(file).count; }
 
 Cloud read_ply(const Bytes& file, const CloudReading& reading, Warnings& warnings) {
   std::string_view body = without_bom(file.text());

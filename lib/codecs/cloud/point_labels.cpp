@@ -1,7 +1,6 @@
 #include "lib/codecs/cloud/point_labels.hpp"
 
-#include <cmath>
-
+#include "lib/codecs/cloud/point_rows.hpp"
 #include "lib/codecs/tensor/npy.hpp"
 #include "lib/common/require.hpp"
 
@@ -23,8 +22,8 @@ Bytes read_label_array(const Bytes& file, std::size_t points, Warnings& warnings
   Bytes labels(points * sizeof(std::int32_t));
   for (std::size_t point = 0; point < points; ++point) {
     const double label = value_at(array.data.data() + point * info_of(element).bytes, element);
-    require(label == std::floor(label) && label >= INT32_MIN && label <= INT32_MAX,
-            "point {} has the label {}, which is not a whole number that fits i32", point, label);
+    require(is_point_label(label), "point {} has the label {}, which is not a whole number that fits i32",
+            point, label);
     labels.as<std::int32_t>()[point] = static_cast<std::int32_t>(label);
   }
   return labels;

@@ -118,8 +118,7 @@ void PointRows::append_values(std::span<const StoredColumn> picked, std::size_t 
 void PointRows::append_labels(const StoredColumn& from, std::size_t start, std::size_t count) {
   const Block block(from, start, count);
   for (std::size_t point = done_; const double value : block.values()) {
-    const bool is_in_range = value >= INT32_MIN && value <= INT32_MAX;
-    if (!is_in_range || static_cast<std::int32_t>(value) != value) {
+    if (!is_point_label(value)) {
       fail("field '{}' is {} at point {}, and a label is a whole number that fits an i32",
            reading_.label_field.value_or(""), value, point);
     }

@@ -4,6 +4,11 @@
 
 namespace tensorprep {
 
+/// A label must be a whole number that fits an i32.
+inline bool is_point_label(double value) {
+  return value >= INT32_MIN && value <= INT32_MAX && static_cast<std::int32_t>(value) == value;
+}
+
 /// Makes a cloud from a file's columns, which may come a block of points at a time.
 class PointRows {
  public:

@@ -37,7 +37,7 @@ std::function<void()> read_piece(const JsonPiece& piece, const auto& read) try {
 void read_row_pieces(const Part& table, std::size_t piece_bytes,
                      const std::function<std::function<void()>(simdjson::dom::array)>& read) {
   const std::uint64_t size = table.size();
-  check_file_limit(table.size(), kMaxJsonBytes);
+  check_file_limit(size, kMaxJsonBytes);
   const std::size_t window_bytes = kPiecesInWindow * piece_bytes;
   std::string window;
   for (std::uint64_t at = 0; at == 0 || at < size; at += window_bytes) {
