@@ -6,6 +6,7 @@
 
 #include "lib/codecs/image/alpha.hpp"
 #include "lib/codecs/image/codecs.hpp"
+#include "lib/codecs/image/palette.hpp"
 #include "lib/codecs/image/png_chunks.hpp"
 #include "lib/codecs/image/png_pixels.hpp"
 
@@ -195,9 +196,8 @@ Array read_png_values(const Bytes& file, std::int64_t max_pixels) {
   }
   Array values = allocate_array(info);
   for (std::size_t at = 0; at < values.data.size(); ++at) {
-    const std::size_t bit = at % png.width * png.bit_depth;
-    const int byte = stored.data()[at / png.width * (size / png.height) + bit / 8];
-    values.data.data()[at] = byte >> (8 - png.bit_depth - bit % 8) & ((1 << png.bit_depth) - 1);
+    const std::uint8_t* const row = stored.data() + at / png.width * (size / png.height);
+    values.data.data()[at] = packed_value(row, at % png.width, png.bit_depth);
   }
   return values;
 }

@@ -59,16 +59,6 @@ std::size_t next_signature(const Lookahead& stream, std::size_t from) {
   return stream(0).size();
 }
 
-void append_chunk(std::string_view type, std::string_view data, std::string& png) {
-  const auto append_number = [&](std::uint32_t number) {
-    for (int shift = 24; shift >= 0; shift -= 8) png.push_back(static_cast<char>(number >> shift));
-  };
-  append_number(data.size());
-  const std::size_t start = png.size();
-  png.append(type).append(data);
-  append_number(extend_crc32(0, &png[start], png.size() - start));
-}
-
 /// Empty if it is damaged, or longer than Pillow would read.
 std::string inflated(std::string_view packed) {
   const Bytes text(std::size_t{1} << 20);
@@ -128,6 +118,17 @@ int orientation_for_opencv(const FileView& file) {
 }
 
 }  // namespace
+
+void append_big_endian(std::string& text, std::uint32_t value) {
+  for (int shift = 24; shift >= 0; shift -= 8) text.push_back(static_cast<char>(value >> shift));
+}
+
+void append_png_chunk(std::string& png, std::string_view type, std::string_view data) {
+  append_big_endian(png, data.size());
+  const std::size_t start = png.size();
+  png.append(type).append(data);
+  append_big_endian(png, extend_crc32(0, &png[start], png.size() - start));
+}
 
 std::size_t png_length(const Lookahead& stream) {
   const auto is_letter = [](unsigned char letter) { return std::isalpha(letter) != 0; };
@@ -217,7 +218,7 @@ std::optional<AnimationFrame> frame_after_hidden_default(std::string_view file) 
   kept.front().data = header;
   kept.push_back({"IEND", ""});
   std::string png(file.substr(0, kSignatureBytes));
-  for (const Chunk& chunk : kept) append_chunk(chunk.type, chunk.data, png);
+  for (const Chunk& chunk : kept) append_png_chunk(png, chunk.type, chunk.data);
   return AnimationFrame{Bytes::copy_of(std::span<const char>(png)), number_at(control, 12),
                         number_at(control, 16)};
 }

@@ -9,6 +9,11 @@
 
 namespace tensorprep {
 
+void append_big_endian(std::string& text, std::uint32_t value);
+
+/// With its length before it, and its checksum after it.
+void append_png_chunk(std::string& png, std::string_view type, std::string_view data);
+
 /// Up to and including the IEND chunk. A picture that has lost its end ends where the next one begins.
 std::size_t png_length(const Lookahead& stream);
 

@@ -5,24 +5,13 @@
 #include <algorithm>
 #include <vector>
 
-#include "lib/codecs/crc32.hpp"
+#include "lib/codecs/image/png_chunks.hpp"
 #include "lib/codecs/image/run_deflate.hpp"
 
 namespace tensorprep {
 namespace {
 
 constexpr std::size_t kMaxChunkBytes = std::size_t{1} << 30;
-
-void append_big_endian(std::string& text, std::uint32_t value) {
-  for (int shift = 24; shift >= 0; shift -= 8) text.push_back(static_cast<char>(value >> shift));
-}
-
-void append_chunk(std::string& png, std::string_view type, std::string_view data) {
-  append_big_endian(png, data.size());
-  const std::size_t start = png.size();
-  png.append(type).append(data);
-  append_big_endian(png, extend_crc32(0, &png[start], png.size() - start));
-}
 
 /// Rows with no filter: its zero byte then continues a run of background.
 Bytes scanlines(const std::uint8_t* pixels, Size size, std::size_t pixel_bytes) {
@@ -110,12 +99,12 @@ std::string png_of(const Deflated& lines, Size size, ColourType type, std::size_
   append_big_endian(zlib, lines.adler32);
 
   std::string png = "\x89PNG\r\n\x1a\n";
-  append_chunk(png, "IHDR", header);
-  if (type == ColourType::indexed) append_chunk(png, "PLTE", palette());
+  append_png_chunk(png, "IHDR", header);
+  if (type == ColourType::indexed) append_png_chunk(png, "PLTE", palette());
   for (std::size_t at = 0; at < zlib.size(); at += kMaxChunkBytes) {
-    append_chunk(png, "IDAT", std::string_view(zlib).substr(at, kMaxChunkBytes));
+    append_png_chunk(png, "IDAT", std::string_view(zlib).substr(at, kMaxChunkBytes));
   }
-  append_chunk(png, "IEND", "");
+  append_png_chunk(png, "IEND", "");
   return png;
 }
 
