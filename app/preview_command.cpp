@@ -1,4 +1,3 @@
-#include "app/console.hpp"
 #include "app/result_flags.hpp"
 #include "app/warning_printer.hpp"
 #include "lib/inspect/preview.hpp"

@@ -7,7 +7,6 @@
 #include "lib/codecs/file_kind.hpp"
 #include "lib/inspect/describe.hpp"
 #include "lib/inspect/difference.hpp"
-#include "lib/recipes/voxel/planner.hpp"
 #include "lib/sources/file_part.hpp"
 
 namespace tensorprep {

@@ -3,7 +3,6 @@
 #include "lib/files/input_stream.hpp"
 #include "lib/inspect/drawing.hpp"
 #include "lib/inspect/rgb_picture.hpp"
-#include "lib/recipes/image/geometry.hpp"
 #include "lib/recipes/image/image_table.hpp"
 #include "lib/recipes/image/slices.hpp"
 #include "lib/sinks/ledger_files.hpp"

@@ -5,7 +5,6 @@
 #include "lib/codecs/file_kind.hpp"
 #include "lib/files/paths.hpp"
 #include "lib/files/walk_folder.hpp"
-#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {

@@ -6,7 +6,6 @@
 
 #include "kernels/common/float_bits.hpp"
 #include "lib/common/limits.hpp"
-#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {

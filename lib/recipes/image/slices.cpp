@@ -26,8 +26,8 @@ struct SliceAxis {
   std::int64_t count;
 };
 
-}  // namespace
-
+/// SAHI's slices, row by row. `overlap` is at least 0 and less than 1.
+/// @throws InputError if there would be more than a picture may have regions.
 std::vector<Region> slices_of(Size picture, Size slice, double overlap) {
   const SliceAxis columns(picture.width, slice.width, overlap);
   const SliceAxis rows(picture.height, slice.height, overlap);
@@ -39,6 +39,8 @@ std::vector<Region> slices_of(Size picture, Size slice, double overlap) {
   }
   return slices;
 }
+
+}  // namespace
 
 std::vector<Region> clipped_to(Size picture, std::vector<Region> boxes) {
   for (std::size_t index = 0; index < boxes.size(); ++index) {
