@@ -212,6 +212,8 @@ add_library(tensorprep_engine STATIC
   recipes/setting.cpp
   recipes/setting_kinds.cpp
   recipes/voxel/cloud_checks.cpp
+  recipes/voxel/cloud_task.cpp
+  recipes/voxel/cloud_task_gpu.cpp
   recipes/voxel/model_setting.cpp
   recipes/voxel/point_settings.cpp
   recipes/voxel/scan.cpp
