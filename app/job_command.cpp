@@ -7,7 +7,7 @@
 #include "app/signals.hpp"
 #include "lib/common/machine.hpp"
 #include "lib/recipes/setting_kinds.hpp"
-#include "lib/recipes/voxel/presets.hpp"
+#include "lib/recipes/voxel/voxel_table.hpp"
 #include "lib/text/text.hpp"
 
 namespace tensorprep {
