@@ -19,6 +19,7 @@ tensorprep_names_no_flags(lib)
 
 # The calls that take pixels, points and polygons. They need no library of any file format.
 add_library(tensorprep_core STATIC
+  codecs/cloud/transforms.cpp
   common/message.cpp
   common/parallel.cpp
   recipes/image/filters.cpp
@@ -77,7 +78,6 @@ add_library(tensorprep_codecs STATIC
   codecs/cloud/point_rows.cpp
   codecs/cloud/sweep_lines.cpp
   codecs/cloud/text_rows.cpp
-  codecs/cloud/transforms.cpp
   codecs/cloud/value_range.cpp
   codecs/file_buffer.cpp
   codecs/file_kind.cpp
@@ -212,6 +212,8 @@ add_library(tensorprep_engine STATIC
   recipes/setting.cpp
   recipes/setting_kinds.cpp
   recipes/voxel/cloud_checks.cpp
+  recipes/voxel/cloud_task.cpp
+  recipes/voxel/cloud_task_gpu.cpp
   recipes/voxel/model_setting.cpp
   recipes/voxel/point_settings.cpp
   recipes/voxel/scan.cpp
