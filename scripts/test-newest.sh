@@ -11,8 +11,8 @@ use_compiler_cache
 python=$(python_environment "$root/tests/requirements.txt")/bin/python
 build=$build-newest
 prefix=$build/environment
-# It is solved again on every run, or it would not stay the newest.
-rm -rf "$prefix"
+# Every run starts afresh, or the libraries would not stay the newest.
+rm -rf "$build"
 create_from_conda_forge --prefix "$prefix" gxx cmake ninja cli11 fast_float fmt gmock gtest isa-l libarchive libdeflate \
   libhwy libjpeg-turbo liblzf libpng libtiff libwebp-base nettle nlohmann_json simdjson tbb-devel tomlplusplus yaml-cpp zlib
 # These two are the system's. They are linked into the environment, so that no other library of the system is found.
