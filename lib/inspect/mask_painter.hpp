@@ -8,7 +8,7 @@
 namespace tensorprep {
 
 /// The mask's column for each column of a picture, and its row for each row. -1 lies outside the mask.
-struct MaskSampling {
+struct MaskLookup {
   std::vector<int> columns;
   std::vector<int> rows;
 };
@@ -23,7 +23,7 @@ class SegmentMap {
       : size_(size), segments_(static_cast<std::size_t>(size.width) * size.height) {}
 
   /// Its background does not hide the masks that were added before.
-  void add(const Mask& mask, const MaskSampling& sampling);
+  void add(const Mask& mask, const MaskLookup& lookup);
 
   [[nodiscard]] std::uint32_t at(int x, int y) const {
     return segments_[static_cast<std::size_t>(y) * size_.width + x];
@@ -52,8 +52,8 @@ class MaskPainter {
   /// Classes are tinted and outlined, ignore is hatched, and what no mask covers is darkened.
   void paint(const Picture& picture, const SegmentMap& segments) const;
 
-  /// The picture, with the legend to its right.
-  Picture with_legend(const Picture& picture, Warnings& warnings) const;
+  /// The drawing, with the legend to its right.
+  Picture with_legend(const Picture& drawing, Warnings& warnings) const;
 
  private:
   struct Entry {
