@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from . import _native
-from ._inputs import Inputs, encoded_path, is_one_input
+from ._inputs import Inputs, Path, encoded_path, is_one_input
 from ._options import IdleRunners, whole_number
 from ._prefetch import Prefetcher
 from ._request import request_of, samples_of
@@ -23,8 +23,6 @@ GPU_RUNNERS = 2
 LABEL_KEYWORDS = ["from_", "names", "panoptic_dir", "annotations", "crowd", "only_classes", "min_score"]
 DRAWING_KEYWORDS = ["mode", "overlap", "fill", "classes", "background", "nearest"]
 MASK_KEYWORDS = {name: name for name in LABEL_KEYWORDS + DRAWING_KEYWORDS} | {"mask_pad_value": "pad_value"}
-
-Path = str | os.PathLike[str]
 
 
 class Loader:

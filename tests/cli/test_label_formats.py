@@ -191,7 +191,7 @@ def test_cityscapes():
     assert_same(tool.png("out/ulm/ulm_1_2_leftImg8bit.png"), want)
 
     train_ids = {"road": 0, "sky": 10, "person": 11, "car": 13, "polegroup": 255}
-    Path("train.json").write_text(json.dumps(train_ids))
+    Path("train.json").write_text(json.dumps(train_ids | {"license plate": -1}))
     tool.run("masks", "gtFine", "train.npy", "--classes", "train.json", "--background", "255", "--strict")
     table = np.full(256, 255, np.uint8)
     table[[label_tools.CITYSCAPES_IDS[name] for name in train_ids]] = list(train_ids.values())

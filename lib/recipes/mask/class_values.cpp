@@ -136,8 +136,11 @@ ValueFile values_in(const nlohmann::json& document, const MaskSettings& settings
                                                            class_value(entry["name"], entry["value"])});
     }
   } else {
-    for (const auto& entry : document.items())
+    for (const auto& entry : document.items()) {
+      // Cityscapes' own tables have this entry, for the class that is never drawn.
+      if (entry.key() == kUndrawnCityscapesName && entry.value() == -1) continue;
       file.by_name.emplace(entry.key(), ValueFile::Entry{"", class_value(entry.key(), entry.value())});
+    }
   }
   for (const auto& [name, entry] : file.by_name)
     file.highest = std::max(file.highest, entry.value.value_or(0));
