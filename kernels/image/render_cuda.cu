@@ -16,9 +16,9 @@ constexpr std::size_t kMaxImagesPerLaunch = 65535;  // CUDA's limit on a grid's 
 /// A row of blocks for each task, long enough for the one that needs most threads.
 template <class Task, class CountThreads>
 dim3 grid_for(std::span<const Task> tasks, const CountThreads& count_threads) {
-  unsigned most = 0;
-  for (const Task& task : tasks) most = std::max<unsigned>(most, count_threads(task));
-  return dim3(ceil_div<unsigned>(most, kRenderThreads), tasks.size());
+  unsigned max_threads = 0;
+  for (const Task& task : tasks) max_threads = std::max<unsigned>(max_threads, count_threads(task));
+  return dim3(ceil_div<unsigned>(max_threads, kRenderThreads), tasks.size());
 }
 
 /// Which kernels write a picture's tensor. The routes of two passes come first, so that in a sorted batch a

@@ -178,7 +178,6 @@ void add_joint(std::span<const double> points, int width, Size image, Shapes& ri
   add_pie_slice({x - half + 1, y - half + 1, x + half - 1, y + half - 1},
                 static_cast<float>((turns_left ? outside_out : outside_in) - 90),
                 static_cast<float>((turns_left ? outside_in : outside_out) - 90), image, spans);
-  if (width <= 8) return;
   // A thin line along the slice's straight sides closes the gaps between it and the segments.
   const auto on_rim = [&](double angle) {
     const double radians = (angle - 90) * (pi / 180);
@@ -209,7 +208,7 @@ void pillow_ellipse(std::array<double, 4> corners, Size image, std::vector<RowSp
 void pillow_line(std::span<const double> coordinates, int width, Size image, std::vector<RowSpan>& spans) {
   Shapes rings;
   add_segments(coordinates, width, rings);
-  for (std::size_t at = 0; width > 4 && at + 5 < coordinates.size(); at += 2)
+  for (std::size_t at = 0; at + 5 < coordinates.size(); at += 2)
     add_joint(coordinates.subspan(at, 6), width, image, rings, spans);
   const std::uint32_t object = rings.end_object(image);
   RowFiller(image, Fill::pillow).append_spans(rings.view(), object, spans);

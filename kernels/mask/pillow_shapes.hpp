@@ -23,7 +23,7 @@ constexpr int kMaxEllipseSide = 1'000'000;
 void pillow_ellipse(std::array<double, 4> corners, Size image, std::vector<RowSpan>& spans);
 
 /// `draw.line(coordinates, fill=1, width=width, joint="curve")`, where x and y alternate. The width is at
-/// least 2: Pillow has another rule for 1.
+/// least 9, since Pillow joins thinner lines by other rules.
 void pillow_line(std::span<const double> coordinates, int width, Size image, std::vector<RowSpan>& spans);
 
 }  // namespace tensorprep

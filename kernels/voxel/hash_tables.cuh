@@ -39,7 +39,7 @@ struct alignas(8) ListedRun {
 struct alignas(16) OccupiedCell {
   CountPair runs_and_points;
   std::uint32_t inverted_first;  ///< Its first point with all bits flipped, so that zero stands for none.
-  std::uint32_t start;           ///< Of its room in `HashTables::lists` and `GroupTables::order`.
+  std::uint32_t start;           ///< Of its room in `HashTables::lists` and `HashTables::order`.
 };
 
 struct CloudTotals {

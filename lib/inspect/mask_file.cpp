@@ -4,6 +4,7 @@
 #include "lib/inspect/difference.hpp"
 #include "lib/sinks/output_names.hpp"
 #include "lib/text/json_document.hpp"
+#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -28,6 +29,7 @@ std::shared_ptr<const MaskLegend> parse_legend(const nlohmann::json& document) t
 std::shared_ptr<const MaskLegend> legend_of_mode(const ResultArray& array) {
   const std::string mode = array.setting("mode");
   MaskLegend legend{mode == "semantic", mode == "binary" || mode == "objects"};
+  legend.background = parse_integer(array.setting("background")).value_or(0);
   if (!legend.is_binary) legend.ignore = array.info.element == Element::u8 ? UINT8_MAX : UINT16_MAX;
   return std::make_shared<const MaskLegend>(std::move(legend));
 }
@@ -97,7 +99,10 @@ std::shared_ptr<const MaskLegend> MaskReader::legend_of(const ResultArray& array
   if (recorded != nullptr && recorded->manifest->fields.contains("classes")) {
     legend = explained(owner, [&] { return parse_legend(recorded->manifest->fields.at("classes")); });
   } else if (status_of(file)) {
-    legend = explained(file, [&] { return parse_legend(parse_json_document(read_file(file).text())); });
+    const auto fault =
+        input_fault_of([&] { legend = parse_legend(parse_json_document(read_file(file).text())); });
+    // Beside another program's masks, a file of this name may be anything.
+    require(!fault || recorded == nullptr, "{}: {}", file, fault.value_or(""));
   }
   return legends_[key] = legend || recorded == nullptr ? legend : legend_of_mode(array);
 }

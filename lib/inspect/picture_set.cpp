@@ -5,6 +5,7 @@
 
 #include "lib/files/paths.hpp"
 #include "lib/files/walk_folder.hpp"
+#include "lib/sources/picture_pairing.hpp"
 #include "lib/text/text.hpp"
 
 namespace tensorprep {
@@ -16,7 +17,7 @@ constexpr std::array<std::string_view, 6> kTensorExtensions{".npy", ".npz", ".sa
 /// The file's stem, and then the folders above it.
 std::vector<std::string> parts_from_end(std::string_view path) {
   const std::string plain = safe_relative_path(path);
-  const std::vector<std::string_view> parts = split(without_extension(plain), '/');
+  const std::vector<std::string_view> parts = split(shared_stem(plain), '/');
   if (parts.empty()) return {""};
   return {parts.rbegin(), parts.rend()};
 }

@@ -115,12 +115,13 @@ void AnnotationListing::pair_with(std::span<const ListedPicture> pictures, const
   const std::vector<PairedLabels> pairs = pair_with_pictures(pictures, label_names);
   const std::string unlabelled_fault = fault_of_unlabelled();
   const auto is_unlabelled = [](const PairedLabels& pair) { return pair.labels.empty(); };
-  if (unlabelled_fault.empty() && !pictures.empty() && std::ranges::all_of(pairs, is_unlabelled)) {
-    fail(
-        "no labels pair with any picture: the first labels are named {} and the first picture {}; give two "
-        "folders "
-        "below which the names are the same, such as labels/train and images/train",
-        label_names.front().path, pictures.front().name.path);
+  // One line says it better than a failure for each picture.
+  if (!pictures.empty() && std::ranges::all_of(pairs, is_unlabelled)) {
+    require(!censuses().empty(), "{}: {}", items.front().label(), items.front().fault);
+    require(!unlabelled_fault.empty(),
+            "no labels pair with any picture: the first labels are named {} and the first picture {}; "
+            "give two folders with the same names below them, such as labels/train and images/train",
+            label_names.front().path, pictures.front().name.path);
   }
   const std::vector<Item> labelled = std::exchange(items, {});
   const std::vector<Place> label_places = std::exchange(places_, {});

@@ -32,7 +32,11 @@ struct PairedLabels {
   bool is_contested = false;        ///< They fit another picture just as well.
 };
 
-/// Gives an entry for each picture. Pictures that differ only in their extension share their labels.
+/// What a picture's path shares with that of its labels: all but the extension, and Cityscapes' endings.
+std::string_view shared_stem(std::string_view path);
+
+/// Gives an entry for each picture. Pictures that differ only in their extension share their labels, unless
+/// those name one of them.
 std::vector<PairedLabels> pair_with_pictures(std::span<const ListedPicture> pictures,
                                              std::span<const PairingName> labels);
 

@@ -198,6 +198,14 @@ def test_the_folders_in_a_coco_name_may_be_left_out():
     )
 
 
+def test_a_coco_name_takes_only_the_picture_with_its_extension():
+    for extension in ("jpg", "png"):
+        write_picture(f"images/a.{extension}", (22, 22))
+    tool.run("masks", tool.write_coco("a.json", [[[1, 1, 9, 1, 9, 9]]]), "out.npy", "--images", "images")
+    assert np.load("out.npy").any((1, 2)).tolist() == [True, False]
+    assert "has no labels" in tool.records("out.npy")[1]["warnings"][0]
+
+
 def test_a_resumed_run_follows_new_labels_and_changed_pictures():
     for name in "abc":
         write_picture(f"images/{name}.png", (40, 30))

@@ -321,3 +321,21 @@ def test_pictures_are_not_replaced_and_bad_ones_are_named(data_set):
     assert "absent.jpg" in refusal("masks", "absent.jpg", status=1)
     Path("masks/classes.json").write_text('{"format": 1, "pixels": "class"}')
     assert "classes.json: its list of classes is damaged" in refusal("masks", "pictures", status=1)
+
+
+def test_a_mask_of_cityscapes_finds_its_picture_whatever_lies_beside_it():
+    for folder in ("gtFine", "left"):
+        Path(folder).mkdir()
+    Image.new("L", (40, 30), 7).save("gtFine/ulm_1_gtFine_labelIds.png")
+    Path("gtFine/classes.json").write_text("{7: 'road'}")
+    Image.new("RGB", (40, 30)).save("left/ulm_1_leftImg8bit.png")
+    tool.run("preview", "gtFine", "sheet.png", "--over", "left")
+    tool.run("preview", "gtFine/ulm_1_gtFine_labelIds.png", "one.png", "--over", "left/ulm_1_leftImg8bit.png")
+    assert len(np.unique(tool.png("one.png")[10, 10])) > 1  # The black picture has taken the class's colour.
+
+
+def test_a_lost_legend_leaves_the_background_what_it_was():
+    tool.run("masks", tool.write_coco("a.json", [[[1, 1, 9, 1, 9, 9]]]), "out/", "--background", "255")
+    Path("out/classes.json").unlink()
+    said = tool.run("inspect", "out").stdout.decode()
+    assert ("background" in said, "ignore" in said) == (True, False)

@@ -34,7 +34,13 @@ class SceneTask : public MaskTask {
     report_objects(painted);
   }
 
-  void join(GpuBatch& batch) override { batch.add(*this); }
+  void join(GpuBatch& batch) override {
+    // Under Pillow's rule, the GPU's time for a ring grows with the square of its vertices, and the CPU's
+    // does not.
+    constexpr std::size_t kMaxGpuCoordinates = 1 << 17;
+    needs_cpu = recipe_.paint.fill == Fill::pillow && drawn_.shapes.coordinates.size() > kMaxGpuCoordinates;
+    if (!needs_cpu) batch.add(*this);
+  }
 
   static void run_on_gpu(std::span<SceneTask* const> tasks, const GpuBatch& batch) {
     const MaskRecipe& recipe = tasks.front()->recipe_;
