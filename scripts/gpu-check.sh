@@ -23,7 +23,7 @@ cp "$build"/lib/tensorprep/{archive,stb,tiff,webp}.so "$bundle/lib/tensorprep"
 ldd "$bundle"/bin/* "$bundle"/lib/tensorprep/* | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s)\.so/ { print $3 }' | sort -u |
   xargs cp --dereference --target-directory "$bundle/lib"
 cp -r "$root"/tests/gpu/*.sh "$root/sample_data" "$bundle"
-(cd "$root" && cp --parents pyproject.toml tests/conftest.py tests/{bench,python,support}/*.py tests/bench/requirements.txt "$bundle")
+(cd "$root" && cp --parents pyproject.toml tests/conftest.py tests/conformance/test_fills.py tests/{bench,python,support}/*.py tests/bench/requirements.txt "$bundle")
 [[ -z ${TENSORPREP_DATA:-} ]] || cp -r --no-preserve=mode "$TENSORPREP_DATA" "$bundle/data"
 
 if nvidia-smi --list-gpus >/dev/null 2>&1; then

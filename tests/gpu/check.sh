@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # The entry point of the bundle that scripts/gpu-check.sh builds. It needs a driver, and no network.
 # Usage: check.sh [LOG_FOLDER [STEP...]]   Steps: tests commands example memcheck racecheck benchmarks
-# The steps `files`, `scaling`, `python` and `loaders` run only if named. They are those of scripts/benchmark.sh, with the
+# The steps `files`, `labels`, `scaling`, `python` and `loaders` run only if named. They are those of scripts/benchmark.sh, with the
 # parts that $TENSORPREP_PARTS names and the peers in python3. So does `wheel`, which tests the Python package on the GPU.
-# It, `python` and `loaders` need the wheel, pytest, PyTorch and torchvision in python3.
+# So does `fills`, which needs pytest, Pillow and OpenCV, and compares the GPU's polygons with theirs.
+# `wheel`, `python` and `loaders` need the wheel, pytest, PyTorch and torchvision in python3.
 set -uo pipefail
 
 bundle=$(dirname "$(realpath "$0")")
@@ -68,6 +69,9 @@ examples() {
 step example "The examples, through the shared library" '^4 rows.*' examples
 [[ " $steps " != *" wheel "* ]] || step wheel "The Python package on the GPU" '^[0-9]+ passed.*' \
   env TENSORPREP="$bundle/bin/tensorprep" python3 -m pytest --quiet "$bundle/tests/python/test_cuda.py"
+[[ " $steps " != *" fills "* ]] || step fills "Polygons beside Pillow and OpenCV" '^[0-9]+ passed.*' \
+  env TENSORPREP="$bundle/bin/tensorprep" TENSORPREP_DATA="$bundle/data" TENSORPREP_DEVICE=cuda \
+  python3 -m pytest --quiet "$bundle/tests/conformance/test_fills.py"
 sanitize memcheck 4
 sanitize racecheck 20
 step benchmarks "Kernel benchmarks" '^$' "$bundle/bin/tensorprep_gpu_bench" "$bundle/data"
@@ -87,6 +91,7 @@ whole_runs() {
   rm -rf "$work"
 }
 whole_runs files file_to_file.py
+whole_runs labels label_formats.py
 whole_runs scaling scaling.py
 whole_runs python python_package.py
 whole_runs loaders loaders.py

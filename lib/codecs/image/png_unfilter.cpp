@@ -90,7 +90,8 @@ void undo_paeth_of_flat_row(const FilteredRow row) {
     const int corner = at < step ? 0 : row.above[at - step];
     const auto [low, high] = std::minmax(left, up);
     const int mark = 3 * corner - up - left;
-    row.out[at] = stored[at] + (mark <= low ? high : mark < high ? corner : low);
+    const int unless_high = mark < high ? corner : low;
+    row.out[at] = stored[at] + (mark <= low ? high : unless_high);
     equal = row.out[at++] == up ? equal + 1 : 0;
   }
 }

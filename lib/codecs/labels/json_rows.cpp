@@ -36,14 +36,14 @@ std::function<void()> read_piece(const JsonPiece& piece, const auto& read) try {
 
 void read_row_pieces(const Part& table, std::size_t piece_bytes,
                      const std::function<std::function<void()>(simdjson::dom::array)>& read) {
-  const std::uint64_t size = table.size();
-  check_file_limit(size, kMaxJsonBytes);
+  const std::uint64_t table_bytes = table.size();
+  check_file_limit(table_bytes, kMaxJsonBytes);
   const std::size_t window_bytes = kPiecesInWindow * piece_bytes;
   std::string window;
-  for (std::uint64_t at = 0; at == 0 || at < size; at += window_bytes) {
+  for (std::uint64_t at = 0; at == 0 || at < table_bytes; at += window_bytes) {
     require(window.size() <= window_bytes, "it is not a valid JSON list of short objects");
-    append_range(table, at, std::min<std::uint64_t>(window_bytes, size - at), kPiecesInRead * piece_bytes,
-                 window);
+    append_range(table, at, std::min<std::uint64_t>(window_bytes, table_bytes - at),
+                 kPiecesInRead * piece_bytes, window);
     if (at == 0) {
       const std::string_view text = trimmed(without_bom(window));
       require(text.starts_with('['), "it is not a JSON list");
@@ -52,7 +52,7 @@ void read_row_pieces(const Part& table, std::size_t piece_bytes,
     std::vector<JsonPiece> pieces = cut_into_pieces(window, piece_bytes);
     // The last piece ends within a row, so it begins the next window.
     std::string rest;
-    if (at + window_bytes < size) {
+    if (at + window_bytes < table_bytes) {
       rest.append(pieces.back().opening).append(pieces.back().text);
       pieces.pop_back();
     }

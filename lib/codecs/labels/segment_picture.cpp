@@ -19,10 +19,10 @@ struct ValueChange {
 };
 
 /// The first place from `at` on where two rows differ, or `end`.
-std::size_t first_difference(const std::uint8_t* one, const std::uint8_t* other, std::size_t at,
+std::size_t first_difference(const std::uint8_t* here, const std::uint8_t* above, std::size_t at,
                              std::size_t end) {
   const auto differing = [&](std::size_t word) {
-    return load<std::uint64_t>(one + at + 8 * word) ^ load<std::uint64_t>(other + at + 8 * word);
+    return load<std::uint64_t>(here + at + 8 * word) ^ load<std::uint64_t>(above + at + 8 * word);
   };
   for (; at + 32 <= end; at += 32) {
     if (const std::uint64_t bits = differing(0); bits != 0) return at + std::countr_zero(bits) / 8;
@@ -31,7 +31,7 @@ std::size_t first_difference(const std::uint8_t* one, const std::uint8_t* other,
   for (; at + 8 <= end; at += 8) {
     if (const std::uint64_t bits = differing(0); bits != 0) return at + std::countr_zero(bits) / 8;
   }
-  while (at < end && one[at] == other[at]) ++at;
+  while (at < end && here[at] == above[at]) ++at;
   return at;
 }
 

@@ -25,14 +25,14 @@ VoxelGrid with_cells(VoxelGrid grid, const std::array<float, 3>& cells) {
   return grid;
 }
 
-struct Bounds {
+struct CloudBounds {
   std::array<float, 3> min{};
   std::array<float, 3> max{};
 };
 
 /// Of the finite points. It is all zeros if there are none.
-Bounds bounds_of(std::span<const float> values, int point_values) {
-  Bounds bounds;
+CloudBounds bounds_of(std::span<const float> values, int point_values) {
+  CloudBounds bounds;
   bool any = false;
   for (std::size_t at = 0; at < values.size(); at += point_values) {
     const float* point = &values[at];
@@ -85,14 +85,14 @@ VoxelGrid grid_of(const VoxelSettings& settings) {
 }
 
 VoxelGrid grid_around(std::span<const float> values, const VoxelSettings& settings) {
-  const Bounds bounds = bounds_of(values, settings.point_values);
+  const CloudBounds bounds = bounds_of(values, settings.point_values);
   const VoxelGrid grid{bounds.min, settings.voxel_size};
   const auto cells = [&](int axis) { return cell_along(grid, bounds.max.data(), axis) + 1; };
   return with_cells(grid, {cells(0), cells(1), cells(2)});
 }
 
 VoxelGrid torchsparse_grid_around(std::span<const float> values, const VoxelPlan& plan) {
-  const Bounds bounds = bounds_of(values, plan.point_values);
+  const CloudBounds bounds = bounds_of(values, plan.point_values);
   VoxelGrid grid{bounds.min};
   std::array<float, 3> cells{};
   for (int axis = 0; axis < 3; ++axis) {
