@@ -4,7 +4,6 @@
 #include "lib/inspect/difference.hpp"
 #include "lib/sinks/output_names.hpp"
 #include "lib/text/json_document.hpp"
-#include "lib/text/text.hpp"
 
 namespace tensorprep {
 namespace {
@@ -29,7 +28,9 @@ std::shared_ptr<const MaskLegend> parse_legend(const nlohmann::json& document) t
 std::shared_ptr<const MaskLegend> legend_of_mode(const ResultArray& array) {
   const std::string mode = array.setting("mode");
   MaskLegend legend{mode == "semantic", mode == "binary" || mode == "objects"};
-  legend.background = parse_integer(array.setting("background")).value_or(0);
+  if (array.settings && array.settings->contains("background") &&
+      array.settings->at("background").is_number_integer())
+    legend.background = array.settings->at("background");
   if (!legend.is_binary) legend.ignore = array.info.element == Element::u8 ? UINT8_MAX : UINT16_MAX;
   return std::make_shared<const MaskLegend>(std::move(legend));
 }
