@@ -3,6 +3,7 @@
 // The ways for a thread to store its group of pixels, one row of it at a time, as `values[channel][pixel]`.
 
 #include "kernels/image/pixel.hpp"
+#include "kernels/runtime/warp.cuh"
 
 namespace tensorprep {
 
@@ -88,7 +89,7 @@ class CanvasStore {
     for (int part = 0; part < 3; ++part) {
       const int at = part * 32 + lane;
       const auto owners =
-          __shfl_sync(0xffffffffU, wanted ? reinterpret_cast<unsigned long long>(next_) : 0, at / 3);
+          __shfl_sync(kAllLanes, wanted ? reinterpret_cast<unsigned long long>(next_) : 0, at / 3);
       if (owners != 0) store_streaming(reinterpret_cast<Vector*>(owners) + at % 3, exchange[at]);
     }
     __syncwarp();

@@ -4,13 +4,13 @@
 // bitmap, so nothing limits the size of a mask or the length of a ring.
 
 #include "kernels/mask/box_frame.hpp"
+#include "kernels/runtime/warp.cuh"
 
 namespace tensorprep {
 
 constexpr int kTileSide = 32;
 constexpr int kTileWarps = 4;
 constexpr int kTileThreads = kTileWarps * kTileSide;
-constexpr unsigned kAllLanes = 0xffffffffU;
 
 __device__ inline int lane_index() { return threadIdx.x % kTileSide; }
 __device__ inline std::size_t warp_index() {

@@ -9,12 +9,12 @@
 #include <cub/block/block_scan.cuh>
 
 #include "kernels/runtime/cuda_check.hpp"
+#include "kernels/runtime/warp.cuh"
 #include "kernels/voxel/hash_tables.cuh"
 
 namespace tensorprep {
 namespace {
 
-constexpr unsigned kAllLanes = 0xffffffff;
 constexpr std::uint64_t kNoKey = ~std::uint64_t{0};
 
 template <class T>

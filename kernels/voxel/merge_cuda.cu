@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "kernels/runtime/cuda_check.hpp"
+#include "kernels/runtime/warp.cuh"
 #include "kernels/voxel/sweep_table.cuh"
 
 namespace tensorprep {
@@ -11,7 +12,6 @@ namespace {
 
 constexpr std::uint32_t kThreads = 256;
 constexpr std::uint32_t kWarps = kThreads / 32;
-constexpr unsigned kAllLanes = 0xffffffff;
 
 /// A block takes a step of so many points at a time. Each warp has consecutive ones, and each thread several,
 /// so that a whole cloud's loads are in flight at once.

@@ -20,6 +20,11 @@ inline std::string_view without_extension(std::string_view path) {
   return path.substr(0, path.size() - extension_of(path).size());
 }
 
+/// A folder's path in the form that the names below it can be appended to.
+inline std::string with_slash(const std::string& folder) {
+  return folder.ends_with('/') ? folder : folder + '/';
+}
+
 /// A path that stays inside an output folder, whatever `name` holds. Empty if nothing of it is left.
 std::string safe_relative_path(std::string_view name);
 

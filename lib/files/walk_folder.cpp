@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "lib/files/descriptor.hpp"
+#include "lib/files/paths.hpp"
 
 namespace tensorprep {
 namespace {
@@ -74,9 +75,7 @@ class Walk {
 }  // namespace
 
 void walk_folder(const std::string& folder, const FolderVisitor& visitor, Warnings& warnings) {
-  Walk(visitor, warnings)
-      .enter(folder.ends_with('/') ? folder : folder + '/',
-             status_of(folder).value_or(FileStatus{}).identity);
+  Walk(visitor, warnings).enter(with_slash(folder), status_of(folder).value_or(FileStatus{}).identity);
 }
 
 bool list_folder(const std::string& folder, const std::function<void(std::string_view, int)>& take) {

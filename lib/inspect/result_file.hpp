@@ -5,6 +5,7 @@
 #include "lib/codecs/file_kind.hpp"
 #include "lib/codecs/tensor/container.hpp"
 #include "lib/common/warnings.hpp"
+#include "lib/files/paths.hpp"
 #include "lib/files/read_file.hpp"
 #include "lib/inspect/manifest_index.hpp"
 #include "lib/inspect/readers/archive_reader.hpp"
@@ -77,7 +78,7 @@ void give_usual_type(ResultArray& later, std::int64_t rows);
 inline bool holds_files(const std::string& path) { return is_folder(path) || is_archive(path); }
 
 inline std::string path_below(const std::string& folder, const std::string& name) {
-  return folder + (folder.ends_with('/') ? "" : "/") + name;
+  return with_slash(folder) + name;
 }
 
 /// By its first bytes. @throws Error without the path.

@@ -53,7 +53,7 @@ Destination name_destination(const OutputOptions& options, const OutputDefaults&
         return {.path = path, .format = of_members, .is_archive = true};
       return {path, format_of_file(path, options, defaults), false, !one_input};
     }
-    if (!path.ends_with('/')) path.push_back('/');
+    path = with_slash(path);
     if (!defaults.one_file)
       return {path, options.pack != 0 ? of_members : format, true, false, options.pack != 0};
   }

@@ -197,7 +197,7 @@ JsonObject describe_shard(std::span<const Item> items, const Shard& shard, std::
 }
 
 MergeSummary merge_shards(std::string folder, std::size_t expected) {
-  if (!folder.ends_with('/')) folder.push_back('/');
+  folder = with_slash(folder);
   const std::vector<ShardManifest> shards = find_shard_manifests(folder);
   if (shards.empty() && expected == 0) return summarise_merged(folder);
   require(!shards.empty(), "none of the {} shards has finished", expected);

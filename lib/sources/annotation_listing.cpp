@@ -18,8 +18,6 @@ Item item_of(Item item, const LabelledImage& image, bool names_by_id, bool keep_
   return item;
 }
 
-std::string with_slash(const std::string& folder) { return folder.ends_with('/') ? folder : folder + '/'; }
-
 }  // namespace
 
 std::vector<ListedPicture> list_pictures(const std::string& folder,

@@ -46,7 +46,7 @@ std::vector<std::string> number_class_folders(std::span<const std::string> roots
   std::vector<std::string> folders;
   for (const std::string& root : roots) {
     if (!is_folder(root)) return {};
-    folders.push_back(root.ends_with('/') ? root : root + '/');
+    folders.push_back(with_slash(root));
   }
   const auto has_no_class = [&](const Item& item) {
     return item.fault.empty() && subfolder_of(item.input, folders).empty();

@@ -73,7 +73,7 @@ class InputFinder {
       if (!is_archive || options_.root) loose_.push_back(items_.size() - 1);
       return;
     }
-    const std::string folder = path.ends_with('/') ? path : path + '/';
+    const std::string folder = with_slash(path);
     const std::size_t first = items_.size();
     walk(folder, status->identity);
     if (items_.size() == first) {
@@ -122,9 +122,7 @@ class InputFinder {
     const fs::path here = fs::current_path();
     const auto absolute = [&](const std::string& path) { return (here / path).lexically_normal().string(); };
     for (const std::size_t index : loose_) items_[index].name = absolute(items_[index].input);
-    const std::string root = options_.root
-                                 ? absolute(*options_.root + (options_.root->ends_with('/') ? "" : "/"))
-                                 : folder_of_all_inputs();
+    const std::string root = options_.root ? absolute(with_slash(*options_.root)) : folder_of_all_inputs();
     for (const std::size_t index : loose_) {
       Item& item = items_[index];
       require<SettingError>(item.name.starts_with(root), "{} is not below `root` {}", item.input,

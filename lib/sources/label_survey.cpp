@@ -71,8 +71,7 @@ void LabelSurvey::find_files(const InputOptions& inputs, const OutputPlace& outp
   const std::array extensions{traits_of(format).extension};
   std::vector<std::string> folders;
   for (const std::string& input : inputs.inputs) {
-    if (!has_extension(input, extensions) || is_folder(input))
-      folders.push_back(input.ends_with('/') ? input : input + '/');
+    if (!has_extension(input, extensions) || is_folder(input)) folders.push_back(with_slash(input));
   }
   for (Item& input : find_inputs(inputs, {extensions}, output, remarks)) {
     if (input.holds == Holds::members) {
@@ -194,8 +193,8 @@ void LabelSurvey::split_panoptic_files() {
       files.push_back(std::move(file));
       continue;
     }
-    std::string folder = options_.panoptic_folder.value_or(std::string(without_extension(item.input)));
-    if (!folder.ends_with('/')) folder.push_back('/');
+    const std::string folder =
+        with_slash(options_.panoptic_folder.value_or(std::string(without_extension(item.input))));
     const LabelSet& labels = file.kept->labels;
     const std::unordered_map<std::string_view, std::string_view> png_names(labels.segment_files.begin(),
                                                                            labels.segment_files.end());

@@ -18,7 +18,7 @@ std::string loose_name(std::string_view name) {
 
 void ScanPairing::add_folder(Kind& kind, Warnings& remarks) {
   std::string& folder = kind.files.path;
-  if (!folder.ends_with('/')) folder += '/';
+  folder = with_slash(folder);
   const auto add = [&](const std::string& path) {
     const std::string_view name = without_extension(std::string_view(path).substr(folder.size()));
     kind.paths_by_name.emplace(name, path);

@@ -13,11 +13,6 @@ namespace {
 
 bool is_gray(PixelFormat format) { return format == PixelFormat::gray || format == PixelFormat::gray_f32; }
 
-Axis visible_axis(int source, int resized, int offset, int canvas, bool vertical) {
-  const int first = std::max(-offset, 0);
-  return {source, resized, first, std::min(resized, canvas - offset) - first, vertical};
-}
-
 /// OpenCV mixes rows eight values at a time, in floats, and the few that are left over in integers. For each
 /// channel, this is the first visible column among those.
 std::array<int, 3> columns_past_vectors(const ImageSettings& settings, const Axis& horizontal) {
@@ -36,10 +31,7 @@ std::array<int, 3> columns_past_vectors(const ImageSettings& settings, const Axi
 
 ImagePlan plan_pass(const ImageSettings& settings, const Placement& place, PixelFormat format) {
   const FilterTraits& filter = traits_of(settings.filter);
-  Axis horizontal =
-      visible_axis(place.source.width, place.resized.width, place.left, place.canvas.width, false);
-  Axis vertical =
-      visible_axis(place.source.height, place.resized.height, place.top, place.canvas.height, true);
+  auto [horizontal, vertical] = visible_axes(place);
   ImagePlan plan{
       .canvas = place.canvas,
       .picture = {std::max(place.left, 0), std::max(place.top, 0), horizontal.count, vertical.count}};

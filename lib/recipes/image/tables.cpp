@@ -231,7 +231,18 @@ float torch_position(const Axis& axis, int index) {
   return std::fma(torch_scale(axis), static_cast<float>(index) + 0.5F, -0.5F);
 }
 
+/// The side begins at `offset` in the canvas, which is negative where the canvas crops it.
+Axis visible_axis(int source, int resized, int offset, int canvas, bool vertical) {
+  const int first = std::max(-offset, 0);
+  return {source, resized, first, std::max(std::min(resized, canvas - offset) - first, 0), vertical};
+}
+
 }  // namespace
+
+std::pair<Axis, Axis> visible_axes(const Placement& place) {
+  return {visible_axis(place.source.width, place.resized.width, place.left, place.canvas.width, false),
+          visible_axis(place.source.height, place.resized.height, place.top, place.canvas.height, true)};
+}
 
 AxisTable linear_table(const Axis& axis) {
   const double step = axis.opencv_step();

@@ -2,7 +2,10 @@
 
 // Each filter's delicate floating point, run once on the host and handed on as a table.
 
+#include <utility>
+
 #include "kernels/image/plan.hpp"
+#include "tensorprep/image.hpp"
 
 namespace tensorprep {
 
@@ -19,6 +22,9 @@ struct Axis {
   /// As OpenCV has it: the reciprocal of the ratio, which is not always source / resized.
   [[nodiscard]] double opencv_step() const { return 1 / (static_cast<double>(resized) / source); }
 };
+
+/// The parts of a resized picture's horizontal and vertical sides that its canvas shows.
+std::pair<Axis, Axis> visible_axes(const Placement& place);
 
 AxisTable linear_table(const Axis& axis);
 AxisTable nearest_table(const Axis& axis);

@@ -26,23 +26,14 @@ std::vector<int> nearest_pixels(const Axis& axis, Nearest rule) {
   return pixels;
 }
 
-/// The part of a resized side that a canvas shows, if the side begins at `offset` in it.
-Axis visible_axis(int source, int resized, int offset, int canvas) {
-  const int first = std::max(-offset, 0);
-  return {source, resized, first, std::max(std::min(resized, canvas - offset) - first, 0)};
-}
-
 template <class Pixel>
 void place_region(const Pixel* mask, std::size_t stride, const PlacedRegion& region,
                   const MaskSampling& sampling, Pixel* out) {
   const Placement& place = region.placement;
   const std::size_t width = place.canvas.width;
-  const std::vector<int> columns =
-      nearest_pixels(visible_axis(place.source.width, place.resized.width, place.left, place.canvas.width),
-                     sampling.nearest);
-  const std::vector<int> rows =
-      nearest_pixels(visible_axis(place.source.height, place.resized.height, place.top, place.canvas.height),
-                     sampling.nearest);
+  const auto [horizontal, vertical] = visible_axes(place);
+  const std::vector<int> columns = nearest_pixels(horizontal, sampling.nearest);
+  const std::vector<int> rows = nearest_pixels(vertical, sampling.nearest);
   std::fill_n(out, pixel_count(place.canvas), static_cast<Pixel>(sampling.pad));
   for (std::size_t y = 0; y < rows.size() && !columns.empty(); ++y) {
     const Pixel* const source = mask + (region.crop.top + rows[y]) * stride + region.crop.left;
