@@ -4,10 +4,12 @@ import importlib.util
 import os
 import re
 import shutil
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import yaml
 
 from release import miniatures, model_table
 from release.examples import RUNNERS, blocks, run_block, run_examples, runnable
@@ -16,15 +18,16 @@ from support import tool
 PAGES = [tool.ROOT / "README.md", *sorted(tool.ROOT.glob("docs/*.md"))]
 # What a block may need, beside a data set.
 RUN_BY_ANOTHER_TEST = {
-    "root",  # These blocks build the project. test_install.py and test_wheel.py run their scripts.
-    "micromamba",  # The scripts install laz-perf in the same way.
+    "root",  # This and the next build the project. test_new_debian.py runs them.
+    "micromamba",
     "PyTorch",  # This and the next two are at hand in tests/conformance_pytorch.
     "ONNX Runtime",
     "transformers",
-    "Slurm",  # This and the next are run below, on one machine.
+    "Slurm",  # This and the next two are run below, on one machine.
+    "Kubernetes",
     "GNU parallel",
 }
-NEVER_RUN = {"CUDA", "TensorRT", "Nsight Systems", "Kubernetes"}
+NEVER_RUN = {"CUDA", "TensorRT", "Nsight Systems"}
 
 
 @pytest.mark.parametrize("page", filter(runnable, PAGES), ids=lambda page: page.name)
@@ -38,7 +41,7 @@ def test_examples_run(page):
 def run_cluster_example(needs):
     """With the working folder in place of /data."""
     (block,) = (block for block in blocks(tool.ROOT / "docs/large-runs.md") if block.needs == needs)
-    Path("photos").symlink_to(tool.SAMPLES / "pictures")
+    shutil.copytree(tool.SAMPLES / "pictures", "photos")
     run_block(replace(block, text=block.text.replace("/data", str(Path.cwd()))))
 
 
@@ -49,15 +52,46 @@ def test_the_example_for_gnu_parallel():
     assert len(tool.records("tensors")) == 3
 
 
+def record_calls_of(monkeypatch, *programs):
+    """Puts stand-ins on the PATH, which add their arguments to the file `calls` and print a job number."""
+    for program in map(Path, programs):
+        program.write_text('#!/bin/sh\necho "$@" >>calls\necho 7\n')
+        program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(Path.cwd()), prepend=os.pathsep)
+
+
 def test_the_example_for_slurm_submits_two_jobs(monkeypatch):
     """tests/slurm/cluster_test.sh gives such jobs to a real Slurm."""
     Path("scripts").symlink_to(tool.ROOT / "scripts")
-    Path("sbatch").write_text('#!/bin/sh\necho "$@" >>calls\necho 7\n')
-    Path("sbatch").chmod(0o755)
-    monkeypatch.setenv("PATH", str(Path.cwd()), prepend=os.pathsep)
+    record_calls_of(monkeypatch, "sbatch")
     run_cluster_example("Slurm")
     tasks, merge = Path("calls").read_text().splitlines()
     assert ("--array=0-63" in tasks, "--dependency=afterany:7" in merge) == (True, True)
+
+
+def status_of_pod(job, index=0):
+    (container,) = job["template"]["spec"]["containers"]
+    arguments = (
+        argument.replace("/data", str(Path.cwd())).replace("$(JOB_COMPLETION_INDEX)", str(index))
+        for argument in container["args"]
+    )
+    return subprocess.run([tool.PROGRAM, *arguments], capture_output=True).returncode
+
+
+def test_a_bad_image_fails_only_its_own_shard_of_the_example_for_kubernetes(monkeypatch):
+    record_calls_of(monkeypatch, "docker", "kubectl")
+    run_cluster_example("Kubernetes")
+    named = re.findall(r"--file(?:name)? (\S+)", Path("calls").read_text())
+    dockerfile, *jobs = ((tool.ROOT / name).read_text() for name in named)
+    assert 'ENTRYPOINT ["tensorprep"]' in dockerfile
+    shards, merge = (yaml.safe_load(job)["spec"] for job in jobs)
+    Path("photos/broken.jpg").write_text("not a picture")
+
+    (status,) = filter(None, [status_of_pod(shards, index) for index in range(shards["completions"])])
+    rules = shards["podFailurePolicy"]["rules"]
+    assert [rule["action"] for rule in rules if status in rule.get("onExitCodes", {}).get("values", [])] == ["FailIndex"]
+    status_of_pod(merge)
+    assert sorted("error" in record for record in tool.records("tensors")) == [False, False, False, True]
 
 
 def test_no_example_is_passed_over_for_an_unknown_reason():

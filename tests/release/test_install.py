@@ -10,6 +10,7 @@ import pytest
 from support import references, tool
 
 BUILD = tool.PROGRAM.parents[1]
+MODULES = frozenset(filter(tool.has_module, ["laz", "pcl"]))
 # (200 / 255 - 0.485) / 0.229 is 1.3070, and a square over half of each side covers 14 x 14 cells.
 EXAMPLES = {
     "letterbox": "padding 0.447, picture 1.000; 320,320 is 640,360 in the frame\n",
@@ -51,7 +52,7 @@ def write_ply(path):
     Path(path).write_text(f"ply\nformat ascii 1.0\nelement vertex 1\n{properties}end_header\n10 0.1 0\n")
 
 
-def check_jobs(program, reads_ply=False):
+def check_jobs(program, modules=MODULES):
     picture = references.pillow_load(tool.SAMPLES / "pictures/square.png")
     image = "in.tif"
     picture.save(image)
@@ -59,12 +60,12 @@ def check_jobs(program, reads_ply=False):
     np.float32([10, 0.1, 0, 0]).tofile("in.bin")
     output_of(program, "letterbox", image, "a.npy")
     output_of(program, "normalize", image, "b.npy")
-    output_of(program, "voxelize", "in.ply" if reads_ply or tool.has_module("pcl") else "in.bin", "c.npz")
+    output_of(program, "voxelize", "in.ply" if "pcl" in modules else "in.bin", "c.npz")
     output_of(program, "masks", tool.write_coco("in.json", [[[0, 0, 0, 9, 9, 9, 9, 0]]]), "d/")
     assert tool.differing(np.load("a.npy"), references.ultralytics(np.array(picture)[..., ::-1].copy())) == 0
     assert tool.differing(np.load("b.npy"), references.imagenet(picture)) == 0
     assert np.load("c.npz")["coords"].tolist() == [[0, 248, 62]]
-    if tool.DATA and tool.has_module("laz"):
+    if tool.DATA and "laz" in modules:
         assert "1065 points" in output_of(
             program, "inspect", shutil.copyfile(tool.DATA / "clouds/simple_1_2.laz", "a.laz")
         )

@@ -44,7 +44,7 @@ def test_every_job_runs_in_a_new_debian_with_only_python():
     Path("program").write_text('#!/bin/sh\nexec ./in-root /site/bin/tensorprep "$@"\n')
     for script in ("in-root", "program"):
         Path(script).chmod(0o755)
-    check_jobs("./program", reads_ply=True)
+    check_jobs("./program", {"pcl"})
     output_of("./in-root", "-c", CALLS)
     calls = np.load("calls.npz")
     assert tool.differing(calls["b"], references.imagenet(references.pillow_load("in.tif"))) == 0
