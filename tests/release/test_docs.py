@@ -89,7 +89,8 @@ def test_a_bad_image_fails_only_its_own_shard_of_the_example_for_kubernetes(monk
 
     (status,) = filter(None, [status_of_pod(shards, index) for index in range(shards["completions"])])
     rules = shards["podFailurePolicy"]["rules"]
-    assert [rule["action"] for rule in rules if status in rule.get("onExitCodes", {}).get("values", [])] == ["FailIndex"]
+    actions = [rule["action"] for rule in rules if status in rule.get("onExitCodes", {}).get("values", [])]
+    assert actions == ["FailIndex"]
     status_of_pod(merge)
     assert sorted("error" in record for record in tool.records("tensors")) == [False, False, False, True]
 
