@@ -8,7 +8,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/tensorprep
 build_packages=(g++ cmake ninja-build pkg-config libarchive-dev libcli11-dev libdeflate-dev libfast-float-dev
   libfmt-dev libhwy-dev libisal-dev libjpeg-dev liblzf-dev libsimdjson-dev libspng-dev libstb-dev libtbb-dev
   libtiff-dev libtomlplusplus-dev libwebp-dev libyaml-cpp-dev nettle-dev nlohmann-json3-dev zlib1g-dev)
-test_packages=(dpkg-dev ffmpeg file groff-base libgmock-dev libgtest-dev libpng-dev parallel python3-dev time valgrind)
+test_packages=(dpkg-dev ffmpeg file groff-base libgmock-dev libgtest-dev libpng-dev mount parallel python3-dev time valgrind)
 # shellcheck disable=SC2034 # The scripts that source this one use it.
 lint_packages=(clang-format-14 clang-tidy-14 clang-tidy-22 git shellcheck)
 module_packages=(libpcl-dev)

@@ -21,6 +21,7 @@ ENVIRONMENT = {
     "HOME": "/root",
     "PATH": "/venv/bin:/usr/local/bin:/usr/sbin:/usr/bin",
     "DEBIAN_FRONTEND": "noninteractive",
+    "TENSORPREP_DATA": "/data" if tool.DATA else "",
     # The tests build the same files many times, so they share a compiler cache, which goes by these names and paths.
     "CCACHE_DIR": "/compiler-cache",
     "CCACHE_DEPEND": "1",
@@ -138,7 +139,8 @@ def test_the_page_on_installing_in_order_and_its_package_elsewhere(debian, origi
 def test_pip_installs_from_a_git_url(debian):
     debian.run(f"source scripts/common.sh\nTENSORPREP_SMALL=1 install_build_packages\n{PIP_USER}")
     # pip builds in a clone of its own, which the compiler cache has not seen, so this is the quick build.
-    debian.run("env -u SKBUILD_BUILD_DIR pip install git+file:///clone -C cmake.define.TENSORPREP_QUICK=ON")
+    quick = "--config-settings=cmake.define.TENSORPREP_QUICK=ON"
+    debian.run(f"env -u SKBUILD_BUILD_DIR pip install git+file:///clone {quick}")
     debian.check_jobs_without_the_clone("tensorprep", set())
 
 
