@@ -1,6 +1,6 @@
 #include "kernels/runtime/workspace.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdint>

@@ -25,9 +25,8 @@ using Warnings = std::vector<Warning>;
 
 template <class... Args>
 Warning& warn(Warnings& warnings, fmt::format_string<Args...> pattern, Args&&... args) {
-  const fmt::string_view kind = pattern;
   return warnings.emplace_back(
-      Warning{{kind.data(), kind.size()}, message(pattern, std::forward<Args>(args)...)});
+      Warning{text_of_pattern(pattern), message(pattern, std::forward<Args>(args)...)});
 }
 
 template <class... Args>

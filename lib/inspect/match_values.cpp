@@ -1,6 +1,6 @@
 // Constants that people write have few digits, so those are tried first; any others by their bits.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

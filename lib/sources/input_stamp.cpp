@@ -1,6 +1,6 @@
 #include "lib/sources/input_stamp.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "lib/codecs/crc32.hpp"
 #include "lib/text/text.hpp"

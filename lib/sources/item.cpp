@@ -1,6 +1,6 @@
 #include "lib/sources/item.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "lib/sources/input_stamp.hpp"
 

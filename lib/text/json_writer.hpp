@@ -2,7 +2,7 @@
 
 // JSON that is only ever written: a record for each of a million inputs needs no tree.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <functional>

@@ -1,6 +1,6 @@
 // The host device's memory, streams and events, behind the declarations of kernels/runtime.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

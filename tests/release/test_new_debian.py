@@ -38,7 +38,7 @@ class Debian:
     def __init__(self, original, name):
         self.root = Path(name).resolve()
         output_of("cp", "-a", original, self.root)
-        output_of("git", "clone", "--quiet", tool.ROOT, self.root / "clone")
+        output_of("git", "clone", "--quiet", "--no-local", tool.ROOT, self.root / "clone")
         shared = {"dev": "/dev", "proc": "/proc", "sys": "/sys", "compiler-cache": COMPILER_CACHE}
         if tool.DATA:
             shared["data"] = tool.DATA

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "lib/codecs/labels/coco_file.hpp"
 #include "lib/files/read_file.hpp"
