@@ -133,8 +133,10 @@ class TarReader::State {
     const int got = ::gzread(gzip_.get(), buffer_.data(), kCompressedPieceBytes);
     int code = Z_OK;
     ::gzerror(gzip_.get(), &code);
-    if (got > 0 || code == Z_OK) return got;
-    fault_ = code == Z_BUF_ERROR
+    // Newer versions of zlib report a missing end only with the last bytes, and forget it at the next call.
+    if (code != Z_OK) gzip_error_ = code;
+    if (got > 0 || gzip_error_ == Z_OK) return got;
+    fault_ = gzip_error_ == Z_BUF_ERROR
                  ? "the archive is cut short"
                  : "the archive's gzip stream is damaged, so earlier members may be wrong too";
     return -1;
@@ -159,6 +161,7 @@ class TarReader::State {
 
   Descriptor file_;
   std::shared_ptr<gzFile_s> gzip_;
+  int gzip_error_ = Z_OK;
   Bytes buffer_{kCompressedPieceBytes};
   std::uint64_t offset_ = 0;  // Of the next piece, in the uncompressed archive.
   std::string fault_;         // Why a piece could not be read.
