@@ -4,6 +4,7 @@ import io
 import itertools
 import re
 import struct
+import subprocess
 import zlib
 from collections import Counter
 from pathlib import Path
@@ -103,11 +104,15 @@ def tiff_files():
     kinds += [(1, 12, 1, []), (1, 16, 1, []), (1, 8, 2, [2]), (1, 16, 2, [2]), (3, 8, 2, [2]), (5, 8, 5, [0])]
     kinds += [(2, bits, 3 + len(extra), extra) for bits in (8, 16) for extra in ([], [0], [1], [2])]
     kinds += [(2, 8, 5, [0, 0]), (2, 8, 6, [1, 0, 0]), (2, 8, 5, [2, 0]), (5, 8, 4, []), (5, 16, 4, [])]
+    # From this version on, libtiff no longer garbles tiles of grey pixels wider than a byte, as OpenCV's copy does.
+    is_mended = subprocess.run(["pkg-config", "--atleast-version=4.7.2", "libtiff-4"]).returncode == 0
     files = {}
     for (photometric, bits, bands, extra), tile, planar, deflate in itertools.product(
         kinds, (None, 16), (0, 1), (0, 1)
     ):
         if planar and bands == 1:
+            continue
+        if is_mended and tile and photometric == 1 and bits * bands > 8 and not planar:
             continue
         tags = {338: extra} if extra else {}
         if photometric == 3:

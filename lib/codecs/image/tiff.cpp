@@ -94,8 +94,8 @@ bool is_misread_by_pillow(const TiffLayout& layout) {
           layout.fill_order != FILLORDER_MSB2LSB);
 }
 
-/// Where a tile overhangs the picture, libtiff skips the rest of each of its rows as if a grey pixel took one
-/// byte.
+/// Where a tile overhangs the picture, libtiff before 4.7.2 skips the rest of each of its rows as if a grey
+/// pixel took one byte. OpenCV's wheels hold such a version.
 bool is_garbled_by_libtiff(const TiffLayout& layout) {
   return layout.is_tiled && layout.width % layout.block_width != 0 &&
          layout.photometric <= PHOTOMETRIC_MINISBLACK && layout.bits * layout.samples > 8 &&
@@ -163,9 +163,9 @@ Bytes decode_page(const TiffDecoder& decoder, const ImageHeader& header, const I
     const bool mirrors_tiles =
         reading.loader == Loader::opencv && has_tile_columns && header.orientation % 4 >= 2;
     if (mirrors_tiles || is_garbled_by_libtiff(layout))
-      hint(
-          warnings,
-          "OpenCV garbles the tiles of such a TIFF, and these are its pixels; save it upright and in strips");
+      hint(warnings,
+           "OpenCV garbles the tiles of such a TIFF, and they may be garbled here too; save it upright and "
+           "in strips");
     return rgba.read(mirrors_tiles);
   }
   require(suits_pillow, "it is a {} TIFF with {} bands of {} bits{}, which neither OpenCV nor Pillow reads",
