@@ -24,9 +24,10 @@ class HelpFormatter : public CLI::Formatter {
   std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
     return "\nUsage:\n" + lines(command_.usages);
   }
-  std::string make_footer(const CLI::App* /*app*/) const override {
+  /// The examples are not given as a footer, since newer versions of CLI11 would fill it like a paragraph.
+  std::string make_help(const CLI::App* app, std::string name, CLI::AppFormatMode mode) const override {
     const std::string appendix = command_.make_appendix != nullptr ? '\n' + command_.make_appendix() : "";
-    return appendix + "\nExamples:\n" + lines(command_.examples);
+    return Formatter::make_help(app, name, mode) + appendix + "\nExamples:\n" + lines(command_.examples);
   }
 
  private:

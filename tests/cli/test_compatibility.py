@@ -31,7 +31,7 @@ FLAGS = {
 
 @pytest.mark.parametrize("command", FLAGS)
 def test_every_released_flag_exists(command):
-    offered = re.findall(r"^  (?:-\w,)?--([a-z-]+)", tool.run(command, "--help").stdout.decode(), re.MULTILINE)
+    offered = re.findall(r"^  (?:-\w,)? {0,9}--([a-z-]+)", tool.run(command, "--help").stdout.decode(), re.MULTILINE)
     assert set(FLAGS[command].split()) - set(offered) == set()
 
 
