@@ -56,6 +56,9 @@ tensorprep_precompile_headers(tensorprep_tests ALSO <gmock/gmock.h>)
 gtest_discover_tests(tensorprep_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES)
 
 set(environment "TENSORPREP=$<TARGET_FILE:tensorprep_cli>" "PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+if(TENSORPREP_QUICK)
+  list(APPEND environment TENSORPREP_QUICK=1)
+endif()
 file(GLOB suites RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS cli/test_*.py golden/test_*.py)
 if(TENSORPREP_SANITIZE)
   # Their usual exit status, 1, is also that of a failed input.

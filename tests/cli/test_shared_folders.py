@@ -212,6 +212,7 @@ def test_the_work_of_compare_is_in_proportion_to_the_arrays():
     assert work[1] < 5 * work[0]
 
 
+@pytest.mark.skipif("TENSORPREP_QUICK" in os.environ, reason="a quick build does not optimise this loop")
 @pytest.mark.parametrize("dtype", ["f2", "f4", "u1", "i8"])
 def test_inspect_does_little_for_each_value(dtype):
     values = (np.random.default_rng(1).random(1 << 21) * 100).astype(dtype)
