@@ -4,7 +4,6 @@ import importlib.util
 import os
 import re
 import shutil
-import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -54,9 +53,8 @@ def test_the_example_for_gnu_parallel():
 
 def record_calls_of(monkeypatch, *programs):
     """Puts stand-ins on the PATH, which add their arguments to the file `calls` and print a job number."""
-    for program in map(Path, programs):
-        program.write_text('#!/bin/sh\necho "$@" >>calls\necho 7\n')
-        program.chmod(0o755)
+    for program in programs:
+        tool.write_script(program, '#!/bin/sh\necho "$@" >>calls\necho 7')
     monkeypatch.setenv("PATH", str(Path.cwd()), prepend=os.pathsep)
 
 
@@ -75,7 +73,7 @@ def status_of_pod(job, index=0):
         argument.replace("/data", str(Path.cwd())).replace("$(JOB_COMPLETION_INDEX)", str(index))
         for argument in container["args"]
     )
-    return subprocess.run([tool.PROGRAM, *arguments], capture_output=True).returncode
+    return tool.run(*arguments, status=None).returncode
 
 
 def test_a_bad_image_fails_only_its_own_shard_of_the_example_for_kubernetes(monkeypatch):

@@ -49,7 +49,7 @@ class Debian:
             lines.append(shlex.join(["mount", "--rbind", str(source), str(self.root / target)]))
         settings = [f"{name}={value}" for name, value in ENVIRONMENT.items()]
         lines.append(shlex.join(["exec", "chroot", str(self.root), "env", *settings]) + ' "$@"')
-        self.enter = write_script(self.root / "enter", "\n".join(lines))
+        self.enter = tool.write_script(self.root / "enter", "\n".join(lines))
 
     def run(self, commands):
         return output_of(self.enter, "bash", "-euo", "pipefail", "-c", f"cd /clone\n{commands}")
@@ -58,13 +58,7 @@ class Debian:
         shutil.rmtree(self.root / "clone")
         os.chdir(self.root / "home")
         starter = f'#!/bin/sh\nexec {shlex.quote(str(self.enter))} env --chdir=/home {program} "$@"'
-        check_jobs(write_script(self.root / "program", starter), modules)
-
-
-def write_script(path, text):
-    path.write_text(text + "\n")
-    path.chmod(0o755)
-    return path
+        check_jobs(tool.write_script(self.root / "program", starter), modules)
 
 
 def commands_of(page, needs="root"):

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from release.test_install import check_jobs, output_of
+from release.test_install import MODULES, check_jobs, output_of
 from support import references, tool
 
 WHEEL = Path(os.environ["TENSORPREP_WHEEL"])
@@ -40,11 +40,9 @@ def test_every_job_runs_in_a_new_debian_with_only_python():
     os.chdir("root")
     # The program finds its modules through /proc.
     inside = "mount -t proc proc proc && exec chroot . env PYTHONPATH=/site /usr/bin/python3"
-    Path("in-root").write_text(f"""#!/bin/sh\nexec unshare --mount sh -c '{inside} "$@"' sh "$@"\n""")
-    Path("program").write_text('#!/bin/sh\nexec ./in-root /site/bin/tensorprep "$@"\n')
-    for script in ("in-root", "program"):
-        Path(script).chmod(0o755)
-    check_jobs("./program", {"pcl"})
+    tool.write_script("in-root", f"""#!/bin/sh\nexec unshare --mount sh -c '{inside} "$@"' sh "$@\"""")
+    tool.write_script("program", '#!/bin/sh\nexec ./in-root /site/bin/tensorprep "$@"')
+    check_jobs("./program", MODULES | {"pcl"})
     output_of("./in-root", "-c", CALLS)
     calls = np.load("calls.npz")
     assert tool.differing(calls["b"], references.imagenet(references.pillow_load("in.tif"))) == 0

@@ -22,8 +22,7 @@ print(7)
 
 def submit(*arguments, folder="out", **variables):
     """Returns how the script ended, and the options and variables of each call of sbatch."""
-    Path("sbatch").write_text(SBATCH)
-    Path("sbatch").chmod(0o755)
+    tool.write_script("sbatch", SBATCH)
     Path("calls").write_text("")
     environment = {"PATH": f"{Path.cwd()}:{os.environ['PATH']}", "TENSORPREP": tool.PROGRAM, **variables}
     command = [tool.ROOT / "scripts/slurm-array.sh", "4", folder, *arguments]

@@ -111,3 +111,10 @@ def write_repeated_coco(path, count):
         f'{{"images":[{images}],"annotations":[{annotations}],"categories":{json.dumps(sample["categories"])}}}'
     )
     return count
+
+
+def write_script(path, text):
+    path = Path(path)
+    path.write_text(text + "\n")
+    path.chmod(0o755)
+    return path
